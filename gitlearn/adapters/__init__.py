@@ -1,0 +1,1 @@
+"""The outside world: git, models, forges and other tools' files."""

@@ -1,0 +1,34 @@
+"""The errors that a user can cause and fix. Anything else is a bug."""
+
+from __future__ import annotations
+
+
+class GitlearnError(Exception):
+    """A refusal. The message says where, why and how to fix it; `code` is for scripts."""
+
+    exit_code = 1
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+
+
+class UsageError(GitlearnError):
+    """An argument that could never be right."""
+
+    exit_code = 2
+
+    def __init__(self, message: str) -> None:
+        super().__init__("usage", message)
+
+
+class MissingExtraError(GitlearnError):
+    """An optional dependency is needed and absent."""
+
+    def __init__(self, extra: str, purpose: str) -> None:
+        super().__init__(
+            "missing-extra",
+            f"{purpose} needs the '{extra}' extra: "
+            f'run `pip install ".[{extra}]"` in your gitlearn checkout.',
+        )

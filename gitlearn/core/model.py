@@ -1,0 +1,116 @@
+"""A learning, and a change to one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+CATEGORIES = ("tip", "warning", "pattern", "tool-usage", "error-fix")
+TIERS = ("core", "pattern")
+# Strongest first, each with the confidence that it has unless told otherwise.
+SOURCES = {"manual": 1.0, "approval": 0.95, "auto": 0.8}
+INACTIVE_STATES = ("retired", "graduated", "quarantined")
+
+
+@dataclass(frozen=True)
+class Learning:
+    """One rule with its provenance. Equality ignores its place and other tools' counters."""
+
+    id: str
+    title: str
+    body: str
+    category: str = "tip"
+    source: str = "auto"
+    confidence: float | None = None
+    tier: str = "pattern"
+    paths: list[str] = field(default_factory=list)
+    run: str | None = None
+    author: str | None = None
+    reviewer: str | None = None
+    date: str | None = None
+    file: str = field(default="", compare=False)
+    model: str | None = None
+    ref: str | None = None
+    derived_from: list[str] = field(default_factory=list)
+    distinct: list[str] = field(default_factory=list)
+    state: str | None = None
+    applied: int = field(default=0, compare=False)
+    # Metadata that gitlearn does not know, as written.
+    extra: list[str] = field(default_factory=list, compare=False)
+    line: int = field(default=0, compare=False)
+
+    @property
+    def active(self) -> bool:
+        return self.state not in INACTIVE_STATES
+
+    @property
+    def text(self) -> str:
+        """What the rule says. A heading with nothing under it is its own rule."""
+        return self.body or self.title
+
+    @property
+    def strength(self) -> tuple[int, float, str]:
+        """Greater is stronger: by source, then confidence, then date."""
+        confidence = SOURCES[self.source] if self.confidence is None else self.confidence
+        return -list(SOURCES).index(self.source), confidence, self.date or ""
+
+
+@dataclass(frozen=True)
+class Change:
+    """An entry's before and after. One of the two may be absent."""
+
+    before: Learning | None
+    after: Learning | None
+
+    @property
+    def learning(self) -> Learning:
+        learning = self.after or self.before
+        assert learning is not None
+        return learning
+
+    @property
+    def id(self) -> str:
+        return self.learning.id
+
+    @property
+    def action(self) -> str:
+        if self.before is None:
+            return "add"
+        return "edit" if self.after else "remove"
+
+    def amended(self, **fields: Any) -> Change:
+        """The same change with fields of its result replaced. A removal has no result."""
+        return Change(self.before, self.after and replace(self.after, **fields))
+
+    def dump(self) -> list[dict[str, Any] | None]:
+        return [side and vars(side) for side in (self.before, self.after)]  # type: ignore[misc]
+
+    @classmethod
+    def load(cls, sides: list[dict[str, Any] | None]) -> Change:
+        before, after = (Learning(**side) if side else None for side in sides)
+        return cls(before, after)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A would-be learning, before it has an id, a file or a verdict."""
+
+    body: str
+    title: str | None = None
+    category: str = "tip"
+    source: str = "manual"
+    confidence: float | None = None
+    tier: str = "pattern"
+    paths: list[str] = field(default_factory=list)
+    author: str | None = None
+    model: str | None = None
+    ref: str | None = None
+    # A quotation from the run or comment. It goes in the commit, never in the ledger.
+    evidence: str | None = None
+    derived_from: list[str] = field(default_factory=list)
+    # The rest is set only by imports, which keep what the other tool recorded.
+    id: str | None = None
+    run: str | None = None
+    date: str | None = None
+    applied: int = 0
+    extra: list[str] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Where learnings, proposals and events are kept."""

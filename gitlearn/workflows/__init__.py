@@ -1,0 +1,1 @@
+"""What gitlearn does, as plain functions that print nothing."""
