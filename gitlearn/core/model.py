@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 CATEGORIES = ("tip", "warning", "pattern", "tool-usage", "error-fix")
 TIERS = ("core", "pattern")
@@ -114,3 +114,12 @@ class Draft:
     date: str | None = None
     applied: int = 0
     extra: list[str] = field(default_factory=list)
+
+
+class Problem(NamedTuple):
+    """Something wrong in a file, at a line counted from one."""
+
+    line: int
+    message: str
+    severity: str = "error"
+    id: str | None = None

@@ -1,0 +1,127 @@
+"""Which files are collections, and which agents see them.
+
+A *location* is a collection's path: a file, or a folder with a trailing slash.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.model import Learning, Problem
+from gitlearn.core.text import slug
+
+SHARED = ".gitlearn/learnings/"
+AGENTS = ".gitlearn/agents/"
+SUFFIX = ".learnings.md"
+AGENT_SUFFIXES = (".agentuse", ".md")
+
+
+class Agent(NamedTuple):
+    name: str
+    file: str | None = None
+    capture: bool = True
+    apply: bool = True
+    # False for an agent file with no `learning` key.
+    learns: bool = True
+    criteria: str | None = None
+    model: str | None = None
+    collection: str | None = None
+    problems: Iterable[Problem] = ()
+
+
+def safe_path(path: str) -> str:
+    """Normalise a repository-relative path, refusing one that leaves the working tree."""
+    clean = posixpath.normpath(path)
+    parts = clean.lower().replace("\\", "/").split("/")
+    if parts[0] in ("", ".") or ".." in parts or ".git" in parts or re.match(r"\w:|~/", clean):
+        raise GitlearnError("path", f"{path} is outside the repository: use a path inside it.")
+    return clean
+
+
+def agent_name(path: str) -> str:
+    name = posixpath.basename(path).removesuffix(SUFFIX)
+    return name.removesuffix(".md").removesuffix(".agentuse")
+
+
+def file_for(location: str, title: str, id: str) -> str:
+    """Where a new entry goes."""
+    if not location.endswith("/"):
+        return location
+    return f"{location}{slug(title) or 'learning'}-{slug(id) or id.encode().hex()[:16]}.md"
+
+
+def is_folder_file(learning: Learning) -> bool:
+    path = learning.file
+    in_folder = path.startswith((SHARED, AGENTS)) or path.endswith(f"-{slug(learning.id)}.md")
+    return in_folder and not path.endswith(SUFFIX)
+
+
+def conventional_location(path: str) -> str | None:
+    if path.startswith(SHARED):
+        return SHARED
+    if path.startswith(AGENTS) and path.count("/") > 2:
+        return AGENTS + path.split("/")[2] + "/"
+    return path if path.endswith(SUFFIX) else None
+
+
+def may_matter(path: str) -> bool:
+    """Whether a file could be an agent file or part of a collection."""
+    if path.startswith(".gitlearn/"):
+        return "/." not in path
+    return path.lower().endswith(AGENT_SUFFIXES)
+
+
+class Layout:
+    def __init__(self, agents: Iterable[Agent], existing: Iterable[str]) -> None:
+        self.agents = {agent.file: agent for agent in agents}
+        self.existing = sorted(existing)
+        self._custom = {agent.collection for agent in self.agents.values() if agent.collection}
+
+    def location_of(self, path: str) -> str | None:
+        for custom in self._custom:
+            if path == custom or (custom.endswith("/") and path.startswith(custom)):
+                return SHARED if path.startswith(SHARED) else custom
+        return conventional_location(path)
+
+    def named(self, name: str) -> Agent:
+        matches = [agent for agent in self.agents.values() if agent.name == name]
+        if len(matches) > 1:
+            files = " and ".join(str(agent.file) for agent in matches)
+            raise GitlearnError("agent", f"{files} are both agent {name}: give --agent the path.")
+        return matches[0] if matches else Agent(name)
+
+    def own_locations(self, agent: Agent) -> list[str]:
+        """An agent's own collections. New entries go to the first."""
+        folder = f"{AGENTS}{agent.name}/"
+        if agent.file is None:
+            files = [p for p in self.existing if p.endswith(SUFFIX) and agent_name(p) == agent.name]
+            return [*files, folder]
+        legacy = [agent.file + SUFFIX] if agent.file + SUFFIX in self.existing else []
+        sibling = posixpath.join(posixpath.dirname(agent.file), agent.name + SUFFIX)
+        return [*filter(None, [agent.collection]), *legacy, sibling, folder]
+
+    def seen_by(self, agent: Agent | None) -> list[str]:
+        return [SHARED, *self.own_locations(agent)] if agent and agent.learns else [SHARED]
+
+    @cached_property
+    def audiences(self) -> dict[str, list[str]]:
+        """Each known agent's own locations, by its file or else its name."""
+        found = {str(file): self.own_locations(agent) for file, agent in self.agents.items()}
+        claimed = {location for locations in found.values() for location in locations}
+        for location in self.existing:
+            if location != SHARED and location not in claimed:
+                name = agent_name(location.rstrip("/"))
+                found[name] = self.own_locations(Agent(name))
+        return found
+
+    def seen_together(self, path: str, other: str) -> bool:
+        """Whether some agent sees both files."""
+        pair = {self.location_of(path), self.location_of(other)}
+        if len(pair) == 1 or SHARED in pair:
+            return True
+        return any(pair <= set(locations) for locations in self.audiences.values())

@@ -1,0 +1,57 @@
+"""Turning text into search terms. SQLite's Porter tokenizer stems them afterwards."""
+
+from __future__ import annotations
+
+import re
+
+# Scripts written without spaces: Thai, Lao, kana, Han and Hangul. Compiled only when met.
+_UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+"
+_MAX_QUERY_CHARACTERS = 20_000
+
+_FUNCTION_WORDS = """
+a about above actually after again all already also although am an and another any anything are
+aren as at be because been before being below between both but by can cannot could couldn d did didn
+do does doesn doing don done down during e each eg either else etc even ever every few for from
+further g get gets getting go going got guess had has hasn have haven having he her here hers him
+his how however i ie if imo in into is isn it its itself just know let lets like likely ll look
+looks m many may maybe me might more most much must my need needed needs neither nit no nor not now
+of off ok okay on once one only onto or other others our ours out over own perhaps please pls
+probably quite rather re really s same see seem seems shall she should shouldn since so some
+something still such sure t than thank thanks that the their theirs them then there these they thing
+things think this those though through thus to too try under until up upon us ve very via want was
+wasn way we well were what when where whether which while who whom whose why will with within
+without won would wouldn yeah yes yet you your yours
+"""
+STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
+# Verbs and nouns that any request to an agent may hold. Sharing one says nothing of relevance.
+WEAK_WORDS = (
+    "add always avoid change check code create file fix give good help implement keep make never "
+    "new project put run set show start take tell update use work write"
+)
+
+
+def searchable(text: str) -> str:
+    """The text, plus the parts of its identifiers, with unspaced scripts as character pairs."""
+    if not text.isascii():
+        import unicodedata
+
+        text = re.sub(_UNSPACED, _pairs, unicodedata.normalize("NFKC", text))
+    # The tokenizer already splits snake_case and paths, but not camelCase.
+    compounds = [word for word in re.findall(r"[A-Za-z]+", text) if not word[1:].islower()]
+    parts = [re.findall(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+", word) for word in compounds]
+    return " ".join([text, *(part for split in parts if len(split) > 1 for part in split)])
+
+
+def _pairs(found: re.Match[str]) -> str:
+    run = found[0]
+    return " " + " ".join(run[i : i + 2] for i in range(max(1, len(run) - 1))) + " "
+
+
+def query_text(text: str) -> str:
+    """A query's content words. A query of nothing but stop words keeps them."""
+    half = _MAX_QUERY_CHARACTERS // 2
+    if len(text) > _MAX_QUERY_CHARACTERS:
+        text = f"{text[:half]} {text[-half:]}"
+    words = re.findall(r"[^\s!-/:-@\[-`{-~’\0]+", searchable(text).lower())
+    content = " ".join(word for word in words if word not in STOP_WORDS)
+    return (content or " ".join(words)).encode("utf-8", "ignore").decode()

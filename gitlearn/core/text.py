@@ -1,0 +1,120 @@
+"""Small conversions of people's text: titles, slugs, single lines, numbers and dates."""
+
+from __future__ import annotations
+
+import re
+from datetime import date, datetime, timezone
+
+TITLE_LENGTH = 72
+_DATE_FORMATS = (
+    *("%Y %m %d", "%Y%m%d", "%Y年%m月%d日", "%d %m %Y", "%m %d %Y"),
+    *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"),
+)
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    line = " ".join(text.split())
+    if limit is None or len(line) <= limit:
+        return line
+    cut = line[: limit - 1]
+    if " " in cut[limit // 2 :]:
+        cut = cut.rpartition(" ")[0]
+    return cut.rstrip(" ,;:") + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def derive_title(body: str) -> str:
+    """The first sentence, or its first clause if that is long."""
+    prose = [line for line in body.splitlines() if not re.match(r"\s*(```|~~~|<!--|$)", line)]
+    paragraph = body[body.index(prose[0]) :].split("\n\n")[0][:1000] if prose else body[:1000]
+    opening = re.split(r"\n\s*(?:[-*+] |\d+\. |```|~~~)", paragraph)[0]
+    line = one_line(re.sub(r"^\s*(?:#+|[-*+>]|\d+\.)\s+", "", opening))
+    sentence = re.split(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!etc)[.!?](?:\s|$)|[。！？]", line)[0]
+    if len(sentence) > TITLE_LENGTH:
+        clause = re.split(r"[;:] | [-–—] |,? (?:because|since|so that) | \(|[；，]", sentence)[0]
+        sentence = clause if len(clause) >= TITLE_LENGTH // 3 else sentence
+    title = one_line(sentence.rstrip(": ") or line, TITLE_LENGTH)
+    return title + "`" if title.count("`") % 2 and title.endswith("…") else title
+
+
+def slug(text: str, limit: int = 40) -> str:
+    """ASCII only: file systems disagree about how to spell anything else."""
+    import unicodedata
+
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    words = "-".join(re.findall(r"[a-z0-9]+", plain.replace("'", "")))
+    return words if len(words) <= limit else words[: limit + 1].rsplit("-", 1)[0][:limit]
+
+
+def keyword(text: str) -> str:
+    """`Tool usage` and `TOOL_USAGE` are `tool-usage`."""
+    return "-".join(text.lower().replace("_", " ").split())
+
+
+def parse_fraction(text: str) -> float:
+    """Read `0.9`, `0,9` or `90%`. Raises ValueError outside 0 to 1."""
+    number = text.strip().replace(",", ".")
+    value = round(float(number[:-1]) / 100, 10) if number.endswith("%") else float(number)
+    if not 0 <= value <= 1:
+        raise ValueError(text)
+    return value
+
+
+def parse_date(text: str) -> str:
+    """An ISO date from any unambiguous spelling. The ValueError says what is wrong."""
+    try:
+        return date.fromisoformat(text).isoformat()
+    except ValueError:
+        pass
+    day = re.sub(r"(?i)[T ,]+\d\d?:\d\d.*|(?<=\d)(st|nd|rd|th)\b", "", text[:60])
+    spaced = " ".join(re.split(r"[-/., ]+", day)).strip()
+    readings = set()
+    for layout in _DATE_FORMATS:
+        try:
+            readings.add(datetime.strptime(spaced, layout).date().isoformat())
+        except ValueError:
+            continue
+    if len(readings) == 1:
+        return readings.pop()
+    why = f"could be {' or '.join(sorted(readings))}" if readings else "is not a date"
+    raise ValueError(f"'{text}' {why}: write it as YYYY-MM-DD")
+
+
+def now() -> datetime:
+    return datetime.now(timezone.utc)
+
+
+def timestamp(moment: datetime) -> str:
+    """Fixed width and UTC, so that text order is time order."""
+    return moment.astimezone(timezone.utc).isoformat(timespec="microseconds")[:-6] + "Z"
+
+
+def parse_time(text: str) -> datetime:
+    """A moment from an ISO time, or the start of a day in any spelling. UTC unless it says."""
+    try:
+        moment = datetime.fromisoformat(text.replace("Z", "+00:00"))
+    except ValueError:
+        moment = datetime.fromisoformat(parse_date(text))
+    return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
+
+
+def printable(text: str) -> str:
+    """Spell out what a terminal would obey or hide, so that a reviewer sees it."""
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return text
+    hidden = (
+        "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff"
+        "\ud800-\udfff\U000e0000-\U000e007f]"
+    )
+    return re.sub(hidden, lambda found: f"<U+{ord(found[0]):04X}>", text)
+
+
+def markdown_text(text: str) -> str:
+    """One line that renders as itself in a forge's table cell, and mentions nobody."""
+    escaped = re.sub(r"[\\`*_\[\]|~#!$]", r"\\\g<0>", printable(one_line(text)))
+    for character, entity in (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("@", "@&#8203;")):
+        escaped = escaped.replace(character, entity)
+    return escaped

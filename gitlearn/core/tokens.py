@@ -1,0 +1,14 @@
+"""A token estimate that needs no tokenizer and errs on the high side."""
+
+from __future__ import annotations
+
+import re
+
+# Letters split where a tokenizer would: at nine, and where the case turns upward.
+_PIECE = r"[A-Z]?[a-z]{1,9}|[A-Z]{1,3}|[0-9]{1,3}|[!-/:-@\[-`{-~]{1,2}|\n|[ \t]{2,8}|[^\x00-\x7f]"
+
+
+def estimate(text: str) -> int:
+    pieces = len(re.findall(_PIECE, text))
+    # Emoji and rare ideographs take several tokens each.
+    return pieces if text.isascii() else pieces + 2 * sum(char > "\uffff" for char in text)
