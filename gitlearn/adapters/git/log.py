@@ -1,0 +1,56 @@
+"""Walking history."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from gitlearn.adapters.git.objects import FileChange, raw_change
+from gitlearn.adapters.git.runner import Git
+
+# Each of these settings in a user's config would change the output's shape.
+_PLAIN = ("-c", "log.follow=false", "log", "-z", "--no-show-signature", "--no-color", "--root")
+
+
+class Commit(NamedTuple):
+    id: str
+    author: str
+    date: str
+    files: list[FileChange]
+
+
+class Message(NamedTuple):
+    id: str
+    time: int
+    text: str
+
+
+def file_changes(git: Git, *args: str) -> list[Commit]:
+    """The commits that `git log` selects, newest first, with the files that each changed."""
+    options = ("--raw", "--no-renames", "--no-abbrev", "--format=%H%x1f%aN%x1f%aI")
+    fields = iter(git.fields(*_PLAIN, *options, *args))
+    commits: list[Commit] = []
+    for field in fields:
+        if field.lstrip("\n").startswith(":"):
+            commits[-1].files.append(raw_change(field, next(fields)))
+        elif field.strip():
+            id, author, date = field.strip().split("\x1f")
+            commits.append(Commit(id, author, date, []))
+    return commits
+
+
+def messages(git: Git, *args: str) -> list[Message]:
+    rows = (field.split(" ", 2) for field in git.fields(*_PLAIN, "--format=%H %ct %B", *args))
+    return [Message(id, int(time), text) for id, time, text in rows]
+
+
+def renames(git: Git, commit: str | None) -> dict[str, str]:
+    """Old path to new, in one commit or, for None, in what is not committed yet."""
+    command = ("diff-tree", "-r", "--no-commit-id", commit) if commit else ("diff-index", "HEAD")
+    fields = git.fields(command[0], "-z", "-M", "--diff-filter=R", "--name-status", *command[1:], "--")
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
+def parents(git: Git, tip: str) -> dict[str, tuple[int, list[str]]]:
+    """The commit time and the parents of every commit behind `tip`."""
+    rows = (line.split() for line in git.text("rev-list", "--timestamp", "--parents", tip).split("\n"))
+    return {row[1]: (int(row[0]), row[2:]) for row in rows}

@@ -1,0 +1,127 @@
+"""The one door to git."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from functools import cached_property
+
+from gitlearn.core.errors import GitlearnError
+
+# Git exports these to hooks. They name the hook's repository, which may not be ours.
+_LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+
+
+class GitError(GitlearnError):
+    def __init__(self, args: tuple[str, ...], status: int, stderr: str) -> None:
+        lines = [line.strip() for line in stderr.splitlines() if not line.startswith("hint:")]
+        said = " ".join(filter(None, lines))[:600] or f"exit status {status}"
+        super().__init__("git", f"git {args[0]} failed: {said}")
+        self.status = status
+        self.stderr = stderr
+
+
+class Git:
+    """A working tree and its repository."""
+
+    def __init__(self, path: str = ".") -> None:
+        if not os.path.isdir(path):
+            raise GitlearnError("path", f"{path} is not a directory: name one in a repository.")
+        self.root = os.path.realpath(path)
+        self.start = self.root
+        # Without optional locks, `git status` does not rewrite the user's index.
+        self.env = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
+        if self.root != os.path.realpath("."):
+            for name in _LOCATION_VARIABLES:
+                self.env.pop(name, None)
+        try:
+            places = self.run("rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir")
+        except GitError as error:
+            if "not a git repository" not in error.stderr and "work tree" not in error.stderr:
+                raise
+            raise GitlearnError(
+                "no-repository",
+                f"{self.root} is not in a git working tree: move into one, or run `git init`.",
+            ) from None
+        self.root, self.git_dir, self.common_dir = (
+            os.path.normpath(os.path.join(self.start, place))
+            for place in os.fsdecode(places).removesuffix("\n").split("\n")
+        )
+        if "GIT_DIR" in self.env:
+            self.env.update(GIT_DIR=self.git_dir, GIT_WORK_TREE=self.root)
+
+    def spawn(self, *args: str, env: dict[str, str] | None = None) -> subprocess.Popen[bytes]:
+        """Start a command, for `finish` to collect while other work goes on."""
+        pipe = subprocess.PIPE
+        try:
+            return subprocess.Popen(
+                ["git", *args],
+                cwd=self.root,
+                env={**self.env, **env} if env else self.env,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+            )
+        except FileNotFoundError:
+            raise GitlearnError("git", "git is not on PATH: install git 2.32 or later.") from None
+
+    def finish(
+        self, process: subprocess.Popen[bytes], input: bytes = b"", ok: tuple[int, ...] = (0,)
+    ) -> bytes:
+        output, errors = process.communicate(input)
+        if process.returncode not in ok:
+            args = tuple(process.args[1:])  # type: ignore[index]
+            raise GitError(args, process.returncode, errors.decode("utf-8", "replace"))  # type: ignore[arg-type]
+        return output
+
+    def run(
+        self,
+        *args: str,
+        input: bytes = b"",
+        env: dict[str, str] | None = None,
+        ok: tuple[int, ...] = (0,),
+    ) -> bytes:
+        return self.finish(self.spawn(*args, env=env), input, ok)
+
+    def text(self, *args: str, ok: tuple[int, ...] = (0,)) -> str:
+        return self.run(*args, ok=ok).decode("utf-8", "replace").strip()
+
+    def fields(self, *args: str) -> list[str]:
+        """The output of a command given `-z`."""
+        return split_fields(self.run(*args))
+
+    def transfer(self, *args: str) -> str:
+        """Talk to a remote. GitPython's wrapper is too slow to import for anything else."""
+        from git.cmd import Git as Wrapper
+        from git.util import remove_password_if_present
+
+        unset = {name: None for name in _LOCATION_VARIABLES if name not in self.env}
+        status, output, errors = Wrapper(self.root).execute(  # type: ignore[call-overload]
+            ["git", *args], with_extended_output=True, with_exceptions=False, env=unset
+        )
+        if status:
+            words = remove_password_if_present(f"{output}\n{errors}".split(" "))
+            raise GitError(args, status, " ".join(words))
+        return f"{output}\n{errors}"
+
+    @cached_property
+    def config(self) -> dict[str, str]:
+        pairs = (field.partition("\n") for field in self.fields("config", "--list", "-z"))
+        return {key: value if separator else "true" for key, separator, value in pairs}
+
+    def flag(self, key: str) -> bool:
+        return self.config.get(key, "").lower() not in ("", "0", "false", "no", "off")
+
+    def setting(self, key: str, variable: str | None = None) -> str | None:
+        """A personal setting. These never come from the repository's own files."""
+        from_environment = self.env.get(variable) if variable else None
+        return from_environment or self.config.get(f"gitlearn.{key.lower()}") or None
+
+
+def split_fields(output: bytes) -> list[str]:
+    return output.decode("utf-8", "replace").split("\0")[:-1]
+
+
+def literal(paths: list[str]) -> list[str]:
+    """Paths as pathspecs that are neither patterns nor options."""
+    return ["--", *(f":(top,literal){path}" for path in paths)]

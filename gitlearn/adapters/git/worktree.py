@@ -1,0 +1,107 @@
+"""Reading the working tree and the index, and writing single files safely."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+
+from gitlearn.adapters.git.objects import Blob, pathspecs
+from gitlearn.adapters.git.runner import Git, split_fields
+from gitlearn.core.documents import MAX_FILE_BYTES
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.layout import safe_path
+
+
+def locate(git: Git, path: str) -> str:
+    """Where a repository-relative path is on disk. No link may lead it out of the repository."""
+    real = os.path.realpath(os.path.join(git.root, safe_path(path)))
+    try:
+        safe_path(os.path.relpath(real, git.root).replace(os.sep, "/"))
+    except (GitlearnError, ValueError):
+        message = f"{path} is a link that leads outside the repository: make it a real file."
+        raise GitlearnError("path", message) from None
+    return real
+
+
+def relative(git: Git, path: str) -> str:
+    """A path as typed where gitlearn was started, from the repository's root. The root is ''."""
+    folder, name = os.path.split(os.path.normpath(os.path.join(git.start, path)))
+    inside = os.path.relpath(os.path.join(os.path.realpath(folder), name), git.root)
+    if inside == ".":
+        return ""
+    try:
+        return safe_path(inside.replace(os.sep, "/"))
+    except GitlearnError:
+        message = f"{path} is outside the repository: use a path inside it."
+        raise GitlearnError("path", message) from None
+
+
+def read(git: Git, path: str) -> bytes | None:
+    try:
+        with open(locate(git, path), "rb") as file:
+            return file.read(MAX_FILE_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+
+
+def write(git: Git, path: str, data: bytes | None) -> None:
+    """Replace or remove a working file atomically."""
+    target = locate(git, path)
+    if data is not None:
+        replace_file(target, data)
+    elif os.path.lexists(target):
+        os.remove(target)
+        folder = os.path.dirname(target)
+        while folder not in (git.root, git.start) and not os.listdir(folder):
+            os.rmdir(folder)
+            folder = os.path.dirname(folder)
+
+
+def replace_file(target: str, data: bytes) -> None:
+    folder, name = os.path.split(target)
+    os.makedirs(folder, exist_ok=True)
+    # A fixed name, so that the next write clears away what a killed one left.
+    temporary = os.path.join(folder, f".{name}.gitlearn-tmp")
+    try:
+        if os.path.lexists(temporary):
+            os.remove(temporary)
+        with open(temporary, "xb") as file:
+            file.write(data)
+        if os.path.exists(target):
+            os.chmod(temporary, os.stat(target).st_mode)
+        os.replace(temporary, target)
+    finally:
+        if os.path.lexists(temporary):
+            os.remove(temporary)
+
+
+def start_status(git: Git, specs: list[str]) -> subprocess.Popen[bytes]:
+    options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules", "--untracked-files=all")
+    return git.spawn("status", *options, *specs)
+
+
+def finish_status(git: Git, process: subprocess.Popen[bytes]) -> dict[str, str]:
+    """The two-letter status of each path that differs from HEAD."""
+    return {row[3:]: row[:2] for row in split_fields(git.finish(process))}
+
+
+def status(git: Git, specs: list[str], *, staged: bool = False) -> dict[str, str]:
+    states = finish_status(git, start_status(git, specs))
+    return {path: state for path, state in states.items() if not staged or state[0] not in " ?"}
+
+
+def list_index(git: Git, paths: list[str]) -> tuple[dict[str, Blob], dict[str, str]]:
+    """The staged files (all, for no paths), and each one's tag: S is sparse, M is unmerged."""
+    blobs, tags = {}, {}
+    for row in git.fields("ls-files", "--stage", "-t", "-z", *pathspecs(paths)):
+        head, path = row.split("\t", 1)
+        tags[path], mode, id, _ = head.split(" ")
+        blobs[path] = Blob(mode, id)
+    return blobs, tags
+
+
+def list_files(git: Git) -> list[str]:
+    """Tracked and new files, without those that are ignored or deleted."""
+    deleted = set(git.fields("ls-files", "--deleted", "-z"))
+    listed = git.fields("ls-files", "--cached", "--others", "--exclude-standard", "-z")
+    return [path for path in listed if path not in deleted]
