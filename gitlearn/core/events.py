@@ -17,6 +17,11 @@ class Event(NamedTuple):
     subject: str | None
     data: dict[str, Any]
 
+    def text(self, key: str) -> str | None:
+        """A text field of the data. Another writer may have put anything there."""
+        value = self.data.get(key)
+        return value.encode("utf-8", "replace").decode() if isinstance(value, str) else None
+
     def line(self) -> str:
         return json.dumps({"v": 1, **self._asdict()}, separators=(",", ":")) + "\n"
 

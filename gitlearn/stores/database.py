@@ -1,0 +1,120 @@
+"""The disposable SQLite file behind the index. Everything in it can be rebuilt from git."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+# In the file's name too, so that a pinned hook and a newer gitlearn do not evict each other.
+VERSION = 1
+TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
+_SCHEMA = f"""
+CREATE TABLE memos (slot TEXT PRIMARY KEY, key TEXT, value TEXT);
+CREATE TABLE files (
+    n INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT, blob TEXT, agent TEXT, entries TEXT,
+    problems TEXT, UNIQUE (blob, path));
+CREATE TABLE learnings (
+    n INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB UNIQUE, id TEXT, core INTEGER, run TEXT,
+    paths TEXT, strength TEXT);
+CREATE TABLE learning_json (n INTEGER PRIMARY KEY, json TEXT);
+CREATE INDEX learnings_by_id ON learnings (id);
+CREATE INDEX learnings_by_run ON learnings (run) WHERE run IS NOT NULL;
+CREATE INDEX learnings_by_strength ON learnings (strength DESC, id);
+CREATE INDEX learnings_in_core ON learnings (core) WHERE core;
+CREATE INDEX learnings_with_scope ON learnings (paths) WHERE paths IS NOT NULL;
+CREATE TABLE snapshots (key TEXT PRIMARY KEY, base TEXT, summary TEXT, visible BLOB, files BLOB);
+CREATE TABLE chunks (name TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE events (
+    n INTEGER PRIMARY KEY, id TEXT UNIQUE, type TEXT, at TEXT, run TEXT, subject TEXT, data TEXT);
+CREATE INDEX events_by_type ON events (type, subject);
+CREATE INDEX events_by_run ON events (run, type) WHERE run IS NOT NULL;
+CREATE TABLE applied (id TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID;
+CREATE TABLE decisions (n INTEGER PRIMARY KEY, id TEXT UNIQUE, clone TEXT);
+CREATE TABLE vectors (
+    kind TEXT, model TEXT, block INTEGER, numbers BLOB, vectors BLOB,
+    PRIMARY KEY (kind, model, block));
+CREATE VIRTUAL TABLE learnings_text USING fts5 (title, body, content='', tokenize="{TOKENIZER}");
+CREATE VIRTUAL TABLE decisions_text USING fts5 (title, body, content='', tokenize="{TOKENIZER}");
+CREATE VIRTUAL TABLE learnings_terms USING fts5vocab (learnings_text, row);
+CREATE VIRTUAL TABLE decisions_terms USING fts5vocab (decisions_text, row);
+PRAGMA user_version = {VERSION}
+"""
+
+
+def _path(folder: str) -> str:
+    return os.path.join(folder, f"index-{VERSION}.sqlite")
+
+
+def discard(folder: str) -> None:
+    for suffix in ("", "-journal"):
+        with suppress(OSError):
+            os.remove(_path(folder) + suffix)
+
+
+class Database:
+    def __init__(self, folder: str | None) -> None:
+        """With no folder, or one that cannot be written, the index lives in memory."""
+        self.sql = _connect(folder)
+        self.sql.execute("PRAGMA synchronous = OFF")
+        self.sql.execute("PRAGMA temp_store = MEMORY")
+        if self.value("PRAGMA user_version") != VERSION:
+            with self.transaction():
+                # Another process may have got here first. A foreign schema fails and is discarded.
+                if self.value("PRAGMA user_version") != VERSION:
+                    for statement in _SCHEMA.split(";"):
+                        self.sql.execute(statement)
+
+    def rows(self, query: str, *parameters: Any) -> list[Any]:
+        return self.sql.execute(query, parameters).fetchall()
+
+    def value(self, query: str, *parameters: Any) -> Any:
+        rows = self.rows(query, *parameters)
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        if self.sql.in_transaction:
+            yield
+            return
+        self.sql.execute("BEGIN IMMEDIATE")
+        with self.sql:
+            yield
+
+    def recall(self, slot: str) -> tuple[str | None, Any]:
+        """What a slot holds, and the key that it was computed for."""
+        rows = self.rows("SELECT key, value FROM memos WHERE slot = ?", slot)
+        return (rows[0][0], json.loads(rows[0][1])) if rows else (None, None)
+
+    def remember(self, slot: str, key: str, value: Any) -> None:
+        self.rows("REPLACE INTO memos VALUES (?, ?, ?)", slot, key, json.dumps(value))
+
+    def memo(self, slot: str, key: str, compute: Callable[[], Any]) -> Any:
+        """A JSON value that is computed again only when its key changes."""
+        known, value = self.recall(slot)
+        if known != key:
+            value = json.loads(json.dumps(compute()))
+            self.remember(slot, key, value)
+        return value
+
+
+def _connect(folder: str | None) -> sqlite3.Connection:
+    if folder:
+        with suppress(OSError):
+            os.makedirs(folder, exist_ok=True)
+        path = _path(folder)
+        if os.access(folder, os.W_OK) and (os.access(path, os.W_OK) or not os.path.exists(path)):
+            return sqlite3.connect(path, timeout=120, isolation_level=None)
+    memory = sqlite3.connect(":memory:", isolation_level=None)
+    if folder and os.path.exists(_path(folder)):
+        from pathlib import Path
+
+        # A sandbox with a read-only .git still gets the index that was built outside it.
+        with suppress(sqlite3.Error):
+            disk = sqlite3.connect(f"{Path(_path(folder)).as_uri()}?mode=ro", uri=True)
+            disk.backup(memory)
+            disk.close()
+    return memory

@@ -1,0 +1,124 @@
+"""The learnings of one commit, staging area or working tree, as the index holds them."""
+
+from __future__ import annotations
+
+import json
+from array import array
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from gitlearn.core.layout import Agent, Layout
+from gitlearn.core.model import Learning, Problem
+from gitlearn.stores.database import Database
+
+# Which rows are in play is a byte per row number, so that no table of memberships need be joined.
+IN_MASK = "substr(?, {}, 1) = x'01'"
+
+
+def numbers_of(packed: bytes) -> array[int]:
+    numbers = array("I")
+    numbers.frombytes(packed)
+    return numbers
+
+
+def mask_of(numbers: Iterable[int]) -> bytearray:
+    listed = list(numbers)
+    mask = bytearray(max(listed, default=0))
+    for number in listed:
+        mask[number - 1] = 1
+    return mask
+
+
+def load_agent(fields: list[Any]) -> Agent:
+    agent = Agent(*fields)
+    return agent._replace(problems=[Problem(*problem) for problem in agent.problems])
+
+
+class Snapshot:
+    def __init__(self, db: Database, key: str, summary: str, visible: bytes) -> None:
+        self.db = db
+        self.key = key
+        parsed = json.loads(summary)
+        self._spans: dict[str, list[int]] = parsed["spans"]
+        self._visible = numbers_of(visible)
+        # Files with an error, by which some of their entries may be missing.
+        self.damaged: list[str] = parsed["damaged"]
+        self.layout = Layout(map(load_agent, parsed["agents"]), self._spans)
+
+    def mask(self, locations: Iterable[str] | None = None, hidden: Iterable[str] = ()) -> bytearray:
+        """The active entries in those collections (by default, all), less the hidden ids."""
+        spans = [self._spans.get(place) for place in (locations or self._spans)]
+        numbers = array("I")
+        for start, end in filter(None, spans):
+            numbers += self._visible[start:end]
+        mask = mask_of(numbers)
+        for id in hidden:
+            for (number,) in self.db.rows("SELECT n FROM learnings WHERE id = ?", id):
+                if number <= len(mask):
+                    mask[number - 1] = 0
+        return mask
+
+    @cached_property
+    def everything(self) -> bytearray:
+        return self.mask()
+
+    def numbers(self, mask: bytearray, where: str = "1", *parameters: Any, limit: int = -1) -> list[int]:
+        """The rows that pass, strongest first."""
+        query = (
+            f"SELECT n FROM learnings WHERE {where} AND {IN_MASK.format('n')} "
+            "ORDER BY strength DESC, id LIMIT ?"
+        )
+        return [number for (number,) in self.db.rows(query, *parameters, mask, limit)]
+
+    def load(self, numbers: Iterable[int]) -> list[Learning]:
+        """Entries by row number. They have no line; `learnings` has."""
+        listed = list(numbers)
+        found = self._fields(listed)
+        return [Learning(**json.loads(found[number])) for number in listed]
+
+    def _fields(self, numbers: list[int]) -> dict[int, str]:
+        query = "SELECT n, json FROM learning_json WHERE n IN (SELECT value FROM json_each(?))"
+        return dict(self.db.rows(query, json.dumps(numbers)))
+
+    def get(self, id: str) -> Learning | None:
+        """The active entry with this id."""
+        rows = self.db.rows("SELECT n FROM learnings WHERE id = ?", id)
+        found = self.load(n for (n,) in rows if self.everything[n - 1 : n] == b"\1")
+        return found[0] if found else None
+
+    @cached_property
+    def files(self) -> list[Any]:
+        """The number, path, blob, agent, entries and problems of each file that may matter."""
+        packed = self.db.value("SELECT files FROM snapshots WHERE key = ?", self.key)
+        query = "SELECT * FROM files WHERE n IN (SELECT value FROM json_each(?)) ORDER BY path"
+        return self.db.rows(query, json.dumps(list(numbers_of(packed))))
+
+    @cached_property
+    def _collected(self) -> list[Any]:
+        return [row for row in self.files if self.layout.location_of(row[1])]
+
+    @cached_property
+    def rows(self) -> dict[int, Learning]:
+        """Every entry, inactive ones too, in file order. Exact copies get negative numbers."""
+        placed = json.loads(f"[{','.join(row[4] for row in self._collected)}]")
+        entries = [entry for file in placed for entry in file]
+        fields = self._fields([entry[0] for entry in entries])
+        loaded = json.loads(f"[{','.join(fields[entry[0]] for entry in entries)}]")
+        rows: dict[int, Learning] = {}
+        for (number, line, _), values in zip(entries, loaded, strict=True):
+            rows[-len(rows) if number in rows else number] = Learning(**values, line=line)
+        return rows
+
+    @property
+    def learnings(self) -> list[Learning]:
+        return list(self.rows.values())
+
+    @property
+    def problems(self) -> list[tuple[str, Problem]]:
+        return [
+            (row[1], Problem(*problem))
+            for row in self._collected
+            if row[5] != "[]"
+            for problem in json.loads(row[5])
+        ]

@@ -1,0 +1,120 @@
+"""Which commit's rules and settings are in force."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from gitlearn.adapters.git import objects, refs, worktree
+from gitlearn.adapters.git.runner import Git
+from gitlearn.core.config import CONFIG_PATH, Config, parse_config
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.model import Problem
+from gitlearn.stores.database import Database
+
+
+class Settings(NamedTuple):
+    config: Config
+    problems: list[Problem]
+    where: str
+
+
+class Trust(NamedTuple):
+    workflow: str
+    name: str
+    commit: str | None
+    # Whether config and agent files are read from the working tree, and not from `commit`.
+    local: bool
+    settings: Settings
+    advice: str | None = None
+
+
+def find_remote(git: Git) -> str | None:
+    names = [key[7:-4] for key in git.config if key.startswith("remote.") and key.endswith(".url")]
+    return git.setting("remote") or ("origin" if "origin" in names else next(iter(names), None))
+
+
+def default_branch(remote: str | None, known: dict[str, refs.Ref]) -> str | None:
+    """The remote's default branch, by its short name, if it has been fetched."""
+    prefix = f"refs/remotes/{remote}/"
+    head = known.get(prefix + "HEAD")
+    candidates = [head.target if head else "", prefix + "main", prefix + "master"]
+    found = next((name for name in candidates if name.startswith(prefix) and name in known), None)
+    return found and found.removeprefix(prefix)
+
+
+def _settings(db: Database, slot: str, key: str, read: Callable[[], bytes | None], where: str) -> Settings:
+    """Memoised, so that a warm `context` never imports a YAML parser."""
+
+    def compute() -> tuple[Config, list[Problem]]:
+        data = read()
+        config, problems = parse_config(data)
+        # A typo elsewhere in the file must not quietly turn the team's workflow off.
+        if config == Config() and problems and b"pull-request" in (data or b""):
+            config = config._replace(workflow="pull-request")
+        return config, problems
+
+    values, problems = db.memo(f"config:{slot}", key, compute)
+    return Settings(Config(*values), [Problem(*problem) for problem in problems], where)
+
+
+def committed_settings(git: Git, db: Database, commit: str, name: str) -> Settings:
+    where = f"{name}:{CONFIG_PATH}"
+    return _settings(db, name, commit, lambda: objects.read_file(git, commit, CONFIG_PATH), where)
+
+
+def working_file(git: Git, path: str) -> bytes | None:
+    """A file as it is on disk or, if a sparse checkout leaves it out, as it is staged."""
+    data = worktree.read(git, path)
+    if data is None and git.flag("core.sparsecheckout"):
+        blobs, tags = worktree.list_index(git, [path])
+        return objects.read_files(git, blobs, [path])[path] if tags.get(path) == "S" else None
+    return data
+
+
+def working_settings(git: Git, db: Database) -> Settings:
+    data = working_file(git, CONFIG_PATH)
+    if data is not None:
+        return _settings(db, "", data.hex(), lambda: data, CONFIG_PATH)
+    problems = []
+    if os.path.exists(os.path.join(git.root, ".gitlearn", "config.yml")):
+        problems = [Problem(1, "config.yml is not read: rename it to config.yaml")]
+    return Settings(Config(), problems, CONFIG_PATH)
+
+
+def resolve(
+    git: Git, db: Database, known: dict[str, refs.Ref], head: Callable[[], str | None]
+) -> Trust:
+    remote = find_remote(git)
+    if override := git.setting("trust"):
+        commit = refs.resolve_name(git, override)
+        if commit is None:
+            raise GitlearnError(
+                "missing-ref",
+                f"gitlearn.trust names {override}, which is not here: "
+                f"run `git fetch {remote or 'REMOTE'}`, or `git config --unset gitlearn.trust`.",
+            )
+        settings = committed_settings(git, db, commit, override)
+        return Trust(settings.config.workflow, override, commit, False, settings)
+
+    branch = default_branch(remote, known)
+    if branch:
+        name = f"{remote}/{branch}"
+        commit = known[f"refs/remotes/{name}"].commit
+        settings = committed_settings(git, db, commit, name)
+        if settings.config.workflow == "pull-request":
+            return Trust("pull-request", name, commit, False, settings)
+
+    settings = working_settings(git, db)
+    advice = None
+    if settings.config.workflow == "pull-request":
+        if remote and not branch:
+            raise GitlearnError(
+                "missing-ref",
+                f"Rules come from the default branch of {remote}, which is not here: run "
+                f"`gitlearn sync` or `git fetch {remote}` (push it first if {remote} is empty).",
+            )
+        step = f"push {CONFIG_PATH} to {remote}/{branch}" if remote else "add a remote and push"
+        advice = f"The local workflow applies until you {step}."
+    return Trust("local", "HEAD", head(), True, settings, advice)

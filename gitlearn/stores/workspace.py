@@ -1,0 +1,256 @@
+"""One repository as gitlearn sees it for the length of one command."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from gitlearn.adapters.git import objects, refs, worktree
+from gitlearn.adapters.git.runner import Git
+from gitlearn.core.config import Config, check
+from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.core.events import digest
+from gitlearn.core.layout import AGENT_SUFFIXES, SUFFIX, Agent, agent_name, may_matter
+from gitlearn.stores import database, trust
+from gitlearn.stores.snapshot import Snapshot, load_agent
+
+if TYPE_CHECKING:
+    from gitlearn.stores.indexer import Overlay
+
+T = TypeVar("T")
+LEDGER_BRANCH = "gitlearn-ledger"
+LOCK_SECONDS = 300
+
+
+def within(path: str, job: Callable[[Workspace], T], note: Callable[[str], None]) -> T:
+    """Run a job in a repository. If the index fails it, run it on a new one, then in memory."""
+    for attempt in range(3):
+        workspace = Workspace(path, note, in_memory=attempt == 2)
+        try:
+            return job(workspace)
+        except sqlite3.DatabaseError:
+            if attempt == 2:
+                raise
+        finally:
+            workspace.close()
+        database.discard(workspace.folder)
+    raise AssertionError("unreachable")
+
+
+class Workspace:
+    def __init__(self, path: str, note: Callable[[str], None], in_memory: bool = False) -> None:
+        self.git = Git(path)
+        self.folder = os.path.join(self.git.common_dir, "gitlearn")
+        self._note = note
+        self._noted: set[str] = set()
+        self._in_memory = in_memory
+        self._locked = False
+        self._snapshots: dict[str, Snapshot] = {}
+
+    def note(self, message: str) -> None:
+        """Tell the user something that is not the command's result, once."""
+        if message not in self._noted:
+            self._noted.add(message)
+            self._note(message)
+
+    def close(self) -> None:
+        if db := vars(self).pop("db", None):
+            db.sql.close()
+
+    def refresh(self) -> None:
+        """Forget what was read from refs, after they may have moved."""
+        for name in ("refs", "head", "trust", "config"):
+            vars(self).pop(name, None)
+
+    @cached_property
+    def db(self) -> database.Database:
+        return database.Database(None if self._in_memory else self.folder)
+
+    @cached_property
+    def remote(self) -> str | None:
+        return trust.find_remote(self.git)
+
+    @cached_property
+    def refs(self) -> dict[str, refs.Ref]:
+        """Gitlearn's own refs, and those of the remote that it reads."""
+        prefix = f"refs/remotes/{self.remote}/"
+        names = ("HEAD", "main", "master", LEDGER_BRANCH, "gitlearn/")
+        known = refs.list_refs(self.git, "refs/gitlearn/", *(prefix + name for name in names))
+        if head := known.get(prefix + "HEAD"):
+            known.setdefault(head.target, refs.Ref(head.commit, ""))
+        return known
+
+    @property
+    def default_branch(self) -> str | None:
+        return trust.default_branch(self.remote, self.refs)
+
+    @property
+    def default_commit(self) -> str | None:
+        known = self.refs.get(f"refs/remotes/{self.remote}/{self.default_branch}")
+        return known.commit if known else None
+
+    @cached_property
+    def head(self) -> str | None:
+        return refs.resolve(self.git, "HEAD")
+
+    @cached_property
+    def trust(self) -> trust.Trust:
+        found = trust.resolve(self.git, self.db, self.refs, lambda: self.head)
+        if found.advice:
+            self.note(found.advice)
+        return found
+
+    @cached_property
+    def config(self) -> Config:
+        settings = self.trust.settings
+        for warning in check(settings.where, settings.problems):
+            self.note(warning)
+        return settings.config
+
+    def settings_file(self, path: str) -> bytes | None:
+        """An agent file or other instructions, from wherever settings are trusted."""
+        if self.trust.local:
+            return trust.working_file(self.git, path)
+        return objects.read_file(self.git, self.trust.commit, path)
+
+    def snapshot(
+        self, commit: str | None, overlay: Overlay | None = None, agent: Agent | None = None
+    ) -> Snapshot:
+        """A commit's learnings, with some files laid over it. `agent` may be in no commit yet."""
+        plain = self._snapshot(commit or "unborn", commit, {}, [])
+        known = plain.layout.agents.get(agent.file) if agent else None
+        moved = agent and agent.collection and agent.collection != (known and known.collection)
+        agents = [agent] if agent and moved else []
+        if not overlay and not agents:
+            return plain
+        from gitlearn.stores.indexer import overlay_blobs
+
+        key = digest(commit, json.dumps([sorted(overlay_blobs(overlay or {}).items()), agents]))
+        return self._snapshot(key, commit, overlay or {}, agents)
+
+    def _snapshot(self, key: str, commit: str | None, overlay: Overlay, agents: list[Agent]) -> Snapshot:
+        if key not in self._snapshots:
+            query = "SELECT summary, visible FROM snapshots WHERE key = ?"
+            if not (rows := self.db.rows(query, key)):
+                from gitlearn.stores.indexer import build
+
+                build(self.git, self.db, key, commit, overlay, agents)
+                rows = self.db.rows(query, key)
+            self._snapshots[key] = Snapshot(self.db, key, *rows[0])
+        return self._snapshots[key]
+
+    def trusted(self, agent: Agent | None = None) -> Snapshot:
+        return self.snapshot(self.trust.commit, agent=agent)
+
+    def working(self, agent: Agent | None = None, *, only_new: set[str] | None = None) -> Snapshot:
+        """The working tree. With `only_new`, other untracked files are left out."""
+        from gitlearn.stores.indexer import LINK
+
+        overlay: dict[str, bytes | str | None] = {}
+        for path, state in self._dirty().items():
+            if state != "??" or only_new is None or path in only_new:
+                is_link = os.path.islink(os.path.join(self.git.root, path))
+                overlay[path] = LINK if is_link else worktree.read(self.git, path)
+        return self.snapshot(self.head, overlay, agent)
+
+    def staged(self) -> Snapshot:
+        from gitlearn.stores.indexer import LINK
+
+        paths = [path for path in self._dirty(staged=True)]
+        blobs = worktree.list_index(self.git, paths)[0] if paths else {}
+        files = objects.read_files(self.git, blobs, paths)
+        return self.snapshot(self.head, {p: files.get(p, LINK if p in blobs else None) for p in paths})
+
+    def _dirty(self, staged: bool = False) -> dict[str, str]:
+        specs = ["--", ".gitlearn", *(f":(icase)*{suffix}" for suffix in AGENT_SUFFIXES)]
+        return {
+            path: state
+            for path, state in worktree.status(self.git, specs, staged=staged).items()
+            if may_matter(path)
+        }
+
+    def agent(self, spec: str | None) -> Agent | None:
+        """The agent that `--agent` names: by its file, or by its name."""
+        if spec is None:
+            return None
+        path = self._agent_file(spec)
+        if path is None:
+            return Agent(agent_name(spec) if spec.endswith(SUFFIX) else spec)
+        data = self.settings_file(path)
+        if data is None:
+            where = "here" if self.trust.local else f"on {self.trust.name}, where settings are read"
+            raise GitlearnError("agent", f"There is no agent file {path} {where}: check the path.")
+
+        def parse() -> Agent:
+            from gitlearn.core.agents import parse_agent
+
+            return parse_agent(path, data)
+
+        agent = load_agent(self.db.memo(f"agent:{path}", data.hex(), parse))
+        for warning in check(path, agent.problems):
+            self.note(warning)
+        if not agent.learns:
+            self.note(
+                f"{path} has no `learning` setting, so it gets only the repository's rules and "
+                "captures nothing by itself: add `learning: true` to its front matter."
+            )
+        return agent
+
+    def _agent_file(self, spec: str) -> str | None:
+        if spec.endswith(SUFFIX):
+            return None
+        if spec.endswith(AGENT_SUFFIXES):
+            path = worktree.relative(self.git, spec)
+            # Hooks and stored proposals name agent files from the root, wherever they are run.
+            here = os.path.exists(os.path.join(self.git.root, path))
+            return path if here or ".." in spec or os.path.isabs(spec) else spec
+        if not spec or spec.startswith(".") or any(c in '/\\:*?"<>|' or c < " " for c in spec):
+            raise UsageError(f"'{spec}' is neither an agent's name nor a .agentuse or .md file.")
+        file = self.trusted().layout.named(spec).file
+        if file is None and self.trust.local:
+            new = worktree.relative(self.git, spec + ".agentuse")
+            return new if os.path.exists(os.path.join(self.git.root, new)) else None
+        return file
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Keep other gitlearn processes from changing proposals or the ledger meanwhile."""
+        if self._locked:
+            yield
+            return
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(os.path.join(self.folder, "lock"), timeout=LOCK_SECONDS)
+        try:
+            lock.acquire(poll_interval=0.02)
+        except Timeout:
+            message = "Another gitlearn command is still writing here: let it finish, then retry."
+            raise GitlearnError("locked", message) from None
+        except OSError as error:
+            raise GitlearnError(
+                "read-only",
+                f"{self.git.common_dir} cannot be written ({error.strerror}): "
+                "in a sandbox, use `capture --no-commit`.",
+            ) from None
+        self._locked = True
+        try:
+            self._clear_ref_locks()
+            self.refresh()
+            yield
+        finally:
+            self._locked = False
+            self.refresh()
+            lock.release()
+
+    def _clear_ref_locks(self) -> None:
+        """Only a holder of our lock moves these refs, so any lock on them is a dead process's."""
+        for folder, _, names in os.walk(os.path.join(self.git.common_dir, "refs", "gitlearn")):
+            for name in names:
+                if name.endswith(".lock"):
+                    with suppress(OSError):
+                        os.remove(os.path.join(folder, name))
