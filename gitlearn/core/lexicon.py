@@ -1,0 +1,126 @@
+"""What the relation function knows about words. Entries are folded and have no apostrophes."""
+
+from __future__ import annotations
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _groups(text: str) -> tuple[tuple[str, ...], ...]:
+    return tuple(tuple(group.split()) for group in text.split(","))
+
+
+# Words that say nothing about a rule's subject: grammar, and the padding of advice.
+FILLER = _words("""
+    a an the this that these those it its they them their there we our us you your i me my one ones
+    is are was were be been being am do does did done has have had will would can could may might
+    shall of on at as by for in into to from with within via across through throughout about per
+    and or also both either each every all any some such other own same just very too more most
+    which who what how here e g etc like up out than s
+    need needs needed required remember sure make makes making get gets used uses using usage
+    allowed permitted ok okay fine acceptable preferred recommended
+    proper properly appropriate appropriately correct correctly good best better well directly
+    possible relevant actually really simply carefully ever
+    el la los las un una de del al en y o que se es son para por con lo su debe debes hay está están
+    le les une des du et ou est sont pour dans sur il faut vous ne doit à
+    der die das den dem ein eine einen und oder ist sind für mit zu im von du sie wir muss soll darf
+    permitido permitidos autorisé autorisés erlaubt
+    的 了 请 要 应 该 须 在 是 和 与 把 都 请 使用 采用 必须 应该 应当 需要 可以 允许 总是 始终 务必
+    一定 用 使 必ず 常に 使用 なければならない なければなりません なければいけない ないといけない
+""")
+
+# Verbs whose object is the thing chosen, as in "use X".
+CHOOSING = _words("""
+    use prefer favor favour choose pick adopt leverage utilize employ
+    usa usar use uses utiliza utilizar utilise utilisez utiliser verwende verwenden benutze nutze
+""")
+
+# Other words that open an instruction, which ends the reach of an earlier negation.
+URGING = _words("""
+    always must should please ensure keep follow implement maintain provide apply try consider
+    siempre toujours immer bitte
+""")
+
+# These deny their whole clause: "X is not allowed" says what "never X" says.
+NEGATIONS = _words("""
+    not never dont doesnt didnt cannot cant wont isnt arent wasnt werent shouldnt mustnt neednt
+    hasnt havent forbidden prohibited banned disallowed discouraged forget
+    nunca jamás prohibido prohibidos pas jamais interdit interdits aucun aucune
+    nicht nie niemals kein keine keinen keinem keiner verboten não non mai не никогда нельзя
+    不 不要 不得 不能 不可以 不应 不用 不允许 禁止 严禁 切勿 请勿 勿 别 別 没 沒 无需 永远不 绝不
+    ない ません 避け べからず
+""")
+
+# These deny only what follows them.
+REJECTIONS = _words("""
+    no avoid avoiding without skip omit stop refrain forbid disallow ban
+    evita evitar evite sin évitez évite éviter sans vermeide vermeiden ohne statt anstatt
+    避免 而不是 而非
+""")
+
+# Pairs of words that deny what follows them, and those that only seem to.
+CONTRASTS = frozenset(_groups("instead of, rather than, opposed to, vez de, lugar de, lieu de"))
+PREFERRING = _words("prefer prefers preferred favor favour choose prioritize prioritise use pick")
+
+# What follows these is a circumstance or a reason, neither urged nor forbidden.
+CONDITIONS = _words("""
+    when whenever if unless while where wherever because since so until once before after except
+    cuando si porque antes después quand lorsque avant après wenn weil falls bevor vor nach
+""")
+
+# These end a clause, and the next one is urged.
+TURNS = _words("but then instead rather sino pero mais sondern aber 而是 但是 ではなく")
+
+# Exchanging what stands on the two sides of these reverses the meaning.
+ORDERING = _words("before after than into to from then antes avant vor")
+
+# Words of scripts without spaces that must be read whole. The last merely look like negations.
+UNSPACED = frozenset(
+    word for word in FILLER | NEGATIONS | REJECTIONS | TURNS if word[0] >= "\u3041" and word[1:]
+) | _words("不同 不断 不仅 特别 区别 分别 类别 级别 识别 别名 特別 区別 識別 個別 別名 少ない")
+
+# A number after these is an amount; after another noun, as in "step 2", it is a name.
+MEASURES = _words("""
+    to at of is are be under over below above than most least within after every exactly only about
+    max maximum min minimum limit timeout length width size depth count port version coverage
+    use = < > <= >= == : 为 是 过 到 は を
+""")
+UNITS = _words("""
+    % ms s sec second minute min hour h day week month year kb mb gb tb byte bit px rem space
+    character char column line time retry attempt worker thread reviewer approval level item
+    秒 分 次 个 行 天 回 文 segundos secondes sekunden
+""")
+NUMBERS = {
+    word: str(value)
+    for value, word in enumerate(
+        ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), start=2
+    )
+}
+
+# The first word of each group stands for the rest.
+SYNONYMS = _groups("""
+    run execute invoke, remove delete, check verify validate, create generate, add include,
+    put place store, directory folder dir, documentation docs document doc, repository repo,
+    configuration config, function method, error exception, dependency package library,
+    parameter argument param arg, variable var, environment env, database db, application app,
+    descriptive meaningful, big large huge, small short concise, fast quick, change modify edit,
+    before prior, production prod, specification spec, async asynchronous, sync synchronous,
+    start begin launch, lint linter, format formatter, postgres postgresql, code codebase,
+    kubernetes k8s, javascript js, typescript ts, indent indentation, second sec, character char
+""")
+
+# Choices that exclude each other for one purpose.
+RIVALS = _groups("""
+    tabs spaces, npm yarn pnpm bun, pip uv poetry pipenv conda, pytest unittest, maven gradle,
+    jest vitest mocha, camelcase pascalcase snake kebab, rebase squash, stdout stderr,
+    sync async, single double, lowercase uppercase, absolute relative, singular plural
+""")
+
+# Opposites, which two sound rules may still use of one subject.
+OPPOSITES = _groups("""
+    before after, enable disable, allow deny block, add remove, true false, server client,
+    public private, min max, minimum maximum, increase decrease, first last, mutable immutable,
+    explicit implicit, big small, lazy eager, static dynamic, ascending descending, accept reject,
+    manual automatic, on off, show hide, 前 后 後, antes después, avant après, vor nach
+""")
