@@ -6,34 +6,83 @@ plane by bit plane, counts the terms that it shares with every other text at onc
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
-from gitlearn.core.claims import claim_of
+from gitlearn.core.claims import Claim, claim_of
 from gitlearn.core.relation import RELATED_OVERLAP, Relation, relate
 
 MAX_PARTNERS = 5
+_MAX_COMPARISONS = 2 * MAX_PARTNERS
 
 
 def related_pairs(
     texts: Sequence[str], duplicate_overlap: float = 0.6
 ) -> Iterator[tuple[int, int, Relation]]:
-    """The pairs `(i, j, relation)`, with `i < j`, that `relate` relates."""
-    terms = [claim_of(text).terms for text in texts]
-    order = sorted(range(len(texts)), key=lambda index: len(terms[index]))
-    sizes = [len(terms[index]) for index in order]
-    floor = min(RELATED_OVERLAP, duplicate_overlap)
-    holders: dict[str, int] = {}
-    for rank, index in enumerate(order):
-        planes = _count((holders.get(term, 0) for term in terms[index]), sizes[rank])
-        for other in islice(_closest(planes, sizes, rank, floor), MAX_PARTNERS):
-            i, j = sorted((index, order[other]))
+    """The pairs `(i, j, relation)`, with `i < j`, that `relate` relates, in no set order.
+
+    Each text is paired with at most `MAX_PARTNERS` of the texts that have no more terms than it,
+    those that share the most first, so a store of near copies gives few pairs yet stays connected.
+    """
+    claims = [claim_of(text) for text in texts]
+    order = sorted(range(len(texts)), key=lambda index: len(claims[index].subject))
+    seen = _Index(min(RELATED_OVERLAP, duplicate_overlap))
+    for index in order:
+        partners = 0
+        for rank in seen.candidates(claims[index]):
+            i, j = sorted((index, order[rank]))
             if relation := relate(texts[i], texts[j], duplicate_overlap):
                 yield i, j, relation
+                partners += 1
+                if partners == MAX_PARTNERS:
+                    break
+        seen.add(claims[index])
+
+
+class _Index:
+    """The claims seen so far, which are added smallest first and known by that rank."""
+
+    def __init__(self, floor: float) -> None:
+        self.floor = floor
+        self.sizes: list[int] = []
+        self.holders: dict[str, int] = {}
+        self.copies: dict[str, list[int]] = {}
+        self.openings: dict[tuple[str, bool], list[int]] = {}
+
+    def add(self, claim: Claim) -> None:
+        rank = len(self.sizes)
+        self.sizes.append(len(claim.subject))
+        self.copies.setdefault(claim.key, []).append(rank)
+        if claim.opening:
+            self.openings.setdefault((claim.opening, claim.opens_with_denial), []).append(rank)
         bit = 1 << rank
-        for term in terms[index]:
-            holders[term] = holders.get(term, 0) | bit
+        for term in claim.subject:
+            self.holders[term] = self.holders.get(term, 0) | bit
+
+    def candidates(self, claim: Claim) -> Iterable[int]:
+        """The ranks of those that may be related to a claim, likeliest first."""
+        copies = self.copies.get(claim.key, [])
+        denials = self.openings.get((claim.opening, not claim.opens_with_denial), [])
+        closest = islice(self._closest(claim.subject), _MAX_COMPARISONS)
+        return dict.fromkeys(chain(copies[:MAX_PARTNERS], closest, denials[:MAX_PARTNERS]))
+
+    def _closest(self, terms: frozenset[str]) -> Iterator[int]:
+        size = len(terms)
+        planes = _count(filter(None, map(self.holders.get, terms)), size)
+        rest = (1 << len(self.sizes)) - 1
+        while rest:
+            shared, found = _highest(planes, rest)
+            if not shared or shared / size < self.floor:
+                return
+            rest ^= found
+            # The overlap falls as the other text grows, so those that reach the floor come first.
+            while found:
+                lowest = found & -found
+                rank = lowest.bit_length() - 1
+                if shared / (size + self.sizes[rank] - shared) < self.floor:
+                    break
+                yield rank
+                found ^= lowest
 
 
 def _count(bitsets: Iterable[int], most: int) -> list[int]:
@@ -49,16 +98,12 @@ def _count(bitsets: Iterable[int], most: int) -> list[int]:
     return planes
 
 
-def _closest(planes: list[int], sizes: list[int], rank: int, floor: float) -> Iterator[int]:
-    size = sizes[rank]
-    for shared in range(size, 0, -1):
-        largest = 2 * shared / floor - size + 1e-9
-        if largest < shared:
-            return
-        found = (1 << bisect_right(sizes, largest, hi=rank)) - 1
-        for digit, plane in enumerate(planes):
-            found &= plane if shared >> digit & 1 else ~plane
-        while found:
-            lowest = found & -found
-            yield lowest.bit_length() - 1
-            found ^= lowest
+def _highest(planes: list[int], among: int) -> tuple[int, int]:
+    """The highest count among some bits, and the bits that have it."""
+    count = 0
+    for plane in reversed(planes):
+        count *= 2
+        if higher := among & plane:
+            among = higher
+            count += 1
+    return count, among
