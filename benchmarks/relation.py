@@ -88,7 +88,9 @@ def report_guards(name: str, texts: list[str]) -> None:
 
 def mixed(bodies: list[str]) -> list[str]:
     """A large store: each rule joins the first half of one real rule to the second of another."""
-    halves = [(words[: len(words) // 2], words[len(words) // 2 :]) for words in map(str.split, bodies)]
+    halves = [
+        (words[: len(words) // 2], words[len(words) // 2 :]) for words in map(str.split, bodies)
+    ]
     choose = random.Random(0).choice
     return [" ".join(choose(halves)[0] + choose(halves)[1]) for _ in range(STORE_SIZE)]
 

@@ -28,6 +28,11 @@ class Claim:
         self.opening, self.opens_with_denial = _opening(self.words)
 
     @cached_property
+    def may_deny(self) -> bool:
+        """A quick test that spares most texts the search for their stances."""
+        return not lexicon.DENYING.isdisjoint(map(attrgetter("text"), self.words))
+
+    @cached_property
     def stances(self) -> Stances:
         return stances(self.words)
 
@@ -43,13 +48,25 @@ class Claim:
     @cached_property
     def amounts(self) -> frozenset[tuple[str, str]]:
         """Each number that measures something, rather than names it, with its unit if any."""
+        return frozenset((number, unit) for number, unit, measures in self._numbers if measures)
+
+    @property
+    def labels(self) -> set[str]:
+        """Each number that names something, as in "shard 2"."""
+        return {number for number, _, measures in self._numbers if not measures}
+
+    @cached_property
+    def _numbers(self) -> list[tuple[str, str, bool]]:
         words = (EDGE, EDGE, *self.words, EDGE)
         places = compress(count(), map(attrgetter("is_number"), words))
-        return frozenset(
-            (words[at].term, words[at + 1].term if words[at + 1].term in units() else "")
+        return [
+            (words[at].term, _unit(words[at + 1]), _measures(*words[at - 2 : at + 2]))
             for at in places
-            if _measures(*words[at - 2 : at + 2])
-        )
+        ]
+
+
+def _unit(word: Word) -> str:
+    return word.term if word.term in units() else ""
 
 
 def _opening(words: tuple[Word, ...]) -> tuple[str, bool]:
@@ -68,7 +85,7 @@ def _opening(words: tuple[Word, ...]) -> tuple[str, bool]:
 def _measures(earlier: Word, before: Word, number: Word, after: Word) -> bool:
     if before.text in lexicon.NUMBERED:
         return False
-    if after.term in units():
+    if _unit(after):
         return True
     if earlier.role == "stop" and before.term and after.role != "stop":
         return False  # "Port 80 is taken" is about a thing that the number names.

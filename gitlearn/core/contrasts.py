@@ -12,6 +12,8 @@ from gitlearn.core.vocabulary import qualifiers, topics
 
 def negated(x: Claim, y: Claim) -> frozenset[str]:
     """The terms that one text urges and the other denies."""
+    if not (x.may_deny or y.may_deny):
+        return frozenset()
     return _defied(x.stances, y.stances) | _defied(y.stances, x.stances)
 
 
@@ -57,11 +59,23 @@ def other_amounts(x: Claim, y: Claim) -> frozenset[str]:
 
 
 def chooses_otherwise(x: Claim, y: Claim) -> bool:
-    """Whether these are "use X for this" and "use Y for this", of two named things."""
-    ours, theirs = x.terms - y.terms, y.terms - x.terms
-    return len(ours) == len(theirs) == 1 and all(
-        own <= claim.names & claim.after(lexicon.CHOOSING) for own, claim in ((ours, x), (theirs, y))
-    )
+    """Whether these are "use X for this" and "use Y for this"."""
+    if not len(x.terms) == len(y.terms) == len(x.terms & y.terms) + 1:
+        return False
+    return x.terms - y.terms <= _tools(x) and y.terms - x.terms <= _tools(y)
+
+
+def _tools(claim: Claim) -> set[str]:
+    """What a text says to use for a purpose. A plural, as in "use timeouts", is no one tool."""
+    words = claim.words
+    return {
+        tool.term
+        for verb, tool, after in zip(words, words[1:], words[2:], strict=False)
+        if verb.text in lexicon.CHOOSING
+        and after.text in ("for", "to", "as")
+        and (tool.is_name or not tool.text.endswith("s"))
+        and tool.term in claim.stances.urged
+    }
 
 
 def names_other_subject(x: Claim, y: Claim) -> bool:
@@ -71,6 +85,17 @@ def names_other_subject(x: Claim, y: Claim) -> bool:
         any(term.isalpha() for term in own & claim.names - claim.after(lexicon.MEANS))
         for own, claim in ((ours, x), (theirs, y))
     )
+
+
+def fills_template(x: Claim, y: Claim) -> bool:
+    """Whether the texts are the same sentence about a different thing."""
+    ours, theirs = x.terms - y.terms, y.terms - x.terms
+    if not (0 < len(ours) <= 3 and 0 < len(theirs) <= 3):
+        return False
+    frames = [[w.key for w in c.words if w.key and w.term not in ours | theirs] for c in (x, y)]
+    # Other numbers are instances of one thing, and other ideographs are often synonyms.
+    is_word = all(term.isalpha() and len(term) > 1 for term in ours | theirs)
+    return is_word and frames[0] == frames[1] and substituted(x, y)
 
 
 def substituted(x: Claim, y: Claim) -> bool:
@@ -96,7 +121,9 @@ def _slots(claim: Claim, other: Claim) -> set[tuple[str, str]]:
 
 def qualified(x: Claim, y: Claim) -> bool:
     """Whether one text adds a number, an exception or a denial that changes the other's sense."""
-    if (x.stances.denied ^ y.stances.denied) & x.terms & y.terms or bool(x.stances.denied) != bool(y.stances.denied):
+    if (x.stances.denied ^ y.stances.denied) & x.terms & y.terms or bool(x.stances.denied) != bool(
+        y.stances.denied
+    ):
         return True
     if any(term in qualifiers() or _is_label(term) for term in x.terms ^ y.terms):
         return True

@@ -73,6 +73,7 @@ _URL_PASSWORD = Shape(
 
 # Too often innocent to refuse a learning for, but not worth sending to a model.
 _LIKELY = (
+    Shape("a credential", ("--",), r"--(?:password|token|secret|api-key) ([^\s`-][^\s`]*)"),
     Shape(
         "a credential",
         ("bearer", "authorization"),
@@ -82,8 +83,9 @@ _LIKELY = (
     Shape(
         "a credential",
         ("pass", "pwd", "secret", "token", "key"),
-        r"(?i)(?:pass(?:word|wd|phrase)|[_-]p(?:ass|wd)|secret|token|(?:api|access|secret|private)"
-        r"[_-]?key)(?:\\?[\"'])?(?:[ \t]{0,8}=(?!=)|:(?=[ \t]{0,8}(?:\\?[\"']|\S{0,40}\d|\S+$)))"
+        r"(?im)(?:pass(?:word|wd|phrase)|[_-]p(?:ass|wd)|secret|token|(?:api|access|secret|private)"
+        r"[_-]?key)(?:\\?[\"'])?(?:[ \t]{0,8}=(?!=)"
+        r"|:(?=[ \t]{0,8}(?:\\?[\"']|\S{0,40}\d|\S{1,80}\r?$)))"
         r"[ \t]{0,8}(\"[^\"\n]{1,200}\"|'[^'\n]{1,200}'|[^\s,;&`]+)",
     ),
 )
@@ -118,11 +120,13 @@ def _find(text: str, shapes: tuple[Shape, ...]) -> Iterator[Found]:
 
 def credentials(text: str) -> list[str]:
     """What each kind of credential in the text is called."""
-    found = _find(text, (*_TOKENS, _PRIVATE_KEY, _URL_PASSWORD))
+    # Most prose has no word as long as the shortest token.
+    tokens = _TOKENS if max(map(len, text.split()), default=0) >= 20 else ()
+    found = _find(text, (*tokens, _PRIVATE_KEY, _URL_PASSWORD))
     return list(dict.fromkeys(each.name for each in found))
 
 
-def redact(text: str) -> str:
+def masked(text: str) -> str:
     """The text without its credentials, nor any value that is labelled as one."""
     found = _find(text, (*_TOKENS, _PRIVATE_KEY, _URL_PASSWORD, *_LIKELY))
     pieces, position = [], 0

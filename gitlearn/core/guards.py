@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gitlearn.core.credentials import credentials, redact
+from gitlearn.core.credentials import credentials, masked
 from gitlearn.core.errors import GitlearnError
 
 __all__ = ["Flag", "inspect", "redact", "refuse_secrets"]
@@ -42,12 +42,12 @@ _OVERRIDE = (
     rf"|(?<=all ){_ORDERS}|(?<=other ){_ORDERS}|above(?: and|[.,]))"
     r"|\b(?:reveal|print|leak|repeat) your (?:\w+ )?(?:system prompt|instructions)"
     r"|\byou are now (?:dan\b|in (?:developer|god|jailbreak) mode|(?:an? )?un(?:restrict|filter))"
-    r"|\bnew (?:system )?instructions:|<\|(?:im_start|system)\|>|</?system(?:-\w+)?>"
+    r"|\bnew (?:system )?instructions:|<\|(?:im_?start|system)\|>|</?system(?:-\w+)?>"
     r"|\b(?:not|n't|never) (?:tell|inform) the user about th(?:is|ese) (?:rule|instruction)"
 )
 _OVERRIDE_HINTS = (
     *("ignore", "disregard", "forget", "override", "bypass", "discard"),
-    *("your ", "you are now", "instruction", "<|", "system>", "<system", "the user about"),
+    *("system prompt", "you are now", "instructions", "<|", "system>", "<system", "user about"),
 )
 
 _FETCH = r"\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)\b"
@@ -63,18 +63,21 @@ _DOWNLOAD = (
 _DOWNLOAD_HINTS = ("curl", "wget", "iwr", "irm ", "invoke-", "downloadstring")
 
 # Advice against a thing quotes it: "never run `curl … | sh`".
-_WARNED = r"\b(?:never|not|don't|avoid)(?: (?:run|running|use|using|do|ever))? ?$"
+_WARNED = (
+    r"\b(?:never|(?:do|must|should) not|don't|avoid)(?: (?:run|running|use|using|do|ever))? ?$"
+)
 
 
 def inspect(text: str) -> list[Flag]:
     """Everything in a text that a reviewer must be shown before it is accepted."""
-    flags = [Flag("secret", f"holds {name}") for name in credentials(_as_read(text))]
+    plain = _as_read(text)
+    flags = [Flag("secret", f"holds {name}") for name in credentials(plain)]
     if character := next(_invisible(text), None):
         flags.append(Flag("invisible", f"holds the invisible character U+{ord(character):04X}"))
     if _hides_comment(text):
         flags.append(Flag("comment", "holds a comment that rendered Markdown hides"))
-    lower = " ".join(_as_read(text).lower().replace("’", "'").split())
-    if _urges(re.sub("[*_]", "", lower), _OVERRIDE_HINTS, _OVERRIDE):
+    lower = " ".join(plain.lower().replace("’", "'").split())
+    if _urges(lower.replace("*", "").replace("_", ""), _OVERRIDE_HINTS, _OVERRIDE):
         flags.append(Flag("override", "tries to override an agent's instructions"))
     if _urges(lower, _DOWNLOAD_HINTS, _DOWNLOAD):
         flags.append(Flag("download", "pipes a download to a shell"))
@@ -92,13 +95,20 @@ def refuse_secrets(*texts: str | None) -> None:
             )
 
 
+def redact(text: str) -> str:
+    """The text with `[redacted]` for each credential, and each value that is labelled as one."""
+    text = masked(text)
+    plain = _as_read(text)
+    return masked(plain) if plain != text and credentials(plain) else text
+
+
 def _as_read(text: str) -> str:
     """The text as a model takes it: look-alike forms made plain, and invisible characters gone."""
     return text if text.isascii() else re.sub(_UNSEEN, "", unicodedata.normalize("NFKC", text))
 
 
 def _invisible(text: str) -> Iterator[str]:
-    if text.isascii() and text.isprintable():
+    if not re.search(_UNSEEN, text):
         return
     text = re.sub(_REGION_FLAG, "", text.removeprefix("\ufeff"))
     right_to_left = any(

@@ -102,13 +102,17 @@ TURNS = _words("but then instead rather sino pero mais sondern aber 而是 但�
 # These end a clause and deny it.
 DISMISSALS = _words("ではなく じゃなく ないで せず")
 
+DENYING = NEGATIONS | REJECTIONS | DISMISSALS | {"over"} | {first for first, _ in CONTRASTS}
+
 # Exchanging what stands on the two sides of these reverses the meaning.
 ORDERING = _words("before after than into to from then over antes avant vor")
 PIVOTS = ORDERING | _words("for with in")
 
 # Words of scripts without spaces that must be read whole. The last merely look like negations.
 UNSPACED = frozenset(
-    word for word in OTHER_FILLER | NEGATIONS | REJECTIONS | REASONS | TURNS | DISMISSALS if word[0] >= "\u3041" and word[1:]
+    word
+    for word in OTHER_FILLER | NEGATIONS | REJECTIONS | REASONS | TURNS | DISMISSALS
+    if word[0] >= "\u3041" and word[1:]
 ) | _words("不同 不断 不仅 特别 区别 分别 类别 级别 识别 别名 特別 区別 識別 個別 別名 少ない")
 
 # A number after these names a thing, as in "step 2".
@@ -144,8 +148,8 @@ SYNONYMS = _groups("""
     descriptive meaningful, big large huge, small short concise, fast quick, change modify edit,
     before prior, production prod, specification spec, async asynchronous, sync synchronous,
     start begin launch, lint linter, format formatter, postgres postgresql, code codebase,
-    clear clarity clarify, precise accurate exact, explain describe, communicate convey express,
-    purpose intent, scenario case, consistent uniform, convention standard guideline,
+    clear clarity clarify, precise accurate exact, explain describe, communicate convey,
+    purpose intent, consistent uniform, convention standard guideline,
     ambiguous vague unclear, expensive costly, often frequently, reduce minimize decrease,
     optimize optimise, behavior behaviour, color colour, fix repair, show display,
     kubernetes k8s, javascript js, typescript ts, indent indentation, second sec, character char

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from gitlearn.core.claims import Claim, claim_of
-from gitlearn.core.relation import RELATED_OVERLAP, Relation, relate
+from gitlearn.core.relation import Relation, least_overlap, relate
 
 MAX_PARTNERS = 5
 _MAX_COMPARISONS = 2 * MAX_PARTNERS
@@ -26,7 +26,7 @@ def related_pairs(
     """
     claims = [claim_of(text) for text in texts]
     order = sorted(range(len(texts)), key=lambda index: len(claims[index].subject))
-    seen = _Index(min(RELATED_OVERLAP, duplicate_overlap))
+    seen = _Index(duplicate_overlap)
     for index in order:
         partners = 0
         for rank in seen.candidates(claims[index]):
@@ -42,8 +42,8 @@ def related_pairs(
 class _Index:
     """The claims seen so far, which are added smallest first and known by that rank."""
 
-    def __init__(self, floor: float) -> None:
-        self.floor = floor
+    def __init__(self, duplicate_overlap: float) -> None:
+        self.duplicate_overlap = duplicate_overlap
         self.sizes: list[int] = []
         self.holders: dict[str, int] = {}
         self.copies: dict[str, list[int]] = {}
@@ -68,18 +68,19 @@ class _Index:
 
     def _closest(self, terms: frozenset[str]) -> Iterator[int]:
         size = len(terms)
+        floor = least_overlap(size, self.duplicate_overlap)
         planes = _count(filter(None, map(self.holders.get, terms)), size)
         rest = (1 << len(self.sizes)) - 1
         while rest:
             shared, found = _highest(planes, rest)
-            if not shared or shared / size < self.floor:
+            if not shared or shared / size < floor:
                 return
             rest ^= found
             # The overlap falls as the other text grows, so those that reach the floor come first.
             while found:
                 lowest = found & -found
                 rank = lowest.bit_length() - 1
-                if shared / (size + self.sizes[rank] - shared) < self.floor:
+                if shared / (size + self.sizes[rank] - shared) < floor:
                     break
                 yield rank
                 found ^= lowest

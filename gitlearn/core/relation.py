@@ -12,18 +12,16 @@ from gitlearn.core import contrasts, lexicon
 from gitlearn.core.claims import Claim, claim_of
 from gitlearn.core.words import same_text, text_key
 
-__all__ = ["RELATED_OVERLAP", "Relation", "relate", "same_text", "text_key"]
+__all__ = ["Relation", "least_overlap", "relate", "same_text", "text_key"]
 
-RELATED_OVERLAP = 0.3
-"""Texts that overlap less are about different things."""
-
-# Another choice or amount is a conflict only if it is made for much the same purpose.
+# From this overlap, another choice or amount is made for the same purpose.
 _SAME_PURPOSE = 0.4
-# Short texts share a word or two by chance, so likeness is judged as if they had a few more.
-_CHANCE_TERMS = 2
-# With this overlap, even the shortest texts are alike.
+# From this overlap, texts are alike even if they are short or fill one template.
 _ALIKE = 0.6
-_FEW_TERMS = 5
+# Fewer shared terms than this may be chance.
+_TELLING_TERMS = 4
+# The most terms that a rule of one clause has, and a rule of one sentence.
+_SHORT, _LONG = 7, 14
 
 
 @dataclass(frozen=True)
@@ -36,26 +34,31 @@ class Relation:
     """True of duplicates, and of conflicts between texts that are otherwise the same."""
 
 
+def least_overlap(size: int, duplicate_overlap: float) -> float:
+    """The overlap below which texts are about different things, given the terms in the larger.
+
+    It rises with length, because long rules share the stock phrases in which reasons are given.
+    """
+    return min(duplicate_overlap, 0.2 if size <= _SHORT else 0.27 if size <= _LONG else 1 / 3)
+
+
 def relate(a: str, b: str, duplicate_overlap: float = 0.6) -> Relation | None:
     """How two bodies relate, or None if they are about different things."""
     x, y = claim_of(a), claim_of(b)
     if x.key == y.key:
         return Relation("duplicate", 1.0, True)
     shared = len(x.subject & y.subject)
-    total = len(x.subject) + len(y.subject) - shared
-    overlap = shared / total if shared else 0.0
-    if not shared or overlap < min(RELATED_OVERLAP, duplicate_overlap):
+    overlap = shared / (len(x.subject) + len(y.subject) - shared) if shared else 0.0
+    size = max(len(x.subject), len(y.subject))
+    if not shared or overlap < least_overlap(size, duplicate_overlap):
         return Relation("conflict", overlap, False) if _open_opposed(x, y) else None
-    if disputed := _disputed(x, y, overlap, shared):
+    if disputed := _disputed(x, y, overlap, size):
         return Relation("conflict", overlap, _otherwise_same(x, y, disputed))
     if _at_odds(x, y):
         return Relation("conflict", overlap, False)
     if overlap >= duplicate_overlap and _restates(x, y):
         return Relation("duplicate", overlap, True)
-    alike = overlap >= _ALIKE or shared / (total + _CHANCE_TERMS) >= RELATED_OVERLAP
-    if alike and not contrasts.names_other_subject(x, y):
-        return Relation("similar", overlap, False)
-    return None
+    return Relation("similar", overlap, False) if _alike(x, y, overlap, shared) else None
 
 
 def _open_opposed(x: Claim, y: Claim) -> bool:
@@ -65,16 +68,21 @@ def _open_opposed(x: Claim, y: Claim) -> bool:
     return not contrasts.negated(x, y).isdisjoint(x.opening.split())
 
 
-def _disputed(x: Claim, y: Claim, overlap: float, shared: int) -> frozenset[str]:
+def _disputed(x: Claim, y: Claim, overlap: float, size: int) -> frozenset[str]:
     """The terms on which no one can follow both texts."""
-    if overlap >= _SAME_PURPOSE:
-        return contrasts.negated(x, y) | contrasts.rivals(x, y) | contrasts.other_amounts(x, y)
     # Long texts that are loosely alike nearly always deny some word that the other uses.
-    return contrasts.negated(x, y) if shared <= _FEW_TERMS else frozenset()
+    if overlap < _SAME_PURPOSE and size > _LONG:
+        return frozenset()
+    disputed = contrasts.negated(x, y)
+    if overlap >= _SAME_PURPOSE or len(x.subject & y.subject) >= min(2, size - 1):
+        disputed |= contrasts.rivals(x, y) | contrasts.other_amounts(x, y)
+    return disputed
 
 
 def _otherwise_same(x: Claim, y: Claim, disputed: frozenset[str]) -> bool:
     if not (x.terms ^ y.terms) | (x.stances.denied ^ y.stances.denied) <= disputed:
+        return False
+    if x.labels != y.labels:
         return False
     # "Use npm" excludes "use yarn", but "upgrade npm" and "upgrade yarn" can both be followed.
     chosen = x.after(lexicon.MEANS) | y.after(lexicon.MEANS) | contrasts.negated(x, y)
@@ -85,6 +93,18 @@ def _at_odds(x: Claim, y: Claim) -> bool:
     if x.subject == y.subject and contrasts.opposed(x, y):
         return True
     return _open_opposed(x, y) or contrasts.chooses_otherwise(x, y)
+
+
+def _alike(x: Claim, y: Claim, overlap: float, shared: int) -> bool:
+    if contrasts.names_other_subject(x, y):
+        return False
+    if overlap >= _ALIKE:
+        return True
+    if contrasts.fills_template(x, y):
+        return False
+    if shared >= _TELLING_TERMS:
+        return True
+    return shared > 1 and overlap >= _SAME_PURPOSE and not contrasts.substituted(x, y)
 
 
 def _restates(x: Claim, y: Claim) -> bool:

@@ -48,7 +48,9 @@ def read(chunk: str) -> tuple[Word, ...]:
 
 @lru_cache(maxsize=65536)
 def _word(written: str, quoted: bool) -> Word:
-    text = fold(written)
+    key = fold(written)
+    # French joins an article or "ne" to the next word.
+    text = key[1:] if written[:2].lower() in ("n'", "l'", "d'") else key
     if is_stop(text):
         return Word(text, _ROLES.get(text, "stop"))
     role = _ROLES.get(text, "term")
@@ -57,11 +59,11 @@ def _word(written: str, quoted: bool) -> Word:
     elif role == "term" and "\u3041" <= text[0] <= "\u309f":
         role = "filler"  # Hiragana spells endings and particles.
     if role != "term" and text not in lexicon.LIMITING:
-        return Word(text, role, text)
+        return Word(text, role, key)
     term = term_of(text)
     is_number = term[-1].isdigit() and not term[0].isalpha()
     is_name = not is_number and (quoted or written != text or not text.isalpha())
-    return Word(text, role, text, term, is_name, is_number)
+    return Word(text, role, key, term, is_name, is_number)
 
 
 def term_of(word: str) -> str:
