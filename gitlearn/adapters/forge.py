@@ -1,0 +1,105 @@
+"""Which forge a remote lives on, and what GitLab needs to open a merge request."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from gitlearn.core.errors import GitlearnError
+
+KINDS = ("github", "gitlab", "other")
+# Git sends each push option in one packet of at most 65,516 bytes, and escaping can triple a text.
+GITLAB_DESCRIPTION_BYTES = 20_000
+TITLE_CHARACTERS = 255
+
+# The public hosts' other names, and SSH aliases for a second account such as github.com-work.
+_PUBLIC_HOST = re.compile(r"(?:www\.|ssh\.|altssh\.)?(git(?:hub|lab)\.com)(?:[-_][\w-]+)?")
+# As in git, a colon makes a host only if no slash precedes it; one letter is a Windows drive.
+_SCP_STYLE = re.compile(r"((?:[^/\\@]*@)?(?:\[[^/\]]+\]|[^/\\:@]{2,})):(.*)")
+_HOST_VARIABLES = {"GH_HOST": "github", "GITHUB_SERVER_URL": "github", "CI_SERVER_HOST": "gitlab"}
+
+
+@dataclass(frozen=True)
+class Forge:
+    kind: str  # one of KINDS
+    host: str  # with its web port, if unusual; empty for a local path
+    path: str  # owner/repo; GitLab's may have subgroups
+
+
+def detect(remote_url: str, kind: str | None = None) -> Forge:
+    """The forge behind a remote. `kind` is the user's word for a host with a private name."""
+    host, path = _split(remote_url.strip())
+    chosen = (kind or "").strip().lower() or _kind_of(host)
+    if chosen not in KINDS:
+        raise GitlearnError(
+            "config", f"git config gitlearn.forge is '{kind}': set it to github, gitlab or other."
+        )
+    parts = [part for part in re.split(r"[/\\]", path.removesuffix(".git")) if part]
+    return Forge(chosen, host, "/".join(parts if host else parts[-2:]))
+
+
+def gitlab_push_options(target: str, title: str, description: str) -> list[str]:
+    """The values for `git push -o` that open a merge request, or update the open one."""
+    # GitLab reads the two characters \n as a line break and has no escape for them. Left in a
+    # rule's text, they would break its table row and could start a quick action such as /merge.
+    text = clip(description, GITLAB_DESCRIPTION_BYTES).replace("\\n", "&#92;n")
+    return [
+        "merge_request.create",
+        f"merge_request.target={target}",
+        f"merge_request.title={one_line_title(title)}",
+        "merge_request.description=" + "\\n".join(text.replace("\0", "").splitlines()),
+    ]
+
+
+def one_line_title(title: str) -> str:
+    return " ".join(title.replace("\0", "").split())[:TITLE_CHARACTERS]
+
+
+def clip(markdown: str, limit: int) -> str:
+    """At most `limit` bytes of a description, cut between lines and saying that it was cut."""
+    data = markdown.encode()
+    if len(data) <= limit:
+        return markdown
+    note = "\n\n(Cut short: the changed files have the rest.)"
+    kept = data[: limit - len(note)].decode(errors="ignore")
+    return (kept.rpartition("\n")[0] or kept) + note
+
+
+def _split(url: str) -> tuple[str, str]:
+    if "://" not in url:
+        scp = _SCP_STYLE.fullmatch(url)
+        if not scp:
+            return "", url.rstrip("/\\")
+        url = f"ssh://{scp[1]}/{scp[2]}"
+    try:
+        parts = urlsplit(url)
+        name, port = parts.hostname or "", parts.port
+    except ValueError:
+        # The URL stays out of the message because it may hold a password.
+        raise GitlearnError(
+            "remote",
+            "The remote's URL has no valid host and port: fix it with `git remote set-url`.",
+        ) from None
+    if public := _PUBLIC_HOST.fullmatch(name):
+        return public[1], parts.path.rstrip("/")
+    host = f"[{name}]" if ":" in name else name
+    # An SSH port says nothing about where the API listens.
+    if parts.scheme in ("http", "https") and port not in (None, 80, 443):
+        host += f":{port}"
+    return host, parts.path.rstrip("/")
+
+
+def _kind_of(host: str) -> str:
+    """GitHub is never guessed from a name like github.example.com: that host would get a token."""
+    if host == "github.com" or host.endswith(".ghe.com"):
+        return "github"
+    for variable, kind in _HOST_VARIABLES.items():
+        if host and _bare_name(os.environ.get(variable, "")) == _bare_name(host):
+            return kind
+    return "gitlab" if host.startswith("gitlab.") else "other"
+
+
+def _bare_name(address: str) -> str:
+    return re.sub(r":\d+$", "", address.strip().rpartition("://")[2].partition("/")[0]).lower()
