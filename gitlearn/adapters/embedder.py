@@ -1,0 +1,116 @@
+"""Run an ONNX sentence encoder and compare its vectors. Get one from `embeddings.load`.
+
+A stored vector is one signed byte per dimension, scaled so that its largest uses the whole range.
+It is brought back to unit length when it is read.
+"""
+
+from __future__ import annotations
+
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from gitlearn.core.errors import GitlearnError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+MAX_TOKENS = 256
+# Raise this with any change that gives a text another vector: it retires the cached ones.
+_FORMAT = 1
+_BLOCK_ROWS = 512
+
+
+class Embedder:
+    def __init__(self, weights: str, tokenizer: str) -> None:
+        self.key = _fingerprint(weights, tokenizer)
+        with _blaming(tokenizer):
+            self._tokenizer = Tokenizer.from_file(tokenizer)
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+        with _blaming(weights):
+            self._session = _open_session(weights)
+            self._inputs = [node.name for node in self._session.get_inputs()]
+            self.size = len(self.embed(""))  # bytes in each vector
+
+    def embed(self, text: str) -> bytes:
+        """One text at a time: a quantized model's vectors depend on the rest of their batch."""
+        # The tokenizer would read all of a huge text before truncating, and refuses surrogates.
+        tokens = self._tokenizer.encode(text[: MAX_TOKENS * 32].encode(errors="replace").decode())
+        ids = np.array([tokens.ids or [0]], dtype=np.int64)
+        feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        states = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
+        mean = states.reshape(-1, states.shape[-1]).mean(axis=0)
+        return bytes(np.rint(mean * (127 / np.abs(mean).max())).astype(np.int8))
+
+    def cosines(self, query: bytes, vectors: bytes) -> list[float]:
+        """The cosine of one vector with each of many, joined end to end."""
+        [target] = _unit(self._rows(query))
+        scores: list[float] = []
+        for _, block in _blocks(self._rows(vectors)):
+            scores += (block @ target).tolist()
+        return scores
+
+    def close_pairs(self, vectors: bytes, threshold: float) -> list[tuple[int, int, float]]:
+        """Each (i, j, cosine) with i < j and a cosine of at least `threshold`, in order."""
+        rows = self._rows(vectors)
+        pairs: list[tuple[int, int, float]] = []
+        for top, above in _blocks(rows):
+            for left, beside in _blocks(rows, top):
+                scores = above @ beside.T
+                i, j = np.divmod(np.flatnonzero(scores >= threshold), len(beside))
+                found = zip(
+                    (i + top).tolist(), (j + left).tolist(), scores[i, j].tolist(), strict=True
+                )
+                pairs += [pair for pair in found if pair[0] < pair[1]]
+        return sorted(pairs)
+
+    def _rows(self, vectors: bytes) -> NDArray[np.int8]:
+        return np.frombuffer(vectors, dtype=np.int8).reshape(-1, self.size)
+
+
+def _blocks(rows: NDArray[np.int8], start: int = 0) -> Iterator[tuple[int, NDArray[np.float32]]]:
+    """Unit vectors a block at a time, which bounds memory and stays in the processor's cache."""
+    for first in range(start, len(rows), _BLOCK_ROWS):
+        yield first, _unit(rows[first : first + _BLOCK_ROWS])
+
+
+def _unit(rows: NDArray[np.int8]) -> NDArray[np.float32]:
+    block = rows.astype(np.float32)
+    # A row of zeros, which can stand for a text not yet embedded, gets cosine 0.
+    block /= np.sqrt(np.einsum("ij,ij->i", block, block)).clip(min=1)[:, None]
+    return block
+
+
+def _open_session(weights: str) -> onnxruntime.InferenceSession:
+    """Tuned for a process that embeds one text: further preparation costs more than it saves."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.add_session_config_entry("session.disable_prepacking", "1")
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4  # failures are raised as well as logged
+    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+
+
+def _fingerprint(*paths: str) -> str:
+    """From the files' real names, sizes and dates, because hashing the weights is too slow."""
+    facts = [(os.path.realpath(p), os.path.getsize(p), os.path.getmtime(p)) for p in paths]
+    return f"{_FORMAT}-{facts[0][1]:x}-{zlib.crc32(repr(facts).encode()):08x}"
+
+
+@contextmanager
+def _blaming(path: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception:  # neither library's errors have a narrower base class
+        raise GitlearnError(
+            "embeddings",
+            f"{os.path.realpath(path)} is damaged or is not part of a sentence encoder: "
+            "delete it and run `gitlearn index`, or choose another model.",
+        ) from None
