@@ -1,0 +1,85 @@
+"""Reads any agent's transcript into a Run, telling the format from the content."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO
+
+from gitlearn.adapters.transcripts import claude, codex, messages, plain, records
+from gitlearn.adapters.transcripts.recorder import Recorder
+from gitlearn.adapters.transcripts.source import Source
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.run import Run
+
+# The first bytes of each, as they decode.
+_COMPRESSED = {"(\ufffd/\ufffd": "zstd", "\x1f\ufffd\x08": "gzip"}
+
+
+def read_transcript(path: Path) -> Run:
+    try:
+        with path.open("rb") as stream:
+            return read_stream(stream, str(path))
+    except OSError as error:
+        raise GitlearnError(
+            "unreadable-transcript",
+            f"Cannot read {path} ({error.strerror}): give the path of a transcript file.",
+        ) from error
+
+
+def read_stream(stream: BinaryIO, name: str) -> Run:
+    """Read to the end of `stream`, which need not seek and is left open."""
+    text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
+    try:
+        return _read(text, name)
+    finally:
+        text.detach()
+
+
+def read_text(text: str) -> Run:
+    """Read what is known to be text, such as a command's output. Nothing is refused."""
+    return _read(io.StringIO(text.removeprefix("\ufeff"), newline=None), None)
+
+
+def _read(stream: TextIO, name: str | None) -> Run:
+    source, recorder = Source(stream), Recorder()
+    if name is not None:
+        _refuse_binary(source.buffer, name)
+    found = records.find(source)
+    if found is None:
+        plain.read(source.lines(), recorder)
+    else:
+        _read_records(found, recorder)
+    recorder.run.broken_lines = source.broken
+    return recorder.finish()
+
+
+def _refuse_binary(head: str, name: str) -> None:
+    for magic, program in _COMPRESSED.items():
+        if head.startswith(magic):
+            raise GitlearnError(
+                "binary-transcript",
+                f"{name} is compressed: unpack it with `{program} -d` and give the result.",
+            )
+    # A stray NUL in a log of terminal output does not make it binary.
+    if head[:4096].count("\0") > 2:
+        raise GitlearnError(
+            "binary-transcript",
+            f"{name} is not UTF-8 text: give a session's .jsonl file, a JSON list of messages "
+            "or plain text, saved as UTF-8.",
+        )
+
+
+def _read_records(found: Iterable[dict[str, Any]], recorder: Recorder) -> None:
+    rollout = codex.Rollout(recorder)
+    recorder.run.format = "messages"
+    for record in found:
+        if codex.recognises(record):
+            recorder.run.format = "codex"
+            rollout.read(record)
+        elif claude.recognises(record):
+            recorder.run.format = "claude"
+            claude.read(record, recorder)
+        else:
+            messages.read(record, recorder)

@@ -1,0 +1,85 @@
+"""Codex rollouts, which record most things twice: as an event, and as the model saw them."""
+
+from __future__ import annotations
+
+from collections import deque
+
+from gitlearn.adapters.transcripts import messages
+from gitlearn.adapters.transcripts.recorder import Call, Recorder
+from gitlearn.adapters.transcripts.records import Record, mapping, string, text
+
+_REQUEST = "## My request for Codex:"
+
+
+def recognises(record: Record) -> bool:
+    return "payload" in record and "role" not in record
+
+
+class Rollout:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._subagent = self._has_prompt_events = False
+        self._finished_calls: deque[str] = deque(maxlen=64)
+        # The last message, and the kinds of record that have reported it.
+        self._last: tuple[str, str] | None = None
+        self._reported_by: set[str] = set()
+
+    def read(self, record: Record) -> None:
+        kind, payload = record.get("type"), mapping(record.get("payload"))
+        if kind == "session_meta":
+            self._recorder.describe(session=string(payload.get("id")))
+            self._subagent = "subagent" in mapping(payload.get("source"))
+        elif kind == "turn_context":
+            self._recorder.describe(model=string(payload.get("model")))
+        elif kind == "event_msg":
+            completed = payload.get("type") == "item_completed"
+            self._read_event(mapping(payload.get("item")) if completed else payload)
+        elif kind == "response_item":
+            self._read_item(payload)
+
+    def _read_event(self, event: Record) -> None:
+        kind = string(event.get("type"))
+        words = text(event.get("message") or event.get("content"))
+        if kind in ("user_message", "UserMessage"):
+            if not self._has_prompt_events:
+                self._has_prompt_events, self._last = True, None
+                self._recorder.retract_people()
+            self._say("user", words, kind)
+        elif kind in ("agent_message", "AgentMessage"):
+            self._say("assistant", words, kind)
+        elif kind in ("exec_command_end", "CommandExecution"):
+            self._read_command(event)
+        elif kind == "FileChange":
+            self._recorder.tool(Call("apply_patch"), "", event.get("status") == "failed")
+
+    def _read_item(self, item: Record) -> None:
+        role, call_id = string(item.get("role")), string(item.get("call_id"))
+        # The model's copy of a prompt is mixed with injected context, so it is only a last resort.
+        if role == "assistant" or (role == "user" and not self._has_prompt_events):
+            self._say(role, text(item.get("content")), "item")
+        elif not role and call_id not in self._finished_calls:
+            messages.read_message(item, self._recorder)
+            if call_id and "output" in item and not messages.still_running(text(item["output"])):
+                self._finished_calls.append(call_id)
+
+    def _read_command(self, event: Record) -> None:
+        call_id, code = string(event.get("call_id") or event.get("id")), event.get("exit_code")
+        if call_id in self._finished_calls or not isinstance(code, int):
+            return
+        if call_id:
+            self._finished_calls.append(call_id)
+        tool = self._recorder.close_call(call_id).tool or "shell"
+        output = text(event.get("aggregated_output") or [event.get("stdout"), event.get("stderr")])
+        call = Call(tool, messages.shell_command(event.get("command")))
+        self._recorder.tool(call, output, code != 0)
+
+    def _say(self, role: str, words: str, reporter: str) -> None:
+        """Record a message, unless it is the last one again in another kind of record."""
+        if (role, words) == self._last and reporter not in self._reported_by:
+            self._reported_by.add(reporter)
+            return
+        self._last, self._reported_by = (role, words), {reporter}
+        if role == "assistant":
+            self._recorder.agent(words)
+        elif not self._subagent:
+            messages.read_typed(words.rpartition(_REQUEST)[2], self._recorder)
