@@ -1,0 +1,71 @@
+"""Read the rules that teams keep in other tools' files."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from gitlearn.adapters import markup
+from gitlearn.adapters.rulefiles import bullets, logs, mulch, scope
+from gitlearn.adapters.rulefiles.outline import Section, outline, select
+from gitlearn.adapters.rulefiles.result import LeftOut, Rules
+from gitlearn.core.errors import GitlearnError
+
+__all__ = ["LeftOut", "Rules", "read_rules"]
+
+_EXPORTED = "exported by gitlearn"
+_LOG_NAME = re.compile(r"(?<![a-z])(?:learnings?|lessons?|journal|mistakes|gotchas)(?![a-z])")
+_RULE_NAME = re.compile(r"\.mdc\b|\.instructions\.md")
+
+
+def read_rules(name: str, text: str, section: str | None = None) -> Rules:
+    """The entries in the file at repo-relative path `name`, and what was left out of them."""
+    lines = markup.split_lines(text)
+    if ".jsonl" in name.lower() or re.match(r'\s*\{\s*"', "\n".join(lines)):
+        if section is not None:
+            raise GitlearnError(
+                "section", f"{name} is JSON Lines and has no headings: drop --section."
+            )
+        rules = Rules(name, "mulch")
+        mulch.read_records(lines, rules)
+    elif markup.is_export(text):
+        rules = Rules(name, "rules")
+        rules.leave_out(1, text.partition("-->")[2], _EXPORTED)
+    else:
+        rules = _read_markdown(name, lines, section)
+    return rules
+
+
+def _read_markdown(name: str, lines: list[str], wanted: str | None) -> Rules:
+    fields, rest = scope.split_fields(name, "\n".join(lines))
+    body = rest.split("\n")
+    lines = [""] * (len(lines) - len(body)) + body  # Blanked, so that line numbers hold.
+    sections = outline(markup.without_exported(lines))
+    loaded = scope.is_loaded(name, fields)
+    rules = Rules(name, "log" if not loaded and _is_log(name, sections) else "rules", loaded)
+    if wanted is not None:
+        sections = select(sections, wanted, name)
+    if rules.kind == "log":
+        logs.read_log(sections, rules)
+    else:
+        for section in sections:
+            bullets.read_section(section, rules)
+    for index, marker in markup.markers(lines):
+        if marker == markup.BEGIN:
+            rules.leave_out(index + 1, marker, _EXPORTED)
+    paths = scope.paths(name, fields)
+    rules.drafts = [replace(draft, paths=list(paths)) for draft in rules.drafts]
+    rules.left_out.sort()
+    return rules
+
+
+def _is_log(name: str, sections: list[Section]) -> bool:
+    if _RULE_NAME.search(name.lower()):
+        return False
+    path = PurePosixPath(name.lower())
+    titles = [section.heading.lower() for section in sections if section.is_title]
+    if _LOG_NAME.search(" ".join([path.parent.name, path.name, *titles])):
+        return True
+    stamped = [each for each in sections if any(map(logs.is_stamped, each.lineage()))]
+    return 2 * len(stamped) > len(sections) - 1 - len(titles)

@@ -1,0 +1,160 @@
+"""Rule files: an entry for each top-level bullet, and for each paragraph that instructs."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from gitlearn.adapters import markup
+from gitlearn.adapters.rulefiles import wording
+from gitlearn.adapters.rulefiles.outline import Block, Section
+from gitlearn.adapters.rulefiles.result import Rules
+
+_REASONS = {
+    "block_code": "code",
+    "block_html": "a comment or HTML",
+    "table": "a table",
+    # mistune gives link definitions no token of their own.
+    "blank_line": "a link",
+}
+_BOLD_LEAD = re.compile(r"\*\*([^*\n]{1,100})\*\*(:| [-–—] |$)?", re.M)
+_LINK = re.compile(r"\[[^\[\]]*\]\([^()]*\)|<?https?://\S+|@[\w./-]+")
+_PATH = re.compile(r"[*`]{0,3}(?:[\w.*/-]*/|[\w*/-]*\.\w{1,5})[*`]{0,3}(?::| +[-–—#]|$)")
+_BLOCK_START = re.compile(r"\s|[>|#]|```|~~~|$")
+_POINTING = re.compile(r"\b(?:these|this|them|following|below|here)\b")
+_RULE_LIST = re.compile(r"\b(?:rules|guidelines|conventions|principles|standards|lessons)\b")
+
+
+def read_section(section: Section, rules: Rules, date: str | None = None) -> None:
+    reader = _Reader(section, rules, date)
+    blocks = section.blocks
+    index = 0
+    while index < len(blocks):
+        block = blocks[index]
+        following = blocks[index + 1] if index + 1 < len(blocks) else None
+        index += 1
+        if block.kind == "list":
+            reader.bullets(block)
+        elif block.kind not in ("paragraph", "block_quote"):
+            rules.leave_out(block.line, block.text, _REASONS[block.kind])
+        elif following and following.kind == "list" and _introduces(block):
+            reader.introduced(block, following)
+            index += 1
+        elif following and following.kind in ("block_code", "table") and _introduces(block):
+            index += reader.prose(block, example=following.text)
+        else:
+            reader.prose(block)
+
+
+class _Reader:
+    def __init__(self, section: Section, rules: Rules, date: str | None) -> None:
+        self.section, self.rules, self.date = section, rules, date
+
+    def prose(self, block: Block, example: str = "") -> bool:
+        """Keep a paragraph that instructs, with what it introduces; say whether it was kept."""
+        text = _unwrap(block.text)
+        if not wording.instructs(text):
+            self.rules.leave_out(block.line, text, "prose that gives no instruction")
+        elif wording.is_signpost(text) or (text.endswith(":") and not example):
+            self.rules.leave_out(block.line, text, "an introduction")
+        else:
+            self._add(block.line, f"{text}\n\n{example}")
+            return True
+        return False
+
+    def introduced(self, intro: Block, bullets: Block) -> None:
+        *earlier, lead = markup.sentences(_unwrap(intro.text))
+        if earlier:
+            self.prose(replace(intro, text=" ".join(earlier)))
+        lead = lead.replace("**", "") if _BOLD_LEAD.fullmatch(lead) else lead
+        lead = lead.rstrip(":：") + ":"
+        if self._is_procedure(lead, bullets):
+            self._add(intro.line, f"{lead}\n\n{bullets.text}")
+        else:
+            self.bullets(bullets, lead)
+
+    def bullets(self, block: Block, lead: str = "") -> None:
+        for item in block.items():
+            text = _unwrap(item.text)
+            if reason := self._not_a_rule(text, lead):
+                self.rules.leave_out(item.line, text, reason)
+            else:
+                self._add(item.line, text, lead)
+
+    def _is_procedure(self, lead: str, block: Block) -> bool:
+        """Numbered steps or parts mean little apart, unlike rules that happen to be numbered."""
+        return (
+            block.ordered
+            and not _RULE_LIST.search(wording.plain(f"{self.section.heading} {lead}"))
+            and not any(wording.is_firm(item.text) for item in block.items())
+        )
+
+    def _not_a_rule(self, text: str, lead: str) -> str | None:
+        if not re.search(r"\w", text):
+            return "empty"
+        if wording.instructs(text) or wording.instructs(lead):
+            return None
+        lines = [markup.unbulleted(line) for line in text.split("\n")]
+        if all(_LINK.match(line) for line in lines[1:] or lines):
+            return "a link"
+        if _PATH.match(text) and not wording.is_firm(self.section.heading):
+            return "a file or folder listing"
+        return "a description" if wording.describes(self.section.heading) else None
+
+    def _add(self, line: int, text: str, lead: str = "") -> None:
+        says_enough = len(lead.split()) > 3 and not _POINTING.search(wording.plain(lead))
+        topic = "" if says_enough else self._topic(f"{lead} {text}")
+        context = " ".join(filter(None, [topic and f"{topic}:", lead]))
+        gap = "\n\n" if _starts_block(text) else " "
+        body = (context + gap + text).strip()
+        category = wording.category(body)
+        self.rules.add(line, body, title=_bold_title(text), category=category, date=self.date)
+
+    def _topic(self, text: str) -> str:
+        """As much of the headings as the text needs in order to stand alone."""
+        headings: list[str] = []
+        said = wording.topic_words(wording.plain(text))
+        for section in self.section.lineage():
+            heading = section.heading.replace("\\", "").rstrip(":：")
+            words = wording.topic_words(heading)
+            if not words or wording.describes(heading):
+                continue
+            is_long_title = section.is_title and (len(words) > 1 or len(heading.split()) > 2)
+            if is_long_title and (headings or wording.instructs(text)):
+                break
+            if headings and len(heading.split()) > 3:
+                break
+            # "Do not" turns a bullet into its opposite, even one that has those words elsewhere.
+            if not words <= said or (wording.is_firm(heading) and not wording.is_firm(text)):
+                headings.insert(0, heading)
+            # One word, such as "Verification", leaves open what it is about.
+            if len(words) > 1 or len(headings) == 2:
+                break
+        return " / ".join(headings)
+
+
+def _introduces(block: Block) -> bool:
+    text = block.text.strip()
+    is_label = _BOLD_LEAD.fullmatch(text) and not text.endswith(".**")
+    return bool(is_label) or text.rstrip("*_").endswith((":", "："))
+
+
+def _bold_title(text: str) -> str | None:
+    """A bold opening that is a phrase of its own, and not just a stressed word."""
+    match = _BOLD_LEAD.match(text)
+    if not match or " " not in match[1] or (match[2] is None and match[1][-1] not in ".:"):
+        return None
+    return match[1].rstrip(".: ")
+
+
+def _starts_block(line: str) -> bool:
+    return bool(_BLOCK_START.match(line) or markup.BULLET.match(line))
+
+
+def _unwrap(text: str) -> str:
+    """The text with its opening paragraph on one line, and out of its block quote."""
+    if text.lstrip().startswith(">"):
+        text = re.sub(r"^ *> ?", "", text, flags=re.M)
+    lines = text.strip().split("\n")
+    end = next((index for index, line in enumerate(lines) if _starts_block(line)), len(lines))
+    return "\n".join([" ".join(line.strip() for line in lines[:end]), *lines[end:]]).strip()

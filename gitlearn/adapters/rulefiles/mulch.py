@@ -1,0 +1,65 @@
+"""mulch's expertise files: JSON Lines, an entry for each record."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from gitlearn.adapters.rulefiles import wording
+from gitlearn.adapters.rulefiles.logs import find_date
+from gitlearn.adapters.rulefiles.result import Rules
+
+_CATEGORIES = {"pattern": "pattern", "decision": "pattern", "failure": "error-fix"}
+_MAIN = ("content", "description", "rationale")
+# Custom types declare fields of their own, so all text is kept but for these.
+_NOT_TEXT = ("id", "type", "name", "title", "classification", "status", "date", "owner", *_MAIN)
+
+
+def read_records(lines: list[str], rules: Rules) -> None:
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+            json.dumps(record, ensure_ascii=False).encode()  # Half a surrogate pair is unwritable.
+        except (ValueError, RecursionError):
+            rules.leave_out(number, line, "not valid JSON")
+            continue
+        if not isinstance(record, dict) or not isinstance(record.get("type"), str):
+            rules.leave_out(number, line, "not a mulch record")
+        elif record.get("status") in ("archived", "deprecated"):
+            rules.leave_out(number, line, record["status"])
+        else:
+            _read_record(number, line, record, rules)
+
+
+def _read_record(number: int, line: str, record: dict[str, Any], rules: Rules) -> None:
+    texts = {key: value.strip() for key, value in record.items() if isinstance(value, str)}
+    title = " ".join((texts.get("title") or texts.get("name", "")).split())
+    passages = [texts[key] for key in _MAIN if texts.get(key)]
+    if title and texts.get("rationale"):
+        passages[0] = f"{title}: {passages[0]}"  # A rationale alone does not say what was decided.
+    passages += [
+        f"{key.replace('_', ' ').capitalize()}: {text}"
+        for key, text in texts.items()
+        if text and key not in _NOT_TEXT and not key.endswith("_at")
+    ]
+    if not passages:
+        rules.leave_out(number, line, "a record with no text")
+        return
+    body = "\n\n".join(passages)
+    rules.add(
+        number,
+        body,
+        title=title or None,
+        category=_CATEGORIES.get(record["type"]) or wording.category(body),
+        date=find_date(texts.get("date") or texts.get("recorded_at", "")),
+        paths=_anchors(record.get("dir_anchors")),
+    )
+
+
+def _anchors(folders: Any) -> list[str]:
+    """Only folders scope a record: its `files` are examples of where the lesson came up."""
+    names = [each for each in folders if isinstance(each, str)] if isinstance(folders, list) else []
+    names = [name.removeprefix("./").strip("/") for name in names]
+    return [] if {"", "."} & set(names) else [f"{name}/**" for name in names]

@@ -1,0 +1,136 @@
+"""A Markdown file as sections of blocks, each with its source text and line."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+from typing import Any
+
+from mistune import BlockParser, BlockState
+
+from gitlearn.adapters import markup
+from gitlearn.core.errors import GitlearnError
+
+# Prompts are often wrapped in tags and banners, which Markdown would join to the text beside them.
+_WRAPPER = re.compile(r"</?[A-Za-z][\w-]*(?:\s[^<>]*)?>|={3,} .* ={3,}")
+_TABLE_RULE = re.compile(r"^(?=.*\|)(?=.*-)[ |:-]+$", re.M)
+_MARKER = re.compile(r" *(?:[-*+]|\d{1,9}[.)])(?= |$)")
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: str  # A mistune token type, or "table".
+    line: int
+    text: str
+
+    @property
+    def ordered(self) -> bool:
+        return self.text.lstrip()[0].isdigit()
+
+    def items(self) -> Iterator[Block]:
+        """The top-level items of a list, without their markers, with their children."""
+        lines = self.text.expandtabs(4).split("\n")
+        starts, content_column = [0], len(lines[0]) + 1
+        for index, line in enumerate(lines):
+            if (marker := _MARKER.match(line)) and len(line) - len(line.lstrip()) < content_column:
+                starts += [index] if index else []
+                content_column = marker.end() + 1
+        for start, end in pairwise([*starts, len(lines)]):
+            first = markup.unbulleted(lines[start])
+            rest = textwrap.dedent("\n".join(lines[start + 1 : end]))
+            yield Block("item", self.line + start, f"{first}\n{rest}".strip())
+
+
+@dataclass(eq=False)
+class Section:
+    """A heading and the blocks up to the next one. Text above any heading has level 0."""
+
+    heading: str
+    level: int
+    line: int
+    parent: Section | None = None
+    blocks: list[Block] = field(default_factory=list)
+    # A lone top heading names the file, not a topic in it.
+    is_title: bool = False
+
+    def lineage(self) -> list[Section]:
+        """This section and those that hold it, innermost first."""
+        return [self, *self.parent.lineage()] if self.parent else [self]
+
+
+class _State(BlockState):
+    """mistune keeps no positions, so this and `_Parser` note where each token starts."""
+
+    def append_token(self, token: dict[str, Any]) -> None:
+        if token["type"] == "block_code":  # Indented code can bypass `parse_method`.
+            token["start"] = self.cursor
+        super().append_token(token)
+
+    def add_paragraph(self, text: str) -> None:
+        super().add_paragraph(text)
+        self.tokens[-1].setdefault("start", self.cursor)
+
+
+class _Parser(BlockParser):
+    def parse_method(self, m: re.Match[str], state: BlockState) -> int | None:
+        count = len(state.tokens)
+        end = super().parse_method(m, state)
+        # A list or quote also parses the block that ends it, and may be put before the last token.
+        for token in state.tokens[max(count - 1, 0) :]:
+            token.setdefault("start", m.start())
+        return end
+
+
+def outline(lines: list[str]) -> list[Section]:
+    sections = [Section("", 0, 1)]
+    for token, block in _blocks(lines):
+        if block.kind == "heading":
+            level = token["attrs"]["level"]
+            parent = next(each for each in sections[-1].lineage() if each.level < level)
+            sections.append(Section(" ".join(token["text"].split()), level, block.line, parent))
+        elif block.kind != "thematic_break":
+            sections[-1].blocks.append(block)
+    if [section for section in sections if section.level == 1] == sections[1:2] != []:
+        sections[1].is_title = True
+    return sections
+
+
+def _blocks(lines: list[str]) -> Iterator[tuple[dict[str, Any], Block]]:
+    lines = [
+        "" if not line.strip() or (not code and _WRAPPER.fullmatch(line.rstrip())) else line
+        for line, code in zip(lines, markup.in_code(lines), strict=True)
+    ]
+    state = _State()
+    state.process("\n".join(lines) + "\n")
+    _Parser().parse(state)
+    offsets = list(accumulate(len(line) + 1 for line in lines))
+    tokens = sorted(state.tokens, key=lambda token: token["start"])
+    starts = [bisect_right(offsets, token["start"]) for token in tokens]
+    for token, (start, end) in zip(tokens, pairwise([*starts, len(lines)]), strict=True):
+        text = "\n".join(lines[start:end]).rstrip()
+        kind = (
+            "table" if token["type"] == "paragraph" and _TABLE_RULE.search(text) else token["type"]
+        )
+        if text:
+            yield token, Block(kind, start + 1, text)
+
+
+def select(sections: list[Section], wanted: str, name: str) -> list[Section]:
+    """The sections under each heading that is `wanted`, or failing that contains it."""
+    key = _key(wanted)
+    named = {section for section in sections[1:] if _key(section.heading) == key} or {
+        section for section in sections[1:] if f" {key} " in f" {_key(section.heading)} "
+    }
+    if not named:
+        headings = ", ".join(dict.fromkeys(f"'{section.heading}'" for section in sections[1:]))
+        fix = f"choose from {headings}" if headings else "it has no headings, so drop --section"
+        raise GitlearnError("section", f"{name} has no section '{wanted}': {fix}.")
+    return [section for section in sections if named.intersection(section.lineage())]
+
+
+def _key(heading: str) -> str:
+    return " ".join(re.findall(r"\w[\w+#]*", heading.casefold()))

@@ -1,0 +1,36 @@
+"""What reading a file gives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from gitlearn.adapters.markup import storable
+from gitlearn.core.model import Draft
+
+EXCERPT_LENGTH = 80
+
+
+class LeftOut(NamedTuple):
+    line: int
+    text: str
+    reason: str
+
+
+@dataclass
+class Rules:
+    name: str
+    kind: str  # "rules", "log" or "mulch"
+    # Whether an agent loads the file by itself, everywhere or for the files in its scope.
+    always_loaded: bool = False
+    drafts: list[Draft] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+
+    def add(self, line: int, body: str, **fields: Any) -> None:
+        self.drafts.append(Draft(storable(body), ref=f"{self.name}#L{line}", **fields))
+
+    def leave_out(self, line: int, text: str, reason: str) -> None:
+        excerpt = " ".join(text.split())
+        if len(excerpt) > EXCERPT_LENGTH:
+            excerpt = excerpt[: EXCERPT_LENGTH - 1] + "…"
+        self.left_out.append(LeftOut(line, excerpt, reason))
