@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from gitlearn.core.errors import GitlearnError
+from gitlearn.core.text import one_line
 
 KINDS = ("github", "gitlab", "other")
 # Git sends each push option in one packet of at most 65,516 bytes, and escaping can triple a text.
@@ -54,7 +55,7 @@ def gitlab_push_options(target: str, title: str, description: str) -> list[str]:
 
 
 def one_line_title(title: str) -> str:
-    return " ".join(title.replace("\0", "").split())[:TITLE_CHARACTERS]
+    return one_line(title.replace("\0", ""), TITLE_CHARACTERS)
 
 
 def clip(markdown: str, limit: int) -> str:

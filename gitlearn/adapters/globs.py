@@ -6,27 +6,19 @@ import re
 from collections.abc import Iterable
 
 from gitlearn.core.errors import GitlearnError
+from gitlearn.core.scopes import MAX_PATTERNS, expand_braces
 
-MAX_PATTERNS = 200
-_BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
 _LIST_ITEM = re.compile(r"(?:\{(?:[^{}]|\{[^{}]*\})*\}|[^,\n])+")
 
 
 def split_globs(text: str, where: str) -> list[str]:
     """The globs of a comma-separated list, with braces expanded."""
-    pending = [item.strip(" \t\"'") for item in reversed(_LIST_ITEM.findall(text))]
-    globs = []
-    while pending:
-        glob = pending.pop()
-        if match := _BRACES.search(glob):
-            head, tail = glob[: match.start()], glob[match.end() :]
-            pending += [head + choice.strip() + tail for choice in reversed(match[1].split(","))]
-        else:
-            globs.append(glob)
-        if len(globs) + len(pending) > MAX_PATTERNS:
-            raise GitlearnError(
-                "scope", f"{where} has over {MAX_PATTERNS} path patterns: use broader ones."
-            )
+    items = [item.strip(" \t\"'") for item in _LIST_ITEM.findall(text)]
+    globs = [glob for item in items for glob in expand_braces(item)]
+    if len(globs) > MAX_PATTERNS:
+        raise GitlearnError(
+            "scope", f"{where} has over {MAX_PATTERNS} path patterns: use broader ones."
+        )
     return [glob for glob in dict.fromkeys(globs) if glob]
 
 

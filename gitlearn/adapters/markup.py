@@ -18,6 +18,7 @@ _ENTRY_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]*\\?\[([^\]\\]*)\\?\](?![(\[])")
 _TOP_HEADING = re.compile(r"^ {0,3}##?(?=\s|$)")
 _COMMENT_START = re.compile(r"^([ \t]*)<!--", re.M)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?][*_\"')]{0,3}\s+|[。！？]")
+_IMPORT = re.compile(rf"{CODE_SPAN.pattern}|(?<![^\W_])(@[\w./~\\-]*[\w/])")
 
 
 def split_lines(text: str) -> list[str]:
@@ -98,3 +99,12 @@ def is_export(text: str) -> bool:
     """Whether gitlearn wrote this whole file. Merely mentioning the marker does not count."""
     _, rest = split_front_matter(text)
     return rest.lstrip().startswith(EXPORT)
+
+
+def without_imports(text: str) -> str:
+    """The text with each `@path` in backticks, where it no longer pulls in that file."""
+    lines = text.split("\n")
+    return "\n".join(
+        line if code else _IMPORT.sub(lambda match: f"`{match[1]}`" if match[1] else match[0], line)
+        for line, code in zip(lines, in_code(lines), strict=True)
+    )

@@ -73,7 +73,9 @@ def _sources(value: Any) -> list[str]:
 
 _BY_TYPE: dict[type, Callable[[Any], Any]] = {int: _whole, float: _fraction}
 _READERS: dict[str, Callable[[Any], Any]] = {
-    **{name: _BY_TYPE.get(type(value), read_text) for name, value in Config._field_defaults.items()},
+    **{
+        name: _BY_TYPE.get(type(value), read_text) for name, value in Config._field_defaults.items()
+    },
     "workflow": _choice(*WORKFLOWS),
     "decisions": _choice("own", "team", "none"),
     "auto_accept": _sources,

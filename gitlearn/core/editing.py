@@ -49,10 +49,11 @@ def _wanted(document: Document, path: str, changes: list[Change]) -> dict[str, L
     wanted: dict[str, Learning | None] = {}
     for change in changes:
         present = wanted.get(change.id, current.get(change.id))
-        if _unreviewed(present) == _unreviewed(change.after):
-            if present == change.after or not (present and change.after):
-                continue
-        elif present != change.before:
+        if present == change.after:
+            continue
+        # An interrupted accept may have written it already, with another answer to its neighbours.
+        written = present and change.after and present.unreviewed() == change.after.unreviewed()
+        if present != change.before and not written:
             raise GitlearnError(
                 "changed",
                 f"{change.id} in {path} has changed since this was proposed: "
@@ -60,16 +61,10 @@ def _wanted(document: Document, path: str, changes: list[Change]) -> dict[str, L
             )
         if present and change.after:
             # Another tool may have moved its counters since the change was made.
-            counters = {"applied": present.applied, "extra": present.extra}
-            wanted[change.id] = replace(change.after, **counters)  # type: ignore[arg-type]
+            wanted[change.id] = replace(change.after, applied=present.applied, extra=present.extra)
         else:
             wanted[change.id] = change.after
     return wanted
-
-
-def _unreviewed(learning: Learning | None) -> Learning | None:
-    """Accepting signs an entry, which does not make it another entry."""
-    return learning and replace(learning, reviewer=None, distinct=[])
 
 
 def rewrite(document: Document, path: str, wanted: dict[str, Learning | None]) -> str:
@@ -77,7 +72,9 @@ def rewrite(document: Document, path: str, wanted: dict[str, Learning | None]) -
     lines = list(document.lines)
     newline = line_ending(document)
     remaining = dict(wanted)
-    spliced = [(e, remaining.pop(e.learning.id)) for e in document.entries if e.learning.id in remaining]
+    spliced = [
+        (e, remaining.pop(e.learning.id)) for e in document.entries if e.learning.id in remaining
+    ]
     for entry, after in reversed(spliced):
         was_last = entry.end >= len(lines)
         lines[entry.start : entry.end] = edited(document, entry, after) if after else []

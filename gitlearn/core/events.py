@@ -57,7 +57,12 @@ def parse_events(data: bytes) -> list[Event]:
         try:
             raw = json.loads(line)
             event = Event(
-                raw["id"], raw["type"], raw["at"], raw.get("run"), raw.get("subject"), raw["data"] or {}
+                raw["id"],
+                raw["type"],
+                raw["at"],
+                raw.get("run"),
+                raw.get("subject"),
+                raw["data"] or {},
             )
             # Joining rejects what is not text, and encoding rejects lone surrogates.
             "".join([*event[:3], event.run or "", event.subject or ""]).encode()

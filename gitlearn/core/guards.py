@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from gitlearn.core.credentials import credentials, masked
 from gitlearn.core.errors import GitlearnError
 
-__all__ = ["Flag", "inspect", "redact", "refuse_secrets"]
+__all__ = ["Flag", "inspect", "redact", "redact_secrets", "refuse_secrets"]
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,11 @@ def redact(text: str) -> str:
     text = masked(text)
     plain = _as_read(text)
     return masked(plain) if plain != text and credentials(plain) else text
+
+
+def redact_secrets(text: str) -> str:
+    """Like `redact`, but text that the guards would let through comes back untouched."""
+    return redact(text) if credentials(_as_read(text)) else text
 
 
 def _as_read(text: str) -> str:

@@ -46,7 +46,9 @@ def classify(piece: str) -> tuple[str | None, str]:
     key = _SYNONYMS.get(key, key)
     if colon and key in FIELDS:
         return key, value.strip()
-    is_date = re.match(r"\d{8}$|\d{1,4}(?:[-/.年]|\w* )\s?\w+\W|[A-Za-z]{3,9}\.? \d\d?\w*,? \d", piece)
+    is_date = re.match(
+        r"\d{8}$|\d{1,4}(?:[-/.年]|\w* )\s?\w+\W|[A-Za-z]{3,9}\.? \d\d?\w*,? \d", piece
+    )
     return ("date" if is_date else None), piece
 
 

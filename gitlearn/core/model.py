@@ -49,6 +49,15 @@ class Learning:
         return self.body or self.title
 
     @property
+    def has_own_title(self) -> bool:
+        """False if the title is only cut from the start of the text."""
+        return not " ".join(self.text[:400].split()).startswith(self.title.rstrip("…`"))
+
+    def unreviewed(self) -> Learning:
+        """Without what accepting adds, which does not make it another entry."""
+        return replace(self, reviewer=None, distinct=[], derived_from=[])
+
+    @property
     def strength(self) -> tuple[int, float, str]:
         """Greater is stronger: by source, then confidence, then date."""
         confidence = SOURCES[self.source] if self.confidence is None else self.confidence
@@ -83,7 +92,7 @@ class Change:
         return Change(self.before, self.after and replace(self.after, **fields))
 
     def dump(self) -> list[dict[str, Any] | None]:
-        return [side and vars(side) for side in (self.before, self.after)]  # type: ignore[misc]
+        return [vars(side) if side else None for side in (self.before, self.after)]
 
     @classmethod
     def load(cls, sides: list[dict[str, Any] | None]) -> Change:

@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from gitlearn.core.model import CATEGORIES
-
 # Agents wrap what they add to a conversation in these tags.
 INJECTED_TAGS = (
     "system[-_]reminder|task-notification|user-prompt-submit-hook|session-start-hook|hook_prompt"
@@ -21,10 +19,7 @@ _WRAPPED = re.compile(
 # Echoed inside a JSON string, the whole block follows on the heading's line.
 _HEADING = re.compile(r"## Learned Guidelines(?:\s*$|\\n)", re.I)
 _BULLET = re.compile(r"[-*] \[[^\]\s]{2,64}\] ")
-_STRAY_BULLET = re.compile(
-    rf"[-*] \[(?:[0-9a-f]{{8}}\] \*\*|[^\]\s]{{2,64}}\] \*\*.{{1,300}}?\*\* "
-    rf"\((?:{'|'.join(CATEGORIES)})\b)"
-)
+_STRAY_BULLET = re.compile(r"[-*] \[(?:d_[0-9a-f]{4})?[0-9a-f]{8}\] ")
 # What a file viewer or a quotation puts before each line.
 _MARGIN = re.compile(r" *\d+[→\t]|(?:> ?)+")
 
@@ -56,7 +51,12 @@ def strip_injected(text: str) -> str:
     """The text without agents' reminders and gitlearn's guidelines, so neither is relearned."""
     if "<" in text or "# AGENTS" in text:
         text = _WRAPPED.sub("", text)
-    if "] **" in text or "## learned guidelines" in text.lower():
+    return strip_guidelines(text)
+
+
+def strip_guidelines(text: str) -> str:
+    """The text without what `gitlearn context` printed."""
+    if "] " in text or "## learned guidelines" in text.lower():
         text = "\n".join(_without_guidelines(text.split("\n")))
     return text.strip()
 

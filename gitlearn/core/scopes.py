@@ -7,18 +7,19 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-_MAX_ALTERNATIVES = 64
+MAX_PATTERNS = 200
 
 
 def expand_braces(pattern: str) -> list[str]:
-    """Gitignore has no braces, but people write `*.{ts,tsx}` all the same."""
-    done, todo = [], [pattern]
+    """Gitignore has no braces, but people write `*.{ts,tsx}` all the same. Stops past the limit."""
+    done: list[str] = []
+    todo = [pattern]
     while todo:
         current = todo.pop(0)
         found = re.search(r"\{([^{},]*,[^{}]*)\}", current)
-        if found and len(done) + len(todo) < _MAX_ALTERNATIVES:
+        if found and len(done) + len(todo) < MAX_PATTERNS:
             head, tail = current[: found.start()], current[found.end() :]
-            todo += [head + option + tail for option in found[1].split(",")]
+            todo[:0] = [head + option.strip() + tail for option in found[1].split(",")]
         else:
             done.append(current)
     return done

@@ -35,7 +35,7 @@ def compose(
         if change.id in evidence:
             trailers.append(trailer("Learning-Evidence", evidence[change.id]))
     new = [change.after for change in changes if change.after]
-    summary = {
+    summary: dict[str, list[str | None]] = {
         "Learning-Source": [learning.source for learning in new],
         "Learning-Run": [learning.run for learning in new],
         "Learning-Agent": [agent],

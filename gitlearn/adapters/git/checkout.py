@@ -85,7 +85,8 @@ def _index_lock(git: Git) -> Iterator[None]:
     except FileExistsError:
         raise GitlearnError(
             "locked",
-            f"{lock} exists: wait for the other git command, or remove the file if none is running.",
+            f"{lock} exists: wait for the other git command, "
+            "or remove the file if none is running.",
         ) from None
     finally:
         os.remove(marked)

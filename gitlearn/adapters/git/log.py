@@ -46,11 +46,15 @@ def messages(git: Git, *args: str) -> list[Message]:
 def renames(git: Git, commit: str | None) -> dict[str, str]:
     """Old path to new, in one commit or, for None, in what is not committed yet."""
     command = ("diff-tree", "-r", "--no-commit-id", commit) if commit else ("diff-index", "HEAD")
-    fields = git.fields(command[0], "-z", "-M", "--diff-filter=R", "--name-status", *command[1:], "--")
+    fields = git.fields(
+        command[0], "-z", "-M", "--diff-filter=R", "--name-status", *command[1:], "--"
+    )
     return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
 def parents(git: Git, tip: str) -> dict[str, tuple[int, list[str]]]:
     """The commit time and the parents of every commit behind `tip`."""
-    rows = (line.split() for line in git.text("rev-list", "--timestamp", "--parents", tip).split("\n"))
+    rows = (
+        line.split() for line in git.text("rev-list", "--timestamp", "--parents", tip).split("\n")
+    )
     return {row[1]: (int(row[0]), row[2:]) for row in rows}

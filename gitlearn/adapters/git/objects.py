@@ -84,7 +84,9 @@ def _fetch_promised(git: Git, ids: list[str]) -> None:
     remotes = [key[7:-9] for key in git.config if key.endswith(".promisor")] if len(ids) > 8 else []
     if not remotes:
         return
-    present = set(git.text("cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split())
+    present = set(
+        git.text("cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
+    )
     if missing := [id for id in ids if id not in present]:
         options = ("--no-tags", "--no-write-fetch-head", "--filter=blob:none", "--stdin")
         no_negotiation = ("-c", "fetch.negotiationAlgorithm=noop")
@@ -130,7 +132,9 @@ def _subtree(git: Git, base: str | None, files: dict[bytes, str | None], at: byt
         if mode.decode() not in (("040000",) if slash else FILE_MODES):
             kind = "folder" if slash else "file"
             where = (at + name).decode()
-            raise GitlearnError("path", f"{where} is committed as a link or is no {kind}: fix that.")
+            raise GitlearnError(
+                "path", f"{where} is committed as a link or is no {kind}: fix that."
+            )
         if slash:
             folders[name][rest] = id
         elif id:

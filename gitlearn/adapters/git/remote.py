@@ -19,16 +19,15 @@ def fetch(git: Git, remote: str, branches: list[str]) -> None:
     """By explicit refspec, which single-branch clones need, and never with `--depth`."""
     refspecs = [f"+refs/heads/{name}:refs/remotes/{remote}/{name}" for name in branches]
     if refspecs:
-        git.transfer("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", remote, *refspecs)
+        git.transfer(
+            "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", remote, *refspecs
+        )
 
 
-def push(
-    git: Git, remote: str, commit: str, branch: str, options: list[str], replacing: str | None = None
-) -> str:
-    """Fast-forward a branch, or with `replacing`, move it from exactly that commit."""
-    lease = [f"--force-with-lease=refs/heads/{branch}:{replacing}"] if replacing else []
+def push(git: Git, remote: str, commit: str, branch: str, options: list[str]) -> str:
+    """Fast-forward a branch. Nothing is ever forced."""
     quiet = ("--no-follow-tags", "--recurse-submodules=no")
-    output = git.transfer("push", *quiet, *lease, *options, "--", remote, f"{commit}:refs/heads/{branch}")
+    output = git.transfer("push", *quiet, *options, "--", remote, f"{commit}:refs/heads/{branch}")
     git.run("update-ref", f"refs/remotes/{remote}/{branch}", commit)
     return output
 

@@ -96,7 +96,7 @@ class Git:
         from git.util import remove_password_if_present
 
         unset = {name: None for name in _LOCATION_VARIABLES if name not in self.env}
-        status, output, errors = Wrapper(self.root).execute(  # type: ignore[call-overload]
+        status, output, errors = Wrapper(self.root).execute(
             ["git", *args], with_extended_output=True, with_exceptions=False, env=unset
         )
         if status:
