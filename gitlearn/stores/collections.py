@@ -36,7 +36,8 @@ def entry_changes(git: Git, commits: list[list[FileChange]]) -> list[list[Change
 def snapshot_changes(old: Snapshot, new: Snapshot) -> list[Change]:
     """What changed among active entries. The index shares rows, so only those that differ load."""
     before, after = (
-        {n for n, present in enumerate(snapshot.everything, 1) if present} for snapshot in (old, new)
+        {n for n, present in enumerate(snapshot.everything, 1) if present}
+        for snapshot in (old, new)
     )
     return changes_between(old.load(sorted(before - after)), new.load(sorted(after - before)))
 

@@ -33,7 +33,7 @@ CREATE TABLE events (
 CREATE INDEX events_by_type ON events (type, subject);
 CREATE INDEX events_by_run ON events (run, type) WHERE run IS NOT NULL;
 CREATE TABLE applied (id TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID;
-CREATE TABLE decisions (n INTEGER PRIMARY KEY, id TEXT UNIQUE, clone TEXT);
+CREATE TABLE decisions (n INTEGER PRIMARY KEY, id TEXT UNIQUE, clone TEXT, event INTEGER);
 CREATE TABLE vectors (
     kind TEXT, model TEXT, block INTEGER, numbers BLOB, vectors BLOB,
     PRIMARY KEY (kind, model, block));

@@ -26,7 +26,9 @@ class Events:
         self.db = ws.db
         # The spool goes first: whatever a concurrent flush takes from it is in the ledger by then.
         self._read_spool(ws, quick)
-        tips = [ws.refs[ref].commit for ref in (ledger.REF, ledger.remote_ref(ws)) if ref in ws.refs]
+        tips = [
+            ws.refs[ref].commit for ref in (ledger.REF, ledger.remote_ref(ws)) if ref in ws.refs
+        ]
         known = self.db.recall("ledger")[0] or ""
         if known != " ".join(tips):
             self._read_ledger(ws, tips, known, quick)
@@ -68,8 +70,33 @@ class Events:
                 for event in events:
                     if _insert(self.db, event) and event.type == "applied":
                         applied.update(applied_ids(event))
-            add = "INSERT INTO applied VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET times = times + ?"
+            add = (
+                "INSERT INTO applied VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET times = times + ?"
+            )
             self.db.sql.executemany(add, [(id, n, n) for id, n in applied.items()])
+
+    def detach(self) -> None:
+        """Go on with a private copy, into which a dry run can put events unrecorded."""
+        copy = Database(None)
+        self.db.sql.backup(copy.sql)
+        self.db = copy
+
+    def unseen(self, events: Iterable[Event]) -> list[Event]:
+        by_id = {event.id: event for event in events}
+        query = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM events)"
+        return [by_id[id] for (id,) in self.db.rows(query, json.dumps(list(by_id)))]
+
+    def include(self, events: list[Event]) -> None:
+        """Take in events at once, without reading them back."""
+        self._take({"": events})
+
+    def has_run(self, run: str) -> bool:
+        return bool(self.db.value("SELECT 1 FROM events WHERE run = ? LIMIT 1", run))
+
+    def clones(self) -> int:
+        return int(
+            self.db.value("SELECT count(DISTINCT json_extract(data, '$.clone')) FROM events")
+        )
 
     def select(self, where: str, *parameters: Any) -> list[Event]:
         """Oldest first, in the same order in every clone."""
@@ -93,14 +120,21 @@ class Events:
     def times_applied(self) -> dict[str, int]:
         return dict(self.db.rows("SELECT id, times FROM applied"))
 
-    def counts(self, *types: str, subject: str | None = None, until: str = "9") -> Counter[str]:
+    def runs_with(
+        self, types: tuple[str, ...], subjects: list[str] | None = None, until: str = "9"
+    ) -> Counter[str]:
         """How many runs have an event of those types about each subject. No run is its own run."""
+        among = "" if subjects is None else "AND subject IN (SELECT value FROM json_each(?3))"
         query = (
-            "SELECT subject, count(DISTINCT coalesce(run, id)) FROM events WHERE at <= ? AND type "
-            f"IN (SELECT value FROM json_each(?)) AND subject {'= ?' if subject else 'IS NOT ?'} "
-            "GROUP BY subject"
+            "SELECT subject, count(DISTINCT coalesce(run, id)) FROM events WHERE at <= ?1 "
+            f"AND type IN (SELECT value FROM json_each(?2)) {among} GROUP BY subject"
         )
-        return Counter(dict(self.db.rows(query, until, json.dumps(types), subject)))
+        lists = [types] if subjects is None else [types, subjects]
+        return Counter(dict(self.db.rows(query, until, *map(json.dumps, lists))))
+
+    def references(self, subjects: list[str] | None = None, until: str = "9") -> Counter[str]:
+        """Citations and lessons learned again. Being given to an agent is not one."""
+        return self.runs_with(("cited", "repeated"), subjects, until)
 
 
 def applied_ids(event: Event) -> list[str]:
@@ -113,9 +147,10 @@ def _insert(db: Database, event: Event) -> bool:
     row = (*event[:5], json.dumps(event.data))
     cursor = db.sql.execute("INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
     if cursor.rowcount and event.type == "decided" and event.subject and event.text("text"):
-        row = (cursor.lastrowid, event.subject, event.text("clone"))
-        if db.sql.execute("INSERT OR IGNORE INTO decisions VALUES (?, ?, ?)", row).rowcount:
+        values = (event.subject, event.text("clone"), cursor.lastrowid)
+        added = db.sql.execute("INSERT OR IGNORE INTO decisions VALUES (NULL, ?, ?, ?)", values)
+        if added.rowcount:
             columns = (searchable(event.text(key) or "") for key in ("text", "why"))
             query = "INSERT INTO decisions_text (rowid, title, body) VALUES (?, ?, ?)"
-            db.sql.execute(query, (row[0], *columns))
+            db.sql.execute(query, (added.lastrowid, *columns))
     return bool(cursor.rowcount)

@@ -8,8 +8,10 @@ from typing import Any
 
 from gitlearn.adapters.git import log, refs
 from gitlearn.adapters.git.objects import pathspecs
+from gitlearn.core import trailers
 from gitlearn.core.layout import Layout
 from gitlearn.core.model import Change, Learning
+from gitlearn.stores import proposals
 from gitlearn.stores.collections import entry_changes
 from gitlearn.stores.workspace import Workspace
 
@@ -25,7 +27,7 @@ class Revision:
     action: str
 
 
-def _collections(layout: Layout) -> list[str]:
+def collection_specs(layout: Layout) -> list[str]:
     own = {place for places in layout.audiences.values() for place in places}
     return pathspecs([".gitlearn", *sorted(p for p in own if not p.startswith(".gitlearn/"))])
 
@@ -47,7 +49,9 @@ def revisions(ws: Workspace, commit: str | None, learning: Learning) -> list[Rev
         tip, path = todo.pop()
         followed.add(path)
         commits = log.file_changes(ws.git, "--full-history", tip, *pathspecs([path]))
-        for entry, changes in zip(commits, entry_changes(ws.git, [c.files for c in commits]), strict=True):
+        for entry, changes in zip(
+            commits, entry_changes(ws.git, [c.files for c in commits]), strict=True
+        ):
             for change in changes:
                 if change.id != learning.id:
                     continue
@@ -55,9 +59,22 @@ def revisions(ws: Workspace, commit: str | None, learning: Learning) -> list[Rev
                 moves = log.renames(ws.git, entry.id) if action != "edit" else {}
                 if path in (*moves, *moves.values()):
                     action = "move"
-                    todo += [(entry.id, old) for old in moves.keys() - followed if moves[old] == path]
+                    todo += [
+                        (entry.id, old) for old in moves.keys() - followed if moves[old] == path
+                    ]
                 found[entry.id] = Revision(entry.id, entry.author, entry.date, action)
     return list(found.values())[::-1]
+
+
+def proposed(ws: Workspace, proposal: str, action: str) -> Revision:
+    [commit] = log.file_changes(ws.git, "-1", proposals.PREFIX + proposal, "--")
+    return Revision(commit.id, commit.author, commit.date, f"propose {action}")
+
+
+def evidence(ws: Workspace, revisions: list[Revision], id: str) -> str | None:
+    """The quotation that the first commit's trailers give, unless a squash dropped it."""
+    first = log.messages(ws.git, "-1", revisions[0].commit, "--") if revisions else []
+    return trailers.read(first[0].text)[0].get(id) if first else None
 
 
 def _accumulated(
@@ -83,7 +100,7 @@ def removed(ws: Workspace, commit: str | None, layout: Layout) -> dict[str, tupl
     """The last wording of each entry ever removed behind a commit, and what removed it."""
 
     def scan(span: list[str]) -> dict[str, Any]:
-        commits = log.file_changes(ws.git, "--full-history", *span, *_collections(layout))
+        commits = log.file_changes(ws.git, "--full-history", *span, *collection_specs(layout))
         altering = [entry for entry in reversed(commits) if any(file.old for file in entry.files)]
         return {
             change.id: [entry.id, vars(change.learning)]

@@ -177,17 +177,26 @@ def _columns(learning: Learning) -> tuple[str, str]:
     return searchable(learning.title), searchable(learning.body)
 
 
-def prune(db: Database, keep: list[str]) -> None:
-    """Forget all but some snapshots, so that old wordings stop weighing on search scores."""
+def prune(db: Database, keep: str, live: int) -> None:
+    """Forget old snapshots once their wordings are many enough to weigh on search scores."""
+    if db.value("SELECT count(*) FROM learnings") <= live * 1.25 + 100:
+        return
     with db.transaction():
-        recent = "rowid > (SELECT max(rowid) FROM snapshots) - 8"
-        kept = f"key IN (SELECT value FROM json_each(?)) OR {recent}"
-        db.rows(f"DELETE FROM snapshots WHERE NOT ({kept})", json.dumps(keep))
-        files = {n for (packed,) in db.rows("SELECT files FROM snapshots") for n in numbers_of(packed)}
-        db.rows("DELETE FROM files WHERE n NOT IN (SELECT value FROM json_each(?))", json.dumps(list(files)))
+        old = "rowid <= (SELECT max(rowid) FROM snapshots) - 8"
+        db.rows(f"DELETE FROM snapshots WHERE key != ? AND {old}", keep)
+        files = {
+            n for (packed,) in db.rows("SELECT files FROM snapshots") for n in numbers_of(packed)
+        }
+        db.rows(
+            "DELETE FROM files WHERE n NOT IN (SELECT value FROM json_each(?))",
+            json.dumps(list(files)),
+        )
         used = "SELECT json_extract(value, '$[0]') FROM files, json_each(files.entries)"
         for number, text in db.rows(f"SELECT n, json FROM learning_json WHERE n NOT IN ({used})"):
-            forget = "INSERT INTO learnings_text (learnings_text, rowid, title, body) VALUES (?, ?, ?, ?)"
+            forget = (
+                "INSERT INTO learnings_text (learnings_text, rowid, title, body) VALUES (?, "
+                "?, ?, ?)"
+            )
             db.rows(forget, "delete", number, *_columns(Learning(**json.loads(text))))
             db.rows("DELETE FROM learnings WHERE n = ?", number)
             db.rows("DELETE FROM learning_json WHERE n = ?", number)

@@ -78,7 +78,9 @@ def flush(ws: Workspace) -> None:
             day = event.at[:10] if event.at[:10].replace("-", "").isdecimal() else str(now().date())
             days[f"{day[:7]}/{day[8:]}"].add(event.line())
         chunks = {day: "".join(sorted(lines)) for day, lines in days.items()}
-        files = {f"events/{day}/{digest(text)}.jsonl": text.encode() for day, text in chunks.items()}
+        files = {
+            f"events/{day}/{digest(text)}.jsonl": text.encode() for day, text in chunks.items()
+        }
         if files:
             _commit(ws, objects.write_blobs(ws.git, files), [], "Record events")
         for name in names:

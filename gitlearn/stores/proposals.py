@@ -86,9 +86,20 @@ def _store(ws: Workspace, proposal: Proposal) -> Proposal:
     return proposal._replace(commit=commit)
 
 
-def amend(ws: Workspace, proposal: Proposal, change: Change) -> Proposal:
-    changes = [change if other.id == change.id else other for other in proposal.changes]
-    return _store(ws, proposal._replace(changes=changes))
+def amend(ws: Workspace, name: str, changes: list[Change]) -> Proposal:
+    """Put changes in the place of the last one's earlier form."""
+    with ws.writing():
+        proposal = next((proposal for proposal in load(ws) if proposal.name == name), None)
+        if proposal is None:
+            raise GitlearnError("unknown-id", f"{changes[-1].id} has been settled meanwhile.")
+        merged = [
+            change
+            for old in proposal.changes
+            for change in (changes if old.id == changes[-1].id else [old])
+        ]
+        # A replaced learning may be newer than the commit that the proposal began on.
+        parent = ws.trust.commit if len(changes) > 1 else proposal.parent
+        return _store(ws, proposal._replace(changes=merged, parent=parent))
 
 
 def settle(ws: Workspace, settled: Collection[tuple[str | None, str]]) -> None:

@@ -46,24 +46,20 @@ class Snapshot:
         self.damaged: list[str] = parsed["damaged"]
         self.layout = Layout(map(load_agent, parsed["agents"]), self._spans)
 
-    def mask(self, locations: Iterable[str] | None = None, hidden: Iterable[str] = ()) -> bytearray:
-        """The active entries in those collections (by default, all), less the hidden ids."""
-        spans = [self._spans.get(place) for place in (locations or self._spans)]
+    def mask(self, locations: Iterable[str] | None = None) -> bytearray:
+        """The active entries in those collections or, by default, in all."""
         numbers = array("I")
-        for start, end in filter(None, spans):
+        for start, end in filter(None, map(self._spans.get, locations or self._spans)):
             numbers += self._visible[start:end]
-        mask = mask_of(numbers)
-        for id in hidden:
-            for (number,) in self.db.rows("SELECT n FROM learnings WHERE id = ?", id):
-                if number <= len(mask):
-                    mask[number - 1] = 0
-        return mask
+        return mask_of(numbers)
 
     @cached_property
     def everything(self) -> bytearray:
         return self.mask()
 
-    def numbers(self, mask: bytearray, where: str = "1", *parameters: Any, limit: int = -1) -> list[int]:
+    def numbers(
+        self, mask: bytearray, where: str = "1", *parameters: Any, limit: int = -1
+    ) -> list[int]:
         """The rows that pass, strongest first."""
         query = (
             f"SELECT n FROM learnings WHERE {where} AND {IN_MASK.format('n')} "
@@ -80,6 +76,14 @@ class Snapshot:
     def _fields(self, numbers: list[int]) -> dict[int, str]:
         query = "SELECT n, json FROM learning_json WHERE n IN (SELECT value FROM json_each(?))"
         return dict(self.db.rows(query, json.dumps(numbers)))
+
+    def ids(self) -> list[str]:
+        query = f"SELECT id FROM learnings WHERE {IN_MASK.format('n')}"
+        return [id for (id,) in self.db.rows(query, self.everything)]
+
+    def ids_of(self, numbers: list[int]) -> list[str]:
+        query = "SELECT learnings.id FROM json_each(?) CROSS JOIN learnings ON n = value"
+        return [id for (id,) in self.db.rows(query, json.dumps(numbers))]
 
     def get(self, id: str) -> Learning | None:
         """The active entry with this id."""

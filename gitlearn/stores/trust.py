@@ -44,7 +44,9 @@ def default_branch(remote: str | None, known: dict[str, refs.Ref]) -> str | None
     return found and found.removeprefix(prefix)
 
 
-def _settings(db: Database, slot: str, key: str, read: Callable[[], bytes | None], where: str) -> Settings:
+def _settings(
+    db: Database, slot: str, key: str, read: Callable[[], bytes | None], where: str
+) -> Settings:
     """Memoised, so that a warm `context` never imports a YAML parser."""
 
     def compute() -> tuple[Config, list[Problem]]:

@@ -27,6 +27,11 @@ LEDGER_BRANCH = "gitlearn-ledger"
 LOCK_SECONDS = 300
 
 
+def folder_of(git: Git) -> str:
+    """Gitlearn's private folder, which all of a clone's worktrees share."""
+    return os.path.join(git.common_dir, "gitlearn")
+
+
 def within(path: str, job: Callable[[Workspace], T], note: Callable[[str], None]) -> T:
     """Run a job in a repository. If the index fails it, run it on a new one, then in memory."""
     for attempt in range(3):
@@ -45,7 +50,7 @@ def within(path: str, job: Callable[[Workspace], T], note: Callable[[str], None]
 class Workspace:
     def __init__(self, path: str, note: Callable[[str], None], in_memory: bool = False) -> None:
         self.git = Git(path)
-        self.folder = os.path.join(self.git.common_dir, "gitlearn")
+        self.folder = folder_of(self.git)
         self._note = note
         self._noted: set[str] = set()
         self._in_memory = in_memory
@@ -133,7 +138,9 @@ class Workspace:
         key = digest(commit, json.dumps([sorted(overlay_blobs(overlay or {}).items()), agents]))
         return self._snapshot(key, commit, overlay or {}, agents)
 
-    def _snapshot(self, key: str, commit: str | None, overlay: Overlay, agents: list[Agent]) -> Snapshot:
+    def _snapshot(
+        self, key: str, commit: str | None, overlay: Overlay, agents: list[Agent]
+    ) -> Snapshot:
         if key not in self._snapshots:
             query = "SELECT summary, visible FROM snapshots WHERE key = ?"
             if not (rows := self.db.rows(query, key)):
@@ -161,10 +168,12 @@ class Workspace:
     def staged(self) -> Snapshot:
         from gitlearn.stores.indexer import LINK
 
-        paths = [path for path in self._dirty(staged=True)]
+        paths = list(self._dirty(staged=True))
         blobs = worktree.list_index(self.git, paths)[0] if paths else {}
         files = objects.read_files(self.git, blobs, paths)
-        return self.snapshot(self.head, {p: files.get(p, LINK if p in blobs else None) for p in paths})
+        return self.snapshot(
+            self.head, {p: files.get(p, LINK if p in blobs else None) for p in paths}
+        )
 
     def _dirty(self, staged: bool = False) -> dict[str, str]:
         specs = ["--", ".gitlearn", *(f":(icase)*{suffix}" for suffix in AGENT_SUFFIXES)]

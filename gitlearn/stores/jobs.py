@@ -1,0 +1,78 @@
+"""Small private notes in the git directory: what hooks gave, queued, read and failed at."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from gitlearn.adapters.git.worktree import replace_file
+from gitlearn.core.events import digest
+from gitlearn.core.text import now, timestamp
+
+# Longer than agents keep their transcripts.
+KEPT_DAYS = 90
+_KINDS = ("sessions", "jobs", "read", "failures")
+
+
+@dataclass(frozen=True)
+class Failure:
+    at: str
+    what: str
+    message: str
+
+
+def _path(folder: str, kind: str, name: str) -> str:
+    return os.path.join(folder, kind, digest(name) + ".json")
+
+
+def _load(path: str) -> Any:
+    try:
+        with open(path, "rb") as file:
+            return json.load(file)
+    except (OSError, ValueError):
+        return None
+
+
+def _all(folder: str, kind: str) -> list[str]:
+    place = os.path.join(folder, kind)
+    names = os.listdir(place) if os.path.isdir(place) else []
+    return [os.path.join(place, name) for name in names if name.endswith(".json")]
+
+
+def get(folder: str, kind: str, name: str) -> Any:
+    return _load(_path(folder, kind, name))
+
+
+def put(folder: str, kind: str, name: str, value: Any) -> None:
+    replace_file(_path(folder, kind, name), json.dumps(value).encode())
+
+
+def drop(folder: str, kind: str, name: str) -> None:
+    with suppress(OSError):
+        os.remove(_path(folder, kind, name))
+
+
+def waiting(folder: str) -> list[dict[str, Any]]:
+    return list(filter(None, map(_load, _all(folder, "jobs"))))
+
+
+def fail(folder: str, what: str, message: str) -> None:
+    """Leave a failure where `status` shows it, until the same thing next succeeds."""
+    put(folder, "failures", what, [timestamp(now()), what, message])
+
+
+def failures(folder: str) -> list[Failure]:
+    return [Failure(*row) for row in sorted(filter(None, map(_load, _all(folder, "failures"))))]
+
+
+def forget_old(folder: str) -> None:
+    for kind in _KINDS:
+        days = 7 if kind == "failures" else KEPT_DAYS
+        for path in _all(folder, kind):
+            with suppress(OSError):
+                if os.path.getmtime(path) < time.time() - days * 86400:
+                    os.remove(path)

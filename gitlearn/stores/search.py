@@ -1,0 +1,178 @@
+"""Ranking learnings or decisions against a text."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
+
+from gitlearn.core.terms import WEAK_WORDS, query_text
+from gitlearn.stores.database import TOKENIZER, Database
+from gitlearn.stores.snapshot import IN_MASK
+
+if TYPE_CHECKING:
+    from gitlearn.stores.vectors import Vectors
+
+MAX_TERMS = 32
+# Scoring costs time for each row that holds a term, so a query gets only so many of them.
+MAX_POSTINGS = 3000
+TITLE_WEIGHT = 2.0
+CANDIDATES = 100
+# A match much weaker than the best one is filler.
+SHARE_OF_BEST = 0.35
+RELEVANT_COSINE = 0.32
+COSINE_WEIGHT = 1.0
+
+
+class Hit(NamedTuple):
+    number: int
+    score: float
+    # Whether it is worth a place in a prompt, and not merely the least unlike.
+    relevant: bool
+    why: str
+
+
+class Term(NamedTuple):
+    word: str
+    rows: int
+    weight: float
+    weak: bool
+
+    @property
+    def phrase(self) -> str:
+        """Quoted, so that no word is an operator. `query_text` lets no quote through."""
+        return f'"{self.word}"'
+
+
+def _stems(db: Database, words: list[str]) -> dict[str, str]:
+    """Ask the index's own tokenizer, so that the two cannot disagree."""
+    db.rows(
+        "CREATE VIRTUAL TABLE IF NOT EXISTS temp.query "
+        f"USING fts5 (word, content='', columnsize=0, tokenize=\"{TOKENIZER}\")"
+    )
+    db.rows("CREATE VIRTUAL TABLE IF NOT EXISTS temp.stems USING fts5vocab (query, instance)")
+    db.rows("INSERT INTO query (query) VALUES ('delete-all')")
+    db.rows(
+        "INSERT INTO query (rowid, word) SELECT key, value FROM json_each(?)", json.dumps(words)
+    )
+    return {words[n]: stem for n, stem in db.rows("SELECT doc, term FROM stems WHERE offset = 0")}
+
+
+def _terms(db: Database, kind: str, text: str, size: int) -> tuple[list[Term], int]:
+    """A text's most telling terms that occur in the index, and how many strong terms it has."""
+    words = query_text(text).split()
+    weak_words = WEAK_WORDS.split()
+    stems = _stems(db, list(dict.fromkeys(words + weak_words)))
+    weak = {stems[word] for word in weak_words}
+    spelling = {stems[word]: word for word in words if word in stems}
+    uses = Counter(stems[word] for word in words if word in stems)
+    query = f"SELECT term, doc FROM json_each(?) CROSS JOIN {kind}_terms ON term = value"
+    known = [
+        Term(spelling[stem], n, (1 + math.log(uses[stem])) * math.log(1 + size / n), stem in weak)
+        for stem, n in db.rows(query, json.dumps(list(uses)))
+    ]
+    chosen: list[Term] = []
+    postings = 0
+    for term in sorted(known, key=lambda term: -term.weight):
+        if len(chosen) < MAX_TERMS and (postings + term.rows <= MAX_POSTINGS or len(chosen) < 2):
+            chosen.append(term)
+            postings += term.rows
+    return chosen, len(uses.keys() - weak)
+
+
+def _scores(
+    db: Database, kind: str, terms: list[Term], mask: bytearray, limit: int
+) -> dict[int, float]:
+    if not terms:
+        return {}
+    query = (
+        f"SELECT rowid, -bm25({kind}_text, {TITLE_WEIGHT}, 1) AS score FROM {kind}_text "
+        f"WHERE {kind}_text MATCH ? AND {IN_MASK.format('rowid')} ORDER BY score DESC LIMIT ?"
+    )
+    return dict(db.rows(query, " OR ".join(term.phrase for term in terms), mask, limit))
+
+
+def shortlist(db: Database, text: str, mask: bytearray, limit: int = 25) -> list[int]:
+    """The learnings that share the most telling words with a text."""
+    size = mask.count(1)
+    if size <= limit:
+        return [number for number, present in enumerate(mask, 1) if present]
+    return list(_scores(db, "learnings", _terms(db, "learnings", text, size)[0], mask, limit))
+
+
+def _shared_words(
+    db: Database, kind: str, terms: list[Term], numbers: list[int]
+) -> dict[int, list[str]]:
+    shared: dict[int, list[str]] = {number: [] for number in numbers}
+    mask = bytearray(max(numbers, default=0))
+    for number in numbers:
+        mask[number - 1] = 1
+    query = f"SELECT rowid FROM {kind}_text WHERE {kind}_text MATCH ? AND {IN_MASK.format('rowid')}"
+    for term in terms:
+        for (number,) in [] if term.weak else db.rows(query, term.phrase, mask):
+            shared[number].append(term.word)
+    return shared
+
+
+def _words_needed(strong_terms: int, size: int) -> int:
+    """The more words and rules there are, the more likely that some meet by chance."""
+    chances = strong_terms * size
+    return 1 if strong_terms <= 4 or chances <= 2000 else 2 if strong_terms <= 64 else 3
+
+
+def rank(
+    db: Database,
+    kind: str,
+    text: str,
+    mask: bytearray,
+    vectors: Vectors | None = None,
+    limit: int = CANDIDATES,
+    *,
+    judge: bool = True,
+) -> list[Hit]:
+    """The best matches among the masked rows of `learnings` or `decisions`, best first.
+
+    A caller that wants only their order can save the time it takes to `judge` their relevance.
+    """
+    size = mask.count(1)
+    if not size:
+        return []
+    terms, strong = _terms(db, kind, text, size)
+    lexical = _scores(db, kind, terms, mask, max(limit, 3 * CANDIDATES if vectors else 0))
+    cosines = vectors.cosines(kind, text, mask) if vectors else {}
+    scores = _fused(lexical, cosines, size) if cosines else lexical
+    best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
+
+    shared = _shared_words(db, kind, terms if judge else [], best)
+    needed = _words_needed(strong, size)
+    top = max((lexical.get(n, 0) for n in best if len(shared[n]) >= needed), default=0)
+    closest = max(cosines.values(), default=0)
+    hits = []
+    for number in best:
+        words, cosine = shared[number], cosines.get(number, 0)
+        by_words = len(words) >= needed and lexical.get(number, 0) >= SHARE_OF_BEST * top
+        by_meaning = cosine >= max(RELEVANT_COSINE, closest - 0.2)
+        reasons = [f"shares {', '.join(words[:5])}"] if words else []
+        reasons += [f"cosine {cosine:.2f}"] if number in cosines else []
+        if number in lexical or cosine >= RELEVANT_COSINE / 2:
+            why = "; ".join(reasons) or "shares only common words"
+            hits.append(Hit(number, scores[number], by_words or by_meaning, why))
+    return hits
+
+
+def _fused(lexical: dict[int, float], cosines: dict[int, float], size: int) -> dict[int, float]:
+    """The sum of z-scores. A row with no vector yet counts as an average one."""
+    word_spread = _spread(list(lexical.values()), size)[1]
+    mean, spread = _spread(list(cosines.values()), len(cosines))
+    scale = COSINE_WEIGHT / spread
+    scores = {number: (cosine - mean) * scale for number, cosine in cosines.items()}
+    for number, score in lexical.items():
+        scores[number] = scores.get(number, 0) + score / word_spread
+    return scores
+
+
+def _spread(values: list[float], size: int) -> tuple[float, float]:
+    """The mean and standard deviation of `size` values, of which those not listed are zero."""
+    mean = sum(values) / size
+    return mean, math.sqrt(max(sum(v * v for v in values) / size - mean * mean, 0)) or 1
