@@ -1,0 +1,73 @@
+"""Rules about pairs of entries: duplicate, conflict and similar."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from gitlearn.core import scopes
+from gitlearn.core.findings import Finding
+from gitlearn.core.model import Learning
+from gitlearn.core.pairs import related_pairs
+from gitlearn.core.relation import Relation
+from gitlearn.core.text import one_line
+from gitlearn.stores.vectors import SIMILAR_COSINE
+from gitlearn.workflows.lint.subject import Subject, finding
+from gitlearn.workflows.neighbours import CLOSE_IN_MEANING, Neighbours
+
+# Up to this many entries, asking the index about each is quicker than pairing the whole store.
+FEW = 200
+MAX_PER_ENTRY = 3
+Pair = tuple[Learning, Learning, Relation]
+_MESSAGES = {
+    "duplicate": "repeats {}: remove one, or add `distinct:{}`",
+    "conflict": "conflicts with {}: retire one, scope them with `paths`, or add `distinct:{}`",
+    "similar": "resembles {}: merge them, or add `distinct:{}`",
+}
+
+
+def related(subject: Subject) -> Iterator[Finding]:
+    place = {(entry.id, entry.file): n for n, entry in enumerate(subject.entries)}
+    pairs = _by_index(subject) if len(subject.focused) <= FEW else _all_pairs(subject)
+    seen = set()
+    reported: Counter[int] = Counter()
+    for one, other, relation in sorted(pairs, key=lambda pair: not pair[2].sure):
+        first, last = sorted(place.get((entry.id, entry.file), -1) for entry in (one, other))
+        if first < 0 or last < subject.first_focused or (first, last) in seen:
+            continue
+        seen.add((first, last))
+        earlier, later = subject.entries[first], subject.entries[last]
+        if reported[last] < MAX_PER_ENTRY and _comparable(subject, earlier, later):
+            reported[last] += 1
+            sure = relation.sure and not scopes.differ(earlier.paths, later.paths)
+            name = f'{earlier.id} "{one_line(earlier.title, 60)}"'
+            message = _MESSAGES[relation.kind].format(name, earlier.id)
+            yield finding(relation.kind, "error" if sure else "warning", later, message, earlier.id)
+
+
+def _comparable(subject: Subject, one: Learning, other: Learning) -> bool:
+    declared = one.id in other.distinct or other.id in one.distinct
+    together = subject.snapshot.layout.seen_together(one.file, other.file)
+    return one.id != other.id and together and not declared
+
+
+def _by_index(subject: Subject) -> Iterator[Pair]:
+    neighbours = Neighbours(subject.snapshot, subject.config.duplicate_overlap, subject.vectors)
+    for entry in subject.arrived:
+        neighbours.add(entry, "accepted")
+    for entry in subject.focused:
+        if entry.active:
+            yield from ((entry, match.learning, match.relation) for match in neighbours.find(entry))
+
+
+def _all_pairs(subject: Subject) -> Iterator[Pair]:
+    active = [entry for entry in subject.entries if entry.active]
+    texts = [entry.text for entry in active]
+    for i, j, relation in related_pairs(texts, subject.config.duplicate_overlap):
+        yield active[i], active[j], relation
+    if subject.vectors:
+        rows = subject.snapshot.rows
+        close = subject.vectors.close_pairs(
+            "learnings", subject.snapshot.everything, SIMILAR_COSINE
+        )
+        yield from ((rows[i], rows[j], CLOSE_IN_MEANING) for i, j in close)

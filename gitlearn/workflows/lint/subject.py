@@ -1,0 +1,61 @@
+"""What one lint run looks at."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from gitlearn.core.config import Config
+from gitlearn.core.findings import Finding
+from gitlearn.core.model import Learning, Problem
+from gitlearn.stores.snapshot import Snapshot
+from gitlearn.stores.vectors import Vectors
+from gitlearn.stores.workspace import Workspace
+
+
+@dataclass
+class Subject:
+    """Of two entries that clash, the later is blamed, so those being checked are put last."""
+
+    ws: Workspace
+    snapshot: Snapshot
+    config: Config
+    entries: list[Learning]
+    # The commit that the entries being checked would join.
+    base: str | None
+    config_problems: list[Problem] = field(default_factory=list)
+    # The files being checked, or None for all.
+    files: set[str] | None = None
+    # Entries that reached the base after the branch began, which the snapshot lacks.
+    arrived: list[Learning] = field(default_factory=list)
+    first_focused: int = 0
+    staged: bool = False
+    vectors: Vectors | None = None
+
+    def __post_init__(self) -> None:
+        self.entries = sorted(self.entries, key=lambda entry: entry.date or "")
+
+    def focus_on(self, entries: Iterable[Learning]) -> None:
+        focused = list(entries)
+        chosen = set(map(id, focused))
+        others = [entry for entry in self.entries if id(entry) not in chosen]
+        self.entries, self.first_focused = others + focused, len(others)
+
+    @property
+    def focused(self) -> list[Learning]:
+        return self.entries[self.first_focused :]
+
+    def active(self) -> list[tuple[Learning, bool]]:
+        """Each active entry, and whether it is being checked."""
+        return [
+            (e, place >= self.first_focused) for place, e in enumerate(self.entries) if e.active
+        ]
+
+    def covers(self, path: str) -> bool:
+        return self.files is None or path in self.files
+
+
+def finding(
+    rule: str, severity: str, entry: Learning, message: str, related: str | None = None
+) -> Finding:
+    return Finding(rule, severity, entry.file, entry.line, entry.id, related, message)

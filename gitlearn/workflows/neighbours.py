@@ -1,0 +1,138 @@
+"""Finding what a learning relates to, among everything that the team has seen."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from gitlearn.adapters.git import refs
+from gitlearn.core.claims import claim_of
+from gitlearn.core.model import Learning
+from gitlearn.core.relation import Relation, relate
+from gitlearn.stores import collections, history, search, sendings
+from gitlearn.stores.events import Events
+from gitlearn.stores.snapshot import Snapshot
+from gitlearn.stores.vectors import INLINE_LIMIT, SIMILAR_COSINE, Vectors, text_of
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.queue import Item, Related
+
+SHORTLIST = 25
+CLOSE_IN_MEANING = Relation("similar", 0.0, False)
+
+
+class Match(NamedTuple):
+    learning: Learning
+    state: str
+    relation: Relation
+    # For a rejected one, the reviewer's reason.
+    reason: str | None = None
+
+    @property
+    def related(self) -> Related:
+        return Related(self.learning.id, self.relation.kind, self.state, self.learning.text)
+
+
+class Neighbours:
+    """A snapshot's learnings, shortlisted by the index, plus any others added."""
+
+    def __init__(self, snapshot: Snapshot, overlap: float, vectors: Vectors | None = None) -> None:
+        self.snapshot, self.overlap, self.vectors = snapshot, overlap, vectors
+        self.others: list[tuple[Learning, str, str | None]] = []
+        self.retiring: set[str] = set()
+        self._holders: dict[str, list[int]] = defaultdict(list)
+
+    def add(self, learning: Learning, state: str, reason: str | None = None) -> None:
+        claim = claim_of(learning.text)
+        for term in (claim.key, *claim.subject):
+            self._holders[term].append(len(self.others))
+        self.others.append((learning, state, reason))
+
+    def add_queue(self, items: list[Item]) -> None:
+        for item in items:
+            if item.action != "remove":
+                self.add(item.learning, item.state)
+            elif item.mutes:
+                self.retiring.add(item.id)
+
+    def add_past(self, ws: Workspace, events: Events) -> None:
+        """What was rejected or retired, and what colleagues have sent for review."""
+        for event in events.of_type("rejected"):
+            change = sendings.unpack(event)
+            # Rejecting a removal or a promotion says nothing against the rule's words.
+            if (
+                change
+                and change.after
+                and change.after.text != (change.before and change.before.text)
+            ):
+                self.add(change.after, "rejected", event.text("reason"))
+        for id, (_, learning) in history.removed(ws, ws.trust.commit, self.snapshot.layout).items():
+            if self.snapshot.get(id) is None:
+                self.add(learning, "retired")
+        known = {learning.id for learning, _, _ in self.others}
+        for learning in _on_branches(ws):
+            if learning.id not in known and self.snapshot.get(learning.id) is None:
+                self.add(learning, "branch")
+
+    def find(self, learning: Learning) -> list[Match]:
+        """Everything related that some agent would see beside it, the surest and closest first."""
+        matches = {}
+        for other, state, reason, close in self._candidates(learning):
+            declared = other.id in learning.distinct or learning.id in other.distinct
+            if other.id == learning.id or declared:
+                continue
+            relation = relate(learning.text, other.text, self.overlap)
+            relation = relation or (CLOSE_IN_MEANING if close else None)
+            if relation and self.snapshot.layout.seen_together(learning.file, other.file):
+                matches[other.id, state] = Match(other, state, relation, reason)
+        return sorted(matches.values(), key=lambda m: (not m.relation.sure, -m.relation.overlap))
+
+    def _candidates(self, learning: Learning) -> Iterator[tuple[Learning, str, str | None, bool]]:
+        mask = self.snapshot.everything
+        numbers = search.shortlist(self.snapshot.db, learning.text, mask, SHORTLIST)
+        cosines = self.vectors.cosines("learnings", text_of(learning), mask) if self.vectors else {}
+        near = [number for number, cosine in cosines.items() if cosine >= SIMILAR_COSINE]
+        near = sorted(near, key=cosines.__getitem__, reverse=True)[:3]
+        numbers = list(dict.fromkeys(numbers + near))
+        for number, other in zip(numbers, self.snapshot.load(numbers), strict=True):
+            yield (
+                other,
+                "retired" if other.id in self.retiring else "accepted",
+                None,
+                number in near,
+            )
+
+        claim = claim_of(learning.text)
+        holders = (self._holders.get(term, ()) for term in claim.subject)
+        shared = Counter(chain.from_iterable(holders))
+        places = [
+            *self._holders.get(claim.key, [])[:SHORTLIST],
+            *dict(shared.most_common(SHORTLIST)),
+        ]
+        near = self._near_others(learning)
+        for place in dict.fromkeys(places + near):
+            yield *self.others[place], place in near
+
+    def _near_others(self, learning: Learning) -> list[int]:
+        if not self.vectors or not self.others:
+            return []
+        # These have no stored vectors, so only the first few are embedded: the queue comes first.
+        others = [text_of(other) for other, _, _ in self.others[:INLINE_LIMIT]]
+        packed = b"".join(map(self.vectors.embed, others))
+        cosines = self.vectors.embedder.cosines(self.vectors.embed(text_of(learning)), packed)
+        return [place for place, cosine in enumerate(cosines) if cosine >= SIMILAR_COSINE]
+
+
+def _on_branches(ws: Workspace) -> Iterator[Learning]:
+    """What fetched `gitlearn/*` branches add."""
+    base = ws.default_commit or ws.trust.commit
+    for name, ref in ws.refs.items():
+        if base and name.startswith(f"refs/remotes/{ws.remote}/gitlearn/"):
+
+            def added(tip: str = ref.commit, base: str = base) -> list[object]:
+                fork = ws.snapshot(refs.merge_base(ws.git, base, tip) or base)
+                changes = collections.snapshot_changes(fork, ws.snapshot(tip))
+                return [vars(change.after) for change in changes if change.before is None]
+
+            yield from (Learning(**fields) for fields in ws.db.memo(name, ref.commit, added))
