@@ -1,0 +1,212 @@
+"""Looking at learnings and decisions."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.core.model import Learning
+from gitlearn.core.text import one_line
+from gitlearn.stores import decisions, history, search, sendings
+from gitlearn.stores.decisions import Decision
+from gitlearn.stores.events import Events
+from gitlearn.stores.history import Revision
+from gitlearn.stores.snapshot import Snapshot
+from gitlearn.stores.vectors import open_vectors
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import queue
+
+COMPLETIONS = 200
+
+
+@dataclass(frozen=True)
+class Usage:
+    applied: int = 0
+    cited: int = 0
+    repeats: int = 0
+    successes: int = 0
+    failures: int = 0
+
+
+@dataclass(frozen=True)
+class Shown(Learning):
+    usage: Usage = Usage()
+    history: list[Revision] = field(default_factory=list)
+    # accepted, pending, sent, uncommitted, retired or rejected
+    status: str = "accepted"
+    evidence: str | None = None
+    # The changes to it that await review, as `ID@PROPOSAL`.
+    changes: list[str] = field(default_factory=list)
+
+
+def _visible(ws: Workspace, agent: str | None) -> tuple[Snapshot, bytearray]:
+    """With no agent, every collection."""
+    found = ws.agent(agent)
+    snapshot = ws.trusted(found)
+    return snapshot, snapshot.mask(snapshot.layout.seen_by(found) if found else None)
+
+
+def list_learnings(ws: Workspace, *, agent: str | None = None) -> list[Learning]:
+    """The accepted learnings: the core first, then the strongest."""
+    _ = ws.config
+    snapshot, mask = _visible(ws, agent)
+    for path in snapshot.damaged[:3]:
+        ws.note(f"{path} has errors, so some of its entries may be missing: run `gitlearn lint`.")
+    learnings = [snapshot.rows[number] for number in snapshot.numbers(mask)]
+    return sorted(learnings, key=lambda learning: learning.tier != "core")
+
+
+def list_decisions(ws: Workspace, *, agent: str | None = None) -> list[Decision]:
+    return [d for d in decisions.load(Events(ws)).values() if agent in (None, d.agent)]
+
+
+def titles(ws: Workspace, kinds: tuple[str, ...], prefix: str) -> dict[str, str]:
+    """For completion: the `accepted`, `pending` or `decision` ids that start so."""
+    found: dict[str, str] = {}
+    if "accepted" in kinds:
+        snapshot = ws.trusted()
+        numbers = snapshot.numbers(
+            snapshot.everything, "instr(id, ?) = 1", prefix, limit=COMPLETIONS
+        )
+        found |= {learning.id: learning.title for learning in snapshot.load(numbers)}
+    if "pending" in kinds:
+        found |= {
+            item.id: item.learning.title for item in queue.waiting(ws) if item.id.startswith(prefix)
+        }
+    if "decision" in kinds:
+        events = Events(ws, quick=True)
+        ids = [id for id in decisions.all_ids(events) if id.startswith(prefix)][-COMPLETIONS:]
+        found |= {id: one_line(d.text, 60) for id, d in decisions.load(events, ids).items()}
+    return found
+
+
+def _hits(
+    ws: Workspace, kind: str, query: str, mask: bytearray, limit: int, semantic: bool | None
+) -> list[int]:
+    if not query.strip():
+        raise UsageError("The query is empty: give some words to search for.")
+    if limit < 1:
+        raise UsageError(f"The limit must be 1 or more, not {limit}.")
+    hits = search.rank(ws.db, kind, query, mask, open_vectors(ws, semantic), limit, judge=False)
+    return [hit.number for hit in hits]
+
+
+def search_learnings(
+    ws: Workspace,
+    query: str,
+    *,
+    limit: int = 10,
+    agent: str | None = None,
+    semantic: bool | None = None,
+) -> list[Learning]:
+    snapshot, mask = _visible(ws, agent)
+    return snapshot.load(_hits(ws, "learnings", query, mask, limit, semantic))
+
+
+def search_decisions(
+    ws: Workspace,
+    query: str,
+    *,
+    limit: int = 10,
+    agent: str | None = None,
+    semantic: bool | None = None,
+) -> list[Decision]:
+    """Archived ones too."""
+    events = Events(ws)
+    numbers = _hits(
+        ws, "decisions", query, decisions.mask(events), limit * (50 if agent else 1), semantic
+    )
+    return [d for d in decisions.by_number(events, numbers) if agent in (None, d.agent)][:limit]
+
+
+def outcomes_of_learnings(
+    events: Events, since: dict[str, str] | None = None, until: str = "9"
+) -> dict[str, Counter[str]]:
+    """The outcomes of each learning, and of runs that cited it. Being given is no credit."""
+    recorded = [event for event in events.of_type("outcome") if event.at <= until]
+    of_runs = decisions.latest_outcomes(event for event in recorded if event.text("of") == "run")
+    verdicts = {
+        (cited.subject or "", cited.run): of_runs[cited.run]
+        for cited in events.of_type("cited")
+        if cited.run and cited.run in of_runs
+    }
+    for event in recorded:
+        if event.text("of") != "run":
+            verdicts[event.subject or "", event.run or event.id] = event
+    tally: dict[str, Counter[str]] = defaultdict(Counter)
+    for (id, _), event in verdicts.items():
+        if event.at > (since or {}).get(id, ""):
+            tally[id][event.text("result") or ""] += 1
+    return tally
+
+
+def usage(events: Events, learnings: list[Learning]) -> dict[str, Usage]:
+    applied, outcomes = events.times_applied(), outcomes_of_learnings(events)
+    cited, repeats = events.runs_with(("cited",)), events.runs_with(("repeated",))
+    return {
+        (id := learning.id): Usage(
+            learning.applied + applied.get(id, 0),
+            cited[id],
+            repeats[id],
+            outcomes[id]["success"],
+            outcomes[id]["failure"],
+        )
+        for learning in learnings
+    }
+
+
+def show(ws: Workspace, handle: str) -> Shown | Decision:
+    """A learning in any state, with where it came from; or a decision."""
+    events = Events(ws)
+    prefix, _, proposal = handle.partition("@")
+    if prefix.startswith(decisions.PREFIX) and (
+        id := queue.complete_id(prefix, decisions.all_ids(events))
+    ):
+        return decisions.load(events, [id])[id]
+
+    items = [item for item in queue.everything(ws) if item.state != "settled"]
+    known = _ever_known(ws, events, items)
+    id = queue.complete_id(prefix, known)
+    if id is None:
+        message = (
+            f"Nothing has the id '{handle}': see `gitlearn list` and `gitlearn review --list`."
+        )
+        raise GitlearnError("unknown-id", message)
+    learning, status, evidence = known[id]
+    own = [item for item in items if item.id == id]
+    if proposal:
+        own = queue.pick(items, [handle])
+        learning, status, evidence = own[0].learning, own[0].state, own[0].evidence
+    revisions = history.revisions(ws, ws.head if status == "branch" else ws.trust.commit, learning)
+    revisions += [history.proposed(ws, item.proposal, item.action) for item in own if item.proposal]
+    return Shown(
+        **vars(learning),
+        usage=usage(events, [learning])[id],
+        history=revisions,
+        status=status,
+        evidence=evidence or history.evidence(ws, revisions, id),
+        changes=[item.handle for item in own],
+    )
+
+
+def _ever_known(
+    ws: Workspace, events: Events, items: list[queue.Item]
+) -> dict[str, tuple[Learning, str, str | None]]:
+    """Later states replace earlier ones."""
+    trusted = ws.trusted()
+    known: dict[str, tuple[Learning, str, str | None]] = {}
+    for event in events.of_type("rejected"):
+        if change := sendings.unpack(event):
+            known[change.id] = (change.learning, "rejected", event.text("reason"))
+    for id, (_, learning) in history.removed(ws, ws.trust.commit, trusted.layout).items():
+        known[id] = (learning, "retired", None)
+    if ws.head != ws.trust.commit:
+        branch = ws.snapshot(ws.head).learnings
+        known.update(
+            {entry.id: (entry, "branch", None) for entry in branch if entry.id not in known}
+        )
+    known.update({item.id: (item.learning, item.state, item.evidence) for item in items})
+    for entry in trusted.learnings:
+        known[entry.id] = (entry, "accepted" if entry.active else entry.state or "", None)
+    return known

@@ -1,0 +1,167 @@
+"""Editing and retiring learnings, and reworking changes that are still pending."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from gitlearn.core.editing import apply_changes, render
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.grammar import clean_body, parse
+from gitlearn.core.model import CATEGORIES, TIERS, Change, Learning
+from gitlearn.core.text import derive_title, one_line
+from gitlearn.stores import collections, proposals
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import drafts, queue, verdicts
+from gitlearn.workflows.capture import Captured
+from gitlearn.workflows.queue import Item
+
+
+def accepted(ws: Workspace, prefix: str) -> Learning:
+    trusted = ws.trusted()
+    learning = trusted.get(queue.complete_id(prefix, trusted.ids()) or "")
+    if learning is None:
+        message = (
+            f"No accepted learning has the id '{prefix}': "
+            "see `gitlearn list` and `gitlearn review`."
+        )
+        raise GitlearnError("unknown-id", message)
+    return learning
+
+
+def editable(ws: Workspace, handle: str) -> Item:
+    """The pending change with this id or, if there is none, the accepted learning."""
+    items = [item for item in queue.waiting(ws) if item.action != "remove"]
+    id = queue.complete_id(handle.partition("@")[0], [*ws.trusted().ids(), *(i.id for i in items)])
+    if any(item.id == id for item in items):
+        [item] = queue.pick(items, [handle])
+        if item.state == "sent":
+            raise GitlearnError("sent", f"{item.id} is in a pull request: reword it there.")
+        return item
+    learning = accepted(ws, handle)
+    return Item.of(Change(learning, learning), "accepted")
+
+
+def _with_fields(ws: Workspace, learning: Learning, **given: Any) -> Learning:
+    """A learning with the options that were given, checked as `capture` checks them."""
+    fields = {name: value for name, value in given.items() if value is not None}
+    if "body" in fields:
+        fields["body"] = clean_body(fields["body"])
+        if not fields["body"]:
+            raise GitlearnError("empty", "The text is empty: to remove a learning, retire it.")
+        if learning.title == derive_title(learning.body):
+            fields.setdefault("title", derive_title(fields["body"]))
+    readers: dict[str, Callable[[Any], Any]] = {
+        "title": one_line,
+        "category": lambda value: drafts.choice("category", value, CATEGORIES),
+        "tier": lambda value: drafts.choice("tier", value, TIERS),
+        "confidence": drafts.fraction,
+        "paths": lambda value: [drafts.scope(ws.git, pattern) for pattern in value if pattern],
+    }
+    return replace(learning, **{k: readers[k](v) if k in readers else v for k, v in fields.items()})
+
+
+def edit_fields(
+    ws: Workspace, /, id: str, *, accept: bool = False, dry_run: bool = False, **fields: Any
+) -> Captured:
+    item = editable(ws, id)
+    return edit(ws, item, _with_fields(ws, item.learning, **fields), accept=accept, dry_run=dry_run)
+
+
+def editor_setting(ws: Workspace) -> tuple[str, str]:
+    """Git's editor, and the file for it to open."""
+    editor = ws.git.text("var", "GIT_EDITOR", ok=(0, 1, 128))
+    if not editor:
+        raise GitlearnError("editor", "Git has no editor: set one with `git config core.editor`.")
+    return editor, os.path.join(ws.git.git_dir, "GITLEARN_EDIT.md")
+
+
+def from_markdown(learning: Learning, text: str) -> Learning | None:
+    """What an editor left of `render(learning)`. An emptied file cancels."""
+    if not text.strip():
+        return None
+    drafts.storable(text)
+    document = parse(text, learning.file)
+    errors = [problem for problem in document.problems if problem.severity == "error"]
+    if errors or len(document.entries) != 1:
+        why = f"line {errors[0].line}: {errors[0].message}" if errors else "keep exactly one entry"
+        raise GitlearnError("syntax", f"The edit was not saved ({why}).")
+    edited = document.learnings[0]
+    if edited.title == learning.title == derive_title(learning.body):
+        edited = replace(edited, title=derive_title(edited.text))
+    edited = replace(edited, id=learning.id)
+    apply_changes(None, edited.file, [Change(None, edited)])
+    return edited
+
+
+def edit(
+    ws: Workspace, item: Item, after: Learning, *, accept: bool = False, dry_run: bool = False
+) -> Captured:
+    """Propose a new wording of an accepted learning, or amend a change that is not accepted yet."""
+    if after == item.learning:
+        raise GitlearnError("unchanged", f"{item.id} is unchanged, so nothing was proposed.")
+    drafts.storable(render(after))
+    for flag in drafts.flags_of(after):
+        ws.note(f"{item.id} {flag}, so it is flagged for the reviewer.")
+    if dry_run:
+        return Captured(proposed=[after])
+    if item.state == "uncommitted":
+        collections.write_working_files(ws.git, [Change(item.learning, after)])
+        return Captured(proposed=[after])
+    change = Change(item.before, after)
+    with ws.writing():
+        if item.proposal:
+            proposal = proposals.amend(ws, item.proposal, [change])
+        else:
+            proposal = proposals.create(ws, "edit", [change], {})
+        return _finish(ws, proposal, after, accept)
+
+
+def retire(
+    ws: Workspace,
+    id: str,
+    reason: str | None = None,
+    *,
+    accept: bool = False,
+    dry_run: bool = False,
+) -> Captured:
+    """Propose a removal. The rule is muted in this clone until that is settled."""
+    drafts.storable(reason)
+    learning = accepted(ws, id)
+    if dry_run:
+        return Captured(proposed=[learning])
+    with ws.writing():
+        earlier = [
+            p for p in proposals.load(ws) if p.kind == "retire" and p.changes[0].id == learning.id
+        ]
+        evidence = {learning.id: reason} if reason else {}
+        proposal = (
+            earlier[0]
+            if earlier
+            else proposals.create(ws, "retire", [Change(learning, None)], evidence)
+        )
+        return _finish(ws, proposal, learning, accept)
+
+
+def _finish(
+    ws: Workspace, proposal: proposals.Proposal, learning: Learning, accept: bool
+) -> Captured:
+    if not accept:
+        return Captured(proposal.commit, proposal.name, [learning])
+    verdict = verdicts.accept(ws, [f"{learning.id}@{proposal.name}"])
+    return Captured(verdict.commit, None, [learning], accepted=[learning.id])
+
+
+def prepare(
+    ws: Workspace, item: Item, *, replace: bool = False, keep_both: bool = False
+) -> list[str]:
+    """Write a reviewer's answer into the proposal for `pr` to send, and return what to send."""
+    changes = verdicts.resolved(ws, item, replace=replace, keep_both=keep_both)
+    name = item.proposal
+    if name is None:
+        name = proposals.create(ws, "edit", changes, {}).name
+    elif changes != [item.change]:
+        proposals.amend(ws, name, changes)
+    return [f"{change.id}@{name}" for change in changes]

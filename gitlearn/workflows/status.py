@@ -1,0 +1,90 @@
+"""Where things stand in this clone."""
+
+from __future__ import annotations
+
+import os
+import time
+from dataclasses import dataclass
+
+from gitlearn.core.text import now, parse_time
+from gitlearn.stores import decisions, jobs, sendings
+from gitlearn.stores.events import Events
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import queue
+
+
+@dataclass(frozen=True)
+class Sent:
+    id: str
+    title: str
+    branch: str
+    at: str
+    seconds: int
+
+
+@dataclass(frozen=True)
+class Status:
+    workflow: str
+    trusted_ref: str
+    trusted_commit: str | None
+    remote: str | None
+    seconds_since_fetch: int | None
+    core: int
+    patterns: int
+    pending: int
+    uncommitted: int
+    muted: list[str]
+    sent: list[Sent]
+    decisions: int
+    queued_transcripts: int
+    failures: list[jobs.Failure]
+
+
+def status(ws: Workspace) -> Status:
+    _ = ws.config
+    snapshot, events = ws.trusted(), Events(ws)
+    items = queue.everything(ws)
+    core = len(snapshot.numbers(snapshot.everything, "core"))
+    open_sendings = {s.key: s for s in sendings.load(events) if s.result is None}
+    sent = [
+        Sent(item.id, item.learning.title, sending.branch, sending.event.at, _age(sending.event.at))
+        for item in items
+        if item.state == "sent" and (sending := open_sendings.get(item.key))
+    ]
+    return Status(
+        workflow=ws.trust.workflow,
+        trusted_ref=ws.trust.name,
+        trusted_commit=ws.trust.commit,
+        remote=ws.remote,
+        seconds_since_fetch=_since_fetch(ws),
+        core=core,
+        patterns=snapshot.everything.count(1) - core,
+        pending=sum(item.state == "pending" for item in items),
+        uncommitted=sum(item.state == "uncommitted" for item in items),
+        muted=[item.id for item in items if item.mutes and item.state != "settled"],
+        sent=sent,
+        decisions=len(decisions.all_ids(events)),
+        queued_transcripts=len(jobs.waiting(ws.folder)),
+        failures=jobs.failures(ws.folder),
+    )
+
+
+def _age(at: str) -> int:
+    try:
+        return max(0, int((now() - parse_time(at)).total_seconds()))
+    except ValueError:
+        return 0
+
+
+def _since_fetch(ws: Workspace) -> int | None:
+    """A clone leaves no FETCH_HEAD, but does log the remote's HEAD."""
+    marks = [
+        os.path.join(ws.git.git_dir, "FETCH_HEAD"),
+        os.path.join(ws.git.common_dir, "FETCH_HEAD"),
+        os.path.join(ws.git.common_dir, "logs", "refs", "remotes", ws.remote or "", "HEAD"),
+    ]
+    # A fetch that fails leaves FETCH_HEAD empty.
+    times = [
+        os.path.getmtime(mark) for mark in marks if os.path.isfile(mark) and os.path.getsize(mark)
+    ]
+    return max(0, int(time.time() - max(times))) if times else None
