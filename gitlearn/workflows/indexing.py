@@ -1,0 +1,35 @@
+"""Bringing the index up to date ahead of need."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from gitlearn.adapters import embeddings
+from gitlearn.stores import decisions, indexer
+from gitlearn.stores.events import Events
+from gitlearn.stores.vectors import Progress, open_vectors
+from gitlearn.stores.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Indexed:
+    learnings: int
+    decisions: int
+    # How many texts were embedded just now, or None if embeddings are not in use.
+    embedded: int | None
+
+
+def index(
+    ws: Workspace, *, semantic: bool | None = None, download: bool = True, progress: Progress = iter
+) -> Indexed:
+    """By default, with the `semantic` extra, this fetches the model and embeds everything."""
+    snapshot = ws.trusted()
+    masks = {"learnings": snapshot.everything, "decisions": decisions.mask(Events(ws))}
+    if download and semantic is None:
+        semantic = embeddings.installed()
+    embedded = None
+    if vectors := open_vectors(ws, semantic):
+        vectors.patient, vectors.progress = True, progress
+        embedded = sum(vectors.complete(kind, mask) for kind, mask in masks.items())
+    indexer.prune(ws.db, snapshot.key, masks["learnings"].count(1))
+    return Indexed(masks["learnings"].count(1), masks["decisions"].count(1), embedded)

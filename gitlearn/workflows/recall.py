@@ -1,0 +1,96 @@
+"""The context's two layers of decisions: similar ones, and this session's own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from gitlearn.core import prompt, scopes
+from gitlearn.core.text import one_line
+from gitlearn.core.tokens import estimate
+from gitlearn.stores import decisions, ledger, search
+from gitlearn.stores.decisions import Decision
+from gitlearn.stores.events import Events
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.selection import DECISIONS, SESSION, Selection
+
+MAX_SIMILAR = 5
+LAYER_TOKENS = 500
+TASK_CHARACTERS = 300
+
+
+def recall(
+    ws: Workspace,
+    events: Events,
+    chosen: Selection,
+    task: str | None,
+    run: str | None,
+    semantic: bool | None,
+) -> list[Decision]:
+    clone = ledger.clone_id(ws) if ws.config.decisions == "own" else None
+    similar = []
+    if task:
+        mask = decisions.mask(events, clone, current=True)
+        hits = search.rank(
+            ws.db, "decisions", task, mask, chosen.vectors(semantic), 4 * MAX_SIMILAR
+        )
+        found = decisions.by_number(events, [hit.number for hit in hits if hit.relevant])
+        held = {id for learning in chosen.core + chosen.patterns for id in learning.derived_from}
+        eligible = [
+            decision
+            for decision in found
+            if decision.id not in held
+            and not decision.archived
+            and (not run or decision.run != run)
+            if scopes.in_scope(decision.paths, chosen.paths)
+        ]
+        # One place for each wording, and a failure speaks for its wording.
+        eligible.sort(key=lambda decision: decision.outcome != "failure")
+        wordings = {decision.text.lower(): decision for decision in reversed(eligible)}
+        ranked = [decision for decision in found if wordings.get(decision.text.lower()) is decision]
+        similar = _fill(chosen, DECISIONS, ranked[:MAX_SIMILAR], 0)
+
+    logged = events.in_run(run, "decided") if run else []
+    ids = [event.subject or "" for event in logged if clone in (None, event.text("clone"))]
+    own = [
+        d for d in reversed(decisions.load(events, ids[-50:]).values()) if d.id not in chosen.given
+    ]
+    if not own:
+        return similar
+    opening = prompt.bullet("task", one_line(task, TASK_CHARACTERS)) if task else ""
+    spent = estimate(opening) if opening and chosen.add(SESSION, opening) else 0
+    return similar + _fill(chosen, SESSION, own, spent)
+
+
+def _fill(
+    chosen: Selection, layer: int, candidates: Iterable[Decision], spent: int
+) -> list[Decision]:
+    given = []
+    for decision in candidates:
+        bullet = _bullet(decision)
+        size = estimate(bullet) + 1
+        if (
+            decision.id not in chosen.given
+            and spent + size <= LAYER_TOKENS
+            and chosen.add(layer, bullet)
+        ):
+            spent += size
+            given.append(decision)
+    return given
+
+
+def _bullet(decision: Decision) -> str:
+    """Quoted on one line, since nobody has reviewed it."""
+
+    def quoted(text: str) -> str:
+        return '"' + one_line(text).replace('"', "'") + '"'
+
+    if decision.outcome == "failure":
+        reason = f" ({quoted(decision.outcome_reason)})" if decision.outcome_reason else ""
+        return prompt.bullet(
+            decision.id, f"Warning, this was tried and failed: {quoted(decision.text)}{reason}"
+        )
+    state = ", worked" if decision.outcome else ""
+    why = f" because {quoted(decision.why)}" if decision.why else ""
+    return prompt.bullet(
+        decision.id, f"(confidence {decision.confidence:.2f}{state}) {quoted(decision.text)}{why}"
+    )
