@@ -1,0 +1,1 @@
+"""Learning over time: decisions gain outcomes, are distilled into rules, and are archived."""

@@ -1,0 +1,129 @@
+"""Proposed changes to accepted rules: merge, promote, demote, retire."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+
+from gitlearn.core.events import new_event
+from gitlearn.core.model import Change, Learning
+from gitlearn.core.pairs import related_pairs
+from gitlearn.core.text import count
+from gitlearn.workflows.browse import outcomes_of_learnings
+from gitlearn.workflows.lifecycle.plan import Plan, with_tier
+from gitlearn.workflows.lint.stale import Files, following_renames
+
+
+def merge_duplicates(plan: Plan) -> None:
+    """Keep the one with the strongest source."""
+    rules = list(plan.accepted.values())
+    place = plan.snapshot.layout.location_of
+    for i, j, relation in related_pairs(
+        [rule.text for rule in rules], plan.config.duplicate_overlap
+    ):
+        other, keeper = sorted((rules[i], rules[j]), key=lambda rule: (rule.strength, rule.id))
+        alike = keeper.paths == other.paths and place(keeper.file) == place(other.file)
+        declared = keeper.id in other.distinct or other.id in keeper.distinct
+        removal = Change(other, None)
+        if relation.kind != "duplicate" or declared or not alike or plan.rejected_at(removal):
+            continue
+        if plan.is_free(keeper) and plan.is_free(other):
+            tier = "core" if other.tier == "core" else keeper.tier
+            sources = list(dict.fromkeys([*keeper.derived_from, other.id, *other.derived_from]))
+            plan.add(removal, f"repeats {keeper.id}, which is {keeper.source}")
+            plan.add(
+                Change(keeper, replace(keeper, derived_from=sources, tier=tier)),
+                f"takes in {other.id}",
+            )
+
+
+def demote_failing(plan: Plan) -> set[str]:
+    """A failing core rule becomes a pattern; a failing pattern is retired. Returns their ids."""
+    tally = outcomes_of_learnings(plan.events, until=plan.until)
+    failing = {
+        id for id, outcomes in tally.items() if _fails(plan, outcomes) and id in plan.accepted
+    }
+    # The failures that cost a rule its place in the core do not count against it twice.
+    demoted = {event.subject or "": event.at for event in plan.events.of_type("demoted")}
+    since_demotion = outcomes_of_learnings(plan.events, demoted, plan.until)
+    for rule in (plan.accepted[id] for id in sorted(failing)):
+        is_core = rule.tier == "core"
+        change = with_tier(rule, "pattern") if is_core else Change(rule, None)
+        rejected = plan.rejected_at(change)
+        if (
+            rejected
+            and not outcomes_of_learnings(plan.events, {rule.id: rejected}, plan.until)[rule.id][
+                "failure"
+            ]
+        ):
+            continue
+        if plan.is_free(rule) and (is_core or _fails(plan, since_demotion[rule.id])):
+            plan.add(
+                change,
+                f"{count(tally[rule.id]['failure'], 'failure')}, "
+                f"{tally[rule.id]['success']} succeeded",
+            )
+            plan.new_events += [new_event("demoted", rule.id, at=plan.at)] if is_core else []
+    return failing
+
+
+def _fails(plan: Plan, outcomes: Counter[str]) -> bool:
+    return (
+        outcomes["failure"] >= plan.config.demote_failures
+        and outcomes["failure"] > outcomes["success"]
+    )
+
+
+def mend_stale(plan: Plan) -> None:
+    """A rename is offered as an edit. A rule about what is gone is offered for retirement."""
+    files = Files(plan.ws, commit=plan.ws.trust.commit)
+    for rule in plan.accepted.values():
+        gone = files.gone_from(rule) if plan.is_free(rule) else []
+        if not gone:
+            continue
+        after = following_renames(rule, gone)
+        dead = [item.name for item in gone if not item.moved_to]
+        living_scopes = [pattern for pattern in after.paths if pattern not in dead]
+        mendable = all(name in rule.paths for name in dead) and (living_scopes or not rule.paths)
+        change = Change(rule, replace(after, paths=living_scopes) if mendable else None)
+        if not plan.rejected_at(change):
+            plan.add(change, "; ".join(map(str, gone)))
+
+
+def promote(plan: Plan, failing: set[str]) -> None:
+    references = plan.events.references(until=plan.until)
+    earned = [
+        rule
+        for rule in plan.accepted.values()
+        if rule.tier != "core" and references[rule.id] >= plan.config.core_references
+        if rule.id not in failing and plan.is_free(rule)
+    ]
+    for rule in sorted(earned, key=lambda rule: (-references[rule.id], rule.id)):
+        change = with_tier(rule, "core")
+        rejected = plan.rejected_at(change)
+        if rejected and references[rule.id] <= plan.events.references([rule.id], rejected)[rule.id]:
+            continue
+        displaced = _room_for(plan, rule, references)
+        if displaced is None:
+            continue
+        for weak in displaced:
+            plan.add(
+                with_tier(weak, "pattern"),
+                f"{count(references[weak.id], 'reference')}; makes room for {rule.id}",
+            )
+        plan.add(change, count(references[rule.id], "reference"))
+
+
+def _room_for(plan: Plan, rule: Learning, references: Counter[str]) -> list[Learning] | None:
+    """The weakest core rules that must make way, or None if too few are weaker than this one."""
+    core = plan.core_beside(rule)
+    weaker = [
+        other
+        for other in sorted(core, key=lambda other: (references[other.id], other.strength))
+        if plan.is_free(other) and references[other.id] < references[rule.id]
+        if not plan.rejected_at(with_tier(other, "pattern"))
+    ]
+    for size in range(len(weaker) + 1):
+        if plan.fits_core(rule, [other for other in core if other not in weaker[:size]]):
+            return weaker[:size]
+    return None
