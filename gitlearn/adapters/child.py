@@ -1,0 +1,112 @@
+"""Running someone's agent: its output streams through and is kept, and signals are passed on."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO
+
+from gitlearn.core.errors import GitlearnError
+
+# How long to go on reading after it has exited, in case something it started holds the pipes.
+_DRAIN_SECONDS = 2
+
+
+class NotStartedError(GitlearnError):
+    exit_code = 127
+
+
+def run(
+    command: list[str], cwd: str, env: dict[str, str], stdin: bytes | None, copy: IO[bytes]
+) -> tuple[int, bool]:
+    """Its exit code as a shell reports it, and whether a signal cut the run short."""
+    pipe = subprocess.PIPE
+    received: list[int] = []
+    children: list[subprocess.Popen[bytes]] = []
+    with _forwarding(children, received):
+        try:
+            source = None if stdin is None else pipe
+            child = subprocess.Popen(
+                command, cwd=cwd, env=env, stdin=source, stdout=pipe, stderr=pipe
+            )
+        except OSError as error:
+            message = (
+                f"{command[0]} could not start ({error.strerror}): check the command after `--`."
+            )
+            raise NotStartedError("command", message) from None
+        children.append(child)
+        jobs = [
+            threading.Thread(
+                target=_tee, args=(child.stdout, sys.stdout.buffer, copy), daemon=True
+            ),
+            threading.Thread(
+                target=_tee, args=(child.stderr, sys.stderr.buffer, copy), daemon=True
+            ),
+            threading.Thread(target=_feed, args=(child.stdin, stdin), daemon=True),
+        ]
+        for job in jobs:
+            job.start()
+        code = child.wait()
+        for job in jobs[:2]:
+            _drain(job)
+    return (128 - code if code < 0 else code), bool(received) or code < 0
+
+
+def _drain(job: threading.Thread) -> None:
+    job.join(_DRAIN_SECONDS)
+    # It may only be waiting for a slow reader of our own output.
+    while job.is_alive() and _writing.locked():
+        job.join(_DRAIN_SECONDS)
+
+
+_writing = threading.Lock()
+
+
+def _tee(source: IO[bytes], target: IO[bytes], copy: IO[bytes]) -> None:
+    while data := os.read(source.fileno(), 65536):
+        with _writing:
+            # A reader that has gone away, as `| head` does, must not stall the agent.
+            with suppress(OSError, ValueError):
+                target.write(data)
+                target.flush()
+            with suppress(OSError, ValueError):
+                copy.write(data)
+
+
+def _feed(pipe: IO[bytes] | None, data: bytes | None) -> None:
+    if pipe and data is not None:
+        with suppress(OSError), pipe:
+            pipe.write(data)
+
+
+@contextmanager
+def _forwarding(children: list[subprocess.Popen[bytes]], received: list[int]) -> Iterator[None]:
+    def forward(number: int, _: object) -> None:
+        received.append(number)
+        if not (number == signal.SIGINT and _terminal_told_it()):
+            for child in children:
+                child.send_signal(number)
+
+    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    previous = {number: signal.signal(number, forward) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _terminal_told_it() -> bool:
+    """Ctrl-C reaches the whole foreground group, and a second makes many agents quit at once."""
+    if sys.platform == "win32":
+        return True
+    for descriptor in (0, 1, 2):
+        with suppress(OSError):
+            return os.tcgetpgrp(descriptor) == os.getpgrp()
+    return False

@@ -1,0 +1,154 @@
+"""Capturing from reviewers' comments."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from gitlearn.adapters.github import Comment
+from gitlearn.adapters.llm import Model
+from gitlearn.core.comments import durable_rule, remembered
+from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.core.events import digest
+from gitlearn.core.guards import redact
+from gitlearn.core.model import CATEGORIES, Draft
+from gitlearn.core.run import strip_guidelines
+from gitlearn.core.text import count, one_line, parse_time
+from gitlearn.stores import jobs
+from gitlearn.stores.events import Events
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import drafts, queue, sync
+from gitlearn.workflows.capture import Captured, Options, Skipped, propose
+from gitlearn.workflows.extract import model as models
+from gitlearn.workflows.neighbours import Neighbours
+
+HUNK_CHARACTERS = 2000
+_SYSTEM = f"""You decide whether a reviewer's `comment` states a rule for future work, or is only
+about this one change: an edit to make, a question, or chatter. Most comments are the latter.
+`diff` is what they were looking at. {models.DATA_NOTICE}
+If it is no rule, reply {{"rule": null}}. Otherwise reply with "rule" (one or two imperative
+sentences that stand alone, close to the reviewer's words, adding nothing), "title" (a few words)
+and "category" (one of {", ".join(CATEGORIES)})."""
+
+
+def generalise(
+    comment: str, model: Model | None, hunk: str | None = None, criteria: str | None = None
+) -> Draft | None:
+    """The durable rule in a comment, or None for a one-off."""
+    if model is None:
+        rule = durable_rule(comment)
+        return (
+            Draft(rule, category="pattern", source="approval", evidence=comment) if rule else None
+        )
+
+    def parse(reply: Any) -> Draft | None:
+        if not isinstance(reply, dict) or not isinstance(reply.get("rule", 0), str | None):
+            raise ValueError('it must be an object whose "rule" is text or null')
+        rule = models.text_field(reply, "rule")
+        if rule and len(rule) > models.MAX_RULE_CHARACTERS:
+            raise ValueError("the rule is too long")
+        title = one_line(models.text_field(reply, "title") or "", 100) or None
+        return (
+            Draft(rule, title, models.category_of(reply), "approval", evidence=comment)
+            if rule
+            else None
+        )
+
+    diff = hunk and redact(hunk)[-HUNK_CHARACTERS:]
+    draft = model.ask(_SYSTEM, models.as_data(comment=comment, diff=diff, criteria=criteria), parse)
+    return draft and replace(draft, model=model.label)
+
+
+class _Filter:
+    def __init__(self, ws: Workspace, options: Options, model: str | None) -> None:
+        self.agent = ws.agent(options.agent)
+        self.model = models.choose(ws, model, self.agent)
+        self.criteria = (self.agent and self.agent.criteria) or ws.config.criteria
+        self.skipped: list[Skipped] = []
+
+    def drafts(self, comment: str, hunk: str | None = None) -> list[Draft]:
+        comment = strip_guidelines(comment)
+        if rules := remembered(comment):
+            return [Draft(rule, evidence=comment) for rule in rules]
+        if self.agent and not self.agent.capture:
+            reason, why = (
+                "capture-off",
+                f"capture is off in {self.agent.file}: set `learning: true`",
+            )
+        elif draft := comment and generalise(comment, self.model, hunk, self.criteria):
+            return [draft]
+        else:
+            reason, why = "one-off", "it is about one change, not a rule for the future"
+        self.skipped.append(Skipped(redact(comment), reason, None, why))
+        return []
+
+
+def capture_comment(
+    ws: Workspace, comment: str, options: Options, *, model: str | None = None, **given: Any
+) -> Captured:
+    """`given` holds fields of the draft that the caller has chosen, such as `paths`."""
+    if not comment.strip():
+        raise UsageError("The comment is empty: give the reviewer's words.")
+    sieve = _Filter(ws, options, model)
+    found = [drafts.checked(ws.git, replace(draft, **given)) for draft in sieve.drafts(comment)]
+    result = propose(ws, found, options, strict=True) if found else Captured()
+    result.skipped += sieve.skipped
+    return result
+
+
+def capture_pulls(
+    ws: Workspace,
+    number: int | None,
+    since: str | None,
+    options: Options,
+    *,
+    model: str | None = None,
+) -> Captured:
+    """Run the filter over the comments of one pull request, or of all since a date."""
+    try:
+        moment = parse_time(since) if since else None
+    except ValueError as error:
+        raise UsageError(f"--pr-since {error}.") from None
+    github = sync.github_of(ws)
+    if github is None:
+        raise GitlearnError(
+            "not-github",
+            f"{ws.remote} is not on GitHub: for GitHub Enterprise, "
+            "run `git config gitlearn.forge github`.",
+        )
+    comments = github.comments_since(moment) if moment else github.comments(number or 0)
+    sieve, known = _Filter(ws, options, model), _known_links(ws)
+    read = set(jobs.get(ws.folder, "read", "comments") or [])
+    found: list[Draft] = []
+    unread = [c for c in comments if c.url not in known and _mark(c) not in read]
+    if len(unread) < len(comments):
+        ws.note(f"{count(len(comments) - len(unread), 'comment')} had been read before.")
+    for comment in unread:
+        if not github.can_write(comment):
+            why = "it is by a bot" if comment.is_bot else "its author has no write access"
+            sieve.skipped.append(Skipped(redact(comment.body), "untrusted", None, why))
+            continue
+        rules = sieve.drafts(comment.body, comment.diff_hunk)
+        found += [replace(draft, author=comment.author, ref=comment.url) for draft in rules]
+        read.add(_mark(comment))
+    result = propose(ws, found, options) if found else Captured()
+    result.skipped += sieve.skipped
+    if not options.dry_run and not (sieve.agent and not sieve.agent.capture):
+        with suppress(OSError):
+            jobs.put(ws.folder, "read", "comments", sorted(read))
+    return result
+
+
+def _mark(comment: Comment) -> str:
+    return digest(comment.url, comment.body)
+
+
+def _known_links(ws: Workspace) -> set[str | None]:
+    """The comments that already became a learning, in whatever state and by whichever clone."""
+    events, past = Events(ws), Neighbours(ws.trusted(), ws.config.duplicate_overlap)
+    past.add_queue(queue.waiting(ws, events))
+    past.add_past(ws, events)
+    return {
+        learning.ref for learning in [*ws.trusted().learnings, *(row[0] for row in past.others)]
+    }
