@@ -1,0 +1,49 @@
+# An agent file's `learning.file` can put a collection in any markdown file, so every one is
+# passed; gitlearn ignores those that are not its own.
+- id: gitlearn-lint
+  name: gitlearn lint
+  description: Check learnings, agent files and the config with every rule.
+  entry: gitlearn lint --no-semantic
+  language: python
+  files: &files ^\.gitlearn/|\.(md|agentuse)$
+  require_serial: true
+  stages: &stages [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"
+
+- id: gitlearn-duplicates
+  name: gitlearn duplicates
+  description: Refuse a learning that repeats another, or another's id.
+  entry: gitlearn lint --no-semantic --select duplicate,duplicate-id
+  language: python
+  files: *files
+  require_serial: true
+  stages: *stages
+  minimum_pre_commit_version: "3.2.0"
+
+- id: gitlearn-confidence
+  name: gitlearn confidence
+  description: Refuse a learning under min_confidence.
+  entry: gitlearn lint --no-semantic --select low-confidence
+  language: python
+  files: *files
+  require_serial: true
+  stages: *stages
+  minimum_pre_commit_version: "3.2.0"
+
+- id: gitlearn-run-cap
+  name: gitlearn run cap
+  description: Refuse more than max_per_run auto learnings from one run.
+  entry: gitlearn lint --no-semantic --select run-cap
+  language: python
+  files: *files
+  require_serial: true
+  stages: *stages
+  minimum_pre_commit_version: "3.2.0"
+
+- id: gitlearn-trailers
+  name: gitlearn trailers
+  description: Add a Learning-Id trailer for each learning that a commit changes.
+  entry: gitlearn trailers
+  language: python
+  stages: [commit-msg]
+  minimum_pre_commit_version: "3.2.0"

@@ -1,0 +1,54 @@
+# Written by `gitlearn install gitlab`. Include it from .gitlab-ci.yml.
+.gitlearn:
+  image: python:3.12
+  variables:
+    # Where pip finds gitlearn, such as git+https://HOST/OWNER/gitlearn.git@TAG
+    GITLEARN_SOURCE: ""
+    # `stale`, `resurrected` and outcomes read history. The other rules work at any depth.
+    GIT_DEPTH: "0"
+  before_script:
+    - pip install "${GITLEARN_SOURCE:?set it in this file}"
+
+gitlearn-lint:
+  extends: .gitlearn
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - |
+      # In a fork's pipeline, origin is the fork, so the target is fetched from its own project.
+      git fetch --quiet --no-tags origin "$CI_MERGE_REQUEST_DIFF_BASE_SHA" || true
+      target=origin
+      if [ "$CI_PROJECT_ID" != "$CI_MERGE_REQUEST_PROJECT_ID" ]; then target="$CI_MERGE_REQUEST_PROJECT_URL.git"; fi
+      base=$CI_MERGE_REQUEST_DIFF_BASE_SHA
+      if git fetch --quiet --no-tags "$target" "refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"; then
+        base=$(git rev-parse FETCH_HEAD)
+      fi
+      git config gitlearn.trust "$base"
+      gitlearn review HEAD --base "$base" --format markdown > gitlearn-changes.txt || true
+      gitlearn lint --base "$base" --format gitlab > gitlearn-quality.json || true
+      gitlearn lint --base "$base"
+  artifacts:
+    when: always
+    expose_as: learning changes
+    paths: [gitlearn-changes.txt]
+    reports:
+      codequality: gitlearn-quality.json
+
+# Add a weekly pipeline schedule, and a masked GITLEARN_TOKEN variable that may push.
+gitlearn-maintain:
+  extends: .gitlearn
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule" && $GITLEARN_TOKEN
+  variables:
+    GITLEARN_PERSON: maintenance
+  script:
+    - |
+      git config user.name "$GITLAB_USER_NAME"
+      git config user.email "$GITLAB_USER_EMAIL"
+      git config --unset gitlearn.trust || true
+      git remote set-url origin "$CI_PROJECT_URL.git"
+      git config credential.helper '!f() { echo username=oauth2; echo "password=$GITLEARN_TOKEN"; }; f'
+      gitlearn sync
+      gitlearn maintain --model none
+      gitlearn pr
+      gitlearn sync
