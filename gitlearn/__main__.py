@@ -1,0 +1,3 @@
+from gitlearn.cli.main import main
+
+main()

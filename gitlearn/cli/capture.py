@@ -1,0 +1,147 @@
+"""`capture` and `import`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gitlearn.cli import common
+from gitlearn.cli.common import call, say, talk
+from gitlearn.core.model import CATEGORIES, SOURCES, TIERS
+from gitlearn.core.text import count, one_line
+from gitlearn.workflows.capture import Captured, Options
+from gitlearn.workflows.extract.sources import capture
+
+if TYPE_CHECKING:
+    from gitlearn.core.run import Run
+
+no_commit_option = click.option(
+    "--no-commit", is_flag=True, help="Only write the file, for a sandbox's own PR."
+)
+
+
+@click.command("capture")
+@click.argument("text", required=False)
+@click.option("--title", help="Default: taken from the text.")
+@click.option("--category", metavar="NAME", help=f"{', '.join(CATEGORIES)} (default: tip).")
+@click.option("--source", metavar="NAME", help=f"{', '.join(SOURCES)} (default: manual).")
+@click.option("--confidence", metavar="0-1", help="Default: 1.00, 0.95 or 0.80, by source.")
+@click.option("--tier", metavar="NAME", help=f"{' or '.join(TIERS)} (default: pattern).")
+@click.option(
+    "--path", "paths", multiple=True, metavar="PATTERN", help="A gitignore-style scope; repeatable."
+)
+@click.option("--ref", metavar="URL", help="A link or commit as evidence.")
+@click.option("--transcript", metavar="FILE", help="Learn from an agent's session; `-` for stdin.")
+@click.option(
+    "--comment", metavar="TEXT", help="Keep a reviewer's comment if it is a durable rule."
+)
+@click.option(
+    "--remember", metavar="RULE", help="Save RULE as manual, with --comment as its evidence."
+)
+@click.option(
+    "--pr", type=click.IntRange(min=1), metavar="N", help="Read a GitHub pull request's comments."
+)
+@click.option("--pr-since", metavar="DATE", help="Read all pull request comments since DATE.")
+@common.model_option
+@common.agent_option
+@common.run_option
+@common.accept_option
+@no_commit_option
+@common.semantic_option
+@common.dry_run_option
+@common.json_option
+def capture_command(
+    text: str | None, transcript: str | None, comment: str | None, as_json: bool, **flags: Any
+) -> None:
+    """Propose a learning, as a commit for review.
+
+    TEXT may be `-`, for standard input.
+    """
+    flags.update(transcript=_read(transcript), comment=common.from_stdin(comment))
+    report(call(capture, common.from_stdin(text), **flags), as_json, flags["dry_run"])
+
+
+def _read(transcript: str | None) -> Run | None:
+    if transcript is None:
+        return None
+    from pathlib import Path
+
+    from gitlearn.adapters.transcripts import read_stream, read_transcript
+
+    if transcript == "-":
+        return read_stream(sys.stdin.buffer, "Standard input")
+    return read_transcript(Path(common.directory(), transcript))
+
+
+@click.command("import")
+@click.argument("files", nargs=-1, required=True, type=click.Path(), metavar="FILE...")
+@click.option("--section", metavar="HEADING", help="Only what is under this heading.")
+@common.agent_option
+@common.accept_option
+@no_commit_option
+@common.semantic_option
+@common.dry_run_option
+@common.json_option
+def import_command(
+    files: tuple[str, ...], section: str | None, as_json: bool, **flags: Any
+) -> None:
+    """Propose the rules in AGENTS.md and other tools' files.
+
+    Reads AgentUse files, AGENTS.md and CLAUDE.md, Cursor and Copilot rules, LEARNINGS.md-style logs
+    and mulch JSON Lines. The files are left as they are.
+    """
+    from gitlearn.workflows.importing import import_files
+
+    report(call(import_files, files, Options(**flags), section=section), as_json, flags["dry_run"])
+
+
+def report(
+    result: Captured,
+    as_json: bool = False,
+    dry_run: bool = False,
+    show: Callable[[str], None] = say,
+) -> None:
+    if as_json:
+        common.print_json(result)
+    else:
+        for learning in result.proposed:
+            state = (
+                "Accepted"
+                if learning.id in result.accepted
+                else "Proposed"
+                if result.commit
+                else "Wrote"
+            )
+            show(
+                f"{'Would propose' if dry_run else state} {learning.id} [{learning.category}] "
+                f"{learning.title}"
+            )
+        for skipped in result.skipped:
+            talk(
+                f'Skipped ({skipped.reason}) "{one_line(skipped.text, 60)}": '
+                f"{skipped.message.rstrip('.')}."
+            )
+        if result.commit:
+            show(
+                f"Commit {result.commit[:12]}"
+                + (f" on proposal {result.proposal}" if result.proposal else "")
+            )
+    talk(_next_step(result, dry_run))
+
+
+def _next_step(result: Captured, dry_run: bool) -> str:
+    waiting = [learning for learning in result.proposed if learning.id not in result.accepted]
+    if result.accepted and not waiting:
+        return "Next: `gitlearn context` shows what an agent is given."
+    if not waiting:
+        return "Nothing was proposed." if result.skipped else "Nothing to learn."
+    if dry_run:
+        return "Nothing was changed. Run it without --dry-run to propose."
+    if result.commit is None:
+        files = {learning.file for learning in waiting}
+        what = files.pop() if len(files) == 1 else count(len(files), "new file")
+        return f"Next: commit {what} with your work."
+    return f"Next: `gitlearn review` to accept or reject {'it' if len(waiting) == 1 else 'them'}."

@@ -1,0 +1,174 @@
+"""`init`, `install`, `export`, `index` and `completion`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from difflib import unified_diff
+from typing import Any
+
+import click
+
+from gitlearn.adapters import exports
+from gitlearn.cli import common
+from gitlearn.cli.common import call, say, talk
+from gitlearn.core.errors import UsageError
+from gitlearn.core.serial import to_json
+from gitlearn.core.text import count
+from gitlearn.workflows import browse
+from gitlearn.workflows.connect import install
+from gitlearn.workflows.connect.edits import Written
+from gitlearn.workflows.exporting import export
+from gitlearn.workflows.indexing import index
+
+source_option = click.option(
+    "--source", metavar="REQUIREMENT", help="Where CI installs gitlearn from, as pip takes it."
+)
+
+
+@click.command("init")
+@click.option("--workflow", metavar="NAME", help="local (solo) or pull-request (team).")
+@click.option(
+    "--yes", "-y", is_flag=True, help="Ask nothing; keep the current workflow unless told."
+)
+@source_option
+@common.dry_run_option
+@common.json_option
+def init_command(
+    workflow: str | None, yes: bool, source: str | None, dry_run: bool, as_json: bool
+) -> None:
+    """Connect the agents, hooks and CI that this repository uses."""
+    found = call(install.detect)
+    talk(f"Detected: {', '.join(found.targets[:-1]) or 'no agent, pre-commit or forge'}.")
+    if not (workflow or yes or dry_run):
+        if not common.is_interactive():
+            raise UsageError(
+                "There is no terminal to ask in: give --workflow local|pull-request, or --yes."
+            )
+        solo = call(install.init, workflow="solo", source=source, dry_run=True).changes
+        team = call(install.init, workflow="team", source=source, dry_run=True).changes
+        paths = [edit.path for edit in solo]
+        for path in paths + [f"{edit.path} (team only)" for edit in team if edit.path not in paths]:
+            say(f"Will write {path}")
+        default = "solo" if found.workflow == "local" else "team"
+        question = "Do you accept learnings by yourself, or in pull requests?"
+        workflow = click.prompt(
+            question, type=click.Choice(["solo", "team"], case_sensitive=False), default=default
+        )
+    _report(call(install.init, workflow=workflow, source=source, dry_run=dry_run), dry_run, as_json)
+
+
+@click.command("install", epilog=f"Targets: {', '.join(install.TARGETS)}.")
+@click.argument(
+    "targets",
+    nargs=-1,
+    metavar="TARGET...",
+    type=click.Choice(install.TARGETS, case_sensitive=False),
+)
+@click.option("--remove", is_flag=True, help="Undo it; with no TARGET, undo all.")
+@source_option
+@common.dry_run_option
+@common.json_option
+def install_command(targets: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Connect one agent, hook or CI, keeping what is there."""
+    _report(call(install.install, targets, **flags), flags["dry_run"], as_json)
+
+
+@click.command("export", epilog=f"Targets: {', '.join(exports.TARGETS)}.")
+@click.argument(
+    "targets",
+    nargs=-1,
+    metavar="[TARGET...]",
+    type=click.Choice(exports.TARGETS, case_sensitive=False),
+)
+@click.option(
+    "--check", is_flag=True, help="Write nothing, and exit 1 if an export is out of date."
+)
+@click.option("--decisions", is_flag=True, help="Print every decision as JSON Lines instead.")
+@common.agent_option
+@common.dry_run_option
+@common.json_option
+def export_command(
+    targets: tuple[str, ...],
+    check: bool,
+    decisions: bool,
+    agent: str | None,
+    dry_run: bool,
+    as_json: bool,
+) -> int:
+    """Write the learnings as another tool's rule files.
+
+    With no TARGET it refreshes those that were exported before.
+    """
+    if decisions:
+        if targets:
+            raise UsageError("--decisions prints to standard output and takes no target.")
+        for decision in call(browse.list_decisions, agent=agent):
+            click.echo(to_json(decision, indent=None))
+        return 0
+    result = call(export, targets, agent=agent, dry_run=dry_run or check)
+    _report(result, dry_run or check, as_json)
+    if check and result.changes:
+        talk(f"Out of date: run `{' '.join(['gitlearn export', *targets])}` and commit the result.")
+    return int(check and bool(result.changes))
+
+
+def _report(result: Written, dry_run: bool, as_json: bool) -> None:
+    if as_json:
+        common.print_json(result)
+    for edit in [] if as_json else result.changes:
+        say(
+            f"Would {edit.action} {edit.path}"
+            if dry_run
+            else f"{edit.action.capitalize()}d {edit.path}",
+            bold=dry_run,
+        )
+        old, new = [(text or "").splitlines() for text in (edit.before, edit.after)]
+        for line in list(unified_diff(old, new, n=0, lineterm=""))[2:] if dry_run else []:
+            if not line.startswith("@@"):
+                say(f"  {line}", fg="green" if line.startswith("+") else "red")
+    if not result.changes:
+        talk("Nothing to change.")
+    for step in result.next_steps if result.changes and not dry_run else []:
+        talk(f"Next: {step}")
+
+
+@click.command("index")
+@click.option(
+    "--semantic/--no-semantic", default=None, help="Embed too (default: if the extra is installed)."
+)
+@common.json_option
+def index_command(semantic: bool | None, as_json: bool) -> None:
+    """Update the index, and fetch the embedding model if need be."""
+    result = call(index, semantic=semantic, progress=_progress)
+    if as_json:
+        common.print_json(result)
+        return
+    embedded = "" if result.embedded is None else f"; embedded {result.embedded:,} new"
+    say(
+        f"Indexed {count(result.learnings, 'learning')} and "
+        f"{count(result.decisions, 'decision')}{embedded}."
+    )
+    if result.embedded is None and semantic is None:
+        talk('To search by meaning too, run `pip install ".[semantic]"` in your gitlearn checkout.')
+
+
+def _progress(blocks: list[list[int]]) -> Iterable[list[int]]:
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(blocks, "Embedding", console=Console(stderr=True), transient=True)
+
+
+@click.command("completion")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion_command(ctx: click.Context, shell: str) -> None:
+    """Print a script that completes commands, flags and ids.
+
+    For example, put `eval "$(gitlearn completion bash)"` in ~/.bashrc.
+    """
+    from click.shell_completion import get_completion_class
+
+    completer = get_completion_class(shell)
+    assert completer is not None
+    click.echo(completer(ctx.find_root().command, {}, "gitlearn", "_GITLEARN_COMPLETE").source())

@@ -1,0 +1,36 @@
+"""Editing a learning in git's editor."""
+
+from __future__ import annotations
+
+import subprocess
+from pathlib import Path
+
+from gitlearn.cli.common import call, talk
+from gitlearn.core.documents import decode
+from gitlearn.core.editing import render
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.model import Learning
+from gitlearn.workflows.revise import editor_setting, from_markdown
+
+
+def edit_in_editor(learning: Learning) -> Learning | None:
+    """The edited learning, or None if the file was emptied."""
+    editor, name = call(editor_setting)
+    file = Path(name)
+    file.write_text(render(learning), encoding="utf-8")
+    # As git does: the setting is a shell fragment, and the file its argument.
+    if subprocess.run(["sh", "-c", f'{editor} "$@"', editor, name], check=False).returncode:
+        raise GitlearnError(
+            "editor", f"The editor ({editor}) failed: set another with `git config core.editor`."
+        )
+    try:
+        edited = from_markdown(learning, decode(file.read_bytes(), name))
+    except GitlearnError as error:
+        if error.code != "secret":
+            raise GitlearnError(error.code, f"{error.message} Your text is in {name}.") from None
+        file.unlink()
+        raise
+    file.unlink()
+    if edited is None:
+        talk("The file was emptied, so the edit is cancelled.")
+    return edited

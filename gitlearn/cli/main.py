@@ -1,0 +1,152 @@
+"""The `gitlearn` command: finding a subcommand, and handling every error in one place."""
+
+from __future__ import annotations
+
+import gc
+import io
+import sys
+from importlib import import_module
+
+import click
+
+from gitlearn import __version__
+from gitlearn.core.errors import GitlearnError
+
+BUG, INTERRUPTED = 3, 130
+# Each command's module, which is imported only when the command is run.
+SECTIONS = {
+    "Everyday": {
+        "init": "connect",
+        "capture": "capture",
+        "review": "review",
+        "pr": "share",
+        "context": "context",
+        "lint": "lint",
+        "status": "look",
+    },
+    "Capture": {"import": "capture", "run": "run"},
+    "Review": {
+        "accept": "verdicts",
+        "reject": "verdicts",
+        "edit": "revise",
+        "retire": "revise",
+        "graduate": "revise",
+    },
+    "Apply": {"search": "look", "export": "connect", "mcp": "serve", "hook": "serve"},
+    "Learn": {
+        "decide": "learn",
+        "cite": "learn",
+        "outcome": "learn",
+        "maintain": "learn",
+        "sync": "share",
+    },
+    "Look": {"list": "look", "show": "look", "stats": "stats"},
+    "Set up": {"install": "connect", "index": "connect", "completion": "connect"},
+    "Called by git": {"merge-driver": "lint", "trailers": "lint"},
+}
+_MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in _MODULES:
+            return None
+        found = vars(import_module(f"gitlearn.cli.{_MODULES[name]}")).values()
+        return next(item for item in found if isinstance(item, click.Command) and item.name == name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            nearest = get_close_matches(args[0], _MODULES, n=1)
+            ctx.fail(
+                f"No such command '{args[0]}'."
+                + (f" Did you mean '{nearest[0]}'?" if nearest else "")
+            )
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in SECTIONS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(title):
+                formatter.write_dl([(f"{c.name:12}", c.get_short_help_str(64)) for c in commands])
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.option("-C", "directory", default=".", metavar="DIR", help="Run as if started in DIR.")
+@click.version_option(__version__, prog_name="gitlearn")
+@click.pass_context
+def cli(ctx: click.Context, directory: str) -> None:
+    """Capture what agents learn as commits, review it as diffs, and give each run what matters."""
+    ctx.obj = directory
+
+
+def run(args: list[str]) -> int:
+    """Run a command line and return its exit code."""
+    try:
+        return cli.main(args, "gitlearn", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        hint = f" See `{context.command_path} --help`." if context else ""
+        return _fail(args, "usage", error.format_message() + hint, error.exit_code)
+    except GitlearnError as error:
+        return _fail(args, error.code, error.message, error.exit_code)
+    except click.Abort:
+        return INTERRUPTED
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        return _fail(args, "io", f"{where}{error.strerror or error}: fix that and run it again.", 1)
+    except Exception:
+        return _fail(
+            args, "bug", f"This is a bug in gitlearn: please report it with {_crash_log()}.", BUG
+        )
+
+
+def _fail(args: list[str], code: str, message: str, status: int) -> int:
+    from gitlearn.cli.common import print_json, talk
+    from gitlearn.core.guards import redact_secrets
+
+    message = redact_secrets(message)
+    own = args[: args.index("--")] if "--" in args else args
+    if "--json" in own or " --format json " in f" {' '.join(own)} ".replace("=", " "):
+        print_json({"error": {"code": code, "message": message}})
+    talk(f"error: {message}")
+    # To an agent's host, exit status 2 from a hook means "erase the user's prompt".
+    return 0 if "hook" in (args[2:3] if args[:1] == ["-C"] else args[:1]) else status
+
+
+def _crash_log() -> str:
+    import tempfile
+    import traceback
+
+    with tempfile.NamedTemporaryFile(
+        "w", encoding="utf-8", prefix="gitlearn-", suffix=".log", delete=False
+    ) as log:
+        log.write(
+            f"gitlearn {__version__}, "
+            f"Python {sys.version} on {sys.platform}\n\n{traceback.format_exc()}"
+        )
+    return log.name
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    # A command makes many objects and few cycles, so frequent collection only slows it.
+    gc.set_threshold(200_000, 20, 20)
+    status = run(sys.argv[1:])
+    # Spares the interpreter's last collection, a tenth of a short run.
+    gc.freeze()
+    sys.exit(status)

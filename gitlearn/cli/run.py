@@ -1,0 +1,63 @@
+"""`run`."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gitlearn.cli import common
+from gitlearn.cli.capture import report
+from gitlearn.cli.common import call, talk
+from gitlearn.core.text import count
+from gitlearn.workflows import wrap
+from gitlearn.workflows.capture import Options
+
+
+@click.command("run", context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED, metavar="-- COMMAND...")
+@click.option("--task", metavar="TEXT", help="Added to the prompt, and used to choose the rules.")
+@click.option(
+    "--path", "paths", multiple=True, metavar="PATH", help="A file or folder in play; repeatable."
+)
+@common.agent_option
+@common.run_option
+@common.model_option
+@common.semantic_option
+@click.option("--dry-run", is_flag=True, help="Print the prompt, and run nothing.")
+def run_command(
+    command: tuple[str, ...],
+    task: str | None,
+    paths: tuple[str, ...],
+    model: str | None,
+    **flags: Any,
+) -> int:
+    """Run any agent with its rules, then learn from its output.
+
+    The prompt replaces `{prompt}` or `{prompt_file}` in COMMAND, or else is its standard input.
+    The exit code is the command's.
+    """
+    prepared = call(wrap.prepare, task, paths, Options(**flags))
+    if flags["dry_run"]:
+        common.say(prepared.prompt, nl=False)
+        return 0
+    talk(f"gitlearn: run {prepared.run} is given {count(prepared.rules, 'rule')}.")
+    with tempfile.TemporaryDirectory(prefix="gitlearn-", ignore_cleanup_errors=True) as folder:
+        output = Path(folder, "output")
+        ended = wrap.execute(prepared, command, output)
+        if ended.interrupted:
+            talk("gitlearn: the run was interrupted, so nothing was recorded or captured.")
+            return ended.code
+        try:
+            report(
+                call(wrap.learn, ended, output, Options(**flags)._replace(run=prepared.run), model),
+                show=talk,
+            )
+        except (
+            Exception,
+            KeyboardInterrupt,
+        ) as error:  # the exit code is the agent's, whatever befalls us
+            talk(f"gitlearn: capture failed: {error or 'interrupted'}")
+    return ended.code

@@ -1,0 +1,43 @@
+"""`hook` and `mcp`, which agents call."""
+
+from __future__ import annotations
+
+import sys
+from importlib.util import find_spec
+
+import click
+
+from gitlearn.cli import common
+from gitlearn.core.errors import MissingExtraError
+
+
+# Settings written for a newer gitlearn may pass options that this one does not know.
+@click.command("hook", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
+@click.option("--host", metavar="NAME", help="claude or codex, for its size limits.")
+@common.agent_option
+@click.option("--drain", is_flag=True, help="Capture from the queued transcripts now.")
+def hook_command(host: str | None, agent: str | None, drain: bool) -> None:
+    """Answer a Claude Code or Codex hook event from stdin.
+
+    It always exits 0. `gitlearn status` shows what failed.
+    """
+    from gitlearn import hook
+
+    if drain:
+        hook.drain(common.directory())
+    elif sys.stdin.isatty():
+        common.talk("An agent calls this with an event on stdin: see `gitlearn install --help`.")
+    elif reply := hook.respond(sys.stdin.buffer.read(), common.directory(), host, agent):
+        click.echo(reply)
+
+
+@click.command("mcp")
+@common.agent_option
+@common.run_option
+def mcp_command(agent: str | None, run: str | None) -> None:
+    """Serve the Model Context Protocol on stdin and stdout."""
+    if not find_spec("mcp"):
+        raise MissingExtraError("mcp", "The MCP server")
+    from gitlearn.mcp_server import serve
+
+    serve(common.directory(), agent, run)

@@ -1,0 +1,195 @@
+"""The library: the commands without the terminal."""
+
+from __future__ import annotations
+
+import builtins
+import logging
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar, overload
+
+from gitlearn.adapters.transcripts import read_transcript
+from gitlearn.core.findings import Finding
+from gitlearn.core.model import Learning as Learning
+from gitlearn.stores.decisions import Decision
+from gitlearn.stores.workspace import Workspace, within
+from gitlearn.workflows import browse, context, importing, lint, review, revise, status, verdicts
+from gitlearn.workflows.capture import Captured, Options
+from gitlearn.workflows.extract.sources import capture
+from gitlearn.workflows.lifecycle import maintain, record
+from gitlearn.workflows.queue import Item
+
+P = ParamSpec("P")
+T = TypeVar("T")
+PathLike = str | os.PathLike[str]
+Many = PathLike | Iterable[PathLike]
+
+_log = logging.getLogger("gitlearn")
+_log.addHandler(logging.NullHandler())
+
+
+def _strings(*values: Many | None) -> list[str]:
+    """One value or many, as a repeatable flag takes them."""
+    groups = ([v] if isinstance(v, str | os.PathLike) else v or [] for v in values)
+    return [os.fspath(item) for group in groups for item in group]
+
+
+class Learnings:
+    """The learnings of the repository that holds `path`.
+
+    Each method is the command of the same name, with its flags as keyword arguments. A refusal
+    raises `GitlearnError`. What a command would say on stderr goes to the `gitlearn` logger.
+    Every call reads the repository afresh.
+    """
+
+    def __init__(self, path: PathLike = ".") -> None:
+        self.path = os.path.abspath(path)
+        self.root = self._call(lambda ws: ws.git.root)
+
+    def _call(
+        self, job: Callable[Concatenate[Workspace, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return within(self.path, lambda ws: job(ws, *args, **kwargs), _log.warning)
+
+    def capture(
+        self,
+        text: str | None = None,
+        *,
+        transcript: PathLike | None = None,
+        path: Many = (),
+        paths: Many = (),
+        **flags: Any,
+    ) -> Captured:
+        """Also takes comment, remember, pr, pr_since, title, category, source, confidence, tier,
+        ref, model, agent, run, accept, no_commit, dry_run and semantic."""
+        run = None if transcript is None else read_transcript(Path(self.path, transcript))
+        return self._call(capture, text, transcript=run, paths=_strings(path, paths), **flags)
+
+    def import_files(
+        self, *files: Many, section: str | None = None, **flags: Any
+    ) -> importing.Imported:
+        """Also takes agent, accept, no_commit, dry_run and semantic."""
+        return self._call(
+            importing.import_files, _strings(*files), Options(**flags), section=section
+        )
+
+    def review(
+        self,
+        ref: str | None = None,
+        *,
+        base: str | None = None,
+        agent: str | None = None,
+        semantic: bool | None = None,
+    ) -> builtins.list[Item]:
+        items = self._call(review.review, ref, base=base, agent=agent, semantic=semantic)
+        return [review.masked(item) for item in items]
+
+    def accept(
+        self,
+        *ids: Many,
+        all: bool = False,
+        replace: bool = False,
+        keep_both: bool = False,
+        dry_run: bool = False,
+    ) -> verdicts.Verdict:
+        return self._call(
+            verdicts.accept,
+            _strings(*ids),
+            all=all,
+            replace=replace,
+            keep_both=keep_both,
+            dry_run=dry_run,
+        )
+
+    def reject(
+        self, *ids: Many, reason: str | None = None, dry_run: bool = False
+    ) -> builtins.list[Item]:
+        return self._call(verdicts.reject, _strings(*ids), reason, dry_run=dry_run)
+
+    def edit(
+        self, id: str, text: str | None = None, *, paths: Many | None = None, **flags: Any
+    ) -> Captured:
+        """Also takes title, category, tier, confidence, accept and dry_run."""
+        return self._call(
+            revise.edit_fields,
+            id,
+            body=text,
+            paths=None if paths is None else _strings(paths),
+            **flags,
+        )
+
+    def retire(
+        self, id: str, *, reason: str | None = None, accept: bool = False, dry_run: bool = False
+    ) -> Captured:
+        return self._call(revise.retire, id, reason, accept=accept, dry_run=dry_run)
+
+    def context(
+        self, task: str | None = None, *, path: Many = (), paths: Many = (), **flags: Any
+    ) -> context.Context:
+        """Also takes agent, run, budget, semantic, explain and dry_run."""
+        return self._call(context.context, task, paths=_strings(path, paths), **flags)
+
+    @overload
+    def search(
+        self, query: str, *, decisions: Literal[False] = False, **flags: Any
+    ) -> builtins.list[Learning]: ...
+    @overload
+    def search(
+        self, query: str, *, decisions: Literal[True], **flags: Any
+    ) -> builtins.list[Decision]: ...
+    def search(self, query: str, *, decisions: bool = False, **flags: Any) -> builtins.list[Any]:
+        """Also takes limit, agent and semantic."""
+        if decisions:
+            return self._call(browse.search_decisions, query, **flags)
+        return self._call(browse.search_learnings, query, **flags)
+
+    @overload
+    def list(
+        self, *, agent: str | None = None, decisions: Literal[False] = False
+    ) -> builtins.list[Learning]: ...
+    @overload
+    def list(
+        self, *, agent: str | None = None, decisions: Literal[True]
+    ) -> builtins.list[Decision]: ...
+    def list(self, *, agent: str | None = None, decisions: bool = False) -> builtins.list[Any]:
+        if decisions:
+            return self._call(browse.list_decisions, agent=agent)
+        return self._call(browse.list_learnings, agent=agent)
+
+    def show(self, id: str) -> browse.Shown | Decision:
+        return self._call(browse.show, id)
+
+    def status(self) -> status.Status:
+        return self._call(status.status)
+
+    def lint(
+        self, *paths: Many, files: Many = (), select: Many = (), **flags: Any
+    ) -> builtins.list[Finding]:
+        """Also takes staged, base, strict, fix and semantic."""
+        return self._call(lint.lint, _strings(*paths, files), select=_strings(select), **flags)
+
+    def decide(
+        self, text: str, *, path: Many = (), paths: Many = (), **flags: Any
+    ) -> record.Decided:
+        """Also takes why, confidence, commit, architectural, agent, run and dry_run."""
+        return self._call(record.decide, text, paths=_strings(path, paths), **flags)
+
+    def cite(self, *ids: Many, run: str | None = None, dry_run: bool = False) -> builtins.list[str]:
+        return self._call(record.cite, _strings(*ids), run=run, dry_run=dry_run)
+
+    def outcome(
+        self,
+        id: str,
+        result: str,
+        *,
+        reason: str | None = None,
+        run: str | None = None,
+        dry_run: bool = False,
+    ) -> record.Outcome:
+        return self._call(record.outcome, id, result, reason=reason, run=run, dry_run=dry_run)
+
+    def maintain(
+        self, *, as_of: str | None = None, model: str | None = None, dry_run: bool = False
+    ) -> maintain.Maintained:
+        return self._call(maintain.maintain, as_of=as_of, model=model, dry_run=dry_run)
