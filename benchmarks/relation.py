@@ -8,20 +8,17 @@ The even-numbered lines of pairs.jsonl were read while tuning; the odd ones are 
 
 from __future__ import annotations
 
-import argparse
-import json
-import random
 import re
 import time
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
+
+from scratch import Row, data_parser, load, mixed
 
 from gitlearn.core.guards import inspect
 from gitlearn.core.pairs import related_pairs
 from gitlearn.core.relation import relate
 
-Row = dict[str, str]
 Judge = Callable[[str, str], str]
 
 STORE_SIZE = 10_000
@@ -86,30 +83,11 @@ def report_guards(name: str, texts: list[str]) -> None:
     print(f"{len(texts)} {name}: {flagged} flagged by guards, {time.process_time() - start:.2f} s")
 
 
-def mixed(bodies: list[str]) -> list[str]:
-    """A large store: each rule joins the first half of one real rule to the second of another."""
-    halves = [
-        (words[: len(words) // 2], words[len(words) // 2 :]) for words in map(str.split, bodies)
-    ]
-    choose = random.Random(0).choice
-    return [" ".join(choose(halves)[0] + choose(halves)[1]) for _ in range(STORE_SIZE)]
-
-
-def load(path: Path) -> list[Row]:
-    with path.open(encoding="utf-8-sig") as lines:
-        return [json.loads(line) for line in lines if line.strip()]
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Measure the relation function and the guards.")
-    parser.add_argument("--data", type=Path, required=True, metavar="DIR")
-    data = parser.parse_args().data
-    try:
-        pairs, rules = load(data / "pairs.jsonl"), load(data / "rules.jsonl")
-    except OSError as error:
-        parser.error(f"{error}: --data must hold pairs.jsonl and rules.jsonl")
+    data = data_parser(__doc__).parse_args().data
+    pairs, rules = load(data / "pairs.jsonl"), load(data / "rules.jsonl")
     bodies = [rule["body"] for rule in rules]
-    store = mixed(bodies)
+    store = [rule["body"] for rule in mixed(rules, STORE_SIZE)]
     # First, so that its time includes filling the caches, as a lint's does.
     report_store("mixed rules", store)
     report_guards("mixed rules", store)

@@ -3,7 +3,6 @@ import os
 import shutil
 import subprocess
 import sys
-from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -185,17 +184,16 @@ def test_any_text_has_a_repeatable_vector(embedder, text):
 
 def test_no_vectors_and_blank_vectors(embedder):
     query = embedder.embed(RULES[0])
-    assert embedder.cosines(query, b"") == embedder.close_pairs(b"", 0.5) == []
+    assert embedder.cosines(query, b"") == embedder.nearest(b"") == []
     assert embedder.cosines(query, bytes(embedder.size)) == [0]
 
 
-def test_close_pairs_agree_with_cosines_across_blocks(embedder):
+def test_each_vector_finds_its_copy_across_blocks(embedder):
     vectors = [embedder.embed(text) for text in [*RULES, "Keep all timestamps in UTC."]]
     rows = [bytes(embedder.size)] * 1100
     places = [0, 5, 511, 512, 600, 1023, 1024, 1099]
     for place, vector in zip(places, vectors * 2, strict=True):
         rows[place] = vector
-    scored = [(i, j, *embedder.cosines(rows[i], rows[j])) for i, j in combinations(places, 2)]
-    expected = [(i, j, pytest.approx(score, abs=1e-5)) for i, j, score in scored if score >= 0.7]
-    assert len(expected) == 8
-    assert embedder.close_pairs(b"".join(rows), 0.7) == expected
+    nearest = {i: (j, cosine) for i, j, cosine in embedder.nearest(b"".join(rows))}
+    copies = places[4:] + places[:4]
+    assert [nearest[place] for place in places] == [(copy, pytest.approx(1)) for copy in copies]

@@ -53,32 +53,28 @@ class Embedder:
         """The cosine of one vector with each of many, joined end to end."""
         [target] = _unit(self._rows(query))
         scores: list[float] = []
-        for _, block in _blocks(self._rows(vectors)):
-            scores += (block @ target).tolist()
+        rows = self._rows(vectors)
+        # A block at a time, which bounds memory and stays in the processor's cache.
+        for first in range(0, len(rows), _BLOCK_ROWS):
+            scores += (_unit(rows[first : first + _BLOCK_ROWS]) @ target).tolist()
         return scores
 
-    def close_pairs(self, vectors: bytes, threshold: float) -> list[tuple[int, int, float]]:
-        """Each (i, j, cosine) with i < j and a cosine of at least `threshold`, in order."""
-        rows = self._rows(vectors)
+    def nearest(self, vectors: bytes) -> list[tuple[int, int, float]]:
+        """For each vector i, the closest other j, as (i, j, cosine)."""
+        rows = _unit(self._rows(vectors))
         pairs: list[tuple[int, int, float]] = []
-        for top, above in _blocks(rows):
-            for left, beside in _blocks(rows, top):
-                scores = above @ beside.T
-                i, j = np.divmod(np.flatnonzero(scores >= threshold), len(beside))
-                found = zip(
-                    (i + top).tolist(), (j + left).tolist(), scores[i, j].tolist(), strict=True
-                )
-                pairs += [pair for pair in found if pair[0] < pair[1]]
-        return sorted(pairs)
+        for top in range(0, len(rows) if len(rows) > 1 else 0, _BLOCK_ROWS):
+            scores = rows[top : top + _BLOCK_ROWS] @ rows.T
+            own = np.arange(len(scores))
+            scores[own, own + top] = -1
+            best = scores.argmax(axis=1)
+            pairs += zip(
+                (own + top).tolist(), best.tolist(), scores[own, best].tolist(), strict=True
+            )
+        return pairs
 
     def _rows(self, vectors: bytes) -> NDArray[np.int8]:
         return np.frombuffer(vectors, dtype=np.int8).reshape(-1, self.size)
-
-
-def _blocks(rows: NDArray[np.int8], start: int = 0) -> Iterator[tuple[int, NDArray[np.float32]]]:
-    """Unit vectors a block at a time, which bounds memory and stays in the processor's cache."""
-    for first in range(start, len(rows), _BLOCK_ROWS):
-        yield first, _unit(rows[first : first + _BLOCK_ROWS])
 
 
 def _unit(rows: NDArray[np.int8]) -> NDArray[np.float32]:

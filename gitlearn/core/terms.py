@@ -6,7 +6,11 @@ import re
 
 # Scripts written without spaces: Thai, Lao, kana, Han and Hangul. Compiled only when met.
 _UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+"
+_COMPOUND = r"(?<![A-Za-z])[A-Za-z]*(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2})[A-Za-z]*"
+_PART = r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+"
 _MAX_QUERY_CHARACTERS = 20_000
+# A digit keeps the stemmer off a head, and a head apart from any word.
+HEAD_MARK = "0"
 
 _FUNCTION_WORDS = """
 a about above actually after again all already also although am an and another any anything are
@@ -37,9 +41,22 @@ def searchable(text: str) -> str:
 
         text = re.sub(_UNSPACED, _pairs, unicodedata.normalize("NFKC", text))
     # The tokenizer already splits snake_case and paths, but not camelCase.
-    compounds = [word for word in re.findall(r"[A-Za-z]+", text) if not word[1:].islower()]
-    parts = [re.findall(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+", word) for word in compounds]
-    return " ".join([text, *(part for split in parts if len(split) > 1 for part in split)])
+    words = [word for word in text.split() if not word[1:].islower()]
+    compounds = re.findall(_COMPOUND, " ".join(words)) if words else []
+    parts = [part for word in compounds for part in re.findall(_PART, word)]
+    return " ".join([text, *parts])
+
+
+def indexed(text: str) -> str:
+    """What the index holds of a text: its searchable words, then their heads."""
+    words = searchable(text)
+    heads = re.findall(r"([a-z]{4})[a-z]*", words.lower())
+    return f"{words} {f'{HEAD_MARK} '.join([*heads, ''])}"
+
+
+def head_of(word: str) -> str | None:
+    """A word's first four letters, which join what stemming does not: `auth`, `authenticate`."""
+    return word[:4] + HEAD_MARK if re.match(r"[a-z]{4}", word) else None
 
 
 def _pairs(found: re.Match[str]) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from gitlearn.adapters.git import objects
 from gitlearn.core.events import Event, parse_events
-from gitlearn.core.terms import searchable
+from gitlearn.core.terms import indexed
 from gitlearn.stores import ledger
 from gitlearn.stores.database import Database
 from gitlearn.stores.workspace import Workspace
@@ -150,7 +150,7 @@ def _insert(db: Database, event: Event) -> bool:
         values = (event.subject, event.text("clone"), cursor.lastrowid)
         added = db.sql.execute("INSERT OR IGNORE INTO decisions VALUES (NULL, ?, ?, ?)", values)
         if added.rowcount:
-            columns = (searchable(event.text(key) or "") for key in ("text", "why"))
+            columns = (indexed(event.text(key) or "") for key in ("text", "why"))
             query = "INSERT INTO decisions_text (rowid, title, body) VALUES (?, ?, ?)"
             db.sql.execute(query, (added.lastrowid, *columns))
     return bool(cursor.rowcount)

@@ -15,7 +15,7 @@ from gitlearn.core.agents import is_agent_file, parse_agent
 from gitlearn.core.grammar import emptiness, parse_bytes
 from gitlearn.core.layout import Agent, Layout, conventional_location, may_matter
 from gitlearn.core.model import Learning, Problem
-from gitlearn.core.terms import searchable
+from gitlearn.core.terms import indexed
 from gitlearn.stores.database import Database
 from gitlearn.stores.snapshot import load_agent, numbers_of
 
@@ -58,6 +58,8 @@ def build(
     }
     blobs = overlay_blobs(overlay)
     changed.update(blobs)
+    # Room for a whole build, so that readers are not locked out until it commits.
+    db.rows("PRAGMA cache_size = -65536")
     with db.transaction():
         if db.value("SELECT 1 FROM snapshots WHERE key = ?", key):
             return
@@ -74,6 +76,8 @@ def build(
 class _Builder:
     def __init__(self, git: Git, db: Database, contents: dict[str, bytes]) -> None:
         self.git, self.db, self.contents = git, db, contents
+        self._last_row = self._last("learnings")
+        self._new: dict[bytes, tuple[int, Learning, str]] = {}
 
     def build(
         self, previous: str | None, changed: Mapping[str, str | None], extra: list[Agent]
@@ -93,9 +97,7 @@ class _Builder:
         self._read(unparsed)
         for file in unparsed:
             self._parse(file)
-        for file in [*unparsed, *files]:
-            if file.number is None:
-                self._store(file)
+        self._store([file for file in files if file.number is None])
         return self._summary(layout, located, files)
 
     def _files(self, previous: str | None, changed: Mapping[str, str | None]) -> list[_File]:
@@ -124,7 +126,7 @@ class _Builder:
             learnings = document.learnings
             problems = [*document.problems, *filter(None, [emptiness(document)])]
         placed = [(self._row(learning), learning.line, learning.active) for learning in learnings]
-        file.entries, file.problems = json.dumps(placed), json.dumps(problems)
+        file.entries, file.problems = json.dumps(placed), json.dumps(problems) if problems else "[]"
         if file.number is not None:
             query = "UPDATE files SET entries = ?, problems = ? WHERE n = ?"
             self.db.rows(query, file.entries, file.problems, file.number)
@@ -134,23 +136,30 @@ class _Builder:
         values = {k: v for k, v in vars(learning).items() if (v or k in _KEPT) and k != "line"}
         text = json.dumps(values)
         digest = hashlib.sha256(text.encode()).digest()[:16]
-        sql = self.db.sql
-        if known := sql.execute("SELECT n FROM learnings WHERE digest = ?", (digest,)).fetchone():
-            return int(known[0])
-        source, confidence, date = learning.strength
-        strength = f"{source + 9}{confidence:.4f}{date:0<10}"
-        paths = json.dumps(learning.paths) if learning.paths else None
-        row = (digest, learning.id, learning.tier == "core", learning.run, paths, strength)
-        number = sql.execute("INSERT INTO learnings VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid
-        assert number is not None
-        sql.execute("INSERT INTO learning_json VALUES (?, ?)", (number, text))
-        query = "INSERT INTO learnings_text (rowid, title, body) VALUES (?, ?, ?)"
-        sql.execute(query, (number, *_columns(learning)))
-        return number
+        if digest not in self._new:
+            query = "SELECT n FROM learnings WHERE digest = ?"
+            if self._last_row and (known := self.db.value(query, digest)):
+                return int(known)
+            self._new[digest] = (self._last_row + len(self._new) + 1, learning, text)
+        return self._new[digest][0]
 
-    def _store(self, file: _File) -> None:
-        query = "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)"
-        file.number = self.db.sql.execute(query, tuple(vars(file).values())).lastrowid
+    def _store(self, files: list[_File]) -> None:
+        insert = self.db.sql.executemany
+        rows = self._new.values()
+        columns = ((n, digest, *_keys(learning)) for digest, (n, learning, _) in self._new.items())
+        insert("INSERT INTO learnings VALUES (?, ?, ?, ?, ?, ?, ?)", columns)
+        insert("INSERT INTO learning_json VALUES (?, ?)", ((n, text) for n, _, text in rows))
+        texts = ((n, *_columns(learning)) for n, learning, _ in rows)
+        insert("INSERT INTO learnings_text (rowid, title, body) VALUES (?, ?, ?)", texts)
+        for number, file in enumerate(files, self._last("files") + 1):
+            file.number = number
+        insert(
+            "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)", (tuple(vars(f).values()) for f in files)
+        )
+
+    def _last(self, table: str) -> int:
+        """Numbers are never used twice, so an old mask or vector cannot mean another row."""
+        return int(self.db.value("SELECT seq FROM sqlite_sequence WHERE name = ?", table) or 0)
 
     def _summary(
         self, layout: Layout, located: list[tuple[_File, str]], files: list[_File]
@@ -173,8 +182,15 @@ class _Builder:
 _KEPT = ("body", "confidence")
 
 
+def _keys(learning: Learning) -> tuple[str, bool, str | None, str | None, str]:
+    source, confidence, date = learning.strength
+    strength = f"{source + 9}{confidence:.4f}{date:0<10}"
+    paths = json.dumps(learning.paths) if learning.paths else None
+    return learning.id, learning.tier == "core", learning.run, paths, strength
+
+
 def _columns(learning: Learning) -> tuple[str, str]:
-    return searchable(learning.title), searchable(learning.body)
+    return indexed(learning.title), indexed(learning.body)
 
 
 def prune(db: Database, keep: str, live: int) -> None:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import math
 from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitlearn.core.terms import WEAK_WORDS, query_text
+from gitlearn.core.terms import WEAK_WORDS, head_of, query_text
 from gitlearn.stores.database import TOKENIZER, Database
-from gitlearn.stores.snapshot import IN_MASK
+from gitlearn.stores.snapshot import IN_MASK, mask_of
 
 if TYPE_CHECKING:
     from gitlearn.stores.vectors import Vectors
@@ -17,12 +18,15 @@ if TYPE_CHECKING:
 MAX_TERMS = 32
 # Scoring costs time for each row that holds a term, so a query gets only so many of them.
 MAX_POSTINGS = 3000
+# A text longer than this has words enough without their heads.
+MAX_HEADS = 60
+COMMON_ROWS = 100
 TITLE_WEIGHT = 2.0
 CANDIDATES = 100
 # A match much weaker than the best one is filler.
 SHARE_OF_BEST = 0.35
 RELEVANT_COSINE = 0.32
-COSINE_WEIGHT = 1.0
+COSINE_WEIGHT = 0.6
 
 
 class Hit(NamedTuple):
@@ -36,13 +40,20 @@ class Hit(NamedTuple):
 class Term(NamedTuple):
     word: str
     rows: int
-    weight: float
+    uses: int
     weak: bool
 
-    @property
-    def phrase(self) -> str:
-        """Quoted, so that no word is an operator. `query_text` lets no quote through."""
-        return f'"{self.word}"'
+
+class Query(NamedTuple):
+    terms: list[Term]
+    heads: list[Term]
+    # How many words that could show relevance the text has, whether or not any row has them.
+    strong: int
+
+
+def _any_of(terms: list[Term]) -> str:
+    """Quoted, so that no word is an operator. Naming a word twice doubles its weight."""
+    return " OR ".join(f'"{term.word}"' for term in terms for _ in range(min(term.uses, 2)))
 
 
 def _stems(db: Database, words: list[str]) -> dict[str, str]:
@@ -59,59 +70,81 @@ def _stems(db: Database, words: list[str]) -> dict[str, str]:
     return {words[n]: stem for n, stem in db.rows("SELECT doc, term FROM stems WHERE offset = 0")}
 
 
-def _terms(db: Database, kind: str, text: str, size: int) -> tuple[list[Term], int]:
-    """A text's most telling terms that occur in the index, and how many strong terms it has."""
+def _query(db: Database, kind: str, text: str) -> Query:
     words = query_text(text).split()
     weak_words = WEAK_WORDS.split()
     stems = _stems(db, list(dict.fromkeys(words + weak_words)))
     weak = {stems[word] for word in weak_words}
     spelling = {stems[word]: word for word in words if word in stems}
     uses = Counter(stems[word] for word in words if word in stems)
+    known = [Term(spelling[s], n, uses[s], s in weak) for s, n in _rows_with(db, kind, uses)]
+    # A word of four letters is often short for a longer one, so its head is a term in its place.
+    short = {head_of(word): stem for stem, word in spelling.items() if len(word) == 4}
+    known += [Term(h, n, 1, short[h] in weak) for h, n in _rows_with(db, kind, filter(None, short))]
+    terms = _most_telling(known)
+    heads = Counter(head_of(word) for word in words if len(word) > 4 and len(words) <= MAX_HEADS)
+    found = [Term(h, n, heads[h], True) for h, n in _rows_with(db, kind, filter(None, heads))]
+    return Query(terms, _most_telling(found), len(uses.keys() - weak))
+
+
+def _rows_with(db: Database, kind: str, stems: Iterable[str]) -> list[tuple[str, int]]:
+    """How many rows hold each stem that any holds."""
+    wanted = list(stems)
+    common = _common_stems(db, kind) if len(wanted) > MAX_HEADS else {}
     query = f"SELECT term, doc FROM json_each(?) CROSS JOIN {kind}_terms ON term = value"
-    known = [
-        Term(spelling[stem], n, (1 + math.log(uses[stem])) * math.log(1 + size / n), stem in weak)
-        for stem, n in db.rows(query, json.dumps(list(uses)))
-    ]
+    counted = db.rows(query, json.dumps([stem for stem in wanted if stem not in common]))
+    return counted + [(stem, common[stem]) for stem in wanted if stem in common]
+
+
+def _common_stems(db: Database, kind: str) -> dict[str, int]:
+    """Counting a common stem means reading all its rows, so it is redone only as they grow."""
+    growth = round(math.log(db.value(f"SELECT max(n) FROM {kind}"), 1.2))
+    query = f"SELECT term, doc FROM {kind}_terms WHERE doc > {COMMON_ROWS}"
+    return dict(db.memo(f"common:{kind}", str(growth), lambda: dict(db.rows(query))))
+
+
+def _most_telling(terms: list[Term]) -> list[Term]:
+    """The rarest in the index and the commonest in the text, within what is quick to score."""
     chosen: list[Term] = []
     postings = 0
-    for term in sorted(known, key=lambda term: -term.weight):
+    for term in sorted(terms, key=lambda term: term.rows / term.uses**2):
         if len(chosen) < MAX_TERMS and (postings + term.rows <= MAX_POSTINGS or len(chosen) < 2):
             chosen.append(term)
             postings += term.rows
-    return chosen, len(uses.keys() - weak)
+    return chosen
 
 
-def _scores(
-    db: Database, kind: str, terms: list[Term], mask: bytearray, limit: int
-) -> dict[int, float]:
-    if not terms:
+def _scores(db: Database, kind: str, query: Query, mask: bytearray, limit: int) -> dict[int, float]:
+    """A head only adds to the score of a row that shares a whole word."""
+    if not query.terms:
         return {}
-    query = (
+    select = (
         f"SELECT rowid, -bm25({kind}_text, {TITLE_WEIGHT}, 1) AS score FROM {kind}_text "
         f"WHERE {kind}_text MATCH ? AND {IN_MASK.format('rowid')} ORDER BY score DESC LIMIT ?"
     )
-    return dict(db.rows(query, " OR ".join(term.phrase for term in terms), mask, limit))
+    match = _any_of(query.terms)
+    if query.heads:
+        match = f"({match}) AND ({_any_of(query.terms + query.heads)})"
+    return dict(db.rows(select, match, mask, limit))
 
 
 def shortlist(db: Database, text: str, mask: bytearray, limit: int = 25) -> list[int]:
     """The learnings that share the most telling words with a text."""
-    size = mask.count(1)
-    if size <= limit:
+    if mask.count(1) <= limit:
         return [number for number, present in enumerate(mask, 1) if present]
-    return list(_scores(db, "learnings", _terms(db, "learnings", text, size)[0], mask, limit))
+    return list(_scores(db, "learnings", _query(db, "learnings", text), mask, limit))
 
 
 def _shared_words(
     db: Database, kind: str, terms: list[Term], numbers: list[int]
 ) -> dict[int, list[str]]:
     shared: dict[int, list[str]] = {number: [] for number in numbers}
-    mask = bytearray(max(numbers, default=0))
-    for number in numbers:
-        mask[number - 1] = 1
+    mask = mask_of(numbers)
     query = f"SELECT rowid FROM {kind}_text WHERE {kind}_text MATCH ? AND {IN_MASK.format('rowid')}"
     for term in terms:
-        for (number,) in [] if term.weak else db.rows(query, term.phrase, mask):
-            shared[number].append(term.word)
+        word = term.word[:4] if term.word == head_of(term.word) else term.word
+        for (number,) in [] if term.weak else db.rows(query, f'"{term.word}"', mask):
+            shared[number] += [] if word in shared[number] else [word]
     return shared
 
 
@@ -138,14 +171,14 @@ def rank(
     size = mask.count(1)
     if not size:
         return []
-    terms, strong = _terms(db, kind, text, size)
-    lexical = _scores(db, kind, terms, mask, max(limit, 3 * CANDIDATES if vectors else 0))
-    cosines = vectors.cosines(kind, text, mask) if vectors else {}
+    query = _query(db, kind, text)
+    lexical = _scores(db, kind, query, mask, max(limit, 3 * CANDIDATES if vectors else 0))
+    cosines = vectors.cosines(kind, query_text(text), mask) if vectors else {}
     scores = _fused(lexical, cosines, size) if cosines else lexical
     best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
 
-    shared = _shared_words(db, kind, terms if judge else [], best)
-    needed = _words_needed(strong, size)
+    shared = _shared_words(db, kind, query.terms if judge else [], best)
+    needed = _words_needed(query.strong, size)
     top = max((lexical.get(n, 0) for n in best if len(shared[n]) >= needed), default=0)
     closest = max(cosines.values(), default=0)
     hits = []

@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 # Unasked, no more than this many texts are embedded: a fraction of a second.
 INLINE_LIMIT = 64
 BLOCK = 256
-# Above this, two rules probably say the same, or the opposite: cosine cannot tell which.
-SIMILAR_COSINE = 0.6
 Progress = Callable[[list[list[int]]], Iterable[list[int]]]
 
 
@@ -60,10 +58,13 @@ class Vectors:
     def embedder(self) -> Embedder:
         return embeddings.load(self.folder)
 
-    def embed(self, text: str) -> bytes:
+    def _embed(self, text: str) -> bytes:
         if text not in self._embedded:
             self._embedded[text] = self.embedder.embed(text)
         return self._embedded[text]
+
+    def compare(self, text: str, others: list[str]) -> list[float]:
+        return self.embedder.cosines(self._embed(text), b"".join(map(self._embed, others)))
 
     def _read(self, kind: str) -> tuple[array[int], bytes]:
         if kind not in self._stored:
@@ -94,7 +95,8 @@ class Vectors:
 
     def _texts(self, kind: str, numbers: list[int]) -> list[str]:
         query = (
-            "SELECT json FROM json_each(?) AS wanted CROSS JOIN learning_json ON n = wanted.value"
+            "SELECT learning_json.json FROM json_each(?) AS wanted CROSS JOIN learning_json ON n "
+            "= wanted.value"
         )
         if kind == "decisions":
             query = (
@@ -109,16 +111,16 @@ class Vectors:
         numbers, vectors = self._read(kind)
         if not numbers:
             return {}
-        pairs = zip(numbers, self.embedder.cosines(self.embed(text), vectors), strict=True)
+        pairs = zip(numbers, self.embedder.cosines(self._embed(text), vectors), strict=True)
         size = len(mask)
         return {number: cosine for number, cosine in pairs if number <= size and mask[number - 1]}
 
-    def close_pairs(self, kind: str, mask: bytearray, threshold: float) -> list[tuple[int, int]]:
+    def nearest(self, kind: str, mask: bytearray) -> list[tuple[int, int, float]]:
+        """Each masked row, its closest other, and their cosine."""
         self.complete(kind, mask)
         numbers, vectors = self._read(kind)
-        width = len(vectors) // max(len(numbers), 1)
+        size = self.embedder.size
         places = {n: i for i, n in enumerate(numbers) if mask[n - 1 : n] == b"\1"}
-        chosen = b"".join(vectors[i * width : (i + 1) * width] for i in places.values())
+        chosen = b"".join(vectors[i * size : (i + 1) * size] for i in places.values())
         order = list(places)
-        pairs = self.embedder.close_pairs(chosen, threshold) if chosen else []
-        return [(order[i], order[j]) for i, j, _ in sorted(pairs, key=lambda pair: -pair[2])]
+        return [(order[i], order[j], cosine) for i, j, cosine in self.embedder.nearest(chosen)]

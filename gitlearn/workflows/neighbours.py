@@ -4,21 +4,26 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from heapq import nlargest
 from itertools import chain
 from typing import NamedTuple
 
 from gitlearn.adapters.git import refs
 from gitlearn.core.claims import claim_of
+from gitlearn.core.meaning import is_close
 from gitlearn.core.model import Learning
 from gitlearn.core.relation import Relation, relate
 from gitlearn.stores import collections, history, search, sendings
 from gitlearn.stores.events import Events
 from gitlearn.stores.snapshot import Snapshot
-from gitlearn.stores.vectors import INLINE_LIMIT, SIMILAR_COSINE, Vectors, text_of
+from gitlearn.stores.vectors import INLINE_LIMIT, Vectors, text_of
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.queue import Item, Related
 
 SHORTLIST = 25
+NEAREST = 4
+# A learning, its state, and for a rejected one the reason.
+Known = tuple[Learning, str, str | None]
 CLOSE_IN_MEANING = Relation("similar", 0.0, False)
 
 
@@ -39,7 +44,7 @@ class Neighbours:
 
     def __init__(self, snapshot: Snapshot, overlap: float, vectors: Vectors | None = None) -> None:
         self.snapshot, self.overlap, self.vectors = snapshot, overlap, vectors
-        self.others: list[tuple[Learning, str, str | None]] = []
+        self.others: list[Known] = []
         self.retiring: set[str] = set()
         self._holders: dict[str, list[int]] = defaultdict(list)
 
@@ -77,51 +82,45 @@ class Neighbours:
 
     def find(self, learning: Learning) -> list[Match]:
         """Everything related that some agent would see beside it, the surest and closest first."""
-        matches = {}
-        for other, state, reason, close in self._candidates(learning):
+        matches = []
+        closest: tuple[float, Match] | None = None
+        for (other, state, reason), cosine in [*self._accepted(learning), *self._added(learning)]:
             declared = other.id in learning.distinct or learning.id in other.distinct
-            if other.id == learning.id or declared:
+            together = self.snapshot.layout.seen_together(learning.file, other.file)
+            if other.id == learning.id or declared or not together:
                 continue
-            relation = relate(learning.text, other.text, self.overlap)
-            relation = relation or (CLOSE_IN_MEANING if close else None)
-            if relation and self.snapshot.layout.seen_together(learning.file, other.file):
-                matches[other.id, state] = Match(other, state, relation, reason)
-        return sorted(matches.values(), key=lambda m: (not m.relation.sure, -m.relation.overlap))
+            if relation := relate(learning.text, other.text, self.overlap):
+                matches.append(Match(other, state, relation, reason))
+            elif cosine > (closest[0] if closest else 0) and is_close(
+                learning.text, other.text, cosine
+            ):
+                # In a large store many rules are somewhat close, so only the closest is named.
+                closest = cosine, Match(other, state, CLOSE_IN_MEANING, reason)
+        matches += [closest[1]] if closest else []
+        return sorted(matches, key=lambda m: (not m.relation.sure, -m.relation.overlap))
 
-    def _candidates(self, learning: Learning) -> Iterator[tuple[Learning, str, str | None, bool]]:
+    def _accepted(self, learning: Learning) -> Iterator[tuple[Known, float]]:
+        """The index's shortlist, each with its cosine if there is one."""
         mask = self.snapshot.everything
         numbers = search.shortlist(self.snapshot.db, learning.text, mask, SHORTLIST)
         cosines = self.vectors.cosines("learnings", text_of(learning), mask) if self.vectors else {}
-        near = [number for number, cosine in cosines.items() if cosine >= SIMILAR_COSINE]
-        near = sorted(near, key=cosines.__getitem__, reverse=True)[:3]
-        numbers = list(dict.fromkeys(numbers + near))
+        numbers = list(dict.fromkeys(numbers + nlargest(NEAREST, cosines, cosines.__getitem__)))
         for number, other in zip(numbers, self.snapshot.load(numbers), strict=True):
-            yield (
-                other,
-                "retired" if other.id in self.retiring else "accepted",
-                None,
-                number in near,
-            )
+            state = "retired" if other.id in self.retiring else "accepted"
+            yield (other, state, None), cosines.get(number, 0)
 
+    def _added(self, learning: Learning) -> Iterator[tuple[Known, float]]:
         claim = claim_of(learning.text)
-        holders = (self._holders.get(term, ()) for term in claim.subject)
-        shared = Counter(chain.from_iterable(holders))
-        places = [
-            *self._holders.get(claim.key, [])[:SHORTLIST],
-            *dict(shared.most_common(SHORTLIST)),
-        ]
-        near = self._near_others(learning)
-        for place in dict.fromkeys(places + near):
-            yield *self.others[place], place in near
-
-    def _near_others(self, learning: Learning) -> list[int]:
-        if not self.vectors or not self.others:
-            return []
-        # These have no stored vectors, so only the first few are embedded: the queue comes first.
-        others = [text_of(other) for other, _, _ in self.others[:INLINE_LIMIT]]
-        packed = b"".join(map(self.vectors.embed, others))
-        cosines = self.vectors.embedder.cosines(self.vectors.embed(text_of(learning)), packed)
-        return [place for place, cosine in enumerate(cosines) if cosine >= SIMILAR_COSINE]
+        shared = Counter(chain.from_iterable(self._holders.get(t, ()) for t in claim.subject))
+        copies = self._holders.get(claim.key, [])[:SHORTLIST]
+        cosines: dict[int, float] = {}
+        if self.vectors and self.others:
+            # These have no stored vectors, so only the first few are embedded: the queue is first.
+            texts = [text_of(other) for other, _, _ in self.others[:INLINE_LIMIT]]
+            cosines = dict(enumerate(self.vectors.compare(text_of(learning), texts)))
+        nearest = nlargest(NEAREST, cosines, cosines.__getitem__)
+        for place in dict.fromkeys([*copies, *dict(shared.most_common(SHORTLIST)), *nearest]):
+            yield self.others[place], cosines.get(place, 0)
 
 
 def _on_branches(ws: Workspace) -> Iterator[Learning]:

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from gitlearn.core import scopes
 from gitlearn.core.findings import Finding
+from gitlearn.core.meaning import is_close
 from gitlearn.core.model import Learning
 from gitlearn.core.pairs import related_pairs
 from gitlearn.core.relation import Relation
 from gitlearn.core.text import one_line
-from gitlearn.stores.vectors import SIMILAR_COSINE
 from gitlearn.workflows.lint.subject import Subject, finding
 from gitlearn.workflows.neighbours import CLOSE_IN_MEANING, Neighbours
 
@@ -67,7 +67,6 @@ def _all_pairs(subject: Subject) -> Iterator[Pair]:
         yield active[i], active[j], relation
     if subject.vectors:
         rows = subject.snapshot.rows
-        close = subject.vectors.close_pairs(
-            "learnings", subject.snapshot.everything, SIMILAR_COSINE
-        )
-        yield from ((rows[i], rows[j], CLOSE_IN_MEANING) for i, j in close)
+        for i, j, cosine in subject.vectors.nearest("learnings", subject.snapshot.everything):
+            if is_close(rows[i].text, rows[j].text, cosine):
+                yield rows[i], rows[j], CLOSE_IN_MEANING
