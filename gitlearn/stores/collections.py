@@ -15,6 +15,8 @@ from gitlearn.core.layout import safe_path
 from gitlearn.core.model import Change, Learning
 from gitlearn.stores.snapshot import Snapshot
 
+Editor = Callable[[Mapping[str, bytes]], dict[str, bytes | None]]
+
 
 def entry_changes(git: Git, commits: list[list[FileChange]]) -> list[list[Change]]:
     """For each set of changed files, what happened to their entries."""
@@ -58,7 +60,7 @@ def paths_of(changes: Iterable[Change]) -> list[str]:
     return list(dict.fromkeys(safe_path(change.learning.file) for change in changes))
 
 
-def editor(changes: list[Change]) -> Callable[[Mapping[str, bytes]], dict[str, bytes | None]]:
+def editor(changes: list[Change]) -> Editor:
     """A function from the files as they are to those that must change."""
     by_file: dict[str, list[Change]] = defaultdict(list)
     for change in changes:
@@ -67,6 +69,21 @@ def editor(changes: list[Change]) -> Callable[[Mapping[str, bytes]], dict[str, b
     def edit(files: Mapping[str, bytes]) -> dict[str, bytes | None]:
         new = {path: apply_changes(files.get(path), path, own) for path, own in by_file.items()}
         return {path: data for path, data in new.items() if data != files.get(path)}
+
+    return edit
+
+
+def editor_keeping(changes: list[Change], saved: Mapping[str, bytes]) -> Editor:
+    """Like `editor`, but a file that ends up with a saved file's entries is that file exactly."""
+
+    def edit(files: Mapping[str, bytes]) -> dict[str, bytes | None]:
+        new = editor(changes)(files)
+        for path in new.keys() & saved.keys():
+            typed = parse_bytes(saved[path], path)
+            is_clean = not any(problem.severity == "error" for problem in typed.problems)
+            if is_clean and typed.learnings == parse_bytes(new[path], path).learnings:
+                new[path] = saved[path]
+        return new
 
     return edit
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from gitlearn.adapters.git import checkout, refs
+from gitlearn.adapters.git import checkout, refs, worktree
 from gitlearn.core import trailers
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.model import Change
@@ -59,7 +59,7 @@ def accept(
     with ws.writing():
         branch = _branch(ws)
         items = queue.everything(ws)
-        chosen = [item for item in items if item.state != "sent"] if all else queue.pick(items, ids)
+        chosen = _chosen(ws, items, ids)
         done = [item for item in chosen if item.state == "settled"]
         chosen = [item for item in chosen if item.state != "settled"]
 
@@ -95,6 +95,17 @@ def accept(
             holds = "only on this branch" if ws.trust.workflow == "local" else "for no agent"
             ws.note(f"This holds {holds} until {branch} is merged into {ws.default_branch}.")
         return verdict
+
+
+def _chosen(ws: Workspace, items: list[Item], ids: Sequence[str]) -> list[Item]:
+    if not ids:
+        return [item for item in items if item.state != "sent"]
+    # So that a script, or a person after a crash, can safely run the same command again.
+    proposed, head = {item.id for item in items}, ws.snapshot(ws.head)
+    there = [id for id in ids if id not in proposed and head.get(id)]
+    for id in there:
+        ws.note(f"{id} is accepted already.")
+    return queue.pick(items, [id for id in ids if id not in there])
 
 
 def _branch(ws: Workspace) -> str:
@@ -187,9 +198,10 @@ def _commit(
     message = trailers.compose(
         changes, evidence, agents.pop() if len(agents) == 1 else None, reviewer
     )
-    return checkout.commit(
-        ws.git, collections.paths_of(changes), collections.editor(changes), message, settle
-    )
+    # A person's own title, spacing and spelling go in with their entries.
+    by_hand = {item.learning.file for item in taken if item.state == "uncommitted"}
+    edit = collections.editor_keeping(changes, worktree.as_committed(ws.git, sorted(by_hand)))
+    return checkout.commit(ws.git, collections.paths_of(changes), edit, message, settle)
 
 
 def _withdraw(ws: Workspace, items: list[Item], result: str) -> None:

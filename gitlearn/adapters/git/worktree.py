@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 
-from gitlearn.adapters.git.objects import Blob, pathspecs
+from gitlearn.adapters.git.objects import Blob, pathspecs, read_objects
 from gitlearn.adapters.git.runner import Git, split_fields
 from gitlearn.core.documents import MAX_FILE_BYTES
 from gitlearn.core.errors import GitlearnError
@@ -44,6 +44,14 @@ def read(git: Git, path: str) -> bytes | None:
         return None
 
 
+def as_committed(git: Git, paths: list[str]) -> dict[str, bytes]:
+    """Working files as git would store them, which under autocrlf is not as they are on disk."""
+    present = [path for path in paths if read(git, path) is not None]
+    ids = [git.text("hash-object", "-w", "--", path) for path in present]
+    contents = read_objects(git, ids)
+    return {path: contents[id] for path, id in zip(present, ids, strict=True)}
+
+
 def write(git: Git, path: str, data: bytes | None) -> None:
     """Replace or remove a working file atomically."""
     target = locate(git, path)
@@ -77,7 +85,8 @@ def replace_file(target: str, data: bytes) -> None:
 
 def start_status(git: Git, specs: list[str]) -> subprocess.Popen[bytes]:
     options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules", "--untracked-files=all")
-    return git.spawn("status", *options, *specs)
+    # Its threads would take the processor from the work that this runs beside.
+    return git.spawn("-c", "core.preloadIndex=false", "status", *options, *specs)
 
 
 def finish_status(git: Git, process: subprocess.Popen[bytes]) -> dict[str, str]:
