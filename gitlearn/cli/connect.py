@@ -1,8 +1,7 @@
-"""`init`, `install`, `export`, `index` and `completion`."""
+"""`init`, `install`, `export` and `completion`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from difflib import unified_diff
 from typing import Any
 
@@ -13,12 +12,10 @@ from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
 from gitlearn.core.errors import UsageError
 from gitlearn.core.serial import to_json
-from gitlearn.core.text import count
 from gitlearn.workflows import browse
 from gitlearn.workflows.connect import install
 from gitlearn.workflows.connect.edits import Written
 from gitlearn.workflows.exporting import export
-from gitlearn.workflows.indexing import index
 
 source_option = click.option(
     "--source", metavar="REQUIREMENT", help="Where CI installs gitlearn from, as pip takes it."
@@ -130,33 +127,6 @@ def _report(result: Written, dry_run: bool, as_json: bool) -> None:
         talk("Nothing to change.")
     for step in result.next_steps if result.changes and not dry_run else []:
         talk(f"Next: {step}")
-
-
-@click.command("index")
-@click.option(
-    "--semantic/--no-semantic", default=None, help="Embed too (default: if the extra is installed)."
-)
-@common.json_option
-def index_command(semantic: bool | None, as_json: bool) -> None:
-    """Update the index, and fetch the embedding model if need be."""
-    result = call(index, semantic=semantic, progress=_progress)
-    if as_json:
-        common.print_json(result)
-        return
-    embedded = "" if result.embedded is None else f"; embedded {result.embedded:,} new"
-    say(
-        f"Indexed {count(result.learnings, 'learning')} and "
-        f"{count(result.decisions, 'decision')}{embedded}."
-    )
-    if result.embedded is None and semantic is None:
-        talk('To search by meaning too, run `pip install ".[semantic]"` in your gitlearn checkout.')
-
-
-def _progress(blocks: list[list[int]]) -> Iterable[list[int]]:
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(blocks, "Embedding", console=Console(stderr=True), transient=True)
 
 
 @click.command("completion")

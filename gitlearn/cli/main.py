@@ -41,7 +41,7 @@ SECTIONS = {
         "sync": "share",
     },
     "Look": {"list": "look", "show": "look", "stats": "stats"},
-    "Set up": {"install": "connect", "index": "connect", "completion": "connect"},
+    "Set up": {"install": "connect", "index": "index", "completion": "connect"},
     "Called by git": {"merge-driver": "lint", "trailers": "lint"},
 }
 _MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}

@@ -80,7 +80,11 @@ def parse(text: str, path: str) -> Document:
     for start, end in zip(stops, [*stops[1:], len(bare)], strict=False):
         if _is_entry(bare[start]) and (entry := _entry(bare, start, end, path, problems)):
             entries.append(entry)
-    problems += _near_misses(bare, shape, entries)
+    # Nearly every file has only the headings and comments that its entries account for.
+    if text.count("#") > 3 * len(entries) or text.count("<!--") > sum(
+        bool(e.comment) for e in entries
+    ):
+        problems += _near_misses(bare, shape, entries)
 
     broken = None
     if shape.unclosed_fence is not None:

@@ -8,6 +8,8 @@ from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+_ATX = re.compile(r"#{1,6}(?:[ \t]|$)")
+
 
 class Outline(NamedTuple):
     """Zero-based line numbers."""
@@ -20,14 +22,10 @@ class Outline(NamedTuple):
 def outline(lines: list[str]) -> Outline:
     """Find the top-level ATX headings and fences among lines that have no line ends."""
     text = "\n".join(lines) + "\n"
-    if "```" in text or "~~~" in text or re.search(r"(?m)^ {1,3}#", text):
+    if "```" in text or "~~~" in text or (" #" in text and re.search(r"(?m)^ {1,3}#", text)):
         return _parsed_outline(text, lines)
     # With no fence and no indented heading, a line means the same wherever it stands.
-    headings = [
-        number
-        for number, line in enumerate(lines)
-        if line[:1] == "#" and re.match(r"#{1,6}(?:[ \t]|$)", line)
-    ]
+    headings = [number for number, line in enumerate(lines) if line[:1] == "#" and _ATX.match(line)]
     return Outline(headings, set(), None)
 
 

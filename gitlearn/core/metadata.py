@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from gitlearn.core.model import INACTIVE_STATES, SOURCES, TIERS, Learning
@@ -46,9 +47,7 @@ def classify(piece: str) -> tuple[str | None, str]:
     key = _SYNONYMS.get(key, key)
     if colon and key in FIELDS:
         return key, value.strip()
-    is_date = re.match(
-        r"\d{8}$|\d{1,4}(?:[-/.年]|\w* )\s?\w+\W|[A-Za-z]{3,9}\.? \d\d?\w*,? \d", piece
-    )
+    is_date = re.match(r"(?:[A-Za-z]{3,9}\.? )?\d(?:\d{7}$|.{0,14}?\D\d)", piece)
     return ("date" if is_date else None), piece
 
 
@@ -57,17 +56,26 @@ def read(pieces: list[str]) -> tuple[dict[str, Any], list[str]]:
     fields: dict[str, Any] = {"extra": []}
     problems = []
     for piece in pieces:
-        key, raw = classify(piece)
+        key, value, problem = _read_piece(piece)
         if key is None:
             fields["extra"].append(piece)
-        elif raw:
-            try:
-                value = _value(key, raw)
-                if fields.setdefault(FIELDS[key], value) != value and key != "applied":
-                    problems.append(f"{key} is given twice: keep one")
-            except ValueError as error:
-                problems.append(f"{key} {error}")
+        elif problem:
+            problems.append(f"{key} {problem}")
+        elif value is not None:
+            value = list(value) if key in _LISTS else value
+            if fields.setdefault(FIELDS[key], value) != value and key != "applied":
+                problems.append(f"{key} is given twice: keep one")
     return fields, problems
+
+
+@lru_cache(maxsize=1024)
+def _read_piece(piece: str) -> tuple[str | None, Any, str | None]:
+    """Cached, because most entries of a store share most of their pieces."""
+    key, raw = classify(piece)
+    try:
+        return key, _value(key, raw) if key and raw else None, None
+    except ValueError as error:
+        return key, None, str(error)
 
 
 def _value(key: str, raw: str) -> Any:
@@ -88,7 +96,7 @@ def _value(key: str, raw: str) -> Any:
         if not (raw.isdecimal() and len(raw) < 16):
             raise ValueError(f"'{raw}' is not a count: write a whole number")
         return int(raw)
-    if key == "id" and re.search(r"\s\w+\s?:", raw):
+    if key == "id" and ":" in raw and re.search(r"\s\w+\s?:", raw):
         raise ValueError(f"'{raw}' runs into the next key: separate keys with |")
     return parse_date(raw) if key == "date" else _decode(raw)
 
@@ -141,13 +149,10 @@ def respell(pieces: list[str]) -> list[str]:
     """The canonical spelling of each piece that can be read; the rest as they are."""
 
     def canonical(piece: str) -> str:
-        key, raw = classify(piece)
+        key, value, _ = _read_piece(piece)
         # `injected` is how newer versions of AgentUse spell their own counter.
         if key is None or piece.startswith("injected:"):
             return piece
-        try:
-            return (raw and _piece(key, _value(key, raw))) or piece
-        except ValueError:
-            return piece
+        return _piece(key, value) or piece
 
     return [canonical(piece) for piece in pieces]

@@ -41,6 +41,7 @@ CREATE VIRTUAL TABLE learnings_text USING fts5 (title, body, content='', tokeniz
 CREATE VIRTUAL TABLE decisions_text USING fts5 (title, body, content='', tokenize="{TOKENIZER}");
 CREATE VIRTUAL TABLE learnings_terms USING fts5vocab (learnings_text, row);
 CREATE VIRTUAL TABLE decisions_terms USING fts5vocab (decisions_text, row);
+INSERT INTO learnings_text (learnings_text, rank) VALUES ('hashsize', 16777216);
 PRAGMA user_version = {VERSION}
 """
 

@@ -61,9 +61,11 @@ class Snapshot:
         self, mask: bytearray, where: str = "1", *parameters: Any, limit: int = -1
     ) -> list[int]:
         """The rows that pass, strongest first."""
+        # The plus keeps SQLite from walking every row in order to find a few.
+        order = "strength" if where == "1" else "+strength"
         query = (
             f"SELECT n FROM learnings WHERE {where} AND {IN_MASK.format('n')} "
-            "ORDER BY strength DESC, id LIMIT ?"
+            f"ORDER BY {order} DESC, id LIMIT ?"
         )
         return [number for (number,) in self.db.rows(query, *parameters, mask, limit)]
 

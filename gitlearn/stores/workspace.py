@@ -17,6 +17,7 @@ from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import digest
 from gitlearn.core.layout import AGENT_SUFFIXES, SUFFIX, Agent, agent_name, may_matter
 from gitlearn.stores import database, trust
+from gitlearn.stores.locks import exclusive
 from gitlearn.stores.snapshot import Snapshot, load_agent
 
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 LEDGER_BRANCH = "gitlearn-ledger"
-LOCK_SECONDS = 300
 
 
 def folder_of(git: Git) -> str:
@@ -232,32 +232,22 @@ class Workspace:
         if self._locked:
             yield
             return
-        from filelock import FileLock, Timeout
+        with exclusive(os.path.join(self.folder, "lock")):
+            self._locked = True
+            try:
+                self._clear_stale_locks()
+                self.refresh()
+                yield
+            finally:
+                self._locked = False
+                self.refresh()
 
-        lock = FileLock(os.path.join(self.folder, "lock"), timeout=LOCK_SECONDS)
-        try:
-            lock.acquire(poll_interval=0.02)
-        except Timeout:
-            message = "Another gitlearn command is still writing here: let it finish, then retry."
-            raise GitlearnError("locked", message) from None
-        except OSError as error:
-            raise GitlearnError(
-                "read-only",
-                f"{self.git.common_dir} cannot be written ({error.strerror}): "
-                "in a sandbox, use `capture --no-commit`.",
-            ) from None
-        self._locked = True
-        try:
-            self._clear_ref_locks()
-            self.refresh()
-            yield
-        finally:
-            self._locked = False
-            self.refresh()
-            lock.release()
-
-    def _clear_ref_locks(self) -> None:
+    def _clear_stale_locks(self) -> None:
         """Only a holder of our lock moves these refs, so any lock on them is a dead process's."""
+        if os.path.exists(os.path.join(self.git.git_dir, "index.lock")):
+            from gitlearn.adapters.git.checkout import clear_stale_lock
+
+            clear_stale_lock(self.git)
         for folder, _, names in os.walk(os.path.join(self.git.common_dir, "refs", "gitlearn")):
             for name in names:
                 if name.endswith(".lock"):

@@ -102,7 +102,7 @@ def propose(
             result.commit, result.proposal = proposal.commit, proposal.name
         elif changes and not options.dry_run:
             collections.write_working_files(ws.git, changes)
-        if commits:
+        if commits and (options.accept or gate.config.auto_accept):
             _accept(ws, result, options, gate.already_proposed)
     if agent and not agent.apply and result.proposed:
         ws.note(f"`apply` is off in {agent.file}, so that agent is given no rules until it is on.")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from gitlearn.core import prompt
 from gitlearn.core.model import Learning
+from gitlearn.core.terms import STOP_WORDS, searchable
 from gitlearn.core.tokens import estimate
 from gitlearn.stores import search
 from gitlearn.stores.snapshot import IN_MASK, Snapshot
@@ -62,6 +63,7 @@ class Selection:
         # Whether some pattern bears on the task, for `stats`.
         self.relevant = False
         self._spent = 0
+        self._gists: dict[str, set[str]] = {}
 
     def tokens(self) -> int:
         return estimate(prompt.assemble(*self.bullets))
@@ -150,10 +152,7 @@ class Selection:
             number = todo.pop(0)
             [learning] = self.snapshot.load([number])
             size = estimate(prompt.rule_bullet(learning)) + 1
-            if any(
-                _repeats(learning, other, self.config.duplicate_overlap)
-                for other in self.core + placed
-            ):
+            if self._repeats_any(learning, self.core + placed):
                 self._omit("duplicate", [number])
             elif tokens + size > PATTERN_TOKENS:
                 self._omit("budget", [number])
@@ -161,6 +160,30 @@ class Selection:
                 placed.append(learning)
                 tokens += size
         self._omit("max-applied", todo)
+
+    def _repeats_any(self, learning: Learning, others: list[Learning]) -> bool:
+        # The relation function takes longer to load than all the rest takes to run, so it is
+        # asked only about pairs that share many words, and only once about each.
+        gist = self._gists.setdefault(learning.id, _gist(learning))
+        for other in others:
+            if other.id not in self._gists:
+                self._gists[other.id] = _gist(other)
+            declared = learning.id in other.distinct or other.id in learning.distinct
+            covers = other.paths in ([], learning.paths)
+            alike = len(gist & self._gists[other.id]) >= 0.4 * len(gist | self._gists[other.id])
+            if alike and covers and not declared and self._is_duplicate(learning, other):
+                return True
+        return False
+
+    def _is_duplicate(self, one: Learning, other: Learning) -> bool:
+        def compute() -> bool:
+            from gitlearn.core.relation import relate
+
+            relation = relate(one.text, other.text, self.config.duplicate_overlap)
+            return relation is not None and relation.kind == "duplicate"
+
+        key = json.dumps([one.text, other.text, self.config.duplicate_overlap])
+        return bool(self.ws.db.memo(f"duplicate:{one.id}:{other.id}", key, compute))
 
     def _give(self, number: int, learning: Learning, layer: list[Learning], why: str) -> bool:
         """One that the session has already keeps its slot, so that filler does not take it."""
@@ -194,16 +217,6 @@ class Selection:
         self.reasons += [Reason(id, False, reason) for id in ids] if self.explain else []
 
 
-def _repeats(one: Learning, other: Learning, overlap: float) -> bool:
-    if one.id in other.distinct or other.id in one.distinct or other.paths not in ([], one.paths):
-        return False
-    # The relation function takes longer to load than the rest takes to run, so sift first.
-    a, b = (
-        {word[:5] for word in rule.text.lower().split() if len(word) > 3} for rule in (one, other)
-    )
-    if len(a & b) < 0.5 * len(a | b) and one.text.isascii():
-        return False
-    from gitlearn.core.relation import relate
-
-    relation = relate(one.text, other.text, overlap)
-    return relation is not None and relation.kind == "duplicate"
+def _gist(learning: Learning) -> set[str]:
+    words = searchable(learning.text).lower().split()
+    return {word.strip(".,;:!?`()")[:4] for word in words if word not in STOP_WORDS}

@@ -69,15 +69,19 @@ def commit(
         return new
 
 
+def clear_stale_lock(git: Git) -> None:
+    """The caller holds gitlearn's own lock, so an index lock with our marker is a dead one's."""
+    lock = os.path.join(git.git_dir, "index.lock")
+    with suppress(FileNotFoundError):
+        with open(lock, "rb") as file:
+            is_ours = file.read(len(_MARKER)) == _MARKER
+        if is_ours:
+            os.remove(lock)
+
+
 @contextmanager
 def _index_lock(git: Git) -> Iterator[None]:
     lock = os.path.join(git.git_dir, "index.lock")
-    with suppress(FileNotFoundError), open(lock, "rb") as file:
-        # The system frees gitlearn's own lock when its holder dies, and we hold it now.
-        stale = file.read(len(_MARKER)) == _MARKER
-        file.close()
-        if stale:
-            os.remove(lock)
     marked = os.path.join(git.git_dir, "gitlearn-lock")
     worktree.replace_file(marked, _MARKER + str(os.getpid()).encode())
     try:

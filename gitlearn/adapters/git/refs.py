@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from gitlearn.adapters.git.runner import Git, GitError
@@ -73,6 +74,7 @@ def is_shallow(git: Git) -> bool:
     return git.text("rev-parse", "--is-shallow-repository") == "true"
 
 
+@lru_cache(maxsize=1)
 def find_identity(git: Git) -> Identity | None:
     try:
         name, _, rest = git.text("var", "GIT_AUTHOR_IDENT").partition(" <")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 from functools import cached_property
+from typing import cast
 
 from gitlearn.core.errors import GitlearnError
 
@@ -16,7 +17,7 @@ class GitError(GitlearnError):
     def __init__(self, args: tuple[str, ...], status: int, stderr: str) -> None:
         lines = [line.strip() for line in stderr.splitlines() if not line.startswith("hint:")]
         said = " ".join(filter(None, lines))[:600] or f"exit status {status}"
-        super().__init__("git", f"git {args[0]} failed: {said}")
+        super().__init__("git", f"git {args[2] if args[0] == '-c' else args[0]} failed: {said}")
         self.status = status
         self.stderr = stderr
 
@@ -61,6 +62,8 @@ class Git:
                 stdin=pipe,
                 stdout=pipe,
                 stderr=pipe,
+                # Killed along with us, it would leave a lock that blocks the user's own git.
+                start_new_session=args[0] == "update-ref",
             )
         except FileNotFoundError:
             raise GitlearnError("git", "git is not on PATH: install git 2.32 or later.") from None
@@ -70,8 +73,8 @@ class Git:
     ) -> bytes:
         output, errors = process.communicate(input)
         if process.returncode not in ok:
-            args = tuple(process.args[1:])  # type: ignore[index]
-            raise GitError(args, process.returncode, errors.decode("utf-8", "replace"))  # type: ignore[arg-type]
+            args = tuple(cast("list[str]", process.args)[1:])
+            raise GitError(args, process.returncode, errors.decode("utf-8", "replace"))
         return output
 
     def run(
@@ -95,9 +98,14 @@ class Git:
         from git.cmd import Git as Wrapper
         from git.util import remove_password_if_present
 
-        unset = {name: None for name in _LOCATION_VARIABLES if name not in self.env}
+        # The wrapper can override a variable that it inherits, but cannot drop one.
+        index = os.path.join(self.git_dir, "index")
+        ours = zip(
+            _LOCATION_VARIABLES, (self.git_dir, self.root, index, self.common_dir), strict=True
+        )
+        env = {name: self.env.get(name, place) for name, place in ours if name in os.environ}
         status, output, errors = Wrapper(self.root).execute(
-            ["git", *args], with_extended_output=True, with_exceptions=False, env=unset
+            ["git", *args], with_extended_output=True, with_exceptions=False, env=env
         )
         if status:
             words = remove_password_if_present(f"{output}\n{errors}".split(" "))

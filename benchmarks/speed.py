@@ -1,0 +1,199 @@
+"""Whole-process times at 1,000 and 10,000 learnings, beside a floor and beside mulch.
+
+    python benchmarks/speed.py --data DIR [--rounds N] [--only WORD]
+
+DIR holds rules.jsonl. mulch is timed if `ml` is on PATH (npm: @os-eco/mulch-cli, with bun), and
+semantic search if the `semantic` extra is installed. Each round runs every command once, in turn,
+so that a busy moment slows them all alike; the medians are compared.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from scratch import Row, data_parser, git, load, mixed, repository
+
+from gitlearn.adapters import embeddings
+from gitlearn.core.events import new_event, random_id
+from gitlearn.stores import ledger
+from gitlearn.stores.workspace import Workspace
+
+GITLEARN = shutil.which("gitlearn", path=str(Path(sys.executable).parent)) or "gitlearn"
+SHORT_TASK = "fix the flaky retry logic in the database connection pool"
+# Bytecode is cached in any real installation, and mulch would look for updates.
+ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+ENVIRONMENT["npm_config_offline"] = "true"
+_serial = count()
+
+
+@dataclass
+class Case:
+    folder: Path
+    command: Callable[[], list[str]]
+    before: Callable[[], object] = lambda: None
+    after: Callable[[], object] = lambda: None
+    seconds: list[float] = field(default_factory=list)
+    megabytes: float = 0
+
+    def run(self) -> None:
+        self.before()
+        command, quiet = self.command(), subprocess.DEVNULL
+        start = time.perf_counter()
+        child = subprocess.Popen(
+            command, cwd=self.folder, env=ENVIRONMENT, stdout=quiet, stderr=quiet
+        )
+        child.returncode = child.wait()
+        self.seconds.append(time.perf_counter() - start)
+        if child.returncode > ("lint" in command):
+            raise SystemExit(f"{command} exited with {child.returncode}")
+        self.after()
+
+    def measure_memory(self) -> None:
+        """In a small parent of its own, since a child's peak starts from its parent's size."""
+        probe = (
+            "import resource as r, subprocess as s, sys; "
+            "s.run(sys.argv[1:], stdout=s.DEVNULL, stderr=s.DEVNULL); "
+            "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+        )
+        self.before()
+        command = [sys.executable, "-c", probe, *self.command()]
+        peak = int(subprocess.check_output(command, cwd=self.folder, env=ENVIRONMENT))
+        self.megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+        self.after()
+
+    @property
+    def median(self) -> float:
+        """Without the first round, which warms the caches."""
+        return statistics.median(self.seconds[1:])
+
+
+def new_rule() -> str:
+    return f"Restart the {random_id()} worker after changing the database connection pool."
+
+
+def with_events(repo: Path, rules: list[Row]) -> Path:
+    """A copy of a store whose ledger has 100,000 events, 10,000 of them decisions."""
+    copy = Path(shutil.copytree(repo, repo.with_name(repo.name + "-events")))
+    ids = [f"d_{random_id(12)}" for _ in rules]
+    events = [
+        new_event("decided", id, {"text": r["body"]}) for id, r in zip(ids, rules, strict=True)
+    ]
+    for n in range(9 * len(rules)):
+        type = ("applied", "cited", "applied")[n % 3]
+        events.append(new_event(type, ids[n % len(ids)], run=f"r{n // 10}"))
+    ws = Workspace(str(copy), print)
+    ledger.record(ws, events)
+    ledger.flush(ws)
+    subprocess.run([GITLEARN, "index", "--no-semantic"], cwd=copy, check=True, capture_output=True)
+    return copy
+
+
+def gitlearn_cases(repo: Path, rules: list[Row]) -> dict[str, Case]:
+    def case(*args: str, **hooks: Callable[[], object]) -> Case:
+        return Case(repo, lambda: [GITLEARN, *args], **hooks)
+
+    long_task = " ".join(" ".join(rule["body"] for rule in rules[:100]).split()[:800])
+    file = min((repo / ".gitlearn/learnings").iterdir())
+    original = file.read_bytes()
+    cold = Path(shutil.copytree(repo, repo.with_name(repo.name + "-cold")))
+    busy = Path(shutil.copytree(repo, repo.with_name(repo.name + "-capture")))
+    for copy in (cold, busy):
+        git(copy, "status")
+    return {
+        "context, short task": case("context", SHORT_TASK, "--no-semantic"),
+        "context, 800 words": case("context", long_task, "--no-semantic"),
+        "capture": Case(busy, lambda: [GITLEARN, "capture", new_rule(), "--no-semantic"]),
+        "lint, one changed file": case(
+            "lint",
+            str(file),
+            before=lambda: file.write_bytes(original + f"Take {next(_serial)}.\n".encode()),
+            after=lambda: (file.write_bytes(original), git(repo, "status")),
+        ),
+        "lint, everything": case("lint"),
+        "cold index": Case(
+            cold,
+            lambda: [GITLEARN, "index", "--no-semantic"],
+            before=lambda: shutil.rmtree(cold / ".git/gitlearn", ignore_errors=True),
+        ),
+    }
+
+
+def mulch_cases(folder: Path, rules: list[Row]) -> dict[str, Case]:
+    folder.mkdir()
+    git(folder, "init")
+    kind = {"type": "convention", "classification": "tactical"}
+    records = [{**kind, "content": f"{rule['title']}. {rule['body']}"} for rule in rules]
+    for args, text in (
+        (["init"], ""),
+        (["add", "all"], ""),
+        (["record", "all", "--stdin"], json.dumps(records)),
+    ):
+        options = {"cwd": folder, "env": ENVIRONMENT, "check": True, "capture_output": True}
+        subprocess.run(["ml", *args], input=text, text=True, **options)
+    return {
+        "ml search": Case(folder, lambda: ["ml", "search", SHORT_TASK]),
+        "ml record": Case(
+            folder, lambda: ["ml", "record", "all", new_rule(), "--type", "convention"]
+        ),
+        "ml validate": Case(folder, lambda: ["ml", "validate"]),
+    }
+
+
+def main() -> None:
+    parser = data_parser(__doc__)
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--only", default="", metavar="WORD", help="time the commands named so")
+    options = parser.parse_args()
+    rules = mixed(load(options.data / "rules.jsonl"), 10_000)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        small = gitlearn_cases(repository(folder / "small", rules[:1000]), rules)
+        repo = repository(folder / "large", rules)
+        large = gitlearn_cases(repo, rules)
+        logged = with_events(repo, rules)
+        git(logged, "status")
+        short = large["context, short task"].command
+        large["context, 100,000 events"] = Case(logged, short)
+        if embeddings.installed() and options.only in "context, semantic":
+            subprocess.run([GITLEARN, "index", "--semantic"], cwd=repo, check=True)
+            large["context, semantic"] = Case(repo, lambda: [*short()[:-1], "--semantic"])
+        large = {name: case for name, case in large.items() if options.only in name}
+        small = {name: case for name, case in small.items() if name in large}
+        large |= mulch_cases(folder / "mulch", rules) if shutil.which("ml") else {}
+        floor = Case(folder, lambda: [sys.executable, "-c", "import click, sqlite3"])
+        for _ in range(options.rounds + 1):
+            for name, case in large.items():
+                for each in filter(None, (floor, case, small.get(name))):
+                    each.run()
+        for case in large.values():
+            case.measure_memory()
+    report(floor, large, small)
+
+
+def report(floor: Case, large: dict[str, Case], small: dict[str, Case]) -> None:
+    peers = {"context": "ml search", "capture": "ml record", "lint, one": "ml validate"}
+    print(f"The floor is {floor.median * 1000:.0f} ms.\n")
+    print("| At 10,000 | ms | Times the floor | Times its time at 1,000 | Times mulch | Peak MB |")
+    print("|-|-|-|-|-|-|")
+    for name, case in large.items():
+        peer = next((large.get(p) for start, p in peers.items() if name.startswith(start)), None)
+        others = (floor, small.get(name), peer)
+        ratios = [f"{case.median / other.median:.2f}" if other else "" for other in others]
+        print(
+            f"| {name} | {case.median * 1000:.0f} | {' | '.join(ratios)} | {case.megabytes:.0f} |"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""`index`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import click
+
+from gitlearn.cli import common
+from gitlearn.cli.common import call, say, talk
+from gitlearn.core.text import count
+from gitlearn.workflows.indexing import index
+
+
+@click.command("index")
+@click.option(
+    "--semantic/--no-semantic", default=None, help="Embed too (default: if the extra is installed)."
+)
+@common.json_option
+def index_command(semantic: bool | None, as_json: bool) -> None:
+    """Update the index, and fetch the embedding model if need be."""
+    result = call(index, semantic=semantic, progress=_progress)
+    if as_json:
+        common.print_json(result)
+        return
+    embedded = "" if result.embedded is None else f"; embedded {result.embedded:,} new"
+    say(
+        f"Indexed {count(result.learnings, 'learning')} and "
+        f"{count(result.decisions, 'decision')}{embedded}."
+    )
+    if result.embedded is None and semantic is None:
+        talk('To search by meaning too, run `pip install ".[semantic]"` in your gitlearn checkout.')
+
+
+def _progress(blocks: list[list[int]]) -> Iterable[list[int]]:
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(blocks, "Embedding", console=Console(stderr=True), transient=True)
