@@ -1,0 +1,85 @@
+"""`review` through a real pseudo-terminal."""
+
+import io
+
+import pexpect
+import pytest
+from helpers import RULES
+
+UV, PIP = "Use uv, not pip.", "Use pip, not uv."
+
+
+@pytest.fixture
+def review(monkeypatch):
+    def play(repo, *answers):
+        """Answer each prompt in turn, and return all that was shown."""
+        monkeypatch.setenv("TERM", "xterm")
+        child = pexpect.spawn("gitlearn review", cwd=repo.path, encoding="utf-8", timeout=60)
+        child.logfile_read = screen = io.StringIO()
+        for answer in answers:
+            if child.expect([r"\[q\]uit\? ", r"Reason \(optional\): "]) == 0:
+                # A key sent before the terminal is raw would be thrown away.
+                child.waitnoecho()
+            child.send(answer)
+        child.expect(pexpect.EOF)
+        child.close()
+        return child.exitstatus, screen.getvalue()
+
+    return play
+
+
+def test_accept_reject_skip_and_quit(repo, review):
+    ids = [repo.propose(rule, "--run", "r-7") for rule in RULES[:5]]
+    code, screen = review(repo, "a", "r", "Too vague\n", "?", "s", "q")
+    assert (code, repo.ids(), repo.ids("review")) == (0, ids[:1], ids[2:])
+    assert repo.json("show", ids[1])["evidence"] == "Too vague"
+    assert f"\x1b[32m+ {RULES[0]}" in screen
+    assert "manual 1.00, by Ada, run r-7" in screen
+    assert "leave it pending" in screen
+    assert "3 changes left" in screen
+
+
+def test_edit_then_accept(repo, review, monkeypatch):
+    id = repo.propose(UV)
+    monkeypatch.setenv("GIT_EDITOR", "sed -i.bak s/uv/pixi/")
+    assert "+ Use pixi, not pip." in review(repo, "e", "y")[1]
+    assert (repo.ids(), repo.json("show", id)["body"]) == ([id], "Use pixi, not pip.")
+
+
+def test_a_conflict_with_what_was_just_accepted_is_replaced(repo, review):
+    old, new = repo.propose(UV), repo.propose(PIP)
+    _, screen = review(repo, "a", "a", "p")
+    assert f"Conflicts with {old} (accepted): {UV}" in screen
+    assert "replace it or keep both" in screen
+    assert repo.ids() == [new]
+
+
+def test_keep_both(repo, review):
+    old, new = repo.learn(UV), repo.propose(PIP)
+    review(repo, "k")
+    assert repo.json("show", new)["distinct"] == [old]
+
+
+def test_ctrl_c_loses_nothing(repo, review):
+    id = repo.propose(UV)
+    code, screen = review(repo, "\x03")
+    assert (code, repo.ids("review")) == (130, [id])
+    assert "Traceback" not in screen
+
+
+def test_under_the_pull_request_workflow_accepting_sends(team, review):
+    ada = team.clone("ada")
+    sent, skipped = ada.propose(RULES[0]), ada.propose(RULES[1])
+    assert "Sent 1 change on gitlearn/ada" in review(ada, "a", "s")[1]
+    assert {item["id"]: item["state"] for item in ada.json("review")} == {
+        sent: "sent",
+        skipped: "pending",
+    }
+
+
+def test_without_a_terminal_it_lists(repo):
+    id = repo.propose(UV)
+    result = repo.process("gitlearn", "review", input="a\n")
+    assert result.out.startswith(id)
+    assert "gitlearn accept ID" in result.err
+    assert repo.ids() == []
