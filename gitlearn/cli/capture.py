@@ -107,29 +107,21 @@ def report(
     if as_json:
         common.print_json(result)
     else:
-        for learning in result.proposed:
-            state = (
-                "Accepted"
-                if learning.id in result.accepted
-                else "Proposed"
-                if result.commit
-                else "Wrote"
-            )
-            show(
-                f"{'Would propose' if dry_run else state} {learning.id} [{learning.category}] "
-                f"{learning.title}"
-            )
-        for skipped in result.skipped:
-            talk(
-                f'Skipped ({skipped.reason}) "{one_line(skipped.text, 60)}": '
-                f"{skipped.message.rstrip('.')}."
-            )
-        if result.commit:
-            show(
-                f"Commit {result.commit[:12]}"
-                + (f" on proposal {result.proposal}" if result.proposal else "")
-            )
+        _print(result, dry_run, show)
     talk(_next_step(result, dry_run))
+
+
+def _print(result: Captured, dry_run: bool, show: Callable[[str], None]) -> None:
+    verb = "Would propose" if dry_run else "Proposed" if result.commit else "Wrote"
+    for learning in result.proposed:
+        state = "Accepted" if learning.id in result.accepted else verb
+        show(f"{state} {learning.id} [{learning.category}] {learning.title}")
+    for skipped in result.skipped:
+        text, why = one_line(skipped.text, 60), skipped.message.rstrip(".")
+        talk(f'Skipped ({skipped.reason}) "{text}": {why}.')
+    if result.commit:
+        where = f" on proposal {result.proposal}" if result.proposal else ""
+        show(f"Commit {result.commit[:12]}{where}")
 
 
 def _next_step(result: Captured, dry_run: bool) -> str:

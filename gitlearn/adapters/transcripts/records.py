@@ -29,6 +29,8 @@ def find(source: Source) -> Iterator[Record] | None:
     if not opening or not _TRANSCRIPT_KEY.search(head, opening.start()):
         return None
     preamble = [line for line in head[: opening.start()].split("\n") if line.strip()]
+    if len(preamble) == 1 and preamble[0].startswith("```"):
+        preamble = []  # The whole of it was copied from a chat, with its code fence.
     if len(preamble) > _MAX_PREAMBLE_LINES or any(map(is_structure, preamble)):
         return None
     source.at, source.broken = opening.start(), len(preamble)
@@ -40,7 +42,7 @@ def find(source: Source) -> Iterator[Record] | None:
 
 def _json_lines(source: Source) -> Iterator[Any]:
     for line in source.lines():
-        if line.strip():
+        if line.strip() not in ("", "```"):
             try:
                 yield json.loads(line, strict=False)
             except (ValueError, RecursionError):

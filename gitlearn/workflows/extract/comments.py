@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
-from gitlearn.adapters.github import Comment
+from gitlearn.adapters.github import Comment, GitHub
 from gitlearn.adapters.llm import Model
 from gitlearn.core.comments import durable_rule, remembered
 from gitlearn.core.errors import GitlearnError, UsageError
@@ -14,7 +15,7 @@ from gitlearn.core.events import digest
 from gitlearn.core.guards import redact
 from gitlearn.core.model import CATEGORIES, Draft
 from gitlearn.core.run import strip_guidelines
-from gitlearn.core.text import count, one_line, parse_time
+from gitlearn.core.text import count, parse_time
 from gitlearn.stores import jobs
 from gitlearn.stores.events import Events
 from gitlearn.stores.workspace import Workspace
@@ -38,50 +39,54 @@ def generalise(
     """The durable rule in a comment, or None for a one-off."""
     if model is None:
         rule = durable_rule(comment)
-        return (
-            Draft(rule, category="pattern", source="approval", evidence=comment) if rule else None
-        )
-
-    def parse(reply: Any) -> Draft | None:
-        if not isinstance(reply, dict) or not isinstance(reply.get("rule", 0), str | None):
-            raise ValueError('it must be an object whose "rule" is text or null')
-        rule = models.text_field(reply, "rule")
-        if rule and len(rule) > models.MAX_RULE_CHARACTERS:
-            raise ValueError("the rule is too long")
-        title = one_line(models.text_field(reply, "title") or "", 100) or None
-        return (
-            Draft(rule, title, models.category_of(reply), "approval", evidence=comment)
-            if rule
-            else None
-        )
-
+        return Draft(rule, None, "pattern", "approval", evidence=comment) if rule else None
     diff = hunk and redact(hunk)[-HUNK_CHARACTERS:]
-    draft = model.ask(_SYSTEM, models.as_data(comment=comment, diff=diff, criteria=criteria), parse)
-    return draft and replace(draft, model=model.label)
+    request = models.as_data(comment=comment, diff=diff, criteria=criteria)
+    draft = model.ask(_SYSTEM, request, _parse)
+    return draft and replace(draft, model=model.label, evidence=comment)
+
+
+def _parse(reply: Any) -> Draft | None:
+    if not isinstance(reply, dict) or not isinstance(reply.get("rule", 0), str | None):
+        raise ValueError('it must be an object whose "rule" is text or null')
+    rule = models.text_field(reply, "rule")
+    if rule is None:
+        return None
+    if len(rule) > models.MAX_RULE_CHARACTERS:
+        raise ValueError("the rule is too long")
+    return Draft(rule, models.title_of(reply), models.category_of(reply), "approval")
 
 
 class _Filter:
+    """Turns comments into drafts, and keeps the reason for each that gave none."""
+
     def __init__(self, ws: Workspace, options: Options, model: str | None) -> None:
         self.agent = ws.agent(options.agent)
         self.model = models.choose(ws, model, self.agent)
-        self.criteria = (self.agent and self.agent.criteria) or ws.config.criteria
+        self.criteria = models.criteria(ws, self.agent)
         self.skipped: list[Skipped] = []
 
+    @property
+    def is_on(self) -> bool:
+        return self.agent is None or self.agent.capture
+
     def drafts(self, comment: str, hunk: str | None = None) -> list[Draft]:
-        comment = strip_guidelines(comment)
-        if rules := remembered(comment):
-            return [Draft(rule, evidence=comment) for rule in rules]
-        if self.agent and not self.agent.capture:
-            reason, why = (
-                "capture-off",
-                f"capture is off in {self.agent.file}: set `learning: true`",
-            )
-        elif draft := comment and generalise(comment, self.model, hunk, self.criteria):
+        own = strip_guidelines(comment)
+        if rules := remembered(own):
+            return [Draft(rule, evidence=own) for rule in rules]
+        if self.agent and not self.is_on:
+            why = f"capture is off in {self.agent.file}: set `learning: true`"
+            self.skip(own, "capture-off", why)
+        elif not own:
+            self.skip(comment, "known", "it is gitlearn's own context")
+        elif draft := generalise(own, self.model, hunk, self.criteria):
             return [draft]
         else:
-            reason, why = "one-off", "it is about one change, not a rule for the future"
-        self.skipped.append(Skipped(redact(comment), reason, None, why))
+            self.skip(own, "one-off", "it is about one change, not a rule for the future")
         return []
+
+    def skip(self, comment: str, reason: str, why: str) -> None:
+        self.skipped.append(Skipped(redact(comment), reason, None, why))
 
 
 def capture_comment(
@@ -106,38 +111,47 @@ def capture_pulls(
     model: str | None = None,
 ) -> Captured:
     """Run the filter over the comments of one pull request, or of all since a date."""
-    try:
-        moment = parse_time(since) if since else None
-    except ValueError as error:
-        raise UsageError(f"--pr-since {error}.") from None
-    github = sync.github_of(ws)
-    if github is None:
-        raise GitlearnError(
-            "not-github",
-            f"{ws.remote} is not on GitHub: for GitHub Enterprise, "
-            "run `git config gitlearn.forge github`.",
-        )
+    moment = None if since is None else _moment(since)
+    github = _github(ws)
     comments = github.comments_since(moment) if moment else github.comments(number or 0)
     sieve, known = _Filter(ws, options, model), _known_links(ws)
     read = set(jobs.get(ws.folder, "read", "comments") or [])
-    found: list[Draft] = []
     unread = [c for c in comments if c.url not in known and _mark(c) not in read]
     if len(unread) < len(comments):
         ws.note(f"{count(len(comments) - len(unread), 'comment')} had been read before.")
+
+    found: list[Draft] = []
     for comment in unread:
-        if not github.can_write(comment):
+        if github.can_write(comment):
+            rules = sieve.drafts(comment.body, comment.diff_hunk)
+            found += [replace(draft, author=comment.author, ref=comment.url) for draft in rules]
+            read.add(_mark(comment))
+        else:
             why = "it is by a bot" if comment.is_bot else "its author has no write access"
-            sieve.skipped.append(Skipped(redact(comment.body), "untrusted", None, why))
-            continue
-        rules = sieve.drafts(comment.body, comment.diff_hunk)
-        found += [replace(draft, author=comment.author, ref=comment.url) for draft in rules]
-        read.add(_mark(comment))
+            sieve.skip(comment.body, "untrusted", why)
     result = propose(ws, found, options) if found else Captured()
     result.skipped += sieve.skipped
-    if not options.dry_run and not (sieve.agent and not sieve.agent.capture):
+    if sieve.is_on and not options.dry_run:
         with suppress(OSError):
             jobs.put(ws.folder, "read", "comments", sorted(read))
     return result
+
+
+def _moment(since: str) -> datetime:
+    try:
+        return parse_time(since)
+    except ValueError as error:
+        raise UsageError(f"--pr-since {error}.") from None
+
+
+def _github(ws: Workspace) -> GitHub:
+    if github := sync.github_of(ws):
+        return github
+    raise GitlearnError(
+        "not-github",
+        f"{ws.remote} is not on GitHub: for GitHub Enterprise, "
+        "run `git config gitlearn.forge github`.",
+    )
 
 
 def _mark(comment: Comment) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gitlearn.adapters.llm import Model
+from gitlearn.adapters.transcripts.recorder import clip
 from gitlearn.core.corrections import may_correct
 from gitlearn.core.guards import redact
 from gitlearn.core.model import CATEGORIES, SOURCES, Draft, Learning
@@ -19,12 +20,14 @@ from gitlearn.workflows.extract.model import (
     as_data,
     category_of,
     text_field,
+    title_of,
 )
 
 MAX_LEARNINGS = 3
 LEAST_CONFIDENCE = 0.8
 RUN_CHARACTERS = 60_000
 TURN_CHARACTERS = 2000
+_FIELD_CHARACTERS = 60
 # A shorter quotation occurs in any run by chance.
 LEAST_EVIDENCE_BYTES = 10
 
@@ -49,40 +52,32 @@ def condense(turns: Sequence[Turn]) -> list[dict[str, Any]]:
     """As much of a run as fits: corrections, then errors and what surrounds them, then the rest."""
     telling = {place for place, turn in enumerate(turns) if is_telling(turn)}
 
-    def priority(place: int) -> tuple[int, int]:
+    def priority(place: int) -> int:
         is_person = turns[place].role == "person"
-        near = not telling.isdisjoint(range(place - 3, place + 2))
-        return (
-            0
-            if is_person and place in telling
-            else 1
-            if near or place == 0
-            else 2
-            if is_person
-            else 3
-        ), -place
+        if is_person and place in telling:
+            return 0
+        if place == 0 or not telling.isdisjoint(range(place - 3, place + 2)):
+            return 1
+        return 2 if is_person else 3
 
     kept, room = {}, RUN_CHARACTERS
-    for place in sorted(range(len(turns)), key=priority):
+    for place in sorted(range(len(turns)), key=lambda place: (priority(place), -place)):
         if room < 0:
             break
-        turn = turns[place]
-        # Redacted before it is cut, so that no cut leaves half a secret unrecognised.
-        text = _clipped(redact(turn.text), TURN_CHARACTERS * (4 if turn.role == "person" else 1))
-        command = turn.command and _clipped(redact(turn.command), TURN_CHARACTERS)
-        kept[place] = {
-            "turn": place + 1,
-            "role": turn.role,
-            "command": command,
-            "failed": turn.failed,
-            "text": text,
-        }
-        room -= len(text) + len(command or "") + 60
+        shown = kept[place] = {"turn": place + 1, **_shown(turns[place])}
+        room -= len(shown["text"]) + len(shown["command"]) + _FIELD_CHARACTERS
     return [kept[place] for place in sorted(kept)]
 
 
-def _clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-limit // 2 :]}"
+def _shown(turn: Turn) -> dict[str, Any]:
+    """Redacted before it is cut, so that no cut leaves half a secret unrecognised."""
+    limit = TURN_CHARACTERS * (4 if turn.role == "person" else 1)
+    return {
+        "role": turn.role,
+        "command": clip(redact(turn.command or ""), TURN_CHARACTERS),
+        "failed": turn.failed,
+        "text": clip(redact(turn.text), limit),
+    }
 
 
 def evaluate(
@@ -100,13 +95,14 @@ def evaluate(
     drafts: list[Draft] = []
     skipped = []
     for claim in model.ask(_SYSTEM, request, _claims):
-        outcome = _checked(claim, shown, model.label)
-        if isinstance(outcome, Draft) and len(drafts) < MAX_LEARNINGS:
-            drafts.append(outcome)
+        speakers = _speakers(_evidence(claim), shown)
+        fault = _fault(claim, speakers)
+        if not fault and len(drafts) == MAX_LEARNINGS:
+            fault = "run-cap", f"a run gives at most {MAX_LEARNINGS} learnings"
+        if fault:
+            skipped.append(Skipped(one_line(redact(claim["body"]), 300), fault[0], None, fault[1]))
         else:
-            cap = ("run-cap", f"a run gives at most {MAX_LEARNINGS} learnings")
-            reason, message = cap if isinstance(outcome, Draft) else outcome
-            skipped.append(Skipped(one_line(redact(claim["body"]), 300), reason, None, message))
+            drafts.append(_draft(claim, speakers, model.label))
     return drafts, skipped
 
 
@@ -119,39 +115,46 @@ def _claims(reply: Any) -> list[dict[str, Any]]:
     return claims
 
 
-def _checked(
-    claim: dict[str, Any], shown: list[dict[str, Any]], label: str
-) -> Draft | tuple[str, str]:
-    body, confidence = claim["body"].strip(), claim.get("confidence")
-    if (
-        isinstance(confidence, bool)
-        or not isinstance(confidence, int | float)
-        or not 0 <= confidence <= 1
-    ):
+def _evidence(claim: dict[str, Any]) -> str:
+    return one_line(text_field(claim, "evidence") or "").strip("\"“”'")
+
+
+def _speakers(evidence: str, shown: list[dict[str, Any]]) -> set[str]:
+    """The roles of the turns that hold the quotation."""
+    if len(evidence.encode("utf-8", "replace")) < LEAST_EVIDENCE_BYTES:
+        return set()
+    return {
+        turn["role"]
+        for turn in shown
+        if evidence.casefold() in one_line(f"{turn['command']} {turn['text']}").casefold()
+    }
+
+
+def _fault(claim: dict[str, Any], speakers: set[str]) -> tuple[str, str] | None:
+    """The reason to skip a claim, and the sentence that explains it."""
+    confidence: Any = claim.get("confidence")
+    if type(confidence) not in (int, float) or not 0 <= confidence <= 1:
         return "invalid", "the model's confidence is not a number from 0 to 1"
     if confidence < LEAST_CONFIDENCE:
         return "low-confidence", f"{confidence} is under {LEAST_CONFIDENCE}"
-    if len(body) > MAX_RULE_CHARACTERS:
+    if len(claim["body"].strip()) > MAX_RULE_CHARACTERS:
         return "invalid", f"the model's rule is over {MAX_RULE_CHARACTERS:,} characters"
-
-    evidence = one_line(text_field(claim, "evidence") or "").strip("\"“”'")
-    roles = {
-        turn["role"]
-        for turn in shown
-        if evidence.casefold() in one_line(f"{turn['command'] or ''} {turn['text']}").casefold()
-    }
-    if not roles or len(evidence.encode("utf-8", "replace")) < LEAST_EVIDENCE_BYTES:
+    if not speakers:
         return "no-evidence", "the passage that the model quoted is not in the run"
-    relation = relate(body, evidence) if "person" in roles else None
+    relation = relate(claim["body"], _evidence(claim)) if "person" in speakers else None
     if relation and relation.kind == "conflict" and relation.sure:
         return "no-evidence", "it says the opposite of the words that it quotes"
-    approved = claim.get("source") == "approval" and "person" in roles
+    return None
+
+
+def _draft(claim: dict[str, Any], speakers: set[str], label: str) -> Draft:
+    approved = claim.get("source") == "approval" and "person" in speakers
     return Draft(
-        body,
-        title=one_line(text_field(claim, "title") or "", 100) or None,
+        claim["body"].strip(),
+        title=title_of(claim),
         category=category_of(claim),
         source="approval" if approved else "auto",
-        confidence=SOURCES["approval"] if approved else round(confidence, 2),
+        confidence=SOURCES["approval"] if approved else round(claim["confidence"], 2),
         model=label,
-        evidence=evidence,
+        evidence=_evidence(claim),
     )

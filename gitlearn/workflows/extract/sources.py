@@ -44,6 +44,8 @@ def capture(
         raise UsageError(
             "Give one thing to capture: TEXT, --transcript, --comment, --pr or --pr-since."
         )
+    if remember is not None and not remember.strip():
+        raise UsageError("--remember is empty: give the rule to keep.")
     if text is not None:
         return capture_text(ws, Draft(text, model=model, **given), how)
     if remember is not None:

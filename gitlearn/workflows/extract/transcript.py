@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from gitlearn.adapters.llm import Model
 from gitlearn.core.corrections import corrections
 from gitlearn.core.fixes import error_fixes
 from gitlearn.core.layout import Agent
@@ -27,6 +28,29 @@ from gitlearn.workflows.extract import model as models
 from gitlearn.workflows.lifecycle.record import cite_mentions
 
 NEAREST = 15
+# A fix may come this many turns after a failure that the last reading ended on.
+LOOK_BACK = 3
+MAX_MARKS = 1000
+
+
+class _Bookmark:
+    """How far this clone has read a run, by the keys of the turns at which it stopped."""
+
+    def __init__(self, ws: Workspace, run: Run) -> None:
+        self._folder, self._turns = ws.folder, run.turns
+        self._name = run.id or run.turns[0].key
+        self._marks: dict[str, str] = jobs.get(ws.folder, "read", self._name) or {}
+        read = [place for place, turn in enumerate(run.turns) if turn.key in self._marks]
+        self.start = read[-1] + 1 if read else 0
+        # Runs with no id may open alike, so a name comes from the whole of the first reading.
+        earlier = self._marks[run.turns[read[-1]].key] if read else None
+        self.run_id = run.id or earlier or f"t-{run.turns[-1].key[:10]}"
+
+    def move_to_end(self) -> None:
+        # The last turn of a growing file may yet change, so the one before it is marked too.
+        marks = self._marks | {turn.key: self.run_id for turn in self._turns[-2:]}
+        with suppress(OSError):
+            jobs.put(self._folder, "read", self._name, dict(list(marks.items())[-MAX_MARKS:]))
 
 
 def capture_run(
@@ -48,61 +72,66 @@ def capture_run(
     if not run.turns:
         ws.note("The transcript holds no conversation.")
         return Captured()
-    name = run.id or run.turns[0].key
-    options = options._replace(run=options.run or run.id or f"t-{name[:10]}")
-    marks = jobs.get(ws.folder, "read", name) or []
-    start = max((place + 1 for place, turn in enumerate(run.turns) if turn.key in marks), default=0)
-    if start == len(run.turns):
+    bookmark = _Bookmark(ws, run)
+    if bookmark.start == len(run.turns):
         ws.note("All of this transcript has been read before.")
         return Captured()
 
+    options = options._replace(run=options.run or bookmark.run_id)
     agent = ws.agent(options.agent)
-    new = run.turns[start:]
-    keeps_count = not (options.dry_run or options.no_commit)
-    if keeps_count:
-        cite_mentions(ws, "\n".join(turn.text for turn in new if turn.role == "agent"), options.run)
+    if not (options.dry_run or options.no_commit):
+        said = [turn.text for turn in run.turns[bookmark.start :] if turn.role == "agent"]
+        cite_mentions(ws, "\n".join(said), options.run)
     if agent and not agent.capture:
         ws.note(f"Capture is off in {agent.file}: set `learning: true` there to turn it on.")
         return Captured()
 
-    skipped: list[Skipped] = []
     if chosen := models.choose(ws, model, agent):
-        # A fix may come just after the failure that the last reading ended on.
-        recent = [turn for turn in run.turns[max(0, start - 3) : start] if turn.failed]
-        turns = [
-            turn if people or turn.role != "person" else replace(turn, role="agent")
-            for turn in recent + new
-        ]
-        drafts: list[Draft] = []
-        if not frugal or any(map(evaluation.is_telling, turns)):
-            drafts, skipped = evaluation.evaluate(chosen, turns, *_background(ws, agent, turns))
+        turns = _to_evaluate(run.turns, bookmark.start, people)
+        worth_asking = not frugal or any(map(evaluation.is_telling, turns))
+        drafts, skipped = _evaluate(ws, chosen, agent, turns) if worth_asking else ([], [])
     else:
-        drafts = _plain_lessons(run.turns, new, people)
+        drafts, skipped = _plain_lessons(run.turns, bookmark.start, people), []
     result = propose(ws, drafts, options) if drafts else Captured()
     result.skipped += skipped
     if not options.dry_run:
-        with suppress(OSError):
-            # The last turn of a growing file may yet change, so the one before it is marked too.
-            jobs.put(ws.folder, "read", name, marks[-200:] + [turn.key for turn in run.turns[-2:]])
+        bookmark.move_to_end()
     return result
 
 
-def _plain_lessons(turns: Sequence[Turn], new: Sequence[Turn], people: bool) -> list[Draft]:
-    unread = {turn.key for turn in new}
-    found = [draft for turn, draft in corrections(turns) + error_fixes(turns) if turn.key in unread]
-    return found if people else [replace(draft, source="auto") for draft in found]
+def _plain_lessons(turns: Sequence[Turn], start: int, people: bool) -> list[Draft]:
+    unread = {turn.key for turn in turns[start:]}
+    stated = corrections(turns)
+    if not people:
+        stated = [(turn, replace(draft, source="auto", confidence=None)) for turn, draft in stated]
+    return [draft for turn, draft in stated + error_fixes(turns) if turn.key in unread]
 
 
-def _background(
-    ws: Workspace, agent: Agent | None, turns: Sequence[Turn]
-) -> tuple[str, list[Learning], str | None]:
-    """The agent's instructions in full: given only a part, a model rediscovers the rest."""
-    names = [*filter(None, [agent and agent.file]), *INSTRUCTION_FILES]
-    instructions = "\n\n".join(
-        filter(None, (strip_guidelines(instructions_in(ws, n)) for n in names))
-    )
-    snapshot = ws.trusted(agent)
+def _to_evaluate(turns: list[Turn], start: int, people: bool) -> list[Turn]:
+    failures = [turn for turn in turns[max(0, start - LOOK_BACK) : start] if turn.failed]
+    return [
+        replace(turn, role="agent") if turn.role == "person" and not people else turn
+        for turn in failures + turns[start:]
+    ]
+
+
+def _evaluate(
+    ws: Workspace, model: Model, agent: Agent | None, turns: Sequence[Turn]
+) -> tuple[list[Draft], list[Skipped]]:
+    instructions, nearest = _instructions(ws, agent), _nearest(ws, agent, turns)
+    return evaluation.evaluate(model, turns, instructions, nearest, models.criteria(ws, agent))
+
+
+def _instructions(ws: Workspace, agent: Agent | None) -> str:
+    """In full: given only a part, a model rediscovers the rest."""
+    own = [agent.file] if agent and agent.file else []
+    texts = [strip_guidelines(instructions_in(ws, name)) for name in [*own, *INSTRUCTION_FILES]]
+    return "\n\n".join(dict.fromkeys(filter(None, texts)))
+
+
+def _nearest(ws: Workspace, agent: Agent | None, turns: Sequence[Turn]) -> list[Learning]:
     telling = [turn for turn in turns if evaluation.is_telling(turn)] or turns
     query = " ".join(f"{turn.command or ''} {turn.text[:500]}" for turn in telling[-40:])
-    numbers = search.shortlist(ws.db, query, snapshot.mask(snapshot.layout.seen_by(agent)), NEAREST)
-    return instructions, snapshot.load(numbers), (agent and agent.criteria) or ws.config.criteria
+    snapshot = ws.trusted(agent)
+    seen = snapshot.mask(snapshot.layout.seen_by(agent))
+    return snapshot.load(search.shortlist(ws.db, query, seen, NEAREST))
