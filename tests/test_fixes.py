@@ -20,6 +20,7 @@ def fixes(old, new, between=(), error=ERROR, output="ok"):
         ("cd a && make 2>&1 | tail -5", "cd a && export CC=clang && make", "Set CC for make"),
         ("pytest", ". .venv/bin/activate && pytest", "Run . .venv/bin/activate before pytest"),
         ("cargo build", "cargo build --features tls", "Pass --features to cargo build"),
+        ("python3 up.py", "python3 up.py --site a", "Pass --site to python3 up.py"),
         ("npm install", "pnpm install", "Use pnpm install, not npm install"),
         ("pip install rich", "uv add rich", "Use uv add, not pip install"),
         ("python app.py", "python3 app.py", "Use python3, not python"),

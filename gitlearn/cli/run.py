@@ -11,6 +11,7 @@ import click
 from gitlearn.cli import common
 from gitlearn.cli.capture import report
 from gitlearn.cli.common import call, talk
+from gitlearn.core.guards import redact_secrets
 from gitlearn.core.text import count
 from gitlearn.workflows import wrap
 from gitlearn.workflows.capture import Options
@@ -39,8 +40,9 @@ def run_command(
     The prompt replaces `{prompt}` or `{prompt_file}` in COMMAND, or else is its standard input.
     The exit code is the command's.
     """
-    prepared = call(wrap.prepare, task, paths, Options(**flags))
-    if flags["dry_run"]:
+    options = Options(**flags)
+    prepared = call(wrap.prepare, task, paths, options)
+    if options.dry_run:
         common.say(prepared.prompt, nl=False)
         return 0
     talk(f"gitlearn: run {prepared.run} is given {count(prepared.rules, 'rule')}.")
@@ -49,15 +51,16 @@ def run_command(
         ended = wrap.execute(prepared, command, output)
         if ended.interrupted:
             talk("gitlearn: the run was interrupted, so nothing was recorded or captured.")
-            return ended.code
-        try:
-            report(
-                call(wrap.learn, ended, output, Options(**flags)._replace(run=prepared.run), model),
-                show=talk,
-            )
-        except (
-            Exception,
-            KeyboardInterrupt,
-        ) as error:  # the exit code is the agent's, whatever befalls us
-            talk(f"gitlearn: capture failed: {error or 'interrupted'}")
+        else:
+            _learn(prepared.run, ended.code, output, options, model)
     return ended.code
+
+
+def _learn(run: str, code: int, output: Path, options: Options, model: str | None) -> None:
+    """The exit code is the agent's, whatever goes wrong here."""
+    try:
+        report(call(wrap.learn, run, code, output, options, model), show=talk)
+    except KeyboardInterrupt:
+        talk("gitlearn: capture was interrupted.")
+    except Exception as error:
+        talk(f"gitlearn: capture failed: {redact_secrets(str(error))}")

@@ -52,6 +52,7 @@ _RUNNER = re.compile(
     r"|docker[ -]compose (?:exec|run)(?: -\S+)* \S+|nix develop -c|dotenv(?: run)?(?: --)?"
     r"|bash|sh|node|python3?"
 )
+_INTERPRETED = re.compile(r"(?:python[\d.]*|node|ruby|bash|sh) [\w./]\S*\.\w+")
 _SETUP = re.compile(r"(?:source|\.) \S+|(?:nvm|rvm) use\b.*|conda activate \S+")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _OUTPUT_FILTER = re.compile(r" 2>&1| \| (?:head|tail)(?: -n)?(?: -?\d+)?$")
@@ -160,7 +161,8 @@ def _change(old: _Command, new: _Command, error: str) -> str | None:
     if new.words[-len(old.words) :] == old.words and _RUNNER.fullmatch(prefix):
         return f"Run {name} with {prefix}"
     if flags := _added_flags(old.words, new.words):
-        return f"Pass {' '.join(flags)} to {name}"
+        script = _INTERPRETED.match(" ".join(old.words))
+        return f"Pass {' '.join(flags)} to {script[0] if script else name}"
     if _swapped(old.words, new.words):
         return f"Use {_name(new.words)}, not {name}"
     return None

@@ -36,12 +36,7 @@ class Ended:
 
 def prepare(ws: Workspace, task: str | None, paths: Sequence[str], options: Options) -> Prepared:
     run = options.run or f"r-{random_id()}"
-    agent = ws.agent(options.agent)
-    instructions = ""
-    if agent and agent.file:
-        instructions = split_front_matter(decode(ws.settings_file(agent.file) or b"", agent.file))[
-            1
-        ]
+    instructions = _instructions(ws, options.agent)
     given = context(
         ws,
         task,
@@ -54,6 +49,14 @@ def prepare(ws: Workspace, task: str | None, paths: Sequence[str], options: Opti
     parts = [instructions.strip(), task and f"## Task\n\n{task.strip()}", given.text.strip()]
     prompt = "\n\n".join(filter(None, parts)) + "\n"
     return Prepared(run, prompt, len(given.core + given.patterns), ws.git.start)
+
+
+def _instructions(ws: Workspace, name: str | None) -> str:
+    agent = ws.agent(name)
+    if not (agent and agent.file):
+        return ""
+    _, body = split_front_matter(decode(ws.settings_file(agent.file) or b"", agent.file))
+    return body
 
 
 def execute(prepared: Prepared, command: Sequence[str], output: Path) -> Ended:
@@ -70,11 +73,10 @@ def execute(prepared: Prepared, command: Sequence[str], output: Path) -> Ended:
 
 
 def learn(
-    ws: Workspace, ended: Ended, output: Path, options: Options, model: str | None
+    ws: Workspace, run_id: str, code: int, output: Path, options: Options, model: str | None
 ) -> Captured:
-    assert options.run
-    record_run(ws, options.run, "failure" if ended.code else "success", f"exit code {ended.code}")
+    record_run(ws, run_id, "failure" if code else "success", f"exit code {code}")
     run = read_transcript(output)
-    run.id = options.run
+    run.id = run_id
     # In plain output, a line labelled "User:" is whatever the agent chose to print.
     return capture_run(ws, run, options, model=model, people=run.format != "plain")
