@@ -14,7 +14,8 @@ from gitlearn.core.errors import UsageError
 from gitlearn.core.serial import to_json
 from gitlearn.workflows import browse
 from gitlearn.workflows.connect import install
-from gitlearn.workflows.connect.edits import Written
+from gitlearn.workflows.connect.edits import Edit, Written
+from gitlearn.workflows.connect.targets import TARGETS
 from gitlearn.workflows.exporting import export
 
 source_option = click.option(
@@ -35,31 +36,40 @@ def init_command(
 ) -> None:
     """Connect the agents, hooks and CI that this repository uses."""
     found = call(install.detect)
-    talk(f"Detected: {', '.join(found.targets[:-1]) or 'no agent, pre-commit or forge'}.")
+    talk(f"Detected: {', '.join(found.targets) or 'no agent, pre-commit or forge'}.")
     if not (workflow or yes or dry_run):
-        if not common.is_interactive():
-            raise UsageError(
-                "There is no terminal to ask in: give --workflow local|pull-request, or --yes."
-            )
-        solo = call(install.init, workflow="solo", source=source, dry_run=True).changes
-        team = call(install.init, workflow="team", source=source, dry_run=True).changes
-        paths = [edit.path for edit in solo]
-        for path in paths + [f"{edit.path} (team only)" for edit in team if edit.path not in paths]:
-            say(f"Will write {path}")
-        default = "solo" if found.workflow == "local" else "team"
-        question = "Do you accept learnings by yourself, or in pull requests?"
-        workflow = click.prompt(
-            question, type=click.Choice(["solo", "team"], case_sensitive=False), default=default
-        )
+        workflow = _ask_workflow(found.workflow, source)
     _report(call(install.init, workflow=workflow, source=source, dry_run=dry_run), dry_run, as_json)
 
 
-@click.command("install", epilog=f"Targets: {', '.join(install.TARGETS)}.")
+def _ask_workflow(current: str, source: str | None) -> str:
+    if not common.is_interactive():
+        raise UsageError(
+            "There is no terminal to ask in: give --workflow local|pull-request, or --yes."
+        )
+
+    def paths(workflow: str) -> list[str]:
+        planned = call(install.init, workflow=workflow, source=source, dry_run=True)
+        return [edit.path for edit in planned.changes]
+
+    solo, team = paths("solo"), paths("team")
+    for path in dict.fromkeys(solo + team):
+        only = " (solo only)" if path not in team else " (team only)" if path not in solo else ""
+        say(f"Will write {path}{only}")
+    answer: str = click.prompt(
+        "Do you accept learnings by yourself, or in pull requests?",
+        type=click.Choice(["solo", "team"], case_sensitive=False),
+        default="solo" if current == "local" else "team",
+    )
+    return answer
+
+
+@click.command("install", epilog=f"Targets: {', '.join(TARGETS)}.")
 @click.argument(
     "targets",
     nargs=-1,
     metavar="TARGET...",
-    type=click.Choice(install.TARGETS, case_sensitive=False),
+    type=click.Choice(TARGETS, case_sensitive=False),
 )
 @click.option("--remove", is_flag=True, help="Undo it; with no TARGET, undo all.")
 @source_option
@@ -112,21 +122,25 @@ def export_command(
 def _report(result: Written, dry_run: bool, as_json: bool) -> None:
     if as_json:
         common.print_json(result)
-    for edit in [] if as_json else result.changes:
-        say(
-            f"Would {edit.action} {edit.path}"
-            if dry_run
-            else f"{edit.action.capitalize()}d {edit.path}",
-            bold=dry_run,
-        )
-        old, new = [(text or "").splitlines() for text in (edit.before, edit.after)]
-        for line in list(unified_diff(old, new, n=0, lineterm=""))[2:] if dry_run else []:
-            if not line.startswith("@@"):
-                say(f"  {line}", fg="green" if line.startswith("+") else "red")
+    else:
+        for edit in result.changes:
+            _print_edit(edit, dry_run)
     if not result.changes:
         talk("Nothing to change.")
-    for step in result.next_steps if result.changes and not dry_run else []:
-        talk(f"Next: {step}")
+    elif not dry_run:
+        for step in result.next_steps:
+            talk(f"Next: {step}")
+
+
+def _print_edit(edit: Edit, dry_run: bool) -> None:
+    if not dry_run:
+        say(f"{edit.action.capitalize()}d {edit.path}")
+        return
+    say(f"Would {edit.action} {edit.path}", bold=True)
+    old, new = [(text or "").splitlines() for text in (edit.before, edit.after)]
+    for line in list(unified_diff(old, new, n=0, lineterm=""))[2:]:
+        if not line.startswith("@@"):
+            say(f"  {line}", fg="green" if line.startswith("+") else "red")
 
 
 @click.command("completion")

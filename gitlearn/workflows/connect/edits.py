@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gitlearn.adapters.git import worktree
 from gitlearn.core.documents import decode
@@ -63,26 +63,33 @@ class Edits:
         if remove:
             text = "".join(line for line in present if line.strip() not in lines)
         elif missing := [line for line in lines if line not in map(str.strip, present)]:
-            text += (newline if text and not text.endswith("\n") else "") + newline.join(
-                [*missing, ""]
-            )
+            if text and not text.endswith("\n"):
+                text += newline
+            text += "".join(line + newline for line in missing)
         if text != (self.read(path) or ""):
             self.put(path, text or None)
 
+    def pending(self) -> list[Edit]:
+        """The files that would differ from what is on disk."""
+        edits = (_edit(path, self._on_disk(path), text) for path, text in self._files.items())
+        return list(filter(None, edits))
+
     def finish(self, dry_run: bool) -> Written:
-        git = self.ws.git
-        files = [_edit(path, self._on_disk(path), text) for path, text in self._files.items()]
-        config = [_edit(key, git.config.get(key), value) for key, value in self._config.items()]
-        for edit in [] if dry_run else filter(None, files):
-            self._write(edit)
-        for edit in [] if dry_run else filter(None, config):
-            git.run(
-                "config",
-                "--local",
-                *([edit.path, edit.after] if edit.after else ["--unset", edit.path]),
-            )
-        named = [Edit(f"git config {e.path}", e.action, e.before, e.after) for e in config if e]
-        return Written([*filter(None, files), *named], list(dict.fromkeys(self.next_steps)))
+        files = self.pending()
+        settings = (_edit(key, self._configured(key), value) for key, value in self._config.items())
+        config = list(filter(None, settings))
+        if not dry_run:
+            for edit in files:
+                self._write(edit)
+            for edit in config:
+                words = [edit.path, edit.after] if edit.after else ["--unset", edit.path]
+                self.ws.git.run("config", "--local", *words)
+        named = [replace(edit, path=f"git config {edit.path}") for edit in config]
+        return Written(files + named, list(dict.fromkeys(self.next_steps)))
+
+    def _configured(self, key: str) -> str | None:
+        """This repository's own value: a global one is not ours to change."""
+        return self.ws.git.text("config", "--local", "--get", key, ok=(0, 1)) or None
 
     def _write(self, edit: Edit) -> None:
         if not os.path.isabs(edit.path):
@@ -99,6 +106,5 @@ class Edits:
 def _edit(path: str, before: str | None, after: str | None) -> Edit | None:
     if before == after:
         return None
-    return Edit(
-        path, "create" if before is None else "delete" if after is None else "update", before, after
-    )
+    action = "create" if before is None else "delete" if after is None else "update"
+    return Edit(path, action, before, after)

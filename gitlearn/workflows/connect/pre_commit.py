@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import textwrap
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -14,38 +15,46 @@ from gitlearn.core.errors import GitlearnError
 
 CONFIG = ".pre-commit-config.yaml"
 _BLOCK = re.compile(r"^[ \t]*# gitlearn:begin.*?# gitlearn:end[^\n]*\n?", re.M | re.S)
+_NEW_FILE = "# Written by `gitlearn install pre-commit`.\n"
 
 
 def with_hooks(text: str, block: str) -> str:
     """`block` is one item of `repos`, between its marker comments."""
     repos = _repos(text)
-    if "id: gitlearn-" in text or any("'gitlearn-" in str(repo) for repo in repos):
+    if _has_hooks(repos):
         return text
     newline = "\r\n" if "\r\n" in text else "\n"
-    bom, body = ("\ufeff", text[1:]) if text.startswith("\ufeff") else ("", text)
-    body += newline if body and not body.endswith("\n") else ""
-    root = yaml.compose(body, yaml.SafeLoader)
-    key, node = (
-        next(((k, v) for k, v in root.value if k.value == "repos"), (None, None))
-        if root
-        else (None, None)
-    )
-    if key is None or node is None:
-        start, end, new = len(body), len(body), "repos:\n" + textwrap.indent(block, "  ")
-    elif not repos:
-        start, end = key.start_mark.index, body.index("\n", node.end_mark.index) + 1
-        new = "repos:\n" + textwrap.indent(block, "  ")
-    elif node.flow_style:
-        start = end = node.start_mark.index + 1
-        new = json.dumps(yaml.safe_load(block)[0]) + ", "
-    else:
-        start = end = _end_of(node, body)
-        first = body.rfind("-", 0, node.value[0].start_mark.index)
-        new = textwrap.indent(block, " " * (first - body.rfind("\n", 0, first) - 1))
+    bom = "\ufeff" if text.startswith("\ufeff") else ""
+    body = text.removeprefix(bom) or _NEW_FILE
+    if not body.endswith("\n"):
+        body += newline
+    start, end, new = _insertion(body, block, is_first=not repos)
     result = bom + body[:start] + new.replace("\n", newline) + body[end:]
-    if [repo for repo in _repos(result) if repo not in repos] != yaml.safe_load(block):
-        raise GitlearnError("config", f"{CONFIG} is laid out unusually: add the hooks by hand.")
-    return result
+    with suppress(GitlearnError):
+        if [repo for repo in _repos(result) if repo not in repos] == yaml.safe_load(block):
+            return result
+    raise GitlearnError(
+        "config",
+        f"{CONFIG} is laid out unusually: write `repos` as a plain list, and run this again.",
+    )
+
+
+def _insertion(text: str, block: str, is_first: bool) -> tuple[int, int, str]:
+    """The span of the text to replace, and what with."""
+    whole_list = "repos:\n" + textwrap.indent(block, "  ")
+    root = yaml.compose(text, yaml.SafeLoader)
+    pairs = [pair for pair in (root.value if root else []) if pair[0].value == "repos"]
+    if not pairs:
+        return len(text), len(text), whole_list
+    key, node = pairs[0]
+    if is_first:
+        return key.start_mark.index, text.index("\n", node.end_mark.index) + 1, whole_list
+    if node.flow_style:
+        inside = node.start_mark.index + 1
+        return inside, inside, json.dumps(yaml.safe_load(block)[0]) + ", "
+    dash = re.compile(r"^( *)-(?=\s)", re.M).search(text, key.start_mark.index)
+    end = _end_of(node, text)
+    return end, end, textwrap.indent(block, dash[1] if dash else "")
 
 
 def _end_of(node: Any, text: str) -> int:
@@ -59,14 +68,24 @@ def _end_of(node: Any, text: str) -> int:
 
 
 def without_hooks(text: str) -> str:
+    """Empty if gitlearn created the file, and nothing has been added to it."""
+    if "gitlearn" not in text:
+        return text
     rest = _BLOCK.sub("", text)
-    if any("'gitlearn-" in str(repo) for repo in _repos(rest)):
+    if _has_hooks(_repos(rest)):
         raise GitlearnError(
-            "config", f"The gitlearn hooks in {CONFIG} were added by hand: remove them so too."
+            "config",
+            f"The gitlearn hooks in {CONFIG} have no marker comments: remove them by hand.",
         )
     if rest == text or _repos(rest):
         return rest
-    return "" if rest.strip() == "repos:" else re.sub(r"(?m)^repos:", "repos: []", rest)
+    if rest.split() == [*_NEW_FILE.split(), "repos:"]:
+        return ""
+    return re.sub(r"(?m)^(\ufeff?repos:)", r"\1 []", rest)
+
+
+def _has_hooks(repos: list[Any]) -> bool:
+    return "'id': 'gitlearn-" in str(repos)
 
 
 def _repos(text: str) -> list[Any]:
