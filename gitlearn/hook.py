@@ -12,7 +12,7 @@ from gitlearn.adapters.git.runner import Git
 from gitlearn.core.errors import GitlearnError
 from gitlearn.stores import jobs
 from gitlearn.stores.workspace import Workspace, folder_of, within
-from gitlearn.workflows import session
+from gitlearn.workflows import background, session
 
 _ENDINGS = ("Stop", "SessionEnd", "PreCompact")
 
@@ -36,7 +36,7 @@ def respond(stdin: bytes, directory: str, host: str | None, agent: str | None) -
 
 
 def drain(directory: str) -> None:
-    _guarded(directory, "background capture", session.drain)
+    _guarded(directory, "background capture", background.drain)
 
 
 def _handle(ws: Workspace, current: session.Session, event: str, fields: dict[str, str]) -> str:
@@ -46,7 +46,10 @@ def _handle(ws: Workspace, current: session.Session, event: str, fields: dict[st
     elif event == "UserPromptSubmit" and fields.get("prompt", "").strip():
         text = session.prompt(ws, current, fields["prompt"])
     elif event in _ENDINGS and fields.get("transcript_path"):
-        session.stop(ws, current, fields["transcript_path"])
+        path = os.path.join(ws.git.start, os.path.expanduser(fields["transcript_path"]))
+        # A session that is closed before its first prompt leaves no transcript.
+        if event != "SessionEnd" or os.path.exists(path):
+            background.enqueue(ws, current.id, current.agent, path)
     if not text:
         return ""
     reply: dict[str, Any] = {
@@ -63,13 +66,11 @@ def _guarded(directory: str, what: str, job: Callable[[Workspace], str | None]) 
 
     try:
         return within(directory, attempt, lambda note: None)
-    except GitlearnError as error:
-        _leave_failure(directory, what, error.message)
     except Exception as error:  # even a bug must not block a prompt
-        _leave_failure(directory, what, f"{type(error).__name__}: {error}")
+        _leave_failure(directory, what, error)
     return ""
 
 
-def _leave_failure(directory: str, what: str, message: str) -> None:
+def _leave_failure(directory: str, what: str, why: str | Exception) -> None:
     with suppress(GitlearnError, OSError):
-        jobs.fail(folder_of(Git(directory)), what, message)
+        jobs.fail(folder_of(Git(directory)), what, why)

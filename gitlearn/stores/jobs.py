@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from gitlearn.adapters.git.worktree import replace_file
+from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import digest
 from gitlearn.core.text import now, timestamp
 
-# Longer than agents keep their transcripts.
-KEPT_DAYS = 90
-_KINDS = ("sessions", "jobs", "read", "failures")
+# Ninety days is longer than Claude Code keeps a transcript.
+_KEPT_DAYS = {"sessions": 90, "jobs": 90, "read": 90, "failures": 7}
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,9 @@ def waiting(folder: str) -> list[dict[str, Any]]:
     return list(filter(None, map(_load, _all(folder, "jobs"))))
 
 
-def fail(folder: str, what: str, message: str) -> None:
+def fail(folder: str, what: str, why: str | Exception) -> None:
     """Leave a failure where `status` shows it, until the same thing next succeeds."""
+    message = str(why) if isinstance(why, str | GitlearnError) else f"{type(why).__name__}: {why}"
     put(folder, "failures", what, [timestamp(now()), what, message])
 
 
@@ -70,8 +71,7 @@ def failures(folder: str) -> list[Failure]:
 
 
 def forget_old(folder: str) -> None:
-    for kind in _KINDS:
-        days = 7 if kind == "failures" else KEPT_DAYS
+    for kind, days in _KEPT_DAYS.items():
         for path in _all(folder, kind):
             with suppress(OSError):
                 if os.path.getmtime(path) < time.time() - days * 86400:
