@@ -62,11 +62,8 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
         paths: Paths = None,
     ) -> str:
         """Get the team's reviewed rules for a task. Call it first, and when the task changes."""
-        text = call(
-            lambda store: (
-                store.context(task, paths=paths or (), agent=agent, run=run.current()).text
-            )
-        )
+        flags: dict[str, Any] = {"paths": paths or (), "agent": agent, "run": run.current()}
+        text = call(lambda store: store.context(task, **flags).text)
         return text or "No learnings apply."
 
     @tool

@@ -19,7 +19,7 @@ def export(
     ws: Workspace, targets: Sequence[str], *, agent: str | None = None, dry_run: bool = False
 ) -> Written:
     """With no target, refresh those that were exported before."""
-    _ = ws.config
+    _ = ws.config  # A broken one is an error here too.
     edits = Edits(ws)
     chosen = [choice("target", target, exports.TARGETS) for target in targets] or _in_use(edits)
     if not chosen:
@@ -31,9 +31,8 @@ def export(
     learnings = snapshot.load(snapshot.numbers(snapshot.mask(snapshot.layout.seen_by(found))))
     for target in chosen:
         if target == "agents-md":
-            edits.put(
-                AGENTS_FILE, exports.with_block(edits.read(AGENTS_FILE) or "", learnings) or None
-            )
+            text = exports.with_block(edits.read(AGENTS_FILE) or "", learnings)
+            edits.put(AGENTS_FILE, text or None)
         else:
             _folder(edits, target, learnings)
     return edits.finish(dry_run)
@@ -42,14 +41,9 @@ def export(
 def _exported(edits: Edits, target: str) -> list[str]:
     folder = exports.export_folder(target)
     place = os.path.join(edits.ws.git.root, folder)
-    paths = (
-        [f"{folder}/{name}" for name in sorted(os.listdir(place))] if os.path.isdir(place) else []
-    )
-    return [
-        path
-        for path in paths
-        if path.endswith((".md", ".mdc")) and exports.is_export(edits.read(path) or "")
-    ]
+    names = sorted(os.listdir(place)) if os.path.isdir(place) else []
+    paths = [f"{folder}/{name}" for name in names if name.endswith((".md", ".mdc"))]
+    return [path for path in paths if exports.is_export(edits.read(path) or "")]
 
 
 def _in_use(edits: Edits) -> list[str]:
