@@ -16,6 +16,7 @@ __all__ = ["LeftOut", "Rules", "read_rules"]
 
 _EXPORTED = "exported by gitlearn"
 _LOG_NAME = re.compile(r"(?<![a-z])(?:learnings?|lessons?|journal|mistakes|gotchas)(?![a-z])")
+_MARGIN = re.compile(r"^\s*(?:(?:[-*+]|\d+[.)]|#+|\w+:)\s+)?")
 _RULE_NAME = re.compile(r"\.mdc\b|\.instructions\.md")
 
 
@@ -38,6 +39,8 @@ def read_rules(name: str, text: str, section: str | None = None) -> Rules:
 
 
 def _read_markdown(name: str, lines: list[str], wanted: str | None) -> Rules:
+    # Text pasted from a web page has no-break spaces, after which no bullet or heading is one.
+    lines = [_MARGIN.sub(lambda margin: margin[0].replace("\xa0", " "), line) for line in lines]
     fields, rest = scope.split_fields(name, "\n".join(lines))
     body = rest.split("\n")
     lines = [""] * (len(lines) - len(body)) + body  # Blanked, so that line numbers hold.

@@ -9,6 +9,7 @@ from gitlearn.adapters import markup
 from gitlearn.adapters.rulefiles import wording
 from gitlearn.adapters.rulefiles.outline import Block, Section
 from gitlearn.adapters.rulefiles.result import Rules
+from gitlearn.core.text import derive_title
 
 _REASONS = {
     "block_code": "code",
@@ -108,7 +109,8 @@ class _Reader:
         gap = "\n\n" if _starts_block(text) else " "
         body = (context + gap + text).strip()
         category = wording.category(body)
-        self.rules.add(line, body, title=_bold_title(text), category=category, date=self.date)
+        title = _bold_title(text) or _own_title(text, body)
+        self.rules.add(line, body, title=title, category=category, date=self.date)
 
     def _topic(self, text: str) -> str:
         """As much of the headings as the text needs in order to stand alone."""
@@ -145,6 +147,12 @@ def _bold_title(text: str) -> str | None:
     if not match or " " not in match[1] or (match[2] is None and match[1][-1] not in ".:"):
         return None
     return match[1].rstrip(".: ")
+
+
+def _own_title(text: str, body: str) -> str | None:
+    """Needed when the body's title would be spent on an opening that its siblings share."""
+    title = derive_title(text)
+    return None if title in derive_title(body) else title
 
 
 def _starts_block(line: str) -> bool:
