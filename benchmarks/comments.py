@@ -1,20 +1,26 @@
 """How well the comment filter tells durable rules from one-off remarks.
 
-    python benchmarks/comments.py --data DIR
+    python benchmarks/comments.py --data DIR [--model PROVIDER/MODEL]
 
 DIR/comments.jsonl has one {"text", "label"} a line, labelled "durable" or "one-off". The filter was
-developed on the even-numbered lines; the odd-numbered ones are held out.
+developed on the even-numbered lines; the odd-numbered ones are held out. A model is asked once a
+comment, at GITLEARN_API_BASE if that is set.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
+import os
 import re
+import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from gitlearn.core.comments import durable_rule
+from gitlearn.adapters.llm import Model
+from gitlearn.core.errors import GitlearnError
+from gitlearn.workflows.extract.comments import generalise
 
 CUE_WORDS = re.compile(
     r"\b(?:always|never|avoid|prefer|convention|usually|generally|typically|best practice"
@@ -24,7 +30,7 @@ CUE_WORDS = re.compile(
 # Each answers with something true for a comment that it takes for a rule.
 FILTERS: dict[str, Callable[[str], object]] = {
     "cue words": CUE_WORDS.search,
-    "no model": durable_rule,
+    "no model": partial(generalise, model=None),
 }
 PARTS = {"all": slice(None), "development": slice(1, None, 2), "held out": slice(0, None, 2)}
 
@@ -50,11 +56,21 @@ def report(filters: dict[str, Callable[[str], object]], rows: list[dict[str, str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, required=True, metavar="DIR")
-    path = parser.parse_args().data / "comments.jsonl"
+    parser.add_argument("--model", metavar="PROVIDER/MODEL")
+    arguments = parser.parse_args()
+    path = arguments.data / "comments.jsonl"
     if not path.is_file():
         parser.error(f"{path} does not exist: give the folder that holds comments.jsonl.")
     with path.open(encoding="utf-8-sig") as lines:
-        report(FILTERS, [json.loads(line) for line in lines if line.strip()])
+        rows = [json.loads(line) for line in lines if line.strip()]
+    filters = dict(FILTERS)
+    if arguments.model:
+        model = Model(arguments.model, api_base=os.environ.get("GITLEARN_API_BASE"))
+        filters["model"] = partial(generalise, model=model)
+    try:
+        report(filters, rows)
+    except GitlearnError as error:
+        sys.exit(error.message)
 
 
 if __name__ == "__main__":

@@ -1,25 +1,21 @@
-"""Peak memory and time to read a large generated transcript and extract its lessons.
+"""Peak memory and time of `gitlearn capture --transcript` on a large generated transcript.
 
     python benchmarks/transcript.py [--megabytes 200] [--format claude|array|plain]
 
-Each format is read in a process of its own. Peak memory is its resident size (Linux and macOS).
+Peak memory is the whole process's resident size (Linux and macOS), with embeddings if installed.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
-import resource
+import os
+import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-
-from gitlearn.adapters.transcripts import read_transcript
-from gitlearn.core.corrections import corrections
-from gitlearn.core.fixes import error_fixes
 
 FORMATS = ("claude", "array", "plain")
 
@@ -61,13 +57,23 @@ def pieces(form: str, megabytes: int) -> Iterator[str]:
 
 
 def measure(path: Path) -> str:
+    """Capture in a new repository beside the file."""
+    for command in ("init --quiet", "config user.name Ada", "config user.email ada@example.com"):
+        subprocess.run(["git", *command.split()], cwd=path.parent, check=True)
+    capture = [sys.executable, "-m", "gitlearn", "-C", path.parent, "capture", "--json"]
     started = time.perf_counter()
-    turns = read_transcript(path).turns
-    lessons = len(corrections(turns) + error_fixes(turns))
+    with subprocess.Popen(
+        [*capture, "--model", "none", "--transcript", path],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    ) as process:
+        result = json.load(process.stdout)
+        usage = os.wait4(process.pid, 0)[2]
     seconds = time.perf_counter() - started
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    return f"peak {peak / 1e6:.0f} MB, {seconds:.1f} s, {len(turns)} turns, {lessons} of 2 lessons"
+    if "error" in result:
+        sys.exit(result["error"]["message"])
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return f"peak {peak / 1e6:.0f} MB, {seconds:.1f} s, {len(result['proposed'])} of 2 lessons"
 
 
 def main() -> None:
@@ -76,12 +82,11 @@ def main() -> None:
     parser.add_argument("--format", choices=FORMATS, action="append")
     arguments = parser.parse_args()
     for form in arguments.format or FORMATS:
-        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as pool:
+        with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "transcript")
             with path.open("w", encoding="utf-8") as file:
                 file.writelines(pieces(form, arguments.megabytes))
-            result = pool.submit(measure, path).result()
-            print(f"{form:7}{path.stat().st_size / 1e6:.0f} MB file: {result}")
+            print(f"{form:7}{path.stat().st_size / 1e6:.0f} MB file: {measure(path)}")
 
 
 if __name__ == "__main__":
