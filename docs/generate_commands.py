@@ -19,7 +19,7 @@ abbreviated. The shapes of `--json` are in [formats.md](formats.md#json).
 
 
 def page() -> str:
-    root = click.Context(cli, info_name="gitlearn", terminal_width=96)
+    root = click.Context(cli, info_name="gitlearn", terminal_width=96, **cli.context_settings)
     parts = [OPENING]
     for section, names in SECTIONS.items():
         parts.append(f"## {section}\n")

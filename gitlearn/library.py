@@ -15,8 +15,9 @@ from gitlearn.core.model import Learning as Learning
 from gitlearn.stores.decisions import Decision
 from gitlearn.stores.workspace import Workspace, within
 from gitlearn.workflows import browse, context, importing, lint, review, revise, status, verdicts
-from gitlearn.workflows.capture import Captured, Options
+from gitlearn.workflows.capture import Captured
 from gitlearn.workflows.extract.sources import capture
+from gitlearn.workflows.gate import Options
 from gitlearn.workflows.lifecycle import maintain, record
 from gitlearn.workflows.queue import Item
 

@@ -12,8 +12,9 @@ from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
 from gitlearn.core.model import CATEGORIES, SOURCES, TIERS
 from gitlearn.core.text import count, one_line
-from gitlearn.workflows.capture import Captured, Options
+from gitlearn.workflows.capture import Captured
 from gitlearn.workflows.extract.sources import capture
+from gitlearn.workflows.gate import Options
 
 if TYPE_CHECKING:
     from gitlearn.core.run import Run

@@ -14,7 +14,7 @@ from gitlearn.cli.common import call, talk
 from gitlearn.core.guards import redact_secrets
 from gitlearn.core.text import count
 from gitlearn.workflows import wrap
-from gitlearn.workflows.capture import Options
+from gitlearn.workflows.gate import Options
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})

@@ -50,8 +50,8 @@ class Learning:
 
     @property
     def has_own_title(self) -> bool:
-        """False if the title is only cut from the start of the text."""
-        return not " ".join(self.text[:400].split()).startswith(self.title.rstrip("…`"))
+        """False if the title is only cut from the text."""
+        return self.title.rstrip("…`") not in " ".join(self.text[:400].split())
 
     def unreviewed(self) -> Learning:
         """Without what accepting adds, which does not make it another entry."""

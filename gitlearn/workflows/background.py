@@ -12,6 +12,7 @@ from typing import Any
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import random_id
 from gitlearn.stores import jobs
+from gitlearn.stores.locks import exclusive
 from gitlearn.stores.workspace import Workspace
 
 MAX_TRIES = 3
@@ -39,12 +40,10 @@ def start_worker(ws: Workspace) -> None:
 
 def drain(ws: Workspace) -> None:
     """Capture from every queued transcript. A job is removed only once it has been done."""
-    from filelock import FileLock
-
     from gitlearn.workflows.indexing import index
 
     time.sleep(LAG_SECONDS)
-    with FileLock(os.path.join(ws.folder, "jobs.lock")):
+    with exclusive(os.path.join(ws.folder, "jobs.lock")):
         for job in jobs.waiting(ws.folder):
             is_over = _attempt(ws, job) or job["tries"] + 1 >= MAX_TRIES
             _settle(ws, job, is_over)
@@ -70,9 +69,9 @@ def _capture(ws: Workspace, job: dict[str, Any]) -> None:
     from pathlib import Path
 
     from gitlearn.adapters.transcripts import read_transcript
-    from gitlearn.workflows.capture import Options
     from gitlearn.workflows.extract.model import NO_MODEL
     from gitlearn.workflows.extract.transcript import capture_run
+    from gitlearn.workflows.gate import Options
 
     run = read_transcript(Path(job["transcript"]))
     options = Options(agent=job["agent"], run=job["run"])

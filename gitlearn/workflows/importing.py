@@ -16,7 +16,8 @@ from gitlearn.core.layout import SUFFIX
 from gitlearn.core.metadata import classify
 from gitlearn.core.model import CATEGORIES, Draft
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.capture import Captured, Options, Skipped, propose
+from gitlearn.workflows.capture import Captured, propose
+from gitlearn.workflows.gate import Options, Skipped
 
 _KEPT = (
     *("id", "title", "category", "confidence", "tier", "paths", "author", "model", "run", "date"),

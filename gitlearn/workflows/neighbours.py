@@ -45,6 +45,7 @@ class Neighbours:
     def __init__(self, snapshot: Snapshot, overlap: float, vectors: Vectors | None = None) -> None:
         self.snapshot, self.overlap, self.vectors = snapshot, overlap, vectors
         self.others: list[Known] = []
+        self.states: dict[str, str] = {}
         self.retiring: set[str] = set()
         self._holders: dict[str, list[int]] = defaultdict(list)
 
@@ -52,6 +53,7 @@ class Neighbours:
         claim = claim_of(learning.text)
         for term in (claim.key, *claim.subject):
             self._holders[term].append(len(self.others))
+        self.states.setdefault(learning.id, state)
         self.others.append((learning, state, reason))
 
     def add_queue(self, items: list[Item]) -> None:
@@ -75,9 +77,8 @@ class Neighbours:
         for id, (_, learning) in history.removed(ws, ws.trust.commit, self.snapshot.layout).items():
             if self.snapshot.get(id) is None:
                 self.add(learning, "retired")
-        known = {learning.id for learning, _, _ in self.others}
         for learning in _on_branches(ws):
-            if learning.id not in known and self.snapshot.get(learning.id) is None:
+            if learning.id not in self.states and self.snapshot.get(learning.id) is None:
                 self.add(learning, "branch")
 
     def find(self, learning: Learning) -> list[Match]:

@@ -14,9 +14,10 @@ from gitlearn.adapters.transcripts import read_transcript
 from gitlearn.core.documents import decode, split_front_matter
 from gitlearn.core.events import random_id
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.capture import Captured, Options
+from gitlearn.workflows.capture import Captured
 from gitlearn.workflows.context import context
 from gitlearn.workflows.extract.transcript import capture_run
+from gitlearn.workflows.gate import Options
 from gitlearn.workflows.lifecycle.record import record_run
 
 

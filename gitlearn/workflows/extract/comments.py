@@ -20,8 +20,9 @@ from gitlearn.stores import jobs
 from gitlearn.stores.events import Events
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import drafts, queue, sync
-from gitlearn.workflows.capture import Captured, Options, Skipped, propose
+from gitlearn.workflows.capture import Captured, propose
 from gitlearn.workflows.extract import model as models
+from gitlearn.workflows.gate import Options, Skipped
 from gitlearn.workflows.neighbours import Neighbours
 
 HUNK_CHARACTERS = 2000

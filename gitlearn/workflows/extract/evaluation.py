@@ -13,7 +13,6 @@ from gitlearn.core.model import CATEGORIES, SOURCES, Draft, Learning
 from gitlearn.core.relation import relate
 from gitlearn.core.run import Turn
 from gitlearn.core.text import one_line
-from gitlearn.workflows.capture import Skipped
 from gitlearn.workflows.extract.model import (
     DATA_NOTICE,
     MAX_RULE_CHARACTERS,
@@ -22,6 +21,7 @@ from gitlearn.workflows.extract.model import (
     text_field,
     title_of,
 )
+from gitlearn.workflows.gate import Skipped
 
 MAX_LEARNINGS = 3
 LEAST_CONFIDENCE = 0.8

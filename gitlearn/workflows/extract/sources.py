@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from gitlearn.core.errors import UsageError
 from gitlearn.core.model import Draft
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.capture import Captured, Options, capture_text
+from gitlearn.workflows.capture import Captured, capture_text
+from gitlearn.workflows.gate import Options
 
 if TYPE_CHECKING:
     from gitlearn.core.run import Run

@@ -15,16 +15,10 @@ from gitlearn.core.run import Run, Turn, strip_guidelines
 from gitlearn.core.text import count
 from gitlearn.stores import jobs, search
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.capture import (
-    INSTRUCTION_FILES,
-    Captured,
-    Options,
-    Skipped,
-    instructions_in,
-    propose,
-)
+from gitlearn.workflows.capture import Captured, propose
 from gitlearn.workflows.extract import evaluation
 from gitlearn.workflows.extract import model as models
+from gitlearn.workflows.gate import Options, Skipped, instructions_of
 from gitlearn.workflows.lifecycle.record import cite_mentions
 
 NEAREST = 15
@@ -124,8 +118,7 @@ def _evaluate(
 
 def _instructions(ws: Workspace, agent: Agent | None) -> str:
     """In full: given only a part, a model rediscovers the rest."""
-    own = [agent.file] if agent and agent.file else []
-    texts = [strip_guidelines(instructions_in(ws, name)) for name in [*own, *INSTRUCTION_FILES]]
+    texts = map(strip_guidelines, instructions_of(ws, agent).values())
     return "\n\n".join(dict.fromkeys(filter(None, texts)))
 
 
