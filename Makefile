@@ -11,7 +11,7 @@ test: $(VENV)/.tests
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/gitlearn lint --strict
+	PATH="$(abspath $(BIN)):$$PATH" pre-commit run --all-files
 	$(BIN)/python -m pytest -q -n auto
 
 docs: $(VENV)/.runs
