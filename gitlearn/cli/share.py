@@ -21,10 +21,8 @@ def pr_command(ids: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     if as_json:
         common.print_json(result)
     elif dry_run:
-        say(
-            f"Would send {count(len(result.sent), 'change')} on {result.branch} "
-            f"{' '.join(result.sent)}"
-        )
+        ids_sent = f": {' '.join(result.sent)}" if result.sent else ""
+        say(f"Would send {count(len(result.sent), 'change')} on {result.branch}{ids_sent}")
     else:
         report_sent(result)
 
@@ -36,12 +34,10 @@ def report_sent(result: Sent) -> None:
         say(result.url)
     if result.next_step:
         talk(result.next_step)
-    pushed = result.sent or result.url or result.next_step
-    talk(
-        "Next: once it is merged, `gitlearn sync`."
-        if pushed
-        else "Nothing is pending, so nothing was sent."
-    )
+    if result.url or result.next_step:
+        talk("Next: once it is merged, `gitlearn sync`.")
+    else:
+        talk("Nothing was sent: `gitlearn review` shows what awaits a verdict.")
 
 
 @click.command("sync")
@@ -61,10 +57,9 @@ def sync_command(dry_run: bool, as_json: bool) -> None:
     for label, ids in groups.items():
         if ids:
             say(f"{label}: {' '.join(ids)}")
-    talk(
-        "Fetched; nothing was recorded."
-        if dry_run
-        else f"Fetched, and {'pushed the ledger' if result.pushed else 'had no events to push'}."
-    )
+    if dry_run:
+        talk("Fetched; nothing was recorded.")
+        return
+    talk(f"Fetched, and {'pushed the ledger' if result.pushed else 'had no events to push'}.")
     if result.returned:
-        talk("Next: `gitlearn review`, since their pull request was closed.")
+        talk("Next: `gitlearn review`, since their pull request ended without judging them.")

@@ -23,6 +23,12 @@ class Sending(NamedTuple):
         return self.event.text("branch") or ""
 
     @property
+    def commit(self) -> str:
+        """The branch's tip once it was pushed. Anyone may write the ledger, and git reads this."""
+        commit = self.event.text("commit") or ""
+        return commit if commit.isalnum() else "0"
+
+    @property
     def after_pull(self) -> int:
         """The number of the last pull request from its branch that had ended before it was sent."""
         number = self.event.data.get("after_pull")

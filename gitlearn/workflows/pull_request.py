@@ -7,19 +7,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from gitlearn.adapters import forge
-from gitlearn.adapters.git import objects, refs, remote
+from gitlearn.adapters.git import refs, remote
 from gitlearn.adapters.git.runner import GitError
 from gitlearn.adapters.github import PullRequest
-from gitlearn.core import trailers
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import Event, digest, new_event
 from gitlearn.core.model import Change
 from gitlearn.core.text import count, now, one_line, slug, timestamp
-from gitlearn.stores import collections, ledger, sendings
+from gitlearn.stores import ledger, sendings
 from gitlearn.stores.events import Events
+from gitlearn.stores.sendings import Sending
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import queue, review, sync
 from gitlearn.workflows.queue import Item
+from gitlearn.workflows.rolling import RollingBranch
+from gitlearn.workflows.settling import is_in
 from gitlearn.workflows.table import change_table
 
 PUSH_TRIES = 3
@@ -41,28 +43,31 @@ class Sent:
 def branch_of(ws: Workspace) -> str:
     person = refs.identity(ws.git)
     chosen = ws.git.setting("person", "GITLEARN_PERSON")
-    # A name in another script has no slug, and two people may share a name.
+    # A name in another script has no slug.
     name = slug(chosen or person.name) or slug(person.email.partition("@")[0])
     return f"gitlearn/{name or digest(str(person), digits=8)}"
 
 
 def send(ws: Workspace, ids: Sequence[str] = (), *, dry_run: bool = False) -> Sent:
     """Replay changes onto the remote's default branch, so that no feature commit rides along."""
-    sync.require_remote(ws)
+    name = sync.require_remote(ws)
     branch = branch_of(ws)
     if dry_run:
         return Sent(branch, sent=[item.id for item in _chosen(ws, ids)])
-    for attempt in range(1, PUSH_TRIES + 1):
+    tries_left = PUSH_TRIES
+    while True:
         tips = sync.fetch(ws)
+        if branch in tips:
+            remote.deepen_to_fork(ws.git, name, sync.require_default(ws), tips[branch])
         sync.settle(ws, tips)
+        tries_left -= 1
         try:
             with ws.writing():
                 return _send(ws, branch, tips.get(branch), _chosen(ws, ids))
         except GitError as error:
-            if attempt == PUSH_TRIES or not remote.lost_race(error):
+            if not tries_left or not remote.lost_race(error):
                 advice = "Nothing is lost: fix that and run `gitlearn pr` again."
-                raise GitlearnError("push", f"{error.message} {advice}") from None
-    raise AssertionError("unreachable")
+                raise GitlearnError("push", f"{error.message.rstrip('.')}. {advice}") from None
 
 
 def _chosen(ws: Workspace, ids: Sequence[str]) -> list[Item]:
@@ -71,138 +76,63 @@ def _chosen(ws: Workspace, ids: Sequence[str]) -> list[Item]:
 
 
 def _send(ws: Workspace, branch: str, tip: str | None, items: list[Item]) -> Sent:
-    default = ws.default_commit
-    if default is None:
-        raise GitlearnError(
-            "missing-ref", f"{ws.remote} has no default branch yet: push yours first."
-        )
-    result, events = Sent(branch), Events(ws)
-    earlier = [sending for sending in sendings.load(events) if sending.branch == branch]
-    is_open = any(sending.result is None for sending in earlier)
-    pulls = sync.pulls_of(ws, branch)
-    withdrawn = _withdrawn(ws, tip, default, earlier)
-    if not (items or is_open or (withdrawn and not _has_ended(ws, tip, default, pulls))):
-        return result
+    default, pulls = sync.require_default(ws), sync.pulls_of(ws, branch)
+    earlier = [sending for sending in sendings.load(Events(ws)) if sending.branch == branch]
+    awaited = any(sending.result is None for sending in earlier)
+    rolling = RollingBranch(ws, default, tip)
+    if tip and (awaited or not _has_ended(ws, tip, default, pulls)):
+        rolling.catch_up(items)
+        if withdrawn := _withdrawn(ws, tip, default, earlier):
+            rolling.commit(withdrawn, "Withdraw rejected learnings\n")
+        # With nothing new to push, the pull request may still need opening.
+        unfinished = awaited or bool(withdrawn)
+    else:
+        rolling.restart()
+        unfinished = False
+    sent = rolling.replay(items)
+    if not (sent or unfinished) or rolling.head == default:
+        return Sent(branch)
 
-    fresh = tip is None or (not is_open and _has_ended(ws, tip, default, pulls))
-    head = (
-        _restarted(ws, tip, default)
-        if fresh or tip is None
-        else _caught_up(ws, tip, default, items)
-    )
-    if withdrawn and not fresh:
-        message = "Withdraw rejected learnings\n"
-        head = collections.replay(ws.git, head, withdrawn, message) or head
-    head, sent = _replayed(ws, head, items)
-    if head == default:
-        return result
-    title, body = _description(ws, head, default)
-    output = _push(ws, head, branch, title, body) if head != tip else ""
-
-    # Which pull request holds these: the open one, or else the first to be opened from now on.
-    after_pull = max((pull.number for pull in pulls if pull.state != "open"), default=0)
-    at = timestamp(now())
-    ledger.record(ws, [_sent_event(item, branch, head, after_pull, at) for item in sent])
-    ledger.flush(ws)
-    result.sent = [item.id for item in sent]
+    title, body = _description(ws, rolling.head, default)
+    output = _push(ws, rolling.head, branch, title, body) if rolling.head != tip else ""
+    _record(ws, sent, branch, rolling.head, pulls)
+    result = Sent(branch, sent=[item.id for item in sent])
     _open_pull(ws, result, title, body, output)
     return result
 
 
-def _sent_event(item: Item, branch: str, commit: str, after_pull: int, at: str) -> Event:
-    place = {
-        "branch": branch,
-        "commit": commit,
-        "proposal": item.proposal,
-        "after_pull": after_pull,
-    }
-    return new_event("sent", item.id, {**sendings.pack(item.change), **place}, at=at)
+def _record(
+    ws: Workspace, items: list[Item], branch: str, commit: str, pulls: list[PullRequest]
+) -> None:
+    # Which pull request holds these: the open one, or else the first to be opened from now on.
+    after_pull = max((pull.number for pull in pulls if pull.state != "open"), default=0)
+    place, at = {"branch": branch, "commit": commit, "after_pull": after_pull}, timestamp(now())
+
+    def event(item: Item) -> Event:
+        data = {**sendings.pack(item.change), **place, "proposal": item.proposal}
+        return new_event("sent", item.id, data, at=at)
+
+    ledger.record(ws, [event(item) for item in items])
+    ledger.flush(ws)
 
 
-def _withdrawn(
-    ws: Workspace, tip: str | None, default: str, earlier: list[sendings.Sending]
-) -> list[Change]:
+def _withdrawn(ws: Workspace, tip: str, default: str, earlier: list[Sending]) -> list[Change]:
     """What undoes the changes on the branch that have been rejected here since they were sent."""
     sent_at = {sending.event.subject: sending.event.at for sending in earlier}
     refusals = Events(ws).of_type("rejected", map(str, sent_at))
     rejected = {event.subject for event in refusals if event.at > sent_at[event.subject]}
-    on_branch = review.on_ref(ws, tip, default) if tip and rejected else []
+    on_branch = review.on_ref(ws, tip, default) if rejected else []
     return [Change(item.change.after, item.before) for item in on_branch if item.id in rejected]
 
 
-def _has_ended(ws: Workspace, tip: str | None, default: str, pulls: list[PullRequest]) -> bool:
+def _has_ended(ws: Workspace, tip: str, default: str, pulls: list[PullRequest]) -> bool:
     """Whether a branch that still exists is what a merged or closed pull request left behind."""
-    if tip is None or refs.is_ancestor(ws.git, tip, default):
+    if refs.is_ancestor(ws.git, tip, default):
         return True
     if pulls and (pulls[0].state == "open" or pulls[0].head_sha == tip):
         return pulls[0].state != "open"
     landed = ws.snapshot(default)
-    return any(sync.is_in(item.change, landed) for item in review.on_ref(ws, tip, default))
-
-
-def _restarted(ws: Workspace, tip: str | None, default: str) -> str:
-    """The default branch's content, as a descendant of the old tip: nothing is ever overwritten."""
-    if tip is None or refs.is_ancestor(ws.git, tip, default):
-        return default
-    message = f"Start again from {ws.default_branch}\n"
-    return objects.write_commit(ws.git, f"{default}^{{tree}}", [default, tip], message)
-
-
-def _caught_up(ws: Workspace, tip: str, default: str, items: list[Item]) -> str:
-    """An edit or removal may be of a learning that arrived after the branch began."""
-    there = ws.snapshot(tip)
-    if all(item.before is None or there.get(item.id) == item.before for item in items):
-        return tip
-    if refs.is_ancestor(ws.git, default, tip):
-        return tip
-    try:
-        tree = ws.git.text("merge-tree", "--write-tree", tip, default)
-    except GitError:
-        # A conflict, or git before 2.38. What then cannot be replayed is reported, and waits.
-        return tip
-    return objects.write_commit(ws.git, tree, [tip, default], f"Merge {ws.default_branch}\n")
-
-
-def _replayed(ws: Workspace, head: str, items: list[Item]) -> tuple[str, list[Item]]:
-    """One commit for each proposal. A change that does not apply stays pending."""
-    sent = []
-    there, landed = ws.snapshot(head), ws.snapshot(ws.default_commit)
-    for name in dict.fromkeys(item.proposal for item in items):
-        group, changes = [], []
-        for item in (item for item in items if item.proposal == name):
-            present = there.get(item.id)
-            if item.before is None and present:
-                # An earlier push carried it, and a reviewer may have reworded it since.
-                sent.append(item)
-            elif item.before and (
-                present not in (item.before, item.change.after)
-                or not (present or landed.get(item.id))
-            ):
-                ws.note(
-                    f"{item.id} stays pending: "
-                    f"it is different on {ws.default_branch} or your branch."
-                )
-            elif (
-                item.before
-                and not present
-                and not refs.is_ancestor(ws.git, ws.default_commit or "", head)
-            ):
-                ws.note(f"{item.id} stays pending until your open pull request is merged.")
-            else:
-                group.append(item)
-                changes += collections.relocated([item.change], there)
-        if not group:
-            continue
-        evidence = {item.id: item.evidence for item in group if item.evidence}
-        message = trailers.compose(changes, evidence, group[0].agent)
-        try:
-            head = collections.replay(ws.git, head, changes, message) or head
-            sent += group
-        except GitlearnError as error:
-            if isinstance(error, GitError):
-                raise
-            ws.note(f"{count(len(group), 'change')} left pending: {error.message}")
-    return head, sent
+    return any(is_in(item.change, landed) for item in review.on_ref(ws, tip, default))
 
 
 def _description(ws: Workspace, head: str, default: str) -> tuple[str, str]:
@@ -211,9 +141,9 @@ def _description(ws: Workspace, head: str, default: str) -> tuple[str, str]:
         replace(item, evidence=evidence.get(item.id)) for item in review.on_ref(ws, head, default)
     ]
     items = review.annotated(ws, items, ws.snapshot(default))
-    subject = (
-        one_line(items[0].learning.title, 80) if len(items) == 1 else count(len(items), "change")
-    )
+    subject = count(len(items), "change")
+    if len(items) == 1:
+        subject = one_line(review.masked(items[0]).learning.title, 80)
     return f"Learnings: {subject}", f"{change_table(items)}\n\n{_FOOTER}"
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import random
 import time
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 
 from gitlearn.adapters import forge
 from gitlearn.adapters.git import refs, remote
@@ -16,9 +17,9 @@ from gitlearn.core.model import Change
 from gitlearn.stores import ledger, proposals, sendings
 from gitlearn.stores.events import Events
 from gitlearn.stores.sendings import Sending
-from gitlearn.stores.snapshot import Snapshot
 from gitlearn.stores.workspace import LEDGER_BRANCH, Workspace
 from gitlearn.workflows import queue
+from gitlearn.workflows.settling import SentBranch
 
 PUSH_TRIES = 12
 
@@ -53,138 +54,108 @@ def github_of(ws: Workspace) -> GitHub | None:
     return GitHub.connect(found, ws.git.setting("githubApi")) if found.kind == "github" else None
 
 
+def require_default(ws: Workspace) -> str:
+    """Nothing is pushed without one: a forge makes the first branch that it gets the default."""
+    if ws.default_commit is None:
+        message = f"{ws.remote} has no default branch yet: push yours first."
+        raise GitlearnError("missing-ref", message)
+    return ws.default_commit
+
+
 def fetch(ws: Workspace) -> dict[str, str]:
-    """Fetch the default branch, the ledger and everyone's proposals. Returns the remote's tips."""
+    """Fetch the default branch, the ledger and everyone's proposals, and return their tips."""
     name = require_remote(ws)
-    default, tips = remote.list_branches(ws.git, name, "refs/heads/*")
-    default = next((b for b in (default, ws.default_branch, "main", "master") if b in tips), None)
-    ours = {
-        b: tip
-        for b, tip in tips.items()
-        if b in (default, LEDGER_BRANCH) or b.startswith("gitlearn/")
-    }
+    try:
+        return _fetch(ws, name)
+    except GitError as error:
+        raise GitlearnError(
+            "network",
+            f"Could not fetch from {name} ({error.message.rstrip('.')}): "
+            "nothing is lost, so fix that and try again.",
+        ) from None
+
+
+def _fetch(ws: Workspace, name: str) -> dict[str, str]:
     prefix = f"refs/remotes/{name}/"
+    default, tips = remote.list_branches(ws.git, name)
+    default = next((b for b in (default, ws.default_branch, "main", "master") if b in tips), None)
+    wanted = [branch for branch in tips if branch == default or _is_gitlearns(branch)]
     with ws.writing():
-        gone = [
-            r for r in ws.refs if r.startswith(prefix + "gitlearn") and r[len(prefix) :] not in tips
-        ]
-        refs.delete(ws.git, [ref for ref in gone if ref != prefix + str(ws.default_branch)])
-        remote.fetch(ws.git, name, list(ours))
+        known = {ref.removeprefix(prefix) for ref in ws.refs}
+        refs.delete(ws.git, [prefix + b for b in known - tips.keys() if _is_gitlearns(b)])
+        remote.fetch(ws.git, name, wanted)
         ws.refresh()
         if default and ws.default_branch != default:
             ws.git.run("symbolic-ref", prefix + "HEAD", prefix + default)
-    return {b: ws.refs[prefix + b].commit for b in ours if prefix + b in ws.refs}
+    return {b: ws.refs[prefix + b].commit for b in wanted if prefix + b in ws.refs}
+
+
+def _is_gitlearns(branch: str) -> bool:
+    return branch == LEDGER_BRANCH or branch.startswith("gitlearn/")
 
 
 def sync(ws: Workspace, *, dry_run: bool = False) -> Synced:
     """With `dry_run` it fetches, and reports what it would settle."""
-    tips = fetch(ws)
-    result = settle(ws, tips, dry_run=dry_run)
+    result = settle(ws, fetch(ws), dry_run=dry_run)
     result.pushed = not dry_run and _push_ledger(ws)
     return result
 
 
 def _push_ledger(ws: Workspace) -> bool:
-    name = require_remote(ws)
-    for attempt in range(1, PUSH_TRIES + 1):
-        with ws.writing():
-            theirs = ws.refs.get(ledger.remote_ref(ws))
-            if theirs:
-                ledger.merge(ws, theirs.commit)
-            ledger.flush(ws)
-            ours = ledger.tip(ws)
-        if ours is None or (theirs and theirs.commit == ours):
-            return False
+    name, tries = require_remote(ws), 0
+    while commit := _unpushed_ledger(ws):
+        tries += 1
         try:
-            remote.push(ws.git, name, ours, LEDGER_BRANCH, [])
+            remote.push(ws.git, name, commit, LEDGER_BRANCH, [])
             return True
         except GitError as error:
-            if attempt == PUSH_TRIES or not remote.lost_race(error):
-                raise GitlearnError(
-                    "push", f"{error.message} The events are kept here: run `gitlearn sync` again."
-                ) from None
-        time.sleep(random.uniform(0, min(0.1 * 2**attempt, 3)))
+            if tries == PUSH_TRIES or not remote.lost_race(error):
+                advice = "The events are kept here: run `gitlearn sync` again."
+                raise GitlearnError("push", f"{error.message.rstrip('.')}. {advice}") from None
+        time.sleep(random.uniform(0, min(0.1 * 2**tries, 3)))
         remote.fetch(ws.git, name, [LEDGER_BRANCH])
-    raise AssertionError("unreachable")
+    return False
+
+
+def _unpushed_ledger(ws: Workspace) -> str | None:
+    """The ledger with the fetched one and the spool taken in, unless the remote has it all."""
+    with ws.writing():
+        theirs = ws.refs.get(ledger.remote_ref(ws))
+        if theirs:
+            ledger.merge(ws, theirs.commit)
+        ledger.flush(ws)
+        ours = ledger.tip(ws)
+    return None if theirs and theirs.commit == ours else ours
 
 
 def settle(ws: Workspace, tips: dict[str, str], *, dry_run: bool = False) -> Synced:
     """Give a verdict to each sent change whose pull request has ended."""
-    result = Synced()
-    by_branch: dict[str, list[tuple[Sending, Change]]] = defaultdict(list)
-    for sending in sendings.load(Events(ws)) if ws.default_commit else []:
-        if sending.result is None and (change := sendings.unpack(sending.event)):
-            by_branch[sending.branch].append((sending, change))
-
-    events = []
-    for branch, sent in by_branch.items():
-        for sending, change, verdict in _verdicts(ws, branch, tips.get(branch), sent):
-            getattr(result, verdict).append(change.id)
-            events.append(sending.settled(verdict))
+    default = require_default(ws)
+    result, events = Synced(), []
+    for name, sent in _awaited(ws).items():
+        branch = SentBranch(ws, default, tips.get(name), sent, partial(pulls_of, ws, name))
+        for sending, change in sent:
+            if verdict := branch.verdict(sending, change):
+                getattr(result, verdict).append(change.id)
+                events.append(sending.settled(verdict))
             if verdict == "rejected":
-                reason = f"left out of the pull request from {branch}"
+                reason = f"left out of the pull request from {name}"
                 events.append(sendings.rejection(change, reason, None, once=sending.event.id))
     if not dry_run:
         with ws.writing():
             ledger.record(ws, events)
-            done = {item.key for item in queue.proposed(ws) if item.state == "settled"}
-            if done:
+            if done := {item.key for item in queue.proposed(ws) if item.state == "settled"}:
                 proposals.settle(ws, done)
     return result
 
 
-def is_in(change: Change, snapshot: Snapshot) -> bool:
-    """Whether a change is there by id, however it was reworded."""
-    present = snapshot.get(change.id)
-    if change.after is None:
-        return present is None
-    if present is None or change.before is None:
-        return present is not None
-    return replace(present, reviewer=None) != replace(change.before, reviewer=None)
-
-
-def _verdicts(
-    ws: Workspace, branch: str, tip: str | None, sent: list[tuple[Sending, Change]]
-) -> list[tuple[Sending, Change, str]]:
-    default = ws.default_commit or ""
-    landed = ws.snapshot(default)
-    arrived = [(s, change) for s, change in sent if is_in(change, landed)]
-    missing = [(s, change) for s, change in sent if not is_in(change, landed)]
-    verdicts = [(s, change, "accepted") for s, change in arrived]
-    if not missing:
-        return verdicts
-
-    pulls = pulls_of(ws, branch)
-    # An edit or a removal that is there may be someone else's doing; a new id can only be ours.
-    proof = [
-        s
-        for s, change in arrived
-        if change.before is None or tip is None or _as_sent(change, landed)
-    ]
-    last_landed = max((s.event.at for s in proof), default="")
-    for sending, change in missing:
-        commit = sending.event.text("commit") or ""
-        pull = next((p for p in reversed(pulls) if p.number > sending.after_pull), None)
-        still_there = tip is not None and is_in(change, ws.snapshot(tip))
-        if pull and pull.state != "merged":
-            verdict = "returned" if pull.state == "closed" else None
-        elif pull or proof or refs.is_ancestor(ws.git, commit, default):
-            # Pushed just after the merge, it was in no pull request that anyone judged.
-            late = pull.head_sha != tip if pull else sending.event.at > last_landed
-            unjudged = (
-                still_there
-                and late
-                and not refs.is_ancestor(ws.git, commit, pull.head_sha if pull else default)
-            )
-            verdict = "returned" if unjudged else "rejected"
-        else:
-            verdict = None if tip else "returned"
-        verdicts += [(sending, change, verdict)] if verdict else []
-    return verdicts
-
-
-def _as_sent(change: Change, snapshot: Snapshot) -> bool:
-    return snapshot.get(change.id) == change.after
+def _awaited(ws: Workspace) -> dict[str, list[tuple[Sending, Change]]]:
+    """What anyone has sent and nobody has settled, by branch."""
+    by_branch = defaultdict(list)
+    for sending in sendings.load(Events(ws)):
+        if sending.result is None and (change := sendings.unpack(sending.event)):
+            by_branch[sending.branch].append((sending, change))
+    return by_branch
 
 
 def pulls_of(ws: Workspace, branch: str) -> list[PullRequest]:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 
+from gitlearn.adapters.git import refs
 from gitlearn.adapters.git.runner import Git, GitError
 
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
 
-def list_branches(git: Git, remote: str, *patterns: str) -> tuple[str | None, dict[str, str]]:
-    """The remote's default branch, and the tip of each branch that matches."""
-    output = git.transfer("ls-remote", "--symref", "--", remote, "HEAD", *patterns)
+
+def list_branches(git: Git, remote: str) -> tuple[str | None, dict[str, str]]:
+    """The remote's default branch, and the tip of each of its branches."""
+    output = git.transfer("ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/*")
     default = re.search(r"(?m)^ref: refs/heads/(\S+)\tHEAD$", output)
     tips = re.findall(r"(?m)^([0-9a-f]+)\trefs/heads/(\S+)$", output)
     return default[1] if default else None, {name: commit for commit, name in tips}
@@ -19,9 +22,15 @@ def fetch(git: Git, remote: str, branches: list[str]) -> None:
     """By explicit refspec, which single-branch clones need, and never with `--depth`."""
     refspecs = [f"+refs/heads/{name}:refs/remotes/{remote}/{name}" for name in branches]
     if refspecs:
-        git.transfer(
-            "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", remote, *refspecs
-        )
+        git.transfer(*_FETCH, "--", remote, *refspecs)
+
+
+def deepen_to_fork(git: Git, remote: str, default: str, tip: str) -> None:
+    """In a shallow clone, fetch the default branch's history back to where a branch left it."""
+    for more in ("--deepen=64", "--deepen=1024", "--unshallow"):
+        if refs.merge_base(git, default, tip) or not refs.is_shallow(git):
+            return
+        git.transfer(*_FETCH, more, "--", remote, "HEAD")
 
 
 def push(git: Git, remote: str, commit: str, branch: str, options: list[str]) -> str:
