@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -53,7 +54,8 @@ def _settings(
         data = read()
         config, problems = parse_config(data)
         # A typo elsewhere in the file must not quietly turn the team's workflow off.
-        if config == Config() and problems and b"pull-request" in (data or b""):
+        unreadable = any(problem.severity == "error" for problem in problems)
+        if unreadable and re.search(rb"(?mi)^[^#\n]*workflow[^#\n]*pull.?request", data or b""):
             config = config._replace(workflow="pull-request")
         return config, problems
 
@@ -90,16 +92,7 @@ def resolve(
 ) -> Trust:
     remote = find_remote(git)
     if override := git.setting("trust"):
-        commit = refs.resolve_name(git, override)
-        if commit is None:
-            raise GitlearnError(
-                "missing-ref",
-                f"gitlearn.trust names {override}, which is not here: "
-                f"run `git fetch {remote or 'REMOTE'}`, or `git config --unset gitlearn.trust`.",
-            )
-        settings = committed_settings(git, db, commit, override)
-        return Trust(settings.config.workflow, override, commit, False, settings)
-
+        return _overridden(git, db, override, remote)
     branch = default_branch(remote, known)
     if branch:
         name = f"{remote}/{branch}"
@@ -107,16 +100,30 @@ def resolve(
         settings = committed_settings(git, db, commit, name)
         if settings.config.workflow == "pull-request":
             return Trust("pull-request", name, commit, False, settings)
-
     settings = working_settings(git, db)
-    advice = None
-    if settings.config.workflow == "pull-request":
-        if remote and not branch:
-            raise GitlearnError(
-                "missing-ref",
-                f"Rules come from the default branch of {remote}, which is not here: run "
-                f"`gitlearn sync` or `git fetch {remote}` (push it first if {remote} is empty).",
-            )
-        step = f"push {CONFIG_PATH} to {remote}/{branch}" if remote else "add a remote and push"
-        advice = f"The local workflow applies until you {step}."
+    advice = _until_pushed(remote, branch) if settings.config.workflow == "pull-request" else None
     return Trust("local", "HEAD", head(), True, settings, advice)
+
+
+def _overridden(git: Git, db: Database, name: str, remote: str | None) -> Trust:
+    commit = refs.resolve_name(git, name)
+    if commit is None:
+        raise GitlearnError(
+            "missing-ref",
+            f"gitlearn.trust names {name}, which is not here: "
+            f"run `git fetch {remote or 'REMOTE'}`, or `git config --unset gitlearn.trust`.",
+        )
+    settings = committed_settings(git, db, commit, name)
+    return Trust(settings.config.workflow, name, commit, False, settings)
+
+
+def _until_pushed(remote: str | None, branch: str | None) -> str:
+    """What to say when only this working tree asks for the pull-request workflow."""
+    if remote and not branch:
+        raise GitlearnError(
+            "missing-ref",
+            f"Rules come from the default branch of {remote}, which is not here: run "
+            f"`gitlearn sync` or `git fetch {remote}` (push it first if {remote} is empty).",
+        )
+    step = f"push {CONFIG_PATH} to {remote}/{branch}" if remote else "add a remote and push"
+    return f"The local workflow applies until you {step}."
