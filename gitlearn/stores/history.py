@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from gitlearn.adapters.git import log, refs
+from gitlearn.adapters.git import log, objects, refs
 from gitlearn.adapters.git.objects import pathspecs
 from gitlearn.core import trailers
+from gitlearn.core.grammar import Document, parse_bytes
 from gitlearn.core.layout import Layout
-from gitlearn.core.model import Change, Learning
+from gitlearn.core.model import Learning
 from gitlearn.stores import proposals
 from gitlearn.stores.collections import entry_changes
 from gitlearn.stores.workspace import Workspace
@@ -32,38 +34,28 @@ def collection_specs(layout: Layout) -> list[str]:
     return pathspecs([".gitlearn", *sorted(p for p in own if not p.startswith(".gitlearn/"))])
 
 
-def _changes(
-    ws: Workspace, layout: Layout, commits: list[log.Commit]
-) -> list[tuple[log.Commit, list[Change]]]:
-    files = [[f for f in commit.files if layout.location_of(f.path)] for commit in commits]
-    return list(zip(commits, entry_changes(ws.git, files), strict=True))
-
-
 def revisions(ws: Workspace, commit: str | None, learning: Learning) -> list[Revision]:
     """Every commit that changed an entry, oldest first, following its file through renames."""
-    if commit is None:
-        return []
     found: dict[str, Revision] = {}
-    todo, followed = [(commit, learning.file)], set()
+    todo, followed = [(commit, learning.file)] if commit else [], set()
     while todo:
         tip, path = todo.pop()
         followed.add(path)
-        commits = log.file_changes(ws.git, "--full-history", tip, *pathspecs([path]))
-        for entry, changes in zip(
-            commits, entry_changes(ws.git, [c.files for c in commits]), strict=True
-        ):
-            for change in changes:
-                if change.id != learning.id:
-                    continue
-                action = change.action
-                moves = log.renames(ws.git, entry.id) if action != "edit" else {}
-                if path in (*moves, *moves.values()):
-                    action = "move"
-                    todo += [
-                        (entry.id, old) for old in moves.keys() - followed if moves[old] == path
-                    ]
-                found[entry.id] = Revision(entry.id, entry.author, entry.date, action)
+        for entry, action in _touching(ws, tip, path, learning.id):
+            moves = log.renames(ws.git, entry.id) if action != "edit" else {}
+            moved = path in (*moves, *moves.values())
+            todo += [(entry.id, old) for old in moves.keys() - followed if moves[old] == path]
+            step = "move" if moved else action
+            found[entry.id] = Revision(entry.id, entry.author, entry.date, step)
     return list(found.values())[::-1]
+
+
+def _touching(ws: Workspace, tip: str, path: str, id: str) -> Iterator[tuple[log.Commit, str]]:
+    """The commits that changed an entry in one file, newest first, and what each did."""
+    commits = log.file_changes(ws.git, "--full-history", tip, *pathspecs([path]))
+    changed = entry_changes(ws.git, [commit.files for commit in commits])
+    for commit, changes in zip(commits, changed, strict=True):
+        yield from ((commit, change.action) for change in changes if change.id == id)
 
 
 def proposed(ws: Workspace, proposal: str, action: str) -> Revision:
@@ -102,15 +94,36 @@ def removed(ws: Workspace, commit: str | None, layout: Layout) -> dict[str, tupl
     def scan(span: list[str]) -> dict[str, Any]:
         commits = log.file_changes(ws.git, "--full-history", *span, *collection_specs(layout))
         altering = [entry for entry in reversed(commits) if any(file.old for file in entry.files)]
-        return {
-            change.id: [entry.id, vars(change.learning)]
-            for entry, changes in _changes(ws, layout, altering)
-            for change in changes
-            if change.after is None
-        }
+        return {gone.id: [by, vars(gone)] for by, gone in _retirements(ws, layout, altering)}
 
     facts = _accumulated(ws, "removed", commit, scan) if commit else {}
     return {id: (by, Learning(**fields)) for id, (by, fields) in facts.items()}
+
+
+def _retirements(
+    ws: Workspace, layout: Layout, commits: list[log.Commit]
+) -> Iterator[tuple[str, Learning]]:
+    files = [[f for f in commit.files if layout.location_of(f.path)] for commit in commits]
+    blobs = {(c.id, f.path): f.new.id for c in commits for f in c.files if f.new}
+    missing = [
+        (commit.id, change.learning, blobs.get((commit.id, change.learning.file), ""))
+        for commit, changes in zip(commits, entry_changes(ws.git, files), strict=True)
+        for change in changes
+        if change.after is None
+    ]
+    left = objects.read_objects(ws.git, (blob for _, _, blob in missing if blob))
+    documents = {blob: parse_bytes(data, "") for blob, data in left.items()}
+    for commit, learning, blob in missing:
+        if blob not in documents or not _hides(documents[blob], learning.id):
+            yield commit, learning
+
+
+def _hides(document: Document, id: str) -> bool:
+    """Whether an entry that cannot be read is missing only because its file was damaged."""
+    if document.broken:
+        return True
+    written = re.compile(rf"\bid:\s*{re.escape(id)}(?![\w-])")
+    return bool(document.problems) and any(map(written.search, document.lines))
 
 
 def deleted_files(ws: Workspace, commit: str) -> dict[str, str]:

@@ -55,11 +55,8 @@ def apply_cap(subject: Subject) -> Iterator[Finding]:
         own = [(entry, focused) for entry, focused, place in patterns if place in locations]
         checked = [entry for entry, focused in own if focused]
         if len(own) > cap and checked:
-            ranked = sorted(
-                sorted((e for e, _ in own), key=lambda e: e.id),
-                key=lambda e: e.strength,
-                reverse=True,
-            )
+            by_id = sorted((entry for entry, _ in own), key=lambda entry: entry.id)
+            ranked = sorted(by_id, key=lambda entry: entry.strength, reverse=True)
             dropped = [entry.id for entry in ranked[cap:]]
             more = f" and {len(dropped) - 20} more" if len(dropped) > 20 else ""
             message = (

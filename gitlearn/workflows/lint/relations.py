@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from gitlearn.core import scopes
 from gitlearn.core.findings import Finding
+from gitlearn.core.guards import redact_secrets
 from gitlearn.core.meaning import is_close
 from gitlearn.core.model import Learning
 from gitlearn.core.pairs import related_pairs
@@ -17,7 +18,8 @@ from gitlearn.workflows.neighbours import CLOSE_IN_MEANING, Neighbours
 
 # Up to this many entries, asking the index about each is quicker than pairing the whole store.
 FEW = 200
-MAX_PER_ENTRY = 3
+# Templated rules all resemble each other, and one warning says so as well as five.
+MAX_PER_ENTRY = {"duplicate": 3, "conflict": 3, "similar": 1}
 Pair = tuple[Learning, Learning, Relation]
 _MESSAGES = {
     "duplicate": "repeats {}: remove one, or add `distinct:{}`",
@@ -27,22 +29,29 @@ _MESSAGES = {
 
 
 def related(subject: Subject) -> Iterator[Finding]:
+    reported: Counter[tuple[int, str]] = Counter()
+    for earlier, later, relation in _clashes(subject):
+        reported[id(later), relation.kind] += 1
+        if reported[id(later), relation.kind] <= MAX_PER_ENTRY[relation.kind]:
+            sure = relation.sure and not scopes.differ(earlier.paths, later.paths)
+            name = f'{earlier.id} "{one_line(redact_secrets(earlier.title), 60)}"'
+            message = _MESSAGES[relation.kind].format(name, earlier.id)
+            yield finding(relation.kind, "error" if sure else "warning", later, message, earlier.id)
+
+
+def _clashes(subject: Subject) -> Iterator[Pair]:
+    """Each pair whose later entry is being checked, once, the surest and closest first."""
     place = {(entry.id, entry.file): n for n, entry in enumerate(subject.entries)}
     pairs = _by_index(subject) if len(subject.focused) <= FEW else _all_pairs(subject)
     seen = set()
-    reported: Counter[int] = Counter()
-    for one, other, relation in sorted(pairs, key=lambda pair: not pair[2].sure):
+    for one, other, relation in sorted(pairs, key=lambda p: (not p[2].sure, -p[2].overlap)):
         first, last = sorted(place.get((entry.id, entry.file), -1) for entry in (one, other))
         if first < 0 or last < subject.first_focused or (first, last) in seen:
             continue
         seen.add((first, last))
         earlier, later = subject.entries[first], subject.entries[last]
-        if reported[last] < MAX_PER_ENTRY and _comparable(subject, earlier, later):
-            reported[last] += 1
-            sure = relation.sure and not scopes.differ(earlier.paths, later.paths)
-            name = f'{earlier.id} "{one_line(earlier.title, 60)}"'
-            message = _MESSAGES[relation.kind].format(name, earlier.id)
-            yield finding(relation.kind, "error" if sure else "warning", later, message, earlier.id)
+        if _comparable(subject, earlier, later):
+            yield earlier, later, relation
 
 
 def _comparable(subject: Subject, one: Learning, other: Learning) -> bool:

@@ -57,6 +57,12 @@ def _name(word: str) -> str:
     return word.rstrip("./").removeprefix("./")
 
 
+def _file_names(text: str) -> list[str]:
+    """The words that have a slash, or a dot before their end."""
+    words = _WORD.findall(text)
+    return list(dict.fromkeys(_name(word) for word in words if "/" in word or "." in word[:-1]))
+
+
 def _with_folders(paths: list[str]) -> set[str]:
     names = set(paths)
     for path in paths:
@@ -101,14 +107,7 @@ class Files:
 
     def gone_from(self, entry: Learning) -> list[Gone]:
         gone = [self._gone_scope(pattern) for pattern in entry.paths]
-        words = [
-            word
-            for word in f"{entry.title} {entry.body}".split()
-            if "/" in word or "." in word[:-1]
-        ]
-        for name in dict.fromkeys(
-            _name(w) for w in _WORD.findall(" ".join(words)) if "/" in w or "." in w[:-1]
-        ):
+        for name in _file_names(f"{entry.title} {entry.body}"):
             if name in self._gone_names and not self._is_ignored(name):
                 gone.append(Gone(name, False, self._moved(name)))
         return [item for item in gone if item]
@@ -119,17 +118,16 @@ class Files:
 
     def _gone_scope(self, pattern: str) -> Gone | None:
         if pattern not in self._scopes:
-            self._scopes[pattern] = None
-            if scopes.matches([pattern], self.deleted) and not scopes.matches(
-                [pattern], self.present
-            ):
-                fixed = re.split(r"[*?\[{]", pattern)[0]
-                place = (fixed if fixed == pattern else fixed.rpartition("/")[0]).strip("/")
-                moved = self._moved(place) if place else None
-                self._scopes[pattern] = Gone(
-                    pattern, True, moved and pattern.replace(place, moved, 1)
-                )
+            self._scopes[pattern] = self._examine_scope(pattern)
         return self._scopes[pattern]
+
+    def _examine_scope(self, pattern: str) -> Gone | None:
+        if not scopes.matches([pattern], self.deleted) or scopes.matches([pattern], self.present):
+            return None
+        fixed = re.split(r"[*?\[{]", pattern)[0]
+        place = (fixed if fixed == pattern else fixed.rpartition("/")[0]).strip("/")
+        moved = self._moved(place) if place else None
+        return Gone(pattern, True, moved and pattern.replace(place, moved, 1))
 
     def _moved(self, name: str) -> str | None:
         """Where a file or a whole folder is now, if git can follow it."""
