@@ -4,50 +4,61 @@ from __future__ import annotations
 
 import re
 
+from gitlearn.core.guards import redact_secrets
+from gitlearn.core.model import Learning
 from gitlearn.core.text import count, markdown_text, one_line
 from gitlearn.workflows.queue import Item
-from gitlearn.workflows.review import masked, summary
+from gitlearn.workflows.review import summary
 
 CELL_CHARACTERS = 400
+_VERBS = {"duplicate": "repeats", "conflict": "conflicts with", "similar": "resembles"}
 
 
 def change_table(items: list[Item]) -> str:
     if not items:
         return "No learning changes."
-    rows = [_row(masked(item)) for item in items]
+    rows = [_row(item) for item in items]
     head = ["| Change | Source | Evidence | Repeats | Related |", "|---|---|---|---|---|"]
     return "\n".join(head + [f"| {' | '.join(row)} |" for row in rows])
 
 
 def _cell(text: str) -> str:
-    return markdown_text(one_line(text, CELL_CHARACTERS))
+    return markdown_text(one_line(redact_secrets(text), CELL_CHARACTERS))
 
 
 def _row(item: Item) -> list[str]:
+    related = [
+        f"{_VERBS[other.relation]} {_cell(other.id)} ({other.state}): {_cell(other.text)}"
+        for other in item.related
+    ]
+    cells = [_change(item), _source(item.learning), _evidence(item), [str(item.repeats)], related]
+    return ["<br>".join(lines) for lines in cells]
+
+
+def _change(item: Item) -> list[str]:
     learning = item.learning
     labels = [learning.category, *(["core"] if learning.tier == "core" else []), *learning.paths]
-    change = [f"**{summary(item).capitalize()}** {_cell(item.id)} ({_cell(', '.join(labels))})"]
+    lines = [f"**{summary(item).capitalize()}** {_cell(item.id)} ({_cell(', '.join(labels))})"]
     if learning.has_own_title:
-        change.append(f"**{_cell(learning.title)}**")
-    change.append(_cell(learning.text))
+        lines.append(f"**{_cell(learning.title)}**")
+    lines.append(_cell(learning.text))
     if item.before and item.before.text != learning.text:
-        change.append(f"Was: {_cell(item.before.text)}")
-    change += [f"**Flagged:** it {_cell(flag)}" for flag in item.flags]
+        lines.append(f"Was: {_cell(item.before.text)}")
+    return lines + [f"**Flagged:** it {_cell(flag)}" for flag in item.flags]
 
+
+def _source(learning: Learning) -> list[str]:
     confidence = "" if learning.confidence is None else f" {learning.confidence:.2f}"
-    source = [learning.source + confidence, learning.author, learning.model, learning.run]
-    evidence = [_cell(item.evidence)] if item.evidence and item.evidence != learning.ref else []
-    if learning.ref:
-        is_link = re.fullmatch(r"https?://[\w./#?=&%~:+-]+", learning.ref)
-        evidence.append(f"<{learning.ref}>" if is_link else _cell(learning.ref))
+    parts = [learning.source + confidence, learning.author, learning.model, learning.run]
+    return [_cell(part) for part in parts if part]
+
+
+def _evidence(item: Item) -> list[str]:
+    learning = item.learning
+    lines = [_cell(item.evidence)] if item.evidence and item.evidence != learning.ref else []
+    if ref := redact_secrets(learning.ref or ""):
+        is_link = re.fullmatch(r"https?://[\w./#?=&%~:+-]+", ref)
+        lines.append(f"<{ref}>" if is_link else _cell(ref))
     if learning.derived_from:
-        evidence.append(f"from {count(len(learning.derived_from), 'source')}")
-    related = [f"{r.relation} of {_cell(r.id)} ({r.state}): {_cell(r.text)}" for r in item.related]
-    cells = [
-        change,
-        [_cell(part) for part in source if part],
-        evidence,
-        [str(item.repeats)],
-        related,
-    ]
-    return ["<br>".join(lines) for lines in cells]
+        lines.append(f"from {count(len(learning.derived_from), 'source')}")
+    return lines
