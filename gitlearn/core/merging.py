@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import fields, replace
+from typing import TypeVar
 
 from gitlearn.core.editing import line_ending, render, rewrite
 from gitlearn.core.grammar import Document, parse, parse_bytes
 from gitlearn.core.model import Learning
 
+T = TypeVar("T")
 _FIELDS = [
     field.name for field in fields(Learning) if field.name not in ("applied", "extra", "line")
 ]
@@ -19,35 +21,46 @@ class _Clash(Exception):
 
 def merge(base: bytes, ours: bytes, theirs: bytes, path: str) -> tuple[bytes, list[str]] | None:
     """The merged file and the ids that conflict, or None if it must be merged as lines."""
-    old, mine, other = documents = [parse_bytes(data, path) for data in (base, ours, theirs)]
-    if any(_is_unsure(document) for document in documents):
+    documents = [parse_bytes(data, path) for data in (base, ours, theirs)]
+    target = _target(*documents)
+    if target is None or any(_is_unsure(document, documents[0]) for document in documents):
         return None
-    if not old.lines and _frame(mine) and _frame(other):
-        # Both sides made the file. Their titles may differ, and ours will do.
-        old = old._replace(lines=_frame(other)) if len(_frame(other)) == 1 else old
-    swapped = _frame(other) not in (_frame(old), _frame(mine))
-    if swapped and _frame(mine) != _frame(old):
-        return None
-    before, left, right = ({e.id: e for e in document.learnings} for document in (old, mine, other))
-    target, present = (other, right) if swapped else (mine, left)
+    old, mine, other, present = ({e.id: e for e in d.learnings} for d in (*documents, target))
 
-    wanted: dict[str, Learning | None] = {}
-    clashes = []
-    for id in {**left, **right}:
+    merged: dict[str, Learning | None] = {}
+    clashes = {}
+    for id in {**mine, **other}:
         try:
-            merged = _entry(before.get(id), left.get(id), right.get(id))
+            merged[id] = _entry(old.get(id), mine.get(id), other.get(id))
         except _Clash:
-            clashes.append(id)
-            merged = present.get(id) or left.get(id) or right.get(id)
-        if _facts(merged) != _facts(present.get(id)):
-            wanted[id] = merged
+            clashes[id] = mine.get(id), other.get(id)
+            # This only holds the place of the conflict markers.
+            merged[id] = present.get(id) or mine.get(id) or other.get(id)
+    wanted = {id: new for id, new in merged.items() if _facts(new) != _facts(present.get(id))}
     result = parse(rewrite(target, path, wanted), path)
-    return _marked(result, {id: (left.get(id), right.get(id)) for id in clashes}).encode(), clashes
+    if {e.id: e for e in result.learnings} != {id: new for id, new in merged.items() if new}:
+        return None
+    return _marked(result, clashes).encode(), list(clashes)
 
 
-def _is_unsure(document: Document) -> bool:
+def _target(base: Document, ours: Document, theirs: Document) -> Document | None:
+    """The side to write into: the one that changed the text around the entries, unless both did."""
+    old, mine, other = map(_frame, (base, ours, theirs))
+    # If both sides made the file, their titles may differ, and ours will do.
+    only_titled = not base.lines and mine and len(other) == 1
+    if other in (old, mine) or only_titled:
+        return ours
+    return theirs if mine == old else None
+
+
+def _is_unsure(document: Document, base: Document) -> bool:
+    """Whether merging its entries could lose something that the grammar did not read."""
     ids = [learning.id for learning in document.learnings]
-    return bool(document.broken) or len(set(ids)) < len(ids)
+    return bool(document.broken or len(set(ids)) < len(ids) or _errors(document) - _errors(base))
+
+
+def _errors(document: Document) -> set[tuple[str | None, str]]:
+    return {(p.id, p.message) for p in document.problems if p.severity == "error"}
 
 
 def _frame(document: Document) -> list[str]:
@@ -70,30 +83,25 @@ def _entry(
         if base and kept != base:
             raise _Clash
         return None if base else kept
-    values = {}
-    for name in _FIELDS:
-        mine, other = getattr(ours, name), getattr(theirs, name)
-        old = getattr(base, name) if base else Learning.__dataclass_fields__[name].default
-        if mine != other and old not in (mine, other) and (base or (mine and other)):
-            raise _Clash
-        values[name] = other if mine == old or not (base or mine) else mine
-    uses = (
-        ours.applied + theirs.applied - base.applied if base else max(ours.applied, theirs.applied)
-    )
-    extra = _extra(base.extra if base else [], ours.extra, theirs.extra)
-    return replace(ours, **values, applied=max(uses, 0), extra=extra)
+    counted = ours.applied + theirs.applied - base.applied if base else 0
+    applied = max(counted, 0) if base else max(ours.applied, theirs.applied)
+    # An entry that both sides added is taken to have begun with nothing filled in.
+    old = base or Learning("", "", "")
+    values = {name: _value(*(getattr(e, name) for e in (old, ours, theirs))) for name in _FIELDS}
+    return replace(ours, **values, applied=applied, extra=_extra(old, ours, theirs))
 
 
-def _extra(base: list[str], ours: list[str], theirs: list[str]) -> list[str]:
-    old, mine, other = ({p.partition(":")[0]: p for p in side} for side in (base, ours, theirs))
-    merged = {}
-    for key in {**mine, **other}:
-        sides = [mine.get(key), other.get(key)]
-        changed = {side for side in sides if side != old.get(key)}
-        if len(changed) > 1:
-            raise _Clash
-        merged[key] = changed.pop() if changed else sides[0]
-    return ours if merged == mine else [piece for piece in merged.values() if piece]
+def _value(base: T, ours: T, theirs: T) -> T:
+    if ours != theirs and base not in (ours, theirs):
+        raise _Clash
+    return theirs if ours == base else ours
+
+
+def _extra(*sides: Learning) -> list[str]:
+    """Metadata that gitlearn does not know, key by key."""
+    old, mine, other = ({p.partition(":")[0]: p for p in side.extra} for side in sides)
+    merged = {key: _value(old.get(key), mine.get(key), other.get(key)) for key in mine | other}
+    return sides[1].extra if merged == mine else [piece for piece in merged.values() if piece]
 
 
 def _marked(document: Document, clashes: dict[str, tuple[Learning | None, Learning | None]]) -> str:
