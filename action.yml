@@ -18,7 +18,8 @@ runs:
     - name: Install gitlearn
       shell: bash
       run: |
-        python3 -m venv "$RUNNER_TEMP/gitlearn"
+        # Without -I, a venv.py in the pull request would be run.
+        python3 -I -m venv "$RUNNER_TEMP/gitlearn"
         "$RUNNER_TEMP/gitlearn/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
     - name: Lint the changed learnings
       shell: bash
@@ -38,17 +39,19 @@ runs:
           git rev-parse --quiet --verify HEAD^2 >/dev/null; then
           BASE=$(git rev-parse HEAD^1)
         fi
-        # The first push of a branch starts from all zeros, and a schedule from nothing.
-        trusted=HEAD
-        if [[ "$BASE" =~ [^0] ]]; then
-          git cat-file -e "$BASE" 2>/dev/null || git fetch --quiet --no-tags origin "$BASE"
-          trusted=$BASE
-          flags+=(--base "$BASE")
+        # A branch's first push starts from zeros, a forced one from a commit that may be gone, and
+        # a schedule from nothing. Then the whole store is checked.
+        commit=$(git rev-parse --quiet --verify --end-of-options "$BASE^{commit}") || true
+        if [[ -z "$commit" && "$BASE" =~ [^0] ]] && git fetch --quiet --no-tags -- origin "$BASE"; then
+          commit=$(git rev-parse FETCH_HEAD)
         fi
-        export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=gitlearn.trust GIT_CONFIG_VALUE_0="$trusted"
-        {
-          gitlearn review HEAD --base "$trusted" --format markdown || true
-          echo
-          gitlearn lint "${flags[@]}" --format markdown || true
-        } >> "$GITHUB_STEP_SUMMARY"
+        export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=gitlearn.trust GIT_CONFIG_VALUE_0="${commit:-HEAD}"
+        if [ -n "$commit" ]; then
+          flags+=(--base "$commit")
+          { gitlearn review HEAD --base "$commit" --format markdown || true; echo; } >> "$GITHUB_STEP_SUMMARY"
+        elif [[ "$GITHUB_REF" == refs/pull/* ]]; then
+          echo "The base could not be fetched: check out with fetch-depth: 0." >&2
+          exit 1
+        fi
+        gitlearn lint "${flags[@]}" --format markdown >> "$GITHUB_STEP_SUMMARY" || true
         gitlearn lint "${flags[@]}" --format github

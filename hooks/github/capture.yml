@@ -45,5 +45,6 @@ jobs:
           case "$HEAD_BRANCH" in gitlearn/*) exit 0 ;; esac
           # To use a model, install the llm extra, give its key above and name it here.
           gitlearn capture --pr "$NUMBER" --model none
+          # If the pull request cannot be opened, the ledger tells the next run to finish the job.
+          trap "gitlearn sync" EXIT
           gitlearn pr
-          gitlearn sync

@@ -42,5 +42,6 @@ jobs:
           gitlearn sync
           # To use a model, install the llm extra, give its key above and name it here.
           gitlearn maintain --model none
+          # If the pull request cannot be opened, the ledger tells the next run to finish the job.
+          trap "gitlearn sync" EXIT
           gitlearn pr
-          gitlearn sync

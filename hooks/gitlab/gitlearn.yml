@@ -4,7 +4,7 @@
   variables:
     # Where pip finds gitlearn, such as git+https://HOST/OWNER/gitlearn.git@TAG
     GITLEARN_SOURCE: ""
-    # `stale`, `resurrected` and outcomes read history. The other rules work at any depth.
+    # `stale`, `resurrected` and outcomes read history.
     GIT_DEPTH: "0"
   before_script:
     - pip install "${GITLEARN_SOURCE:?set it in this file}"
@@ -15,8 +15,11 @@ gitlearn-lint:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
     - |
+      # Without the commit that the branch began on, its changes cannot be told from the target's.
+      if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
+        git fetch --quiet --no-tags --unshallow origin "$(git rev-parse HEAD)"
+      fi
       # In a fork's pipeline, origin is the fork, so the target is fetched from its own project.
-      git fetch --quiet --no-tags origin "$CI_MERGE_REQUEST_DIFF_BASE_SHA" || true
       target=origin
       if [ "$CI_PROJECT_ID" != "$CI_MERGE_REQUEST_PROJECT_ID" ]; then target="$CI_MERGE_REQUEST_PROJECT_URL.git"; fi
       base=$CI_MERGE_REQUEST_DIFF_BASE_SHA
