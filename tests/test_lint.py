@@ -104,6 +104,13 @@ def test_the_uncommitted_one_of_two_is_blamed(repo):
     assert found(repo) == [("conflict", "error", "aaaa")]
 
 
+def test_embeddings_only_warn_and_only_when_asked(repo, semantic):
+    repo.write(pair("Store every timestamp in UTC.", "Dates and times must be saved as UTC."))
+
+    assert found(repo) == []
+    assert found(repo, "--semantic") == [("similar", "warning", "bbbb")]
+
+
 def test_apply_cap_names_those_that_fall_off(repo):
     repo.write({BOT: entry("weak", PNPM) + many(10, src="manual")[BOT]})
 
