@@ -101,6 +101,7 @@ def test_an_implicit_id_depends_on_the_path_and_the_composed_title():
         ("### [tool-usage]", "\ufeff### [tool-usage]"),
         ("### [tool-usage]", "# A title\n\nSome words.\n\n### [tool-usage]"),
         ("[tool-usage]", "[Tool Usage]"),
+        ("### [", "###\xa0["),
         ("[tool-usage]", "\\[TOOL_USAGE]"),
         ("\n<!--", "\n\n\n<!--"),
         ("-->\n", "-->\n\n"),

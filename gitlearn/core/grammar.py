@@ -70,6 +70,9 @@ def parse(text: str, path: str) -> Document:
     bom = BOM if text.startswith(BOM) else ""
     lines = io.StringIO(text[len(bom) :], newline="").readlines()
     bare = [line.rstrip("\r\n") for line in lines]
+    if "###\xa0" in text:
+        # On many keyboards `#` takes the Option key, and a space typed after it does not break.
+        bare = [re.sub(r"^###\xa0(?=\[)", "### ", line) for line in bare]
     shape = outline(bare)
     if conflict := _conflict_marker(text, bare, shape):
         return Document(bom, lines, [], [conflict], conflict)

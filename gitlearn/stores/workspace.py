@@ -99,6 +99,12 @@ class Workspace:
         known = self.refs.get(f"refs/remotes/{self.remote}/{self.default_branch}")
         return known.commit if known else None
 
+    @property
+    def mainline(self) -> str | None:
+        """The default branch's tip: the remote's or, with no remote, the local one's."""
+        local = (refs.resolve(self.git, f"refs/heads/{name}") for name in ("main", "master"))
+        return self.default_commit or next(filter(None, local), self.head)
+
     @cached_property
     def head(self) -> str | None:
         return refs.resolve(self.git, "HEAD")

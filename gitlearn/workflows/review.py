@@ -33,7 +33,7 @@ def review(
         target = refs.require(ws.git, base) if base else ws.trust.commit
         tip = refs.require(ws.git, _spelled_out(ws, ref))
         if base is None and (tip == target or ref == "HEAD"):
-            target = ws.default_commit or refs.resolve_name(ws.git, "main") or target
+            target = ws.mainline
         items, snapshot = on_ref(ws, tip, target), ws.snapshot(target)
     else:
         items = [item for item in queue.everything(ws) if item.state != "settled"]
@@ -53,8 +53,12 @@ def _spelled_out(ws: Workspace, ref: str) -> str:
 
 def on_ref(ws: Workspace, tip: str, target: str | None) -> list[Item]:
     """What a branch does to the learnings since it left `target`."""
-    fork = (target and refs.merge_base(ws.git, target, tip)) or target
-    changes = collections.snapshot_changes(ws.snapshot(fork), ws.snapshot(tip))
+    fork = target and refs.merge_base(ws.git, target, tip)
+    if target and not fork:
+        ws.note(
+            "No common history is fetched, so every difference shows: run `git fetch --unshallow`."
+        )
+    changes = collections.snapshot_changes(ws.snapshot(fork or target), ws.snapshot(tip))
     return [Item.of(change, "branch") for change in changes]
 
 
