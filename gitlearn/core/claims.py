@@ -89,6 +89,8 @@ def _measures(earlier: Word, before: Word, number: Word, after: Word) -> bool:
         return True
     if earlier.role == "stop" and before.term and after.role != "stop":
         return False  # "Port 80 is taken" is about a thing that the number names.
+    if after.term.isalpha() and after.text.endswith("s") and not before.is_name:
+        return True  # It counts something, as in "keep 3 replicas".
     is_version = before.is_name and (earlier.text in lexicon.CHOOSING or "." in number.text)
     return is_version or before.text in lexicon.MEASURES
 
