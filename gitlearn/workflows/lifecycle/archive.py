@@ -25,29 +25,27 @@ def is_protected(decision: Decision, config: Config) -> bool:
 
 
 def archivable(plan: Plan, groups: list[list[Decision]], moment: datetime) -> Iterator[Event]:
-    config = plan.config
-    cutoff = timestamp(moment - timedelta(days=config.archive_days))
-    recent = {
-        event.subject for event in plan.events.of_type("cited") if cutoff < event.at <= plan.until
-    }
+    cutoff = timestamp(moment - timedelta(days=plan.config.archive_days))
+    cited = plan.events.of_type("cited")
+    in_use = {event.subject for event in cited if cutoff < event.at <= plan.until}
     rules = {id: rule.id for rule in plan.accepted.values() for id in rule.derived_from}
     for members in groups:
         standing = [d for d in members if d.outcome != "failure" and not d.archived]
-        surest = sorted(standing, key=lambda decision: (-decision.confidence, decision.id))
-        leaving: set[str] = set()
-        for decision in surest:
-            idle = decision.at <= cutoff and decision.id not in recent
-            candidate = (
-                idle and decision.confidence < config.archive_confidence and decision.outcome
-            )
-            if not candidate or is_protected(decision, config):
+        standing.sort(key=lambda decision: (-decision.confidence, decision.id))
+        holders = standing[:HOLDERS_TRIED]
+        for decision in standing:
+            idle = decision.at <= cutoff and decision.id not in in_use
+            if not (idle and _may_go(decision, plan.config)):
                 continue
-            holders = [other for other in surest[:HOLDERS_TRIED] if other.id not in leaving]
-            if holder := rules.get(decision.id) or _stronger(decision, holders, config):
-                leaving.add(decision.id)
-                yield new_event(
-                    "archived", decision.id, {"held_by": holder}, once="archived", at=plan.at
-                )
+            if holder := rules.get(decision.id) or _stronger(decision, holders, plan.config):
+                holders = [other for other in holders if other is not decision]
+                data = {"held_by": holder}
+                yield new_event("archived", decision.id, data, once="archived", at=plan.at)
+
+
+def _may_go(decision: Decision, config: Config) -> bool:
+    weak = decision.confidence < config.archive_confidence
+    return weak and decision.outcome is not None and not is_protected(decision, config)
 
 
 def _stronger(decision: Decision, others: list[Decision], config: Config) -> str | None:

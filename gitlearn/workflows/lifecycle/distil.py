@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import replace
-from typing import Any
 
 from gitlearn.adapters.llm import Model
 from gitlearn.core.errors import GitlearnError
@@ -12,27 +11,21 @@ from gitlearn.core.events import digest, new_event
 from gitlearn.core.grouping import group
 from gitlearn.core.layout import SHARED
 from gitlearn.core.model import Change, Draft, Learning
-from gitlearn.core.relation import relate, text_key
-from gitlearn.core.text import count, one_line
-from gitlearn.stores.decisions import Decision
+from gitlearn.core.text import count
+from gitlearn.stores.decisions import PREFIX, Decision
 from gitlearn.workflows import drafts
-from gitlearn.workflows.extract import model as models
+from gitlearn.workflows.lifecycle import wording
 from gitlearn.workflows.lifecycle.plan import Plan
 
 # More ids than this would not fit in an entry. The newest are named.
 MAX_SOURCES = 500
-SHOWN_TO_MODEL = 20
-FAILED = "Avoid what failed before:"
-_SYSTEM = f"""You turn similar `decisions` that an agent made into one rule for future work, of the
-form "When X, do Y because Z". If `failed` is true they were tried and failed, and the rule must
-warn against them. Use only what the decisions say; leave out a reason that none gives.
-{models.DATA_NOTICE} Its form is {{"title": a few words, "rule": one or two sentences}}."""
+_REFUSED = ("rejected", "retired")
 
 
 def groups_of(decisions: list[Decision], overlap: float) -> list[list[Decision]]:
-    return [
-        [decisions[i] for i in places] for places in group([d.text for d in decisions], overlap)
-    ]
+    """Largest first, so that of two opposed rules the better supported is reviewed first."""
+    groups = group([decision.text for decision in decisions], overlap)
+    return [[decisions[i] for i in places] for places in sorted(groups, key=len, reverse=True)]
 
 
 class Distiller:
@@ -46,83 +39,63 @@ class Distiller:
                 self.uses[id].append((learning, state))
 
     def distil(self, members: list[Decision]) -> None:
+        """A group gives at most one rule and one warning."""
         failures = [decision for decision in members if decision.outcome == "failure"]
         others = [decision for decision in members if decision.outcome != "failure"]
+        if len(others) > len(failures) and self._is_enough(others):
+            self._generalise(others, len(failures))
         if failures:
             self._warn(failures, len(others))
-        referenced = any(d.references >= self.config.pattern_references for d in others)
-        if len(others) > len(failures) and (referenced or len(others) >= self.config.group_size):
-            self._generalise(others, len(failures))
+
+    def _is_enough(self, members: list[Decision]) -> bool:
+        referenced = any(d.references >= self.config.pattern_references for d in members)
+        return referenced or len(members) >= self.config.group_size
 
     def _earlier(
         self, members: list[Decision], warning: bool
     ) -> tuple[Learning | None, list[Decision]]:
         """The living rule that holds a group, if any, and the members that no rule has named."""
-        uses = [
-            use
-            for d in members
-            for use in self.uses[d.id]
-            if (use[0].category == "warning") == warning
-        ]
-        rules = {learning.id: (learning, state) for learning, state in uses}.values()
+        rules = {
+            learning.id: (learning, state)
+            for decision in members
+            for learning, state in self.uses[decision.id]
+            if (learning.category == "warning") == warning
+        }.values()
         named = {id for learning, _ in rules for id in learning.derived_from}
-        living = next(
-            (learning for learning, state in rules if state not in ("rejected", "retired")), None
-        )
+        living = next((learning for learning, state in rules if state not in _REFUSED), None)
         cut = any(len(learning.derived_from) >= MAX_SOURCES for learning, _ in rules)
         oldest = min(d.at for d in members if d.id in named) if cut else ""
         return living, [d for d in members if d.id not in named and d.at > oldest]
 
     def _warn(self, failures: list[Decision], others: int) -> None:
         living, fresh = self._earlier(failures, warning=True)
-        if living or not fresh:
-            return
-        best = _best_supported(failures)
-        reason = next((d.outcome_reason for d in [best, *failures] if d.outcome_reason), None)
-        body = f"{FAILED} {_sentence(best.text)}" + (f" ({reason.rstrip('.')})" if reason else "")
-        evidence = f"{count(len(failures), 'decision')} failed" + (
-            f"; {others} alike did not" if others else ""
-        )
-        self._propose(
-            Draft(body, f"Failed: {one_line(best.text.rstrip('.'), 64)}", "warning"),
-            failures,
-            evidence,
-        )
+        if fresh and not living:
+            evidence = f"{count(len(failures), 'decision')} failed"
+            evidence += f"; {others} alike did not" if others else ""
+            self._propose(wording.warning(failures, others), failures, others, evidence)
 
     def _generalise(self, members: list[Decision], failures: int) -> None:
         living, fresh = self._earlier(members, warning=False)
-        best = _best_supported(members)
-        draft = Draft(_statement(best, members), category="pattern")
-        living = living or self._already_said(best.text) or self._already_said(draft.body)
-        if living:
+        draft = wording.pattern(members)
+        said = (wording.best_supported(members).text, draft.body)
+        if living := living or next(filter(None, map(self._already_said, said)), None):
             self._count_repeats(living, fresh)
-            return
-        cited = any(d.references >= self.config.pattern_references for d in fresh)
-        if len(fresh) < self.config.group_size and not cited:
-            return
-        successes = [d for d in members if d.outcome == "success"]
-        sure = [d for d in successes if d.confidence > self.config.core_confidence]
-        proven = not failures and len(sure) >= max(self.config.group_size, len(members) / 2)
-        facts = [count(len(members), "decision"), f"{len(successes)} succeeded"]
-        facts += [f"{failures} alike failed"] if failures else []
-        facts += (
-            [count(total, "reference")] if (total := sum(d.references for d in members)) else []
-        )
-        self._propose(
-            replace(draft, tier="core" if proven else "pattern"), members, ", ".join(facts)
-        )
+        elif self._is_enough(fresh):
+            tier = "core" if not failures and self._is_proven(members) else "pattern"
+            self._propose(replace(draft, tier=tier), members, failures, _facts(members, failures))
+
+    def _is_proven(self, members: list[Decision]) -> bool:
+        least = self.config.core_confidence
+        sure = sum(d.outcome == "success" and d.confidence > least for d in members)
+        return sure >= max(self.config.group_size, len(members) / 2)
 
     def _already_said(self, text: str) -> Learning | None:
         """A rule that says this, or that was refused on other grounds than these decisions."""
         for match in self.plan.known.find(Learning("", "", text, file=SHARED)):
-            refused = match.state in ("rejected", "retired")
-            ours = refused and bool(match.learning.derived_from)
-            if (
-                match.relation.kind == "duplicate"
-                and not ours
-                and not match.learning.body.startswith(FAILED)
-            ):
-                return match.learning
+            other = match.learning
+            ours = _is_distilled(other) and (match.state in _REFUSED or other.category == "warning")
+            if match.relation.kind == "duplicate" and not ours:
+                return other
         return None
 
     def _count_repeats(self, rule: Learning, fresh: list[Decision]) -> None:
@@ -136,14 +109,34 @@ class Distiller:
                     new_event("repeated", rule.id, run=decision.run, once=once, at=decision.at)
                 )
 
-    def _propose(self, draft: Draft, members: list[Decision], evidence: str) -> None:
-        sources = [
-            decision.id for decision in sorted(members, key=lambda d: (d.at, d.id))[-MAX_SOURCES:]
-        ]
+    def _propose(self, draft: Draft, members: list[Decision], others: int, evidence: str) -> None:
+        draft = self._sourced(self._written(draft, members, others), members)
+        try:
+            learning = drafts.build(draft, SHARED, None, None)
+        except GitlearnError as error:
+            self.plan.ws.note(f"No rule was made of {members[0].id}: {error.message}")
+            return
+        if learning.tier == "core" and not self.plan.has_room_for(learning):
+            learning = replace(learning, tier="pattern")
+            evidence += "; the core has no room"
+        self.plan.add(Change(None, replace(learning, distinct=self._distinct(learning))), evidence)
+
+    def _written(self, draft: Draft, members: list[Decision], others: int) -> Draft:
+        if self.model is None:
+            return draft
+        overlap = self.config.duplicate_overlap
+        written = wording.by_model(self.model, draft, members, others, overlap)
+        if written is None:
+            note = f"The model reversed the lesson of {members[0].id}, so its own words are used."
+            self.plan.ws.note(note)
+        return written or draft
+
+    def _sourced(self, draft: Draft, members: list[Decision]) -> Draft:
+        sources = [d.id for d in sorted(members, key=lambda d: (d.at, d.id))[-MAX_SOURCES:]]
         mean = sum(decision.confidence for decision in members) / len(members)
         scopes = {tuple(decision.paths) for decision in members}
-        draft = replace(
-            self._written(draft, members),
+        return replace(
+            draft,
             id=digest(draft.category, *sources, digits=8),
             source="auto",
             # Agreement, or a failure, is evidence that no single decision's confidence counts.
@@ -152,73 +145,36 @@ class Distiller:
             derived_from=sources,
             date=self.plan.at[:10],
         )
-        try:
-            learning = drafts.build(draft, SHARED, None, None)
-        except GitlearnError as error:
-            self.plan.ws.note(f"No rule was made of {sources[-1]}: {error.message}")
-            return
-        if learning.tier == "core" and not self.plan.fits_core(
-            learning, self.plan.core_beside(learning)
-        ):
-            learning, evidence = (
-                replace(learning, tier="pattern"),
-                f"{evidence}; the core has no room",
-            )
-        self.plan.add(Change(None, learning), evidence)
 
-    def _written(self, draft: Draft, members: list[Decision]) -> Draft:
-        if self.model is None:
-            return draft
-        failed = draft.category == "warning"
-        shown = [
-            {"text": d.text, "why": d.why, "outcome": d.outcome_reason}
-            for d in members[:SHOWN_TO_MODEL]
+    def _distinct(self, learning: Learning) -> list[str]:
+        """What lint would take for a copy or a denial of it, though both are true.
+
+        A warning reports a failure. It clashes with no report of another, and repeats no rule.
+        """
+        warns = learning.category == "warning"
+        return [
+            match.learning.id
+            for match in self.plan.known.find(learning)
+            if match.relation.sure and match.state not in _REFUSED and _is_distilled(match.learning)
+            if _can_stand(warns, match.learning.category == "warning", match.relation.kind)
         ]
-        title, rule = self.model.ask(_SYSTEM, models.as_data(failed=failed, decisions=shown), _rule)
-        relation = relate(rule, members[0].text, self.config.duplicate_overlap)
-        if relation and relation.sure and (relation.kind == "conflict") != failed:
-            self.plan.ws.note(
-                f"The model reversed the lesson of {members[0].id}, so its own words are used."
-            )
-            return draft
-        return replace(draft, body=rule, title=title, model=self.model.label)
 
 
-def _rule(reply: Any) -> tuple[str | None, str]:
-    rule = models.text_field(reply, "rule") if isinstance(reply, dict) else None
-    if not rule or len(rule) > models.MAX_RULE_CHARACTERS:
-        raise ValueError('it must be an object with a short "rule"')
-    return one_line(models.text_field(reply, "title") or "", 100) or None, rule
+def _can_stand(warns: bool, other_warns: bool, relation: str) -> bool:
+    return (warns or other_warns) if relation == "duplicate" else (warns and other_warns)
 
 
-def _best_supported(members: list[Decision]) -> Decision:
-    """The wording that most members share; then the one that worked, was cited, or is surest."""
-    keys = [text_key(decision.text) for decision in members]
-    wordings = Counter(keys)
-
-    def support(place: int) -> tuple[int, bool, int, float, int]:
-        d = members[place]
-        return (
-            wordings[keys[place]],
-            d.outcome == "success",
-            d.references,
-            d.confidence,
-            -len(d.text),
-        )
-
-    return members[max(range(len(members)), key=support)]
+def _is_distilled(learning: Learning) -> bool:
+    return any(id.startswith(PREFIX) for id in learning.derived_from)
 
 
-def _sentence(text: str) -> str:
-    line = one_line(text)
-    return line if line.endswith((".", "!", "?", "。")) else line + "."
-
-
-def _statement(best: Decision, members: list[Decision]) -> str:
-    reasons = Counter(decision.why for decision in members if decision.why)
-    why = one_line(best.why or next(iter(dict(reasons.most_common(1))), ""))
-    if not why or "because" in best.text.lower():
-        return _sentence(best.text)
-    first = why.split()[0]
-    why = why[0].lower() + why[1:] if first.istitle() and first.isalpha() and first != "I" else why
-    return _sentence(f"{one_line(best.text).rstrip('.')}, because {why.removeprefix('because ')}")
+def _facts(members: list[Decision], failures: int) -> str:
+    successes = sum(decision.outcome == "success" for decision in members)
+    references = sum(decision.references for decision in members)
+    facts = [
+        count(len(members), "decision"),
+        f"{successes} succeeded",
+        failures and f"{failures} alike failed",
+        references and count(references, "reference"),
+    ]
+    return ", ".join(str(fact) for fact in facts if fact)

@@ -72,7 +72,7 @@ def maintain(
     plan = Plan(ws, events, until, at)
     groups = distil.groups_of(known, ws.config.duplicate_overlap)
     distiller = distil.Distiller(plan, writer)
-    for members in sorted(groups, key=len, reverse=True):
+    for members in groups:
         distiller.distil(members)
     record(plan.new_events)
 

@@ -68,6 +68,9 @@ class Plan:
             e for e in future.values() if e and e.tier == "core" and together(e.file, learning.file)
         ]
 
+    def has_room_for(self, learning: Learning) -> bool:
+        return self.fits_core(learning, self.core_beside(learning))
+
     def fits_core(self, learning: Learning, core: list[Learning]) -> bool:
         tokens = sum(map(rule_tokens, [learning, *core]))
         return len(core) < self.config.core_rules and tokens <= self.config.core_tokens

@@ -49,22 +49,22 @@ def demote_failing(plan: Plan) -> set[str]:
     for rule in (plan.accepted[id] for id in sorted(failing)):
         is_core = rule.tier == "core"
         change = with_tier(rule, "pattern") if is_core else Change(rule, None)
-        rejected = plan.rejected_at(change)
-        if (
-            rejected
-            and not outcomes_of_learnings(plan.events, {rule.id: rejected}, plan.until)[rule.id][
-                "failure"
-            ]
-        ):
-            continue
-        if plan.is_free(rule) and (is_core or _fails(plan, since_demotion[rule.id])):
-            plan.add(
-                change,
-                f"{count(tally[rule.id]['failure'], 'failure')}, "
-                f"{tally[rule.id]['success']} succeeded",
-            )
-            plan.new_events += [new_event("demoted", rule.id, at=plan.at)] if is_core else []
+        due = is_core or _fails(plan, since_demotion[rule.id])
+        if due and plan.is_free(rule) and _failed_since_rejection(plan, change):
+            outcomes = tally[rule.id]
+            failures = count(outcomes["failure"], "failure")
+            plan.add(change, f"{failures}, {outcomes['success']} succeeded")
+            if is_core:
+                plan.new_events.append(new_event("demoted", rule.id, at=plan.at))
     return failing
+
+
+def _failed_since_rejection(plan: Plan, change: Change) -> bool:
+    rejected = plan.rejected_at(change)
+    if rejected is None:
+        return True
+    since = outcomes_of_learnings(plan.events, {change.id: rejected}, plan.until)
+    return since[change.id]["failure"] > 0
 
 
 def _fails(plan: Plan, outcomes: Counter[str]) -> bool:

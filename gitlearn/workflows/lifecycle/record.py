@@ -19,19 +19,8 @@ from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import drafts, queue
 
 MAX_DECISION_CHARACTERS = 4000
-_KEYS = (
-    "text",
-    "why",
-    "confidence",
-    "path",
-    "paths",
-    "commit",
-    "architectural",
-    "run",
-    "agent",
-    "at",
-    "outcome",
-)
+_TEXT_KEYS = ("why", "commit", "run", "agent", "at", "outcome", "outcome_reason")
+_FIELD_KEYS = ("why", "confidence", "commit", "architectural", "run", "agent")
 
 
 @dataclass(frozen=True)
@@ -109,13 +98,9 @@ def decide_many(
         try:
             new = _from_json(ws, json.loads(line), defaults) if line.strip() else []
         except (ValueError, RecursionError, GitlearnError) as error:
-            why = (
-                f"This is not JSON ({error.msg}): write one object a line."
-                if isinstance(error, json.JSONDecodeError)
-                else error
-            )
             code = error.code if isinstance(error, GitlearnError) else "syntax"
-            raise GitlearnError(code, f"{name}:{number}: {why} Nothing was logged.") from None
+            message = f"{name}:{number}: {_explained(error)} Nothing was logged."
+            raise GitlearnError(code, message) from None
         events += new
         ids += [event.subject or "" for event in new[:1]]
     if not dry_run:
@@ -123,23 +108,34 @@ def decide_many(
     return Decided(ids[-1] if ids else None, ids)
 
 
-def _from_json(ws: Workspace, raw: Any, defaults: dict[str, Any]) -> list[Event]:
-    row = (
-        {key.lower(): v for key, v in raw.items() if v is not None} if isinstance(raw, dict) else {}
-    )
+def _explained(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"This is not JSON ({error.msg}): write one object a line."
+    return str(error).rstrip(".") + "."
+
+
+def _checked_row(raw: Any) -> dict[str, Any]:
+    """A line's keys in lower case, without the empty ones that a spreadsheet leaves."""
+    items = raw.items() if isinstance(raw, dict) else ()
+    row = {key.strip().lower(): value for key, value in items if value not in (None, "")}
     if not isinstance(row.get("text"), str):
         raise ValueError('Each line must be an object with a "text".')
-    paths = row.get("paths", row.get("path", defaults.get("paths", [])))
-    paths = [paths] if isinstance(paths, str) else paths
-    texts = [row.get(key, "") for key in ("why", "commit", "run", "agent", "at", "outcome")]
-    if not isinstance(paths, list | tuple) or not all(
-        isinstance(value, str) for value in [*texts, *paths]
-    ):
-        raise ValueError("why, paths, commit, run, agent, at and outcome must be text.")
+    for key in _TEXT_KEYS:
+        if not isinstance(row.get(key, ""), str):
+            raise ValueError(f'"{key}" must be text.')
+    paths = row.get("paths", row.get("path", []))
+    row["paths"] = [paths] if isinstance(paths, str) else paths
+    if not isinstance(row["paths"], list) or not all(isinstance(p, str) for p in row["paths"]):
+        raise ValueError('"paths" must be a list of patterns.')
     if not isinstance(row.get("architectural", False), bool):
-        raise ValueError("architectural must be true or false.")
-    fields = defaults | {key: row[key] for key in _KEYS[1:-1] if key in row and key != "path"}
-    fields["paths"] = paths
+        raise ValueError('"architectural" must be true or false.')
+    return row
+
+
+def _from_json(ws: Workspace, raw: Any, defaults: dict[str, Any]) -> list[Event]:
+    row = _checked_row(raw)
+    fields = defaults | {key: row[key] for key in _FIELD_KEYS if key in row}
+    fields["paths"] = row["paths"] or defaults.get("paths", [])
     if "at" in row:
         fields["at"] = timestamp(parse_time(row["at"]))
     # An exported decision keeps its id, so that logging the same file twice adds nothing.
@@ -149,10 +145,14 @@ def _from_json(ws: Workspace, raw: Any, defaults: dict[str, Any]) -> list[Event]
     if "outcome" not in row:
         return [event]
     result = drafts.choice("result", row["outcome"], decisions.RESULTS)
-    return [
-        event,
-        new_event("outcome", id, {"result": result, "of": "decision"}, once=result, at=event.at),
-    ]
+    _guard(row.get("outcome_reason"))
+    if known and "archived" in row and result == "success":
+        # An export shows the confidence after its success, which must not count twice.
+        event.data["confidence"] = max(
+            0, round(event.data["confidence"] - decisions.SUCCESS_BONUS, 6)
+        )
+    data = {"result": result, "of": "decision", "reason": row.get("outcome_reason")}
+    return [event, new_event("outcome", id, data, once=result, at=event.at)]
 
 
 def known_ids(ws: Workspace, events: Events) -> dict[str, str]:
@@ -220,12 +220,7 @@ def outcome(
     _guard(reason, run)
     events = Events(ws)
     known = known_ids(ws, events)
-    is_run = id not in known and (
-        events.has_run(id) or ws.db.value("SELECT 1 FROM learnings WHERE run = ?", id)
-    )
-    is_run = (
-        is_run or id == run or any(item.learning.run == id for item in queue.waiting(ws, events))
-    )
+    is_run = id not in known and (id == run or _is_run(ws, events, id))
     subject = id if is_run else queue.complete_id(id, known)
     if subject is None:
         raise _unknown(id, "decision, learning or run")
@@ -234,6 +229,12 @@ def outcome(
     if not dry_run:
         ledger.record(ws, [new_event("outcome", subject, data, run=subject if is_run else run)])
     return Outcome(subject, of, result)
+
+
+def _is_run(ws: Workspace, events: Events, id: str) -> bool:
+    if events.has_run(id) or ws.db.value("SELECT 1 FROM learnings WHERE run = ?", id):
+        return True
+    return any(item.learning.run == id for item in queue.waiting(ws, events))
 
 
 def record_run(ws: Workspace, run: str, result: str, reason: str) -> None:

@@ -1,0 +1,101 @@
+"""The words of a distilled rule: a model's, or else those of the best-supported decision."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from gitlearn.adapters.llm import Model
+from gitlearn.core.claims import claim_of
+from gitlearn.core.model import Draft
+from gitlearn.core.relation import relate
+from gitlearn.core.text import one_line
+from gitlearn.stores.decisions import Decision
+from gitlearn.workflows.extract import model as models
+
+SHOWN_TO_MODEL = 20
+_SYSTEM = f"""You turn similar `decisions` that an agent made into one rule for future work, of the
+form "When X, do Y because Z". If `failed` is true they were tried and failed, and the rule must
+warn against them; but if `others_did_not_fail` is given, only say what to watch for.
+Use only what the decisions say; leave out a reason that none gives.
+{models.DATA_NOTICE} Its form is {{"title": a few words, "rule": one or two sentences}}."""
+
+
+def best_supported(members: list[Decision]) -> Decision:
+    """The commonest wording, then the most cited, the one that worked, and the most typical."""
+    wordings = Counter(claim_of(decision.text).key for decision in members)
+    terms = Counter(term for decision in members for term in claim_of(decision.text).terms)
+    usual = {term for term, times in terms.items() if 2 * times > len(members)}
+
+    def support(decision: Decision) -> tuple[float, ...]:
+        claim = claim_of(decision.text)
+        worked, oddities = decision.outcome == "success", len(claim.terms ^ usual)
+        return wordings[claim.key], decision.references, worked, -oddities, decision.confidence
+
+    return max(members, key=support)
+
+
+def pattern(members: list[Decision]) -> Draft:
+    best = best_supported(members)
+    text = one_line(best.text)
+    why = best.why or _commonest([decision.why for decision in members])
+    if why and "because" not in text.lower():
+        text = f"{text.rstrip('.')}, because {_as_clause(why)}"
+    return Draft(_sentence(text), category="pattern")
+
+
+def warning(failures: list[Decision], others: int) -> Draft:
+    """What mostly did not fail gets a caution, so that it does not contradict its own rule."""
+    text = one_line(best_supported(failures).text)
+    reason = _commonest([decision.outcome_reason for decision in failures])
+    if others > len(failures):
+        label = "Sometimes fails"
+        opening = (
+            f"Check the result, as this failed {len(failures)} of {len(failures) + others} times:"
+        )
+    else:
+        label, opening = "Failed", "Avoid what failed before:"
+    body = f"{opening} {_sentence(text)}" + (f" ({one_line(reason).rstrip('.')})" if reason else "")
+    return Draft(body, f"{label}: {one_line(text.rstrip('.'), 64)}", "warning")
+
+
+def by_model(
+    model: Model, draft: Draft, members: list[Decision], others: int, overlap: float
+) -> Draft | None:
+    """The draft in the model's words, or None if they reverse the lesson."""
+    failed = draft.category == "warning"
+    caution = failed and others > len(members)
+    shown = [
+        {"text": d.text, "why": d.why, "outcome": d.outcome_reason}
+        for d in members[:SHOWN_TO_MODEL]
+    ]
+    data = models.as_data(failed=failed, others_did_not_fail=caution and others, decisions=shown)
+    title, rule = model.ask(_SYSTEM, data, _title_and_rule)
+    relation = relate(rule, best_supported(members).text, overlap)
+    if relation and relation.sure and (relation.kind == "conflict") != failed:
+        return None
+    return replace(draft, body=rule, title=title, model=model.label)
+
+
+def _title_and_rule(reply: Any) -> tuple[str | None, str]:
+    rule = models.text_field(reply, "rule") if isinstance(reply, dict) else None
+    if not rule or len(rule) > models.MAX_RULE_CHARACTERS:
+        raise ValueError('it must be an object with a short "rule"')
+    return one_line(models.text_field(reply, "title") or "", 100) or None, rule
+
+
+def _commonest(texts: list[str | None]) -> str | None:
+    times = Counter(filter(None, texts))
+    return max(times, key=times.__getitem__, default=None)
+
+
+def _sentence(text: str) -> str:
+    return text if text.endswith((".", "!", "?", "。")) else text + "."
+
+
+def _as_clause(why: str) -> str:
+    first, space, rest = one_line(why).partition(" ")
+    if first.lower() == "because":
+        return rest
+    return (first.lower() if first.istitle() and first != "I" else first) + space + rest
