@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 
 from gitlearn.cli.changes import provenance
-from gitlearn.core.text import now, printable
+from gitlearn.core.text import count, now, printable
 from gitlearn.workflows.lifecycle.stats import Measure, Ranked, Row, Stats
 
 LEVELS = {
@@ -20,6 +20,7 @@ LEVELS = {
     "archived": "decisions archived",
     "decisions": "decisions in all",
 }
+VERDICTS = {True: "met", False: "missed", None: ""}
 _PYRAMID = ("core", "patterns", "validated", "decisions")
 _TRENDS = {
     "applied": "Contexts given",
@@ -52,16 +53,12 @@ def _text(text: str) -> str:
 
 
 def _measure(measure: Measure) -> str:
-    state, word = {True: ("met", "met"), False: ("missed", "missed"), None: ("none", "")}[
-        measure.met
-    ]
-    figure, _, detail = (
-        measure.shown.partition(" ") if measure.value is not None else (measure.shown, "", "")
-    )
+    figure, detail = measure.shown.split(" ", 1) if measure.value is not None else ("no data", "")
+    verdict = VERDICTS[measure.met]
     return (
-        f'<div class="card"><h3>{measure.name.capitalize()}</h3><b>{figure}</b> '
-        f"<small>{detail}</small>"
-        f'<p>Target {measure.goal} <span class="{state}">{word}</span></p></div>'
+        f'<div class="card measure"><h3>{measure.name.capitalize()}</h3>'
+        f"<b>{figure}</b><small>{detail.strip('()')}</small>"
+        f'<p>Target {measure.goal} <span class="{verdict}">{verdict}</span></p></div>'
     )
 
 
@@ -106,13 +103,15 @@ def _row(row: Row) -> str:
         learning.reviewer and f"accepted by {learning.reviewer}",
         learning.ref,
     ]
-    origin.append(f"from {len(learning.derived_from):,} sources" if learning.derived_from else None)
+    origin.append(
+        f"from {count(len(learning.derived_from), 'source')}" if learning.derived_from else None
+    )
     numbers = "".join(
         f'<td class="n">{n:,}</td>' for n in (usage.applied, usage.cited, usage.failures)
     )
     return (
         f'<tr data-tier="{learning.tier}" data-given="{int(usage.applied > 0)}">'
-        f"<td><code>{_text(learning.id)}</code></td><td>{learning.tier}<br><small>{_text(learning.category)}</small></td>"
+        f"<td><code>{_text(learning.id)}</code></td><td>{learning.tier}<small>{_text(learning.category)}</small></td>"
         f'<td class="rule">{title}{_text(learning.text)}{scope}</td>'
         f"<td><small>{'<br>'.join(_text(part) for part in origin if part)}</small>"
         f"</td>{numbers}</tr>"

@@ -8,7 +8,7 @@ import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
-from gitlearn.cli.dashboard import LEVELS, page
+from gitlearn.cli.dashboard import LEVELS, VERDICTS, page
 from gitlearn.workflows.lifecycle.stats import LISTED, Stats, stats
 
 
@@ -35,15 +35,13 @@ def _print(found: Stats) -> None:
         say(f"{found.pyramid[key]:>8,}  {label}")
     say()
     for measure in found.measures:
-        verdict = {True: "met", False: "missed", None: ""}[measure.met]
+        verdict = VERDICTS[measure.met]
         say(f"{measure.name:30} {measure.shown:32} target {measure.goal:12} {verdict}".rstrip())
     if never := found.never_given:
         more = f" and {len(never) - LISTED:,} more" if never[LISTED:] else ""
         say(f"\nNever given: {' '.join(never[:LISTED])}{more}")
     for title, rows in (("Most cited", found.most_cited), ("Most failing", found.most_failing)):
         if rows:
-            say(
-                "\n".join(
-                    [f"\n{title}:", *(f"{row.count:>8,}  {row.id}  {row.title}" for row in rows)]
-                )
-            )
+            say(f"\n{title}:")
+        for row in rows:
+            say(f"{row.count:>8,}  {row.id}  {row.title}")

@@ -14,6 +14,8 @@ from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.selection import DECISIONS, SESSION, Selection
 
 MAX_SIMILAR = 5
+# Far more than are given, since many are copies of one another or held by a given rule.
+CANDIDATES = 64
 LAYER_TOKENS = 500
 TASK_CHARACTERS = 300
 
@@ -27,38 +29,46 @@ def recall(
     semantic: bool | None,
 ) -> list[Decision]:
     clone = ledger.clone_id(ws) if ws.config.decisions == "own" else None
-    similar = []
-    if task:
-        mask = decisions.mask(events, clone, current=True)
-        hits = search.rank(
-            ws.db, "decisions", task, mask, chosen.vectors(semantic), 4 * MAX_SIMILAR
-        )
-        found = decisions.by_number(events, [hit.number for hit in hits if hit.relevant])
-        held = {id for learning in chosen.core + chosen.patterns for id in learning.derived_from}
-        eligible = [
-            decision
-            for decision in found
-            if decision.id not in held
-            and not decision.archived
-            and (not run or decision.run != run)
-            if scopes.in_scope(decision.paths, chosen.paths)
-        ]
-        # One place for each wording, and a failure speaks for its wording.
-        eligible.sort(key=lambda decision: decision.outcome != "failure")
-        wordings = {decision.text.lower(): decision for decision in reversed(eligible)}
-        ranked = [decision for decision in found if wordings.get(decision.text.lower()) is decision]
-        similar = _fill(chosen, DECISIONS, ranked[:MAX_SIMILAR], 0)
-
-    logged = events.in_run(run, "decided") if run else []
-    ids = [event.subject or "" for event in logged if clone in (None, event.text("clone"))]
-    own = [
-        d for d in reversed(decisions.load(events, ids[-50:]).values()) if d.id not in chosen.given
-    ]
-    if not own:
-        return similar
+    similar = _similar(ws, events, chosen, task, run, clone, semantic) if task else []
+    given = _fill(chosen, DECISIONS, similar, 0)
+    session = [d for d in _session(events, run, clone) if d.id not in chosen.given] if run else []
+    if not session:
+        return given
     opening = prompt.bullet("task", one_line(task, TASK_CHARACTERS)) if task else ""
     spent = estimate(opening) if opening and chosen.add(SESSION, opening) else 0
-    return similar + _fill(chosen, SESSION, own, spent)
+    return given + _fill(chosen, SESSION, session, spent)
+
+
+def _similar(
+    ws: Workspace,
+    events: Events,
+    chosen: Selection,
+    task: str,
+    run: str | None,
+    clone: str | None,
+    semantic: bool | None,
+) -> list[Decision]:
+    mask = decisions.mask(events, clone, current=True)
+    hits = search.rank(ws.db, "decisions", task, mask, chosen.vectors(semantic), CANDIDATES)
+    found = decisions.by_number(events, [hit.number for hit in hits if hit.relevant])
+    held = {id for learning in chosen.core + chosen.patterns for id in learning.derived_from}
+    # One place for each wording, and a failure speaks for its wording.
+    wordings: dict[str, Decision] = {}
+    for decision in found:
+        elsewhere = decision.id in held or decision.archived or (run and decision.run == run)
+        if elsewhere or not scopes.in_scope(decision.paths, chosen.paths):
+            continue
+        key = decision.text.lower()
+        if key not in wordings or decision.outcome == "failure":
+            wordings[key] = decision
+    return list(wordings.values())[:MAX_SIMILAR]
+
+
+def _session(events: Events, run: str, clone: str | None) -> list[Decision]:
+    """The run's own decisions, newest first."""
+    logged = events.in_run(run, "decided")
+    ids = [event.subject or "" for event in logged if clone in (None, event.text("clone"))]
+    return list(reversed(decisions.load(events, ids[-CANDIDATES:]).values()))
 
 
 def _fill(

@@ -9,6 +9,7 @@ from gitlearn.core.config import Config
 from gitlearn.core.events import Event, new_event
 from gitlearn.core.relation import relate
 from gitlearn.core.text import timestamp
+from gitlearn.stores import decisions
 from gitlearn.stores.decisions import Decision
 from gitlearn.workflows.lifecycle.plan import Plan
 
@@ -26,26 +27,22 @@ def is_protected(decision: Decision, config: Config) -> bool:
 
 def archivable(plan: Plan, groups: list[list[Decision]], moment: datetime) -> Iterator[Event]:
     cutoff = timestamp(moment - timedelta(days=plan.config.archive_days))
-    cited = plan.events.of_type("cited")
-    in_use = {event.subject for event in cited if cutoff < event.at <= plan.until}
+    # What happened after `--as-of` justifies no archiving, but it can forbid it.
+    spared = {event.subject for event in plan.events.of_type("cited") if event.at > cutoff}
+    spared |= {d.id for d in decisions.load(plan.events).values() if is_protected(d, plan.config)}
     rules = {id: rule.id for rule in plan.accepted.values() for id in rule.derived_from}
     for members in groups:
         standing = [d for d in members if d.outcome != "failure" and not d.archived]
         standing.sort(key=lambda decision: (-decision.confidence, decision.id))
         holders = standing[:HOLDERS_TRIED]
         for decision in standing:
-            idle = decision.at <= cutoff and decision.id not in in_use
-            if not (idle and _may_go(decision, plan.config)):
+            weak = decision.confidence < plan.config.archive_confidence
+            if decision.id in spared or not (weak and decision.outcome and decision.at <= cutoff):
                 continue
             if holder := rules.get(decision.id) or _stronger(decision, holders, plan.config):
                 holders = [other for other in holders if other is not decision]
                 data = {"held_by": holder}
                 yield new_event("archived", decision.id, data, once="archived", at=plan.at)
-
-
-def _may_go(decision: Decision, config: Config) -> bool:
-    weak = decision.confidence < config.archive_confidence
-    return weak and decision.outcome is not None and not is_protected(decision, config)
 
 
 def _stronger(decision: Decision, others: list[Decision], config: Config) -> str | None:

@@ -34,9 +34,10 @@ class Distiller:
         # For each decision, the learnings that name it as a source, and their states.
         self.uses: dict[str, list[tuple[Learning, str]]] = defaultdict(list)
         accepted = [(learning, "accepted", None) for learning in plan.accepted.values()]
+        graduated = {event.subject for event in plan.events.of_type("graduated")}
         for learning, state, _ in [*accepted, *plan.known.others]:
             for id in learning.derived_from:
-                self.uses[id].append((learning, state))
+                self.uses[id].append((learning, "graduated" if learning.id in graduated else state))
 
     def distil(self, members: list[Decision]) -> None:
         """A group gives at most one rule and one warning."""

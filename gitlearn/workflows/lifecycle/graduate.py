@@ -9,10 +9,11 @@ from gitlearn.adapters import markup
 from gitlearn.adapters.git import worktree
 from gitlearn.core.documents import decode
 from gitlearn.core.errors import GitlearnError
+from gitlearn.core.events import new_event
 from gitlearn.core.layout import SHARED
 from gitlearn.core.model import Change, Learning
 from gitlearn.core.prompt import rule_text
-from gitlearn.stores import collections
+from gitlearn.stores import collections, ledger
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.revise import accepted
 
@@ -46,6 +47,8 @@ def graduate(
     if not dry_run:
         worktree.write(ws.git, target, text.encode())
         collections.write_working_files(ws.git, [Change(learning, None)])
+        # To git it looks retired. This says that its lesson lives on.
+        ledger.record(ws, [new_event("graduated", learning.id, {"to": target})])
     return Graduated(learning, target)
 
 

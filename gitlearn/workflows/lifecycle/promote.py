@@ -13,6 +13,8 @@ from gitlearn.workflows.browse import outcomes_of_learnings
 from gitlearn.workflows.lifecycle.plan import Plan, with_tier
 from gitlearn.workflows.lint.stale import Files, following_renames
 
+CLEAR_LEAD = 1.5
+
 
 def merge_duplicates(plan: Plan) -> None:
     """Keep the one with the strongest source."""
@@ -120,10 +122,15 @@ def _room_for(plan: Plan, rule: Learning, references: Counter[str]) -> list[Lear
     weaker = [
         other
         for other in sorted(core, key=lambda other: (references[other.id], other.strength))
-        if plan.is_free(other) and references[other.id] < references[rule.id]
+        if plan.is_free(other) and _bar(plan, references[other.id]) < references[rule.id]
         if not plan.rejected_at(with_tier(other, "pattern"))
     ]
     for size in range(len(weaker) + 1):
         if plan.fits_core(rule, [other for other in core if other not in weaker[:size]]):
             return weaker[:size]
     return None
+
+
+def _bar(plan: Plan, references: int) -> float:
+    """A rule that has earned the core yields only to a clear lead, or two would swap each week."""
+    return references * CLEAR_LEAD if references >= plan.config.core_references else references

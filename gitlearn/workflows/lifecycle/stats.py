@@ -16,6 +16,7 @@ from gitlearn.workflows import browse, queue
 from gitlearn.workflows.browse import Usage
 
 LISTED = 10
+TOKEN_TARGET = 3000
 WEEKS = 26
 TRENDS = ("applied", "decided", "outcome", "cited")
 
@@ -92,7 +93,8 @@ def _share(name: str, flags: list[bool], target: float) -> Measure:
     if not flags:
         return Measure(name, None, target, None, "no data", goal)
     value = sum(flags) / len(flags)
-    shown = f"{value:.0%} ({sum(flags):,} of {len(flags):,})"
+    # Rounded down, so that one lost lesson in a thousand does not read as 100%.
+    shown = f"{100 * sum(flags) // len(flags)}% ({sum(flags):,} of {len(flags):,})"
     return Measure(name, round(value, 4), target, value > target or value == 1, shown, goal)
 
 
@@ -101,38 +103,35 @@ def _measures(
 ) -> list[Measure]:
     contexts = [event.data for event in events.of_type("applied")]
     sizes = [data["tokens"] for data in contexts if isinstance(data.get("tokens"), int)]
-    tokens = Measure("context tokens", None, 3000, None, "no data", "under 3,000")
-    if sizes:
-        shown = f"{max(sizes):,} at most, {sum(sizes) // len(sizes):,} on average"
-        tokens = Measure(tokens.name, max(sizes), 3000, max(sizes) < 3000, shown, tokens.goal)
+    covered = [bool(data.get("relevant")) for data in contexts if data.get("task")]
+    judged = [decision.outcome is not None for decision in known.values()]
+    in_play = [use for use in usage.values() if use.applied or use.cited or use.repeats]
     referenced = [decision.references > 0 for decision in known.values()]
-    referenced += [
-        bool(use.cited or use.repeats)
-        for use in usage.values()
-        if use.applied or use.cited or use.repeats
-    ]
-    archived = {
-        e.subject: e
-        for e in events.of_type("archived")
-        if e.subject in known and known[e.subject].archived
-    }
-    accepted = ws.trusted().learnings
-    held = {id for rule in accepted if rule.active for id in (rule.id, *rule.derived_from)}
+    referenced += [bool(use.cited or use.repeats) for use in in_play]
     return [
-        tokens,
-        _share(
-            "pattern coverage",
-            [bool(data.get("relevant")) for data in contexts if data.get("task")],
-            0.8,
-        ),
-        _share("outcome rate", [decision.outcome is not None for decision in known.values()], 0.7),
+        _tokens(sizes),
+        _share("pattern coverage", covered, 0.8),
+        _share("outcome rate", judged, 0.7),
         _share("reference rate", referenced, 0.3),
-        _share(
-            "archived with its lesson kept",
-            [_is_kept(id, archived, known, held) for id in archived],
-            1,
-        ),
+        _share("archived with its lesson kept", _kept(ws, events, known), 1),
     ]
+
+
+def _tokens(sizes: list[int]) -> Measure:
+    name, goal = "context tokens", f"under {TOKEN_TARGET:,}"
+    if not sizes:
+        return Measure(name, None, TOKEN_TARGET, None, "no data", goal)
+    shown = f"{max(sizes):,} at most, {sum(sizes) // len(sizes):,} on average"
+    return Measure(name, max(sizes), TOKEN_TARGET, max(sizes) < TOKEN_TARGET, shown, goal)
+
+
+def _kept(ws: Workspace, events: Events, known: dict[str, Decision]) -> list[bool]:
+    gone = {id for id, decision in known.items() if decision.archived}
+    archived = {e.subject or "": e for e in events.of_type("archived") if e.subject in gone}
+    rules = [rule for rule in ws.trusted().learnings if rule.active]
+    held = {id for rule in rules for id in (rule.id, *rule.derived_from)}
+    held |= {event.subject or "" for event in events.of_type("graduated")}
+    return [_is_kept(id, archived, known, held) for id in archived]
 
 
 def _is_kept(

@@ -15,6 +15,8 @@ from gitlearn.stores.decisions import Decision
 from gitlearn.workflows.extract import model as models
 
 SHOWN_TO_MODEL = 20
+# The share of a group that makes a wording or a term its own.
+MANY = 0.3
 _SYSTEM = f"""You turn similar `decisions` that an agent made into one rule for future work, of the
 form "When X, do Y because Z". If `failed` is true they were tried and failed, and the rule must
 warn against them; but if `others_did_not_fail` is given, only say what to watch for.
@@ -23,15 +25,19 @@ Use only what the decisions say; leave out a reason that none gives.
 
 
 def best_supported(members: list[Decision]) -> Decision:
-    """The commonest wording, then the most cited, the one that worked, and the most typical."""
-    wordings = Counter(claim_of(decision.text).key for decision in members)
-    terms = Counter(term for decision in members for term in claim_of(decision.text).terms)
-    usual = {term for term, times in terms.items() if 2 * times > len(members)}
+    """A wording that many share; then the most typical, the most cited, and one that worked."""
+    claims = [claim_of(decision.text) for decision in members]
+    wordings = Counter(claim.key for claim in claims)
+    terms = Counter(term for claim in claims for term in claim.terms)
+    many = max(2, MANY * len(members))
 
     def support(decision: Decision) -> tuple[float, ...]:
         claim = claim_of(decision.text)
-        worked, oddities = decision.outcome == "success", len(claim.terms ^ usual)
-        return wordings[claim.key], decision.references, worked, -oddities, decision.confidence
+        copies = wordings[claim.key] if wordings[claim.key] >= many else 0
+        # A detail of its own, such as a ticket, costs more than the word that introduces it earns.
+        typical = sum(1 if terms[term] >= many else -2 for term in claim.terms)
+        worked = decision.outcome == "success"
+        return copies, typical, decision.references, worked, decision.confidence
 
     return max(members, key=support)
 
