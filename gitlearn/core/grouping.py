@@ -197,7 +197,7 @@ def _opposed(x: Claim, y: Claim) -> bool:
 
 def _undoes(claim: Claim) -> bool:
     """Whether it says to do away with something, as "drop the cache" does without a negation."""
-    return not claim.terms.isdisjoint(map(term_of, _UNDOING))
+    return not claim.stances.urged.isdisjoint(map(term_of, _UNDOING))
 
 
 def _alternatives(x: _Text, y: _Text, corpus: Corpus) -> bool:
