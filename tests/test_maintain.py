@@ -216,7 +216,7 @@ def test_deciding_what_a_rule_says_is_a_reference_unless_the_run_was_given_it(re
     assert repo.store.show(A).usage.repeats == 2
 
 
-@pytest.mark.parametrize("limit", ["core_rules: 2", "core_tokens: 32"])
+@pytest.mark.parametrize("limit", ["core_rules: 2", "core_tokens: 15"])
 def test_a_full_core_swaps_out_its_weakest(repo, limit):
     core = rule_file(A, RULES[0], tier="core") | rule_file(B, RULES[1], tier="core")
     repo.commit(core | rule_file(C, RULES[2]) | {CONFIG: limit})
