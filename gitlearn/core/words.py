@@ -6,6 +6,8 @@ import re
 import unicodedata
 from functools import cache, lru_cache
 
+from Stemmer import Stemmer
+
 from gitlearn.core import lexicon
 
 _IDEOGRAPHS = "\u3400-\u9fff"
@@ -58,11 +60,8 @@ def stem(word: str) -> str:
     """The English stem of a folded word. Other words pass through."""
     if len(word) < 4 or not (word.isascii() and word.isalpha()):
         return word
-    # Imported on use: the package loads all of its languages, which takes 20 ms.
-    import snowballstemmer
-
     # A stemmer keeps state while it works, so threads cannot share one.
-    return str(snowballstemmer.stemmer("english").stemWord(word))
+    return str(Stemmer("english", 0).stemWord(word))
 
 
 def text_key(text: str) -> str:

@@ -18,15 +18,9 @@ _REVERT = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
 _Graph = dict[str, tuple[int, list[str]]]
 
 
-def mainline(ws: Workspace) -> str | None:
-    """The default branch: the remote's, or with no remote, the local one."""
-    local = (refs.resolve(ws.git, f"refs/heads/{name}") for name in ("main", "master"))
-    return ws.default_commit or next(filter(None, local), ws.head)
-
-
 def outcomes(ws: Workspace, known: list[Decision], moment: datetime, at: str) -> Iterator[Event]:
     """A reverted commit failed. One that has stood on the default branch long enough succeeded."""
-    linked, tip = [decision for decision in known if decision.commit], mainline(ws)
+    linked, tip = [decision for decision in known if decision.commit], ws.mainline
     if not linked or tip is None:
         return
     if refs.is_shallow(ws.git):
@@ -102,7 +96,7 @@ def _reverts(
 
 def citations(ws: Workspace, known: Container[str], moment: datetime, at: str) -> Iterator[Event]:
     """Ids in the messages of commits that do other work than managing learnings."""
-    tip = mainline(ws)
+    tip = ws.mainline
     if tip is None:
         return
     span = (f"-{MESSAGES_READ}", "--full-history", tip)
