@@ -106,6 +106,14 @@ def gitlearn_cases(repo: Path, rules: list[Row]) -> dict[str, Case]:
     long_task = " ".join(" ".join(rule["body"] for rule in rules[:100]).split()[:800])
     file = min((repo / ".gitlearn/learnings").iterdir())
     original = file.read_bytes()
+
+    def edit() -> None:
+        file.write_bytes(original + f"Take {next(_serial)}.\n".encode())
+
+    def restore() -> None:
+        file.write_bytes(original)
+        git(repo, "status")
+
     cold = Path(shutil.copytree(repo, repo.with_name(repo.name + "-cold")))
     busy = Path(shutil.copytree(repo, repo.with_name(repo.name + "-capture")))
     for copy in (cold, busy):
@@ -114,13 +122,9 @@ def gitlearn_cases(repo: Path, rules: list[Row]) -> dict[str, Case]:
         "context, short task": case("context", SHORT_TASK, "--no-semantic"),
         "context, 800 words": case("context", long_task, "--no-semantic"),
         "capture": Case(busy, lambda: [GITLEARN, "capture", new_rule(), "--no-semantic"]),
-        "lint, one changed file": case(
-            "lint",
-            str(file),
-            before=lambda: file.write_bytes(original + f"Take {next(_serial)}.\n".encode()),
-            after=lambda: (file.write_bytes(original), git(repo, "status")),
-        ),
-        "lint, everything": case("lint"),
+        "lint, one changed file": case("lint", str(file), before=edit, after=restore),
+        "lint, everything, after a change": case("lint", before=edit, after=restore),
+        "lint, everything, unchanged": Case(busy, lambda: [GITLEARN, "lint"]),
         "cold index": Case(
             cold,
             lambda: [GITLEARN, "index", "--no-semantic"],

@@ -52,12 +52,19 @@ class Embedder:
     def cosines(self, query: bytes, vectors: bytes) -> list[float]:
         """The cosine of one vector with each of many, joined end to end."""
         [target] = _unit(self._rows(query))
-        scores: list[float] = []
+        return list(self._along(target, self._rows(vectors)).tolist())
+
+    def distances_from_mean(self, vectors: bytes) -> list[float]:
+        """How far each vector is from the mean of all: little for a text about nothing special."""
         rows = self._rows(vectors)
+        mean = _unit(rows[:: len(rows) // _BLOCK_ROWS + 1]).mean(axis=0)
+        squares = 1 - 2 * self._along(mean, rows) + mean @ mean
+        return list(np.sqrt(squares.clip(min=0.01)).tolist())
+
+    def _along(self, target: NDArray[np.float32], rows: NDArray[np.int8]) -> NDArray[np.float32]:
         # A block at a time, which bounds memory and stays in the processor's cache.
-        for first in range(0, len(rows), _BLOCK_ROWS):
-            scores += (_unit(rows[first : first + _BLOCK_ROWS]) @ target).tolist()
-        return scores
+        starts = range(0, max(len(rows), 1), _BLOCK_ROWS)
+        return np.concatenate([_unit(rows[n : n + _BLOCK_ROWS]) @ target for n in starts])
 
     def nearest(self, vectors: bytes) -> list[tuple[int, int, float]]:
         """For each vector i, the closest other j, as (i, j, cosine)."""

@@ -6,21 +6,21 @@ from itertools import accumulate, pairwise
 
 from gitlearn.core import lexicon
 from gitlearn.core.claims import Claim
-from gitlearn.core.stances import Stances
 from gitlearn.core.vocabulary import qualifiers, topics
 
 
 def negated(x: Claim, y: Claim) -> frozenset[str]:
     """The terms that one text urges and the other denies."""
-    if not (x.may_deny or y.may_deny):
-        return frozenset()
-    return _defied(x.stances, y.stances) | _defied(y.stances, x.stances)
+    return _defied(x, y) | _defied(y, x)
 
 
-def _defied(ours: Stances, theirs: Stances) -> frozenset[str]:
+def _defied(denier: Claim, other: Claim) -> frozenset[str]:
     """What one text denies and the other urges: most of a phrase, as one word may be chance."""
     defied: frozenset[str] = frozenset()
-    for phrase in ours.denials:
+    for phrase in denier.stances.denials if denier.may_deny else ():
+        if phrase.isdisjoint(other.terms):
+            continue
+        theirs = other.stances
         urged = phrase & theirs.urged
         most = 2 * len(urged) > len(phrase) or urged == theirs.urged
         if most and phrase.isdisjoint(theirs.denied):

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from gitlearn.core.cues import DONT, ENGLISH, KIND, LANGUAGES, has_stem, search
-from gitlearn.core.model import SOURCES, Draft
+from gitlearn.core.draft import Draft
+from gitlearn.core.model import SOURCES
 from gitlearn.core.prose import Sentence
 from gitlearn.core.rules import capitalised, point, says, standing_language, stated_rules
 from gitlearn.core.run import Turn

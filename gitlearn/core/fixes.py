@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+from gitlearn.core.draft import Draft
 from gitlearn.core.failures import error_line, looks_failed
-from gitlearn.core.model import Draft
 from gitlearn.core.run import Turn
 from gitlearn.core.tools import interchangeable
 

@@ -24,7 +24,7 @@ FILLER = _words("""
     improve improves improving enhance enhances help helps readability maintainability usability
     approach approaches practice practices principle principles strategy strategies mechanism
     mechanisms technique techniques way ways
-    possible relevant actually really simply carefully ever
+    now henceforth possible relevant actually really simply carefully ever
 """)
 
 # The same in other languages, and scraps such as those of "e.g.". In capitals these are names.

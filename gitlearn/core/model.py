@@ -12,7 +12,8 @@ SOURCES = {"manual": 1.0, "approval": 0.95, "auto": 0.8}
 INACTIVE_STATES = ("retired", "graduated", "quarantined")
 
 
-@dataclass(frozen=True)
+# Never changed in place. It is not frozen only because that triples the time to make one.
+@dataclass
 class Learning:
     """One rule with its provenance. Equality ignores its place and other tools' counters."""
 
@@ -98,31 +99,6 @@ class Change:
     def load(cls, sides: list[dict[str, Any] | None]) -> Change:
         before, after = (Learning(**side) if side else None for side in sides)
         return cls(before, after)
-
-
-@dataclass(frozen=True)
-class Draft:
-    """A would-be learning, before it has an id, a file or a verdict."""
-
-    body: str
-    title: str | None = None
-    category: str = "tip"
-    source: str = "manual"
-    confidence: float | None = None
-    tier: str = "pattern"
-    paths: list[str] = field(default_factory=list)
-    author: str | None = None
-    model: str | None = None
-    ref: str | None = None
-    # A quotation from the run or comment. It goes in the commit, never in the ledger.
-    evidence: str | None = None
-    derived_from: list[str] = field(default_factory=list)
-    # The rest is set only by imports, which keep what the other tool recorded.
-    id: str | None = None
-    run: str | None = None
-    date: str | None = None
-    applied: int = 0
-    extra: list[str] = field(default_factory=list)
 
 
 class Problem(NamedTuple):

@@ -26,7 +26,8 @@ CANDIDATES = 100
 # A match much weaker than the best one is filler.
 SHARE_OF_BEST = 0.35
 RELEVANT_COSINE = 0.32
-COSINE_WEIGHT = 0.6
+UNRELATED_COSINE = 0.15
+COSINE_WEIGHT = 0.8
 
 
 class Hit(NamedTuple):
@@ -150,8 +151,9 @@ def _shared_words(
 
 def _words_needed(strong_terms: int, size: int) -> int:
     """The more words and rules there are, the more likely that some meet by chance."""
-    chances = strong_terms * size
-    return 1 if strong_terms <= 4 or chances <= 2000 else 2 if strong_terms <= 64 else 3
+    if strong_terms <= 3 or strong_terms * size <= 2000:
+        return 1
+    return 2 if strong_terms <= 64 else 3
 
 
 def rank(
@@ -174,7 +176,9 @@ def rank(
     query = _query(db, kind, text)
     lexical = _scores(db, kind, query, mask, max(limit, 3 * CANDIDATES if vectors else 0))
     cosines = vectors.cosines(kind, query_text(text), mask) if vectors else {}
-    scores = _fused(lexical, cosines, size) if cosines else lexical
+    scores = lexical
+    if vectors and cosines:
+        scores = _fused(lexical, _centred(cosines, vectors.distances_from_mean(kind)), size)
     best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
 
     shared = _shared_words(db, kind, query.terms if judge else [], best)
@@ -185,13 +189,21 @@ def rank(
     for number in best:
         words, cosine = shared[number], cosines.get(number, 0)
         by_words = len(words) >= needed and lexical.get(number, 0) >= SHARE_OF_BEST * top
+        # Words can meet by chance in texts that the model sees have nothing in common.
+        by_words &= cosines.get(number, 1) >= UNRELATED_COSINE or len(words) > needed
         by_meaning = cosine >= max(RELEVANT_COSINE, closest - 0.2)
         reasons = [f"shares {', '.join(words[:5])}"] if words else []
         reasons += [f"cosine {cosine:.2f}"] if number in cosines else []
-        if number in lexical or cosine >= RELEVANT_COSINE / 2:
+        if number in lexical or cosine >= UNRELATED_COSINE:
             why = "; ".join(reasons) or "shares only common words"
             hits.append(Hit(number, scores[number], by_words or by_meaning, why))
     return hits
+
+
+def _centred(cosines: dict[int, float], distances: dict[int, float]) -> dict[int, float]:
+    """Cosines as seen from the mean of the store, without what all its texts have in common."""
+    mean = sum(cosines.values()) / len(cosines)
+    return {number: (cosine - mean) / distances[number] for number, cosine in cosines.items()}
 
 
 def _fused(lexical: dict[int, float], cosines: dict[int, float], size: int) -> dict[int, float]:

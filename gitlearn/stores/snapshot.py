@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 from array import array
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
 from typing import Any
 
-from gitlearn.core.layout import Agent, Layout
+from gitlearn.core.layout import SHARED, Agent, Layout
 from gitlearn.core.model import Learning, Problem
 from gitlearn.stores.database import Database
 
@@ -105,20 +105,39 @@ class Snapshot:
         return [row for row in self.files if self.layout.location_of(row[1])]
 
     @cached_property
-    def rows(self) -> dict[int, Learning]:
-        """Every entry, inactive ones too, in file order. Exact copies get negative numbers."""
-        placed = json.loads(f"[{','.join(row[4] for row in self._collected)}]")
-        entries = [entry for file in placed for entry in file]
-        fields = self._fields([entry[0] for entry in entries])
-        loaded = json.loads(f"[{','.join(fields[entry[0]] for entry in entries)}]")
-        rows: dict[int, Learning] = {}
-        for (number, line, _), values in zip(entries, loaded, strict=True):
-            rows[-len(rows) if number in rows else number] = Learning(**values, line=line)
-        return rows
+    def _placed(self) -> list[tuple[int, int, str]]:
+        """The row, line and file of every entry, inactive ones too."""
+        files = json.loads(f"[{','.join(row[4] for row in self._collected)}]")
+        pairs = zip(self._collected, files, strict=True)
+        return [(number, line, row[1]) for row, entries in pairs for number, line, _ in entries]
 
-    @property
+    def _with_lines(self, placed: list[tuple[int, int, str]]) -> list[Learning]:
+        fields = self._fields([number for number, _, _ in placed])
+        loaded = json.loads(f"[{','.join(fields[number] for number, _, _ in placed)}]")
+        return [Learning(**values, line=at[1]) for at, values in zip(placed, loaded, strict=True)]
+
+    @cached_property
     def learnings(self) -> list[Learning]:
-        return list(self.rows.values())
+        """Every entry, inactive ones too, in file order."""
+        return self._with_lines(self._placed)
+
+    @cached_property
+    def rows(self) -> dict[int, Learning]:
+        return {at[0]: entry for at, entry in zip(self._placed, self.learnings, strict=True)}
+
+    def around(self, files: Container[str]) -> list[Learning]:
+        """The entries of some files, and all that count against the same caps or share an id."""
+        own = json.dumps([number for number, _, file in self._placed if file in files])
+        of_own = "IN (SELECT {} FROM learnings WHERE n IN (SELECT value FROM json_each(?1)))"
+        query = (
+            f"SELECT n FROM learnings WHERE id {of_own.format('id')} UNION "
+            f"SELECT n FROM learnings WHERE run {of_own.format('run')} UNION "
+            "SELECT n FROM learnings WHERE core"
+        )
+        peers = {number for (number,) in self.db.rows(query, own)}
+        return self._with_lines(
+            [at for at in self._placed if at[0] in peers or not at[2].startswith(SHARED)]
+        )
 
     @property
     def problems(self) -> list[tuple[str, Problem]]:

@@ -115,6 +115,10 @@ class Vectors:
         size = len(mask)
         return {number: cosine for number, cosine in pairs if number <= size and mask[number - 1]}
 
+    def distances_from_mean(self, kind: str) -> dict[int, float]:
+        numbers, vectors = self._read(kind)
+        return dict(zip(numbers, self.embedder.distances_from_mean(vectors), strict=True))
+
     def nearest(self, kind: str, mask: bytearray) -> list[tuple[int, int, float]]:
         """Each masked row, its closest other, and their cosine."""
         self.complete(kind, mask)

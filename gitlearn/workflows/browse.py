@@ -29,7 +29,7 @@ class Usage:
     failures: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass
 class Shown(Learning):
     usage: Usage = Usage()
     history: list[Revision] = field(default_factory=list)

@@ -6,9 +6,10 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 from gitlearn.adapters.git import refs
+from gitlearn.core.draft import Draft
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.guards import redact
-from gitlearn.core.model import Change, Draft, Learning
+from gitlearn.core.model import Change, Learning
 from gitlearn.core.run import strip_guidelines
 from gitlearn.stores import collections, ledger, proposals
 from gitlearn.stores.workspace import Workspace

@@ -16,14 +16,15 @@ from gitlearn.core.events import new_event
 from gitlearn.core.layout import may_matter
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count
+from gitlearn.core.tokens import estimate
 from gitlearn.stores import ledger
 from gitlearn.stores.events import Events
 from gitlearn.stores.snapshot import Snapshot
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.selection import Omission, Reason, Selection
 
 if TYPE_CHECKING:
     from gitlearn.stores.decisions import Decision
+    from gitlearn.workflows.selection import Omission, Reason, Selection
 
 
 @dataclass
@@ -55,47 +56,55 @@ def context(
     check_edits: bool = True,
 ) -> Context:
     """`given` holds ids that the session has already; `characters` is a host's own limit."""
-    # It takes as long as everything else together, so it runs beside it.
+    # In a large store this takes as long as all the rest, imports included, so it runs beside it.
     status = worktree.start_status(ws.git, pathspecs([".gitlearn"])) if check_edits else None
+    from gitlearn.workflows.selection import Selection
+
     try:
-        config, found = ws.config, ws.agent(agent)
+        found = ws.agent(agent)
         if found and not found.apply:
             ws.note(f"`apply` is off in {found.file}, so this agent is given nothing.")
             return Context("", 0, [], [], [], [], 0, [])
-        snapshot, events = ws.trusted(found), Events(ws, quick=True)
+        snapshot = ws.trusted(found)
         locations = snapshot.layout.seen_by(found)
-        pending, muted = _queue(ws, events)
-        task = task.strip() or None if task else None
-
         chosen = Selection(ws, snapshot, locations, budget, characters, given, explain)
-        chosen.leave_out_muted(muted)
         chosen.keep_in_scope([_from_root(ws, path) for path in paths])
-        chosen.fill_core()
-        chosen.fill_patterns(task, semantic)
-        decisions: list[Decision] = []
-        if config.decisions != "none" and ws.db.value("SELECT 1 FROM decisions LIMIT 1"):
-            from gitlearn.workflows.recall import recall
-
-            decisions = recall(ws, events, chosen, task, run, semantic)
-        text = prompt.assemble(*chosen.bullets)
-        result = Context(
-            text,
-            chosen.tokens(),
-            chosen.core,
-            chosen.patterns,
-            decisions,
-            chosen.omitted,
-            pending,
-            chosen.reasons,
-        )
-        if not dry_run and (text or (task and not given)):
+        task = (task or "").strip() or None
+        result = _fill(ws, chosen, task, run, semantic)
+        if not dry_run and (result.text or (task and not given)):
             _record(ws, result, run, task, chosen.relevant)
-        _warn(ws, snapshot, locations)
     finally:
         dirty = worktree.finish_status(ws.git, status) if status else {}
+    _note_damage(ws, snapshot, locations)
     if check_edits:
         _note_edits(ws, snapshot, locations, dirty)
     return result
+
+
+def _fill(
+    ws: Workspace, chosen: Selection, task: str | None, run: str | None, semantic: bool | None
+) -> Context:
+    events = Events(ws, quick=True)
+    pending, muted = _queue(ws, events)
+    chosen.leave_out_muted(muted)
+    chosen.fill_core()
+    chosen.fill_patterns(task, semantic)
+    decisions: list[Decision] = []
+    if ws.config.decisions != "none" and ws.db.value("SELECT 1 FROM decisions LIMIT 1"):
+        from gitlearn.workflows.recall import recall
+
+        decisions = recall(ws, events, chosen, task, run, semantic)
+    text = prompt.assemble(*chosen.bullets)
+    return Context(
+        text,
+        estimate(text),
+        chosen.core,
+        chosen.patterns,
+        decisions,
+        chosen.omitted,
+        pending,
+        chosen.reasons,
+    )
 
 
 def _from_root(ws: Workspace, path: str) -> str:
@@ -135,7 +144,7 @@ def _record(
         ledger.record(ws, [new_event("applied", None, data, run=run)])
 
 
-def _warn(ws: Workspace, snapshot: Snapshot, locations: list[str]) -> None:
+def _note_damage(ws: Workspace, snapshot: Snapshot, locations: list[str]) -> None:
     damaged = [path for path in snapshot.damaged if snapshot.layout.location_of(path) in locations]
     if damaged:
         more = f" and {count(len(damaged) - 1, 'more file')}" if damaged[1:] else ""

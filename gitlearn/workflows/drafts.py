@@ -8,13 +8,14 @@ from dataclasses import replace
 from gitlearn.adapters.git import worktree
 from gitlearn.adapters.git.runner import Git
 from gitlearn.core import scopes
+from gitlearn.core.draft import Draft
 from gitlearn.core.editing import apply_changes
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import random_id
 from gitlearn.core.grammar import MAX_ENTRY_CHARACTERS, clean_body
 from gitlearn.core.guards import inspect, redact, refuse_secrets
 from gitlearn.core.layout import file_for
-from gitlearn.core.model import CATEGORIES, SOURCES, TIERS, Change, Draft, Learning
+from gitlearn.core.model import CATEGORIES, SOURCES, TIERS, Change, Learning
 from gitlearn.core.text import derive_title, keyword, now, one_line, parse_fraction
 
 

@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from gitlearn.adapters.git import worktree
 from gitlearn.adapters.rulefiles import read_rules
 from gitlearn.core.documents import MAX_FILE_BYTES, decode
+from gitlearn.core.draft import Draft
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.grammar import Document, Entry, parse
 from gitlearn.core.guards import redact
 from gitlearn.core.layout import SUFFIX
 from gitlearn.core.metadata import classify
-from gitlearn.core.model import CATEGORIES, Draft
+from gitlearn.core.model import CATEGORIES
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.capture import Captured, propose
 from gitlearn.workflows.gate import Options, Skipped

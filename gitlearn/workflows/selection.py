@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from gitlearn.core import prompt
@@ -63,10 +64,6 @@ class Selection:
         # Whether some pattern bears on the task, for `stats`.
         self.relevant = False
         self._spent = 0
-        self._gists: dict[str, set[str]] = {}
-
-    def tokens(self) -> int:
-        return estimate(prompt.assemble(*self.bullets))
 
     def add(self, layer: int, bullet: str) -> bool:
         """Add a bullet whole if the budget allows it; nothing is ever cut."""
@@ -164,13 +161,11 @@ class Selection:
     def _repeats_any(self, learning: Learning, others: list[Learning]) -> bool:
         # The relation function takes longer to load than all the rest takes to run, so it is
         # asked only about pairs that share many words, and only once about each.
-        gist = self._gists.setdefault(learning.id, _gist(learning))
+        gist = _gist(learning.text)
         for other in others:
-            if other.id not in self._gists:
-                self._gists[other.id] = _gist(other)
             declared = learning.id in other.distinct or other.id in learning.distinct
             covers = other.paths in ([], learning.paths)
-            alike = len(gist & self._gists[other.id]) >= 0.4 * len(gist | self._gists[other.id])
+            alike = len(gist & _gist(other.text)) >= 0.4 * len(gist | _gist(other.text))
             if alike and covers and not declared and self._is_duplicate(learning, other):
                 return True
         return False
@@ -217,6 +212,7 @@ class Selection:
         self.reasons += [Reason(id, False, reason) for id in ids] if self.explain else []
 
 
-def _gist(learning: Learning) -> set[str]:
-    words = searchable(learning.text).lower().split()
+@lru_cache(maxsize=256)
+def _gist(text: str) -> set[str]:
+    words = searchable(text).lower().split()
     return {word.strip(".,;:!?`()")[:4] for word in words if word not in STOP_WORDS}

@@ -85,8 +85,7 @@ def replace_file(target: str, data: bytes) -> None:
 
 def start_status(git: Git, specs: list[str]) -> subprocess.Popen[bytes]:
     options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules", "--untracked-files=all")
-    # Its threads would take the processor from the work that this runs beside.
-    return git.spawn("-c", "core.preloadIndex=false", "status", *options, *specs)
+    return git.spawn("status", *options, *specs)
 
 
 def finish_status(git: Git, process: subprocess.Popen[bytes]) -> dict[str, str]:
@@ -107,6 +106,12 @@ def list_index(git: Git, paths: list[str]) -> tuple[dict[str, Blob], dict[str, s
         tags[path], mode, id, _ = head.split(" ")
         blobs[path] = Blob(mode, id)
     return blobs, tags
+
+
+def list_deleted(git: Git, *, staged: bool) -> list[str]:
+    """HEAD's files that are gone from the index or, unless `staged`, from the disk."""
+    options = ("--name-only", "-z", "--diff-filter=D", *(["--cached"] if staged else []))
+    return git.fields("diff-index", *options, "HEAD", "--")
 
 
 def list_files(git: Git) -> list[str]:

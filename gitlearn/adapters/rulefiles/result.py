@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gitlearn.adapters.markup import storable
-from gitlearn.core.model import Draft
+from gitlearn.core.draft import Draft
 
 EXCERPT_LENGTH = 80
 

@@ -10,10 +10,11 @@ from typing import Any
 from gitlearn.adapters.github import Comment, GitHub
 from gitlearn.adapters.llm import Model
 from gitlearn.core.comments import durable_rule, remembered
+from gitlearn.core.draft import Draft
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import digest
 from gitlearn.core.guards import redact
-from gitlearn.core.model import CATEGORIES, Draft
+from gitlearn.core.model import CATEGORIES
 from gitlearn.core.run import strip_guidelines
 from gitlearn.core.text import count, parse_time
 from gitlearn.stores import jobs

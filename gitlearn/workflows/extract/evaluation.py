@@ -8,8 +8,9 @@ from typing import Any
 from gitlearn.adapters.llm import Model
 from gitlearn.adapters.transcripts.recorder import clip
 from gitlearn.core.corrections import may_correct
+from gitlearn.core.draft import Draft
 from gitlearn.core.guards import redact
-from gitlearn.core.model import CATEGORIES, SOURCES, Draft, Learning
+from gitlearn.core.model import CATEGORIES, SOURCES, Learning
 from gitlearn.core.relation import relate
 from gitlearn.core.run import Turn
 from gitlearn.core.text import one_line

@@ -8,9 +8,10 @@ from dataclasses import replace
 
 from gitlearn.adapters.llm import Model
 from gitlearn.core.corrections import corrections
+from gitlearn.core.draft import Draft
 from gitlearn.core.fixes import error_fixes
 from gitlearn.core.layout import Agent
-from gitlearn.core.model import Draft, Learning
+from gitlearn.core.model import Learning
 from gitlearn.core.run import Run, Turn, strip_guidelines
 from gitlearn.core.text import count
 from gitlearn.stores import jobs, search

@@ -6,11 +6,12 @@ from collections import defaultdict
 from dataclasses import replace
 
 from gitlearn.adapters.llm import Model
+from gitlearn.core.draft import Draft
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import digest, new_event
 from gitlearn.core.grouping import group
 from gitlearn.core.layout import SHARED
-from gitlearn.core.model import Change, Draft, Learning
+from gitlearn.core.model import Change, Learning
 from gitlearn.core.text import count
 from gitlearn.stores.decisions import PREFIX, Decision
 from gitlearn.workflows import drafts

@@ -8,7 +8,7 @@ from typing import Any
 
 from gitlearn.adapters.llm import Model
 from gitlearn.core.claims import claim_of
-from gitlearn.core.model import Draft
+from gitlearn.core.draft import Draft
 from gitlearn.core.relation import relate
 from gitlearn.core.text import one_line
 from gitlearn.stores.decisions import Decision

@@ -66,7 +66,8 @@ def failures(
     order = {change.id: place for place, change in enumerate(changes) if change.after}
     if not order:
         return {}
-    subject = Subject(ws, snapshot, ws.config, snapshot.learnings, ws.head)
+    near = snapshot.around({change.learning.file for change in changes})
+    subject = Subject(ws, snapshot, ws.config, near, ws.head)
     subject.focus_on(
         sorted((e for e in subject.entries if e.id in order), key=lambda e: order[e.id])
     )
@@ -88,11 +89,11 @@ def _selected(select: Iterable[str]) -> set[str]:
 
 
 def _run(subject: Subject, rules: set[str]) -> list[Finding]:
-    findings = [
-        replace(finding, message=redact_secrets(finding.message))
-        for run_check, names in _CHECKS.items()
-        if rules.intersection(names)
-        for finding in run_check(subject)
-        if finding.rule in rules
-    ]
+    checks = [check for check, names in _CHECKS.items() if rules.intersection(names)]
+    findings = [_masked(f) for check in checks for f in check(subject) if f.rule in rules]
     return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.rule))
+
+
+def _masked(finding: Finding) -> Finding:
+    message = redact_secrets(finding.message)
+    return finding if message == finding.message else replace(finding, message=message)

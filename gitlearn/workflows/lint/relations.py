@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from gitlearn.core import scopes
+from gitlearn.core.events import digest
 from gitlearn.core.findings import Finding
 from gitlearn.core.guards import redact_secrets
 from gitlearn.core.meaning import is_close
@@ -29,10 +30,11 @@ _MESSAGES = {
 
 
 def related(subject: Subject) -> Iterator[Finding]:
-    reported: Counter[tuple[int, str]] = Counter()
+    reported: Counter[tuple[str, str, str]] = Counter()
     for earlier, later, relation in _clashes(subject):
-        reported[id(later), relation.kind] += 1
-        if reported[id(later), relation.kind] <= MAX_PER_ENTRY[relation.kind]:
+        key = later.id, later.file, relation.kind
+        reported[key] += 1
+        if reported[key] <= MAX_PER_ENTRY[relation.kind]:
             sure = relation.sure and not scopes.differ(earlier.paths, later.paths)
             name = f'{earlier.id} "{one_line(redact_secrets(earlier.title), 60)}"'
             message = _MESSAGES[relation.kind].format(name, earlier.id)
@@ -44,14 +46,15 @@ def _clashes(subject: Subject) -> Iterator[Pair]:
     place = {(entry.id, entry.file): n for n, entry in enumerate(subject.entries)}
     pairs = _by_index(subject) if len(subject.focused) <= FEW else _all_pairs(subject)
     seen = set()
-    for one, other, relation in sorted(pairs, key=lambda p: (not p[2].sure, -p[2].overlap)):
-        first, last = sorted(place.get((entry.id, entry.file), -1) for entry in (one, other))
-        if first < 0 or last < subject.first_focused or (first, last) in seen:
-            continue
-        seen.add((first, last))
-        earlier, later = subject.entries[first], subject.entries[last]
-        if _comparable(subject, earlier, later):
-            yield earlier, later, relation
+    for earlier, later, relation in sorted(pairs, key=lambda p: (not p[2].sure, -p[2].overlap)):
+        first, last = (place.get((entry.id, entry.file), -1) for entry in (earlier, later))
+        if first > last:
+            earlier, later, last = later, earlier, first
+        if last >= subject.first_focused and (earlier.id, earlier.file, last) not in seen:
+            seen.add((earlier.id, earlier.file, last))
+            if _comparable(subject, earlier, later):
+                # What the index gives has no line.
+                yield earlier, subject.entries[last], relation
 
 
 def _comparable(subject: Subject, one: Learning, other: Learning) -> bool:
@@ -65,17 +68,25 @@ def _by_index(subject: Subject) -> Iterator[Pair]:
     for entry in subject.arrived:
         neighbours.add(entry, "accepted")
     for entry in subject.focused:
-        if entry.active:
-            yield from ((entry, match.learning, match.relation) for match in neighbours.find(entry))
+        for other, _, relation, _ in neighbours.find(entry) if entry.active else []:
+            if other.id not in subject.superseded or other in subject.arrived:
+                yield entry, other, relation
 
 
 def _all_pairs(subject: Subject) -> Iterator[Pair]:
-    active = [entry for entry in subject.entries if entry.active]
+    active = [entry for entry in subject.whole_store() if entry.active]
     texts = [entry.text for entry in active]
-    for i, j, relation in related_pairs(texts, subject.config.duplicate_overlap):
-        yield active[i], active[j], relation
+    overlap = subject.config.duplicate_overlap
+
+    def compute() -> list[tuple[int, int, str, float, bool]]:
+        return [(i, j, r.kind, r.overlap, r.sure) for i, j, r in related_pairs(texts, overlap)]
+
+    # pre-commit passes a large store in several batches, and CI asks for several formats.
+    for i, j, *relation in subject.ws.db.memo("pairs", digest(str(overlap), *texts), compute):
+        yield active[i], active[j], Relation(*relation)
     if subject.vectors:
         rows = subject.snapshot.rows
         for i, j, cosine in subject.vectors.nearest("learnings", subject.snapshot.everything):
-            if is_close(rows[i].text, rows[j].text, cosine):
+            current = subject.superseded.isdisjoint((rows[i].id, rows[j].id))
+            if current and is_close(rows[i].text, rows[j].text, cosine):
                 yield rows[i], rows[j], CLOSE_IN_MEANING

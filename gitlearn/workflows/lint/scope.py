@@ -24,27 +24,27 @@ def subject_of(ws: Workspace, files: Sequence[str], staged: bool, base: str | No
     snapshot = ws.staged() if staged else ws.working(only_new=named if hooked else None)
     base_commit = refs.require(ws.git, base) if base else None
     config, problems = _config(ws, staged, base_commit, base)
-    subject = Subject(ws, snapshot, config, snapshot.learnings, base_commit or ws.head, problems)
+    wanted = _files_under(ws, snapshot, named, quiet=hooked) if files and "" not in named else None
+    if staged and not files and not base:
+        wanted = set(worktree.status(ws.git, [], staged=True))
+    entries = snapshot.learnings if wanted is None or base else snapshot.around(wanted)
+    subject = Subject(ws, snapshot, config, entries, base_commit or ws.head, problems)
     subject.staged = staged
-    if snapshot is not ws.snapshot(ws.head):
+    if snapshot is not (head := ws.snapshot(ws.head)):
         # Of two that clash, blame the one that is not committed yet, whatever its date.
-        committed = set(ws.snapshot(ws.head).ids())
-        subject.entries.sort(key=lambda entry: entry.id not in committed)
+        new = {c.id for c in collections.snapshot_changes(head, snapshot) if c.action == "add"}
+        subject.entries.sort(key=lambda entry: entry.id in new)
     if base_commit:
         _compare_with_base(subject, base_commit)
-    elif staged and not files:
-        subject.files = set(worktree.status(ws.git, [], staged=True))
-        subject.focus_on(e for e in subject.entries if e.file in subject.files)
-    if files and "" not in named:
-        wanted = _files_under(subject, named, quiet=hooked)
+    if wanted is not None:
         subject.files = wanted if subject.files is None else wanted & subject.files
         subject.focus_on(entry for entry in subject.focused if entry.file in wanted)
     return subject
 
 
-def _files_under(subject: Subject, named: set[str], quiet: bool) -> set[str]:
-    ws, layout = subject.ws, subject.snapshot.layout
-    known = {row[1] for row in subject.snapshot.files}
+def _files_under(ws: Workspace, snapshot: Snapshot, named: set[str], quiet: bool) -> set[str]:
+    layout = snapshot.layout
+    known = {row[1] for row in snapshot.files}
     wanted = named & known
     for path in sorted(named - known):
         if not os.path.lexists(os.path.join(ws.git.root, path)):
@@ -101,6 +101,7 @@ def _compare_with_base(subject: Subject, base: str) -> None:
         if change.after and (change.id in superseded or change.action == "add")
         if (change.id, change.after.file) not in places
     ]
+    subject.superseded = superseded
     subject.entries = [e for e in subject.entries if e.id not in superseded] + subject.arrived
     subject.focus_on(changed)
 

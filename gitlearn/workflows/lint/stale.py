@@ -88,15 +88,23 @@ class Files:
         return worktree.list_files(self.ws.git)
 
     @cached_property
-    def deleted(self) -> dict[str, str | None]:
-        """Each path that is gone, and the commit that took it, or None if that is uncommitted."""
+    def _ever_deleted(self) -> dict[str, str | None]:
+        """Each path that was deleted, and by which commit, or None if that is uncommitted."""
         tip = self.commit or self.ws.head
         if tip is None:
             return {}
-        past: dict[str, str | None] = dict(history.deleted_files(self.ws, tip))
-        past.update(dict.fromkeys(objects.list_tree(self.ws.git, tip)))
-        present = set(self.present)
-        return {path: commit for path, commit in past.items() if path not in present}
+        lately = [] if self.commit else worktree.list_deleted(self.ws.git, staged=self.staged)
+        return {**history.deleted_files(self.ws, tip), **dict.fromkeys(lately)}
+
+    @cached_property
+    def _suspect_names(self) -> set[str]:
+        """A quick first test, which spares most runs from listing the files that are present."""
+        return _with_folders(list(self._ever_deleted))
+
+    @cached_property
+    def deleted(self) -> dict[str, str | None]:
+        present = set(self.present) if self._ever_deleted else set()
+        return {path: commit for path, commit in self._ever_deleted.items() if path not in present}
 
     @cached_property
     def _gone_names(self) -> set[str]:
@@ -107,8 +115,12 @@ class Files:
 
     def gone_from(self, entry: Learning) -> list[Gone]:
         gone = [self._gone_scope(pattern) for pattern in entry.paths]
-        for name in _file_names(f"{entry.title} {entry.body}"):
-            if name in self._gone_names and not self._is_ignored(name):
+        for name in _file_names(f"{entry.title} {entry.body}") if self._suspect_names else []:
+            if (
+                name in self._suspect_names
+                and name in self._gone_names
+                and not self._is_ignored(name)
+            ):
                 gone.append(Gone(name, False, self._moved(name)))
         return [item for item in gone if item]
 

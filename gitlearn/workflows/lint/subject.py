@@ -20,6 +20,7 @@ class Subject:
     ws: Workspace
     snapshot: Snapshot
     config: Config
+    # Those being checked, and at least those others that share an id or a cap with them.
     entries: list[Learning]
     # The commit that the entries being checked would join.
     base: str | None
@@ -28,6 +29,8 @@ class Subject:
     files: set[str] | None = None
     # Entries that reached the base after the branch began, which the snapshot lacks.
     arrived: list[Learning] = field(default_factory=list)
+    # Ids that the base has changed or removed since, whose entries in the snapshot are out of date.
+    superseded: set[str] = field(default_factory=set)
     first_focused: int = 0
     staged: bool = False
     vectors: Vectors | None = None
@@ -47,9 +50,12 @@ class Subject:
 
     def active(self) -> list[tuple[Learning, bool]]:
         """Each active entry, and whether it is being checked."""
-        return [
-            (e, place >= self.first_focused) for place, e in enumerate(self.entries) if e.active
-        ]
+        first = self.first_focused
+        return [(entry, n >= first) for n, entry in enumerate(self.entries) if entry.active]
+
+    def whole_store(self) -> list[Learning]:
+        current = [entry for entry in self.snapshot.learnings if entry.id not in self.superseded]
+        return current + self.arrived
 
     def covers(self, path: str) -> bool:
         return self.files is None or path in self.files
