@@ -103,10 +103,10 @@ def test_pulls_of_a_branch_in_every_state_newest_first(server, github):
         server.add_pull(branch)
     server.merge(1, "c" * 40)
     server.close(3)
-    assert [(pull.number, pull.state, pull.merge_sha) for pull in github.pulls(BRANCH)] == [
-        (4, "open", None),
-        (3, "closed", None),
-        (1, "merged", "c" * 40),
+    assert [(pull.number, pull.state) for pull in github.pulls(BRANCH)] == [
+        (4, "open"),
+        (3, "closed"),
+        (1, "merged"),
     ]
 
 

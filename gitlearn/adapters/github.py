@@ -26,7 +26,6 @@ class PullRequest:
     url: str
     state: str  # open, closed or merged
     head_sha: str
-    merge_sha: str | None  # the commit that landed it, once merged
 
 
 @dataclass(frozen=True)
@@ -137,14 +136,12 @@ class GitHub:
 
 
 def _pull(item: Any) -> PullRequest:
-    # An unmerged pull request has a merge_commit_sha too: that of GitHub's trial merge.
     merged = bool(item.get("merged_at"))
     return PullRequest(
         number=int(item["number"]),
         url=item["html_url"],
         state="merged" if merged else item["state"],
         head_sha=item["head"]["sha"],
-        merge_sha=item.get("merge_commit_sha") if merged else None,
     )
 
 
