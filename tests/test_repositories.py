@@ -114,6 +114,8 @@ def test_the_main_job(tmp_path, kind):
         repo.read(MANY).count("\n") if kind == "autocrlf" else 0
     )
     assert (repo.path / ".gitlearn").exists() == ("sparse" not in kind)
+    repo.git("commit", "--quiet", "-m", "Work")
+    assert repo.git("show", "--name-only", "--format=") == "src/app.py"
     repo.git("fsck", "--no-dangling")
 
 
