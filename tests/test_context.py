@@ -138,7 +138,9 @@ def test_a_warm_context_imports_only_click(repo):
     repo.process(*command)
     imported = {line.rpartition("|")[2].strip() for line in repo.process(*command).err.splitlines()}
     assert "click" in imported
-    assert imported.isdisjoint({"yaml", "mistune", "git", "rich", "pathspec", "Stemmer", "numpy"})
+    assert imported.isdisjoint(
+        {"yaml", "mistune", "git", "rich", "pathspec", "snowballstemmer", "numpy"}
+    )
 
 
 @pytest.mark.parametrize(

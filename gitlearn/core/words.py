@@ -6,7 +6,7 @@ import re
 import unicodedata
 from functools import cache, lru_cache
 
-from Stemmer import Stemmer
+import snowballstemmer
 
 from gitlearn.core import lexicon
 
@@ -61,7 +61,7 @@ def stem(word: str) -> str:
     if len(word) < 4 or not (word.isascii() and word.isalpha()):
         return word
     # A stemmer keeps state while it works, so threads cannot share one.
-    return str(Stemmer("english", 0).stemWord(word))
+    return str(snowballstemmer.stemmer("english").stemWord(word))
 
 
 def text_key(text: str) -> str:
