@@ -272,3 +272,14 @@ def test_base_does_not_blame_a_renamed_file(branch):
     branch.git("mv", ".gitlearn/learnings/aaaa.md", ".gitlearn/learnings/pnpm.md")
 
     assert branch.findings("--base", "main") == []
+
+
+def test_a_large_store_is_judged_afresh_where_it_changed(repo, monkeypatch):
+    monkeypatch.setattr("gitlearn.workflows.lint.relations.FEW", 0)
+    repo.commit(pair(PNPM, NO_PNPM))
+    assert found(repo) == found(repo) == [("conflict", "error", "bbbb")]
+    # This moves the pair that is remembered to other places in the store.
+    repo.commit(rule_file("0000", RULES[0]) | rule_file("cccc", RULES[0].upper()))
+    assert found(repo) == [("conflict", "error", "bbbb"), ("duplicate", "error", "cccc")]
+    repo.commit(rule_file("bbbb", RULES[1]))
+    assert found(repo) == [("duplicate", "error", "cccc")]

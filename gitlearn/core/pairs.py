@@ -6,7 +6,7 @@ plane by bit plane, counts the terms that it shares with every other text at onc
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
 from gitlearn.core.claims import Claim, claim_of
@@ -17,13 +17,17 @@ _MAX_COMPARISONS = 2 * MAX_PARTNERS
 
 
 def related_pairs(
-    texts: Sequence[str], duplicate_overlap: float = 0.6
+    texts: Sequence[str],
+    duplicate_overlap: float = 0.6,
+    known: Mapping[tuple[str, str], Relation] | None = None,
 ) -> Iterator[tuple[int, int, Relation]]:
     """The pairs `(i, j, relation)`, with `i < j`, that `relate` relates, in no set order.
 
     Each text is paired with at most `MAX_PARTNERS` of the texts that have no more terms than it,
     those that share the most first, so a store of near copies gives few pairs yet stays connected.
+    `known` holds relations that need not be worked out again.
     """
+    known = known or {}
     claims = [claim_of(text) for text in texts]
     order = sorted(range(len(texts)), key=lambda index: len(claims[index].subject))
     seen = _Index(duplicate_overlap)
@@ -31,7 +35,8 @@ def related_pairs(
         partners = 0
         for rank in seen.candidates(claims[index]):
             i, j = sorted((index, order[rank]))
-            if relation := relate(texts[i], texts[j], duplicate_overlap):
+            pair = texts[i], texts[j]
+            if relation := known.get(pair) or relate(*pair, duplicate_overlap):
                 yield i, j, relation
                 partners += 1
                 if partners == MAX_PARTNERS:

@@ -14,6 +14,7 @@ from gitlearn.core.model import Learning
 from gitlearn.core.pairs import related_pairs
 from gitlearn.core.relation import Relation
 from gitlearn.core.text import one_line
+from gitlearn.stores.database import Database
 from gitlearn.workflows.lint.subject import Subject, finding
 from gitlearn.workflows.neighbours import CLOSE_IN_MEANING, Neighbours
 
@@ -76,17 +77,29 @@ def _by_index(subject: Subject) -> Iterator[Pair]:
 def _all_pairs(subject: Subject) -> Iterator[Pair]:
     active = [entry for entry in subject.whole_store() if entry.active]
     texts = [entry.text for entry in active]
-    overlap = subject.config.duplicate_overlap
-
-    def compute() -> list[tuple[int, int, str, float, bool]]:
-        return [(i, j, r.kind, r.overlap, r.sure) for i, j, r in related_pairs(texts, overlap)]
-
-    # pre-commit passes a large store in several batches, and CI asks for several formats.
-    for i, j, *relation in subject.ws.db.memo("pairs", digest(str(overlap), *texts), compute):
-        yield active[i], active[j], Relation(*relation)
+    for i, j, relation in _remembered_pairs(subject.ws.db, texts, subject.config.duplicate_overlap):
+        yield active[i], active[j], relation
     if subject.vectors:
         rows = subject.snapshot.rows
         for i, j, cosine in subject.vectors.nearest("learnings", subject.snapshot.everything):
             current = subject.superseded.isdisjoint((rows[i].id, rows[j].id))
             if current and is_close(rows[i].text, rows[j].text, cosine):
                 yield rows[i], rows[j], CLOSE_IN_MEANING
+
+
+def _remembered_pairs(
+    db: Database, texts: list[str], overlap: float
+) -> list[tuple[int, int, Relation]]:
+    """pre-commit passes a large store in batches, and between runs few of its texts change."""
+    keys = [digest(text) for text in texts]
+    setting, last = db.recall("pairs")
+    old_keys, rows = last if setting == str(overlap) else ([], [])
+    pairs = [(i, j, Relation(*fields)) for i, j, *fields in rows]
+    if old_keys != keys:
+        text_of = dict(zip(keys, texts, strict=True))
+        old = [text_of.get(key, "") for key in old_keys]
+        known = {(old[i], old[j]): relation for i, j, relation in pairs if old[i] and old[j]}
+        pairs = list(related_pairs(texts, overlap, known))
+        rows = [(i, j, r.kind, r.overlap, r.sure) for i, j, r in pairs]
+        db.remember("pairs", str(overlap), (keys, rows))
+    return pairs
