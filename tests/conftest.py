@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import real_model  # keeps the real environment, so it must be imported before that is sealed
+from fake_github import FakeGitHub
 from helpers import Repo, Team
 from hypothesis import settings
 
@@ -85,6 +86,17 @@ def repo(unborn):
 def team(tmp_path):
     """A bare remote whose default branch has the pull-request workflow."""
     return Team(tmp_path)
+
+
+@pytest.fixture
+def github(team, monkeypatch):
+    """Every clone takes the remote for a repository on this loopback GitHub."""
+    with FakeGitHub() as server:
+        server.head_sha = lambda branch: team.remote.git("rev-parse", branch, code=None)
+        team.remote.git("config", "--global", "gitlearn.forge", "github")
+        monkeypatch.setenv("GITHUB_API_URL", server.url)
+        monkeypatch.setenv("GH_TOKEN", "test-token")
+        yield server
 
 
 @pytest.fixture

@@ -1,8 +1,5 @@
 """What people and forges do to a shared remote."""
 
-from contextlib import contextmanager
-
-from fake_github import FakeGitHub
 from helpers import RULES
 
 BRANCH = "gitlearn/ada"
@@ -56,14 +53,3 @@ def merge(team, branch=BRANCH):
 def server_hook(team, name, script):
     team.remote.write({f"hooks/{name}": f"#!/bin/sh\n{script}\n"})
     (team.remote.path / "hooks" / name).chmod(0o755)
-
-
-@contextmanager
-def github_for(team, monkeypatch):
-    """Every clone takes the remote for a repository on this loopback GitHub."""
-    with FakeGitHub() as server:
-        server.head_sha = lambda branch: team.remote.git("rev-parse", branch, code=None)
-        team.remote.git("config", "--global", "gitlearn.forge", "github")
-        monkeypatch.setenv("GITHUB_API_URL", server.url)
-        monkeypatch.setenv("GH_TOKEN", "test-token")
-        yield server

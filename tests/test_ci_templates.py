@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 from helpers import CONFIG, RULES, Repo, rule_file
-from teamwork import changed_files, github_for
+from teamwork import changed_files
 
 ROOT = Path(__file__).parents[1]
 ANNOTATION = "::error file=.gitlearn/learnings/mine.md,line=1,title=conflict::conflicts with theirs"
@@ -139,16 +139,15 @@ def test_maintenance_sends_its_changes(team, forge):
     assert team.remote.git("branch", "--list", "gitlearn-ledger")
 
 
-def test_a_later_capture_job_opens_the_pull_request_that_one_could_not(team, monkeypatch):
+def test_a_later_capture_job_opens_the_pull_request_that_one_could_not(team, github):
     step = script_of("hooks/github/capture.yml")
-    with github_for(team, monkeypatch) as github:
-        github.add_pull("feature")
-        github.add_comment(1, "Always use uv instead of pip in this repository.")
-        github.permissions["ada"] = "write"
-        github.fail(403, on="POST")
-        run(team.clone("first"), step, code=1, NUMBER=1, HEAD_BRANCH="feature")
+    github.add_pull("feature")
+    github.add_comment(1, "Always use uv instead of pip in this repository.")
+    github.permissions["ada"] = "write"
+    github.fail(403, on="POST")
+    run(team.clone("first"), step, code=1, NUMBER=1, HEAD_BRANCH="feature")
 
-        run(team.clone("second"), step, NUMBER=1, HEAD_BRANCH="feature")
+    run(team.clone("second"), step, NUMBER=1, HEAD_BRANCH="feature")
 
     assert github.pulls[1]["head"]["ref"] == "gitlearn/review-comments"
     assert len(changed_files(team, "gitlearn/review-comments")) == 1

@@ -6,7 +6,6 @@ from teamwork import (
     BRANCH,
     changed_files,
     file_of,
-    github_for,
     propose,
     review_branch,
     server_hook,
@@ -18,12 +17,6 @@ from teamwork import (
 @pytest.fixture
 def ada(team):
     return team.clone("ada")
-
-
-@pytest.fixture
-def github(team, monkeypatch):
-    with github_for(team, monkeypatch) as server:
-        yield server
 
 
 def test_only_the_named_learnings_leave_a_feature_branch(team, ada):

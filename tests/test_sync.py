@@ -6,7 +6,6 @@ from teamwork import (
     BRANCH,
     changed_files,
     file_of,
-    github_for,
     merge,
     propose,
     review_branch,
@@ -20,12 +19,6 @@ from teamwork import (
 def ada(team):
     team.land(rule_file("aaaa", RULES[14]))
     return team.clone("ada")
-
-
-@pytest.fixture
-def github(team, monkeypatch):
-    with github_for(team, monkeypatch) as server:
-        yield server
 
 
 def send(repo, *rules):

@@ -103,7 +103,7 @@ class Events:
         query = f"SELECT id, type, at, run, subject, data FROM events WHERE {where} ORDER BY at, id"
         rows = self.db.rows(query, *parameters)
         data = json.loads(f"[{','.join(row[5] for row in rows)}]")
-        return [Event(*row[:5], values) for row, values in zip(rows, data, strict=True)]  # type: ignore[call-arg]
+        return [Event._make((*row[:5], values)) for row, values in zip(rows, data, strict=True)]
 
     def of_type(self, type: str, subjects: Iterable[str] | None = None) -> list[Event]:
         if subjects is None:

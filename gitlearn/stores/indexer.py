@@ -67,8 +67,12 @@ def build(
             query = "SELECT summary, visible, files FROM snapshots WHERE key = ?"
             stored = db.rows(query, previous)[0]
         else:
-            contents = {blobs[p]: data for p, data in overlay.items() if isinstance(data, bytes)}
-            stored = _Builder(git, db, contents).build(previous, changed, agents)  # type: ignore[arg-type]
+            contents = {
+                blob: data
+                for path, data in overlay.items()
+                if isinstance(data, bytes) and (blob := blobs[path])
+            }
+            stored = _Builder(git, db, contents).build(previous, changed, agents)
         db.rows("INSERT INTO snapshots VALUES (?, ?, ?, ?, ?)", key, commit, *stored)
         db.rows("DELETE FROM snapshots WHERE rowid <= last_insert_rowid() - ?", KEPT_SNAPSHOTS)
 

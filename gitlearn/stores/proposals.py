@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from gitlearn.adapters.git import objects, refs
@@ -37,9 +38,7 @@ def load(ws: Workspace) -> list[Proposal]:
     proposals = []
     for name, commit in tips.items():
         parent, time, changes, evidence, agent = ws.db.memo(
-            f"proposal:{name}",
-            commit,
-            lambda commit=commit: _read(ws, commit),  # type: ignore[misc]
+            f"proposal:{name}", commit, partial(_read, ws, commit)
         )
         loaded = [Change.load(change) for change in changes]
         proposals.append(Proposal(name, commit, parent, time, loaded, evidence, agent))
