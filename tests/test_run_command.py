@@ -119,3 +119,20 @@ def test_the_examples_second_run_is_given_what_its_first_learned(repo):
     assert "error:" in first.out and "is given 0 rules" in first.err
     assert "error:" not in second.out and "is given 1 rule" in second.err
     assert "--section engineering" in repo.read("blog-writer.learnings.md")
+
+
+def test_a_reader_that_goes_away_ends_the_agent_as_in_any_pipeline(writer):
+    script = "gitlearn run -- head -c 9000000 /dev/zero | head -c 1; exit ${PIPESTATUS[0]}"
+
+    result = writer.process("bash", "-c", script, code=128 + signal.SIGPIPE)
+
+    assert result.err.endswith("nothing was recorded or captured.\n")
+
+
+def test_only_so_much_output_is_kept_and_all_of_it_is_shown(writer, monkeypatch):
+    monkeypatch.setattr("gitlearn.adapters.child.MAX_KEPT_BYTES", 2**20)
+
+    result = run(writer, "sh", "-c", f"seq 200000; printf '{FIXED}'")
+
+    assert result.out.endswith(FIXED) and "Only the first 1 MiB" in result.err
+    assert writer.proposals() == []

@@ -15,6 +15,8 @@ from gitlearn.core.errors import GitlearnError
 
 # How long to go on reading after it has exited, in case something it started holds the pipes.
 _DRAIN_SECONDS = 2
+# An agent that prints in a loop must not fill the disk.
+MAX_KEPT_BYTES = 256 * 2**20
 
 
 class NotStartedError(GitlearnError):
@@ -68,14 +70,19 @@ _writing = threading.Lock()
 
 
 def _tee(source: IO[bytes], target: IO[bytes], copy: IO[bytes]) -> None:
-    while data := os.read(source.fileno(), 65536):
-        with _writing:
-            # A reader that has gone away, as `| head` does, must not stall the agent.
-            with suppress(OSError, ValueError):
-                target.write(data)
-                target.flush()
-            with suppress(OSError, ValueError):
-                copy.write(data)
+    with source:
+        while data := os.read(source.fileno(), 65536):
+            with _writing:
+                with suppress(OSError, ValueError):
+                    copy.write(data[: MAX_KEPT_BYTES - copy.tell()])
+                try:
+                    target.write(data)
+                    target.flush()
+                except OSError:
+                    # The reader has gone, as `| head` does. Closing the pipe passes that on, and
+                    # what is left in our buffer would fail again at exit and change the exit code.
+                    os.dup2(os.open(os.devnull, os.O_WRONLY), target.fileno())
+                    return
 
 
 def _feed(pipe: IO[bytes] | None, data: bytes | None) -> None:

@@ -77,6 +77,8 @@ def learn(
     ws: Workspace, run_id: str, code: int, output: Path, options: Options, model: str | None
 ) -> Captured:
     record_run(ws, run_id, "failure" if code else "success", f"exit code {code}")
+    if output.stat().st_size >= child.MAX_KEPT_BYTES:
+        ws.note(f"Only the first {child.MAX_KEPT_BYTES >> 20} MiB of the output were read.")
     run = read_transcript(output)
     run.id = run_id
     # In plain output, a line labelled "User:" is whatever the agent chose to print.
