@@ -193,3 +193,13 @@ def test_ledgers_merge_and_a_refused_push_keeps_the_events(team, ada):
     assert bob.json("sync")["pushed"]
     assert not ada.json("sync")["pushed"]
     assert ada.json("show", "aaaa")["usage"]["cited"] == 2
+
+
+def test_a_colleagues_other_edit_is_not_taken_for_a_closed_ones_merge(team, ada):
+    ada.cli("edit", "aaaa", "Terraform state stays in the vault.")
+    [added] = propose(ada, 0)
+    ada.cli("pr")
+    team.land(rule_file("aaaa", RULES[14], tier="core"))
+    team.remote.git("branch", "-D", BRANCH)
+
+    assert verdicts(ada) == {"aaaa": "returned", added: "returned"}

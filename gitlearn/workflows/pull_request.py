@@ -26,8 +26,8 @@ from gitlearn.workflows.table import change_table
 
 PUSH_TRIES = 3
 _FOOTER = (
-    "To reword a learning, edit its file and keep its id. To reject one, delete its file from this "
-    "branch: once this is merged, agents will not propose it again."
+    "To reword a learning, edit its heading and text, and keep its id. To reject one, delete its "
+    "file from this branch: once this is merged, agents will not propose it again."
 )
 
 

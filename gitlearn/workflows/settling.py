@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from functools import cache, cached_property
 
 from gitlearn.adapters.git import refs
 from gitlearn.adapters.github import PullRequest
-from gitlearn.core.model import Change
+from gitlearn.core.model import Change, Learning
 from gitlearn.stores import history
 from gitlearn.stores.sendings import Sending
 from gitlearn.stores.snapshot import Snapshot
@@ -22,7 +22,14 @@ def is_in(change: Change, snapshot: Snapshot) -> bool:
         return present is None
     if present is None or change.before is None:
         return present is not None
-    return replace(present, reviewer=None) != replace(change.before, reviewer=None)
+    # A colleague's edit of some other field is no sign of this one.
+    edited = _differences(change.before, change.after) - {"reviewer"}
+    return not edited.isdisjoint(_differences(change.before, present))
+
+
+def _differences(one: Learning, other: Learning) -> set[str]:
+    names = (field.name for field in fields(Learning) if field.compare)
+    return {name for name in names if getattr(one, name) != getattr(other, name)}
 
 
 @dataclass
