@@ -268,3 +268,46 @@ def test_twenty_clones_merge_with_no_driver(team):
     team.land({})
 
     assert len(team.maintainer.ids()) == 40
+
+
+@pytest.fixture
+def opposed(team):
+    """A clone, and a pending learning of its that conflicts with the accepted `aaaa`."""
+    team.land(rule_file("aaaa", "Always use pnpm."))
+    ada = team.clone("ada")
+    return ada, ada.propose("Never use pnpm.")
+
+
+def test_a_conflict_is_sent_with_a_warning(opposed):
+    ada, id = opposed
+
+    assert f"{id} conflicts with aaaa, so lint may fail" in ada.cli("pr").err
+
+
+def test_replace_sends_the_retirement_too_and_survives_a_failed_push(team, opposed):
+    ada, id = opposed
+    assert ada.json("pr", id, "--replace", "--dry-run")["sent"] == ["aaaa", id]
+    server_hook(team, "pre-receive", "exit 1")
+    ada.cli("pr", id, "--replace", code=1)
+    server_hook(team, "pre-receive", "exit 0")
+
+    result = ada.cli("pr", id, "--replace", "--json")
+
+    assert result.json["sent"] == ["aaaa", id] and "lint" not in result.err
+    assert file_of(team.remote, "aaaa", BRANCH) is None
+
+
+def test_keep_both_is_written_into_what_is_sent(team, opposed):
+    ada, id = opposed
+    assert "name their ids" in ada.cli("pr", "--keep-both", code=2).err
+
+    assert "lint" not in ada.cli("pr", id, "--keep-both").err
+    assert "distinct:aaaa" in team.remote.git("show", BRANCH)
+
+
+def test_a_hand_edit_is_sent_only_by_name(team, ada):
+    ada.write(rule_file("bbbb", RULES[0]))
+
+    assert "1 uncommitted change left out" in ada.cli("pr").err
+    assert ada.json("pr", "bbbb")["sent"] == ["bbbb"]
+    assert states(ada) == {"bbbb": "sent"}

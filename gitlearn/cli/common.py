@@ -36,6 +36,12 @@ model_option = click.option(
 accept_option = click.option(
     "--accept", is_flag=True, help="Accept at once, on the current branch."
 )
+replace_option = click.option(
+    "--replace", is_flag=True, help="Retire the learning that it relates to."
+)
+keep_both_option = click.option(
+    "--keep-both", is_flag=True, help="Mark it as distinct from what it relates to."
+)
 semantic_option = click.option(
     "--semantic/--no-semantic",
     default=None,

@@ -13,11 +13,13 @@ from gitlearn.workflows.sync import sync
 
 @click.command("pr")
 @click.argument("ids", nargs=-1, metavar="[ID...]", shell_complete=common.ids_of("pending"))
+@common.replace_option
+@common.keep_both_option
 @common.dry_run_option
 @common.json_option
-def pr_command(ids: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+def pr_command(ids: tuple[str, ...], dry_run: bool, as_json: bool, **answer: bool) -> None:
     """Send pending changes (by default, all) in your pull request."""
-    result = call(send, ids, dry_run=dry_run)
+    result = call(send, ids, dry_run=dry_run, **answer)
     if as_json:
         common.print_json(result)
     elif dry_run:

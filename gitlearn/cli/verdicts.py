@@ -15,8 +15,8 @@ from gitlearn.workflows.review import masked, summary
 @click.command("accept")
 @click.argument("ids", nargs=-1, metavar="[ID...]", shell_complete=common.ids_of("pending"))
 @click.option("--all", is_flag=True, help="Take everything that passes lint, and report the rest.")
-@click.option("--replace", is_flag=True, help="Retire the learning that it relates to.")
-@click.option("--keep-both", is_flag=True, help="Mark it as distinct from what it relates to.")
+@common.replace_option
+@common.keep_both_option
 @common.dry_run_option
 @common.json_option
 def accept_command(ids: tuple[str, ...], as_json: bool, **flags: Any) -> int:

@@ -12,8 +12,9 @@ from gitlearn.core import contrasts, lexicon
 from gitlearn.core.claims import Claim, claim_of
 from gitlearn.core.words import same_text, text_key
 
-__all__ = ["Relation", "least_overlap", "relate", "same_text", "text_key"]
+__all__ = ["VERBS", "Relation", "least_overlap", "relate", "same_text", "text_key"]
 
+VERBS = {"duplicate": "repeats", "conflict": "conflicts with", "similar": "resembles"}
 # From this overlap, another choice or amount is made for the same purpose.
 _SAME_PURPOSE = 0.4
 # From this overlap, texts are alike even if they are short or fill one template.

@@ -91,9 +91,12 @@ def amend(ws: Workspace, name: str, changes: list[Change]) -> Proposal:
         proposal = next((proposal for proposal in load(ws) if proposal.name == name), None)
         if proposal is None:
             raise GitlearnError("unknown-id", f"{changes[-1].id} has been settled meanwhile.")
+        # An earlier call may have left the same removals there.
+        others = {change.id for change in changes[:-1]}
         merged = [
             change
             for old in proposal.changes
+            if old.id not in others
             for change in (changes if old.id == changes[-1].id else [old])
         ]
         # A replaced learning may be newer than the commit that the proposal began on.

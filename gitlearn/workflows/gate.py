@@ -12,7 +12,7 @@ from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import Event, new_event
 from gitlearn.core.layout import SHARED, Agent
 from gitlearn.core.model import Learning
-from gitlearn.core.relation import relate, same_text
+from gitlearn.core.relation import VERBS, relate, same_text
 from gitlearn.stores import collections
 from gitlearn.stores.events import Events
 from gitlearn.stores.vectors import open_vectors
@@ -204,8 +204,7 @@ class Gate:
 
 
 def _describe(match: Match) -> str:
-    verbs = {"duplicate": "repeats", "conflict": "conflicts with", "similar": "resembles"}
     state = "on another branch" if match.state == "branch" else match.state
     reason = f": {match.reason}" if match.reason else ""
     other = match.learning
-    return f'{verbs[match.relation.kind]} {other.id} "{other.title}" ({state}{reason})'
+    return f'{VERBS[match.relation.kind]} {other.id} "{other.title}" ({state}{reason})'

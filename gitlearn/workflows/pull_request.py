@@ -4,31 +4,26 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from gitlearn.adapters import forge
 from gitlearn.adapters.git import refs, remote
 from gitlearn.adapters.git.runner import GitError
 from gitlearn.adapters.github import PullRequest
-from gitlearn.core.errors import GitlearnError
+from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import Event, digest, new_event
 from gitlearn.core.model import Change
-from gitlearn.core.text import count, now, one_line, slug, timestamp
+from gitlearn.core.text import count, now, slug, timestamp
 from gitlearn.stores import ledger, sendings
 from gitlearn.stores.events import Events
 from gitlearn.stores.sendings import Sending
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows import queue, review, sync
+from gitlearn.workflows import description, queue, review, revise, sync, verdicts
 from gitlearn.workflows.queue import Item
 from gitlearn.workflows.rolling import RollingBranch
 from gitlearn.workflows.settling import is_in
-from gitlearn.workflows.table import change_table
 
 PUSH_TRIES = 3
-_FOOTER = (
-    "To reword a learning, edit its heading and text, and keep its id. To reject one, delete its "
-    "file from this branch: once this is merged, agents will not propose it again."
-)
 
 
 @dataclass
@@ -48,12 +43,28 @@ def branch_of(ws: Workspace) -> str:
     return f"gitlearn/{name or digest(str(person), digits=8)}"
 
 
-def send(ws: Workspace, ids: Sequence[str] = (), *, dry_run: bool = False) -> Sent:
+def send(
+    ws: Workspace,
+    ids: Sequence[str] = (),
+    *,
+    replace: bool = False,
+    keep_both: bool = False,
+    dry_run: bool = False,
+) -> Sent:
     """Replay changes onto the remote's default branch, so that no feature commit rides along."""
     name = sync.require_remote(ws)
     branch = branch_of(ws)
+    if (replace or keep_both) and not ids:
+        raise UsageError("--replace and --keep-both answer for particular changes: name their ids.")
+    if not ids and (edits := [i for i in queue.everything(ws) if i.state == "uncommitted"]):
+        ws.note(f"{count(len(edits), 'uncommitted change')} left out: `gitlearn pr ID` sends one.")
+    named = queue.pick(queue.everything(ws), ids)
+    unsent = [item for item in named if item.state in ("pending", "uncommitted")]
+    answer = {"replace": replace, "keep_both": keep_both}
     if dry_run:
-        return Sent(branch, sent=[item.id for item in _chosen(ws, ids)])
+        changes = [change for item in unsent for change in verdicts.resolved(ws, item, **answer)]
+        return Sent(branch, sent=[each.id for each in (changes if ids else _chosen(ws, None))])
+    handles = {h for item in unsent for h in revise.prepare(ws, item, **answer)} if ids else None
     tries_left = PUSH_TRIES
     while True:
         tips = sync.fetch(ws)
@@ -63,16 +74,16 @@ def send(ws: Workspace, ids: Sequence[str] = (), *, dry_run: bool = False) -> Se
         tries_left -= 1
         try:
             with ws.writing():
-                return _send(ws, branch, tips.get(branch), _chosen(ws, ids))
+                return _send(ws, branch, tips.get(branch), _chosen(ws, handles))
         except GitError as error:
             if not tries_left or not remote.lost_race(error):
                 advice = "Nothing is lost: fix that and run `gitlearn pr` again."
                 raise GitlearnError("push", f"{error.message.rstrip('.')}. {advice}") from None
 
 
-def _chosen(ws: Workspace, ids: Sequence[str]) -> list[Item]:
-    items = queue.proposed(ws)
-    return [item for item in (queue.pick(items, ids) if ids else items) if item.state == "pending"]
+def _chosen(ws: Workspace, handles: set[str] | None) -> list[Item]:
+    pending = [item for item in queue.proposed(ws) if item.state == "pending"]
+    return [item for item in pending if handles is None or item.handle in handles]
 
 
 def _send(ws: Workspace, branch: str, tip: str | None, items: list[Item]) -> Sent:
@@ -84,6 +95,7 @@ def _send(ws: Workspace, branch: str, tip: str | None, items: list[Item]) -> Sen
         rolling.catch_up(items)
         if withdrawn := _withdrawn(ws, tip, default, earlier):
             rolling.commit(withdrawn, "Withdraw rejected learnings\n")
+            ws.note(f"Taking {count(len(withdrawn), 'rejected change')} out of {branch}.")
         # With nothing new to push, the pull request may still need opening.
         unfinished = awaited or bool(withdrawn)
     else:
@@ -93,7 +105,9 @@ def _send(ws: Workspace, branch: str, tip: str | None, items: list[Item]) -> Sen
     if not (sent or unfinished) or rolling.head == default:
         return Sent(branch)
 
-    title, body = _description(ws, rolling.head, default)
+    on_branch = description.changes_on(ws, rolling.head, default)
+    description.note_doubts(ws, on_branch, {item.id for item in sent})
+    title, body = description.title_and_body(on_branch)
     output = _push(ws, rolling.head, branch, title, body) if rolling.head != tip else ""
     _record(ws, sent, branch, rolling.head, pulls)
     result = Sent(branch, sent=[item.id for item in sent])
@@ -133,18 +147,6 @@ def _has_ended(ws: Workspace, tip: str, default: str, pulls: list[PullRequest]) 
         return pulls[0].state != "open"
     landed = ws.snapshot(default)
     return any(is_in(item.change, landed) for item in review.on_ref(ws, tip, default))
-
-
-def _description(ws: Workspace, head: str, default: str) -> tuple[str, str]:
-    evidence = {item.id: item.evidence for item in queue.proposed(ws)}
-    items = [
-        replace(item, evidence=evidence.get(item.id)) for item in review.on_ref(ws, head, default)
-    ]
-    items = review.annotated(ws, items, ws.snapshot(default))
-    subject = count(len(items), "change")
-    if len(items) == 1:
-        subject = one_line(review.masked(items[0]).learning.title, 80)
-    return f"Learnings: {subject}", f"{change_table(items)}\n\n{_FOOTER}"
 
 
 def _push(ws: Workspace, head: str, branch: str, title: str, body: str) -> str:

@@ -6,12 +6,12 @@ import re
 
 from gitlearn.core.guards import redact_secrets
 from gitlearn.core.model import Learning
+from gitlearn.core.relation import VERBS
 from gitlearn.core.text import count, markdown_text, one_line
 from gitlearn.workflows.queue import Item
 from gitlearn.workflows.review import summary
 
 CELL_CHARACTERS = 400
-_VERBS = {"duplicate": "repeats", "conflict": "conflicts with", "similar": "resembles"}
 
 
 def change_table(items: list[Item]) -> str:
@@ -28,7 +28,7 @@ def _cell(text: str) -> str:
 
 def _row(item: Item) -> list[str]:
     related = [
-        f"{_VERBS[other.relation]} {_cell(other.id)} ({other.state}): {_cell(other.text)}"
+        f"{VERBS[other.relation]} {_cell(other.id)} ({other.state}): {_cell(other.text)}"
         for other in item.related
     ]
     cells = [_change(item), _source(item.learning), _evidence(item), [str(item.repeats)], related]

@@ -53,8 +53,6 @@ def accept(
     """
     if bool(ids) == all:
         raise UsageError("Name the ids to accept, or give --all.")
-    if replace and keep_both:
-        raise UsageError("--replace and --keep-both are opposite answers: choose one.")
     person = refs.identity(ws.git)
     with ws.writing():
         branch = _branch(ws)
@@ -113,7 +111,8 @@ def _branch(ws: Workspace) -> str:
     if ws.trust.workflow == "pull-request" and branch == ws.default_branch:
         raise GitlearnError(
             "pull-request",
-            f"Learnings reach {branch} by pull request in this repository: run `gitlearn pr`.",
+            f"Learnings reach {branch} by pull request in this repository: run `gitlearn pr`, "
+            "which takes ids, --replace and --keep-both too.",
         )
     return branch
 
@@ -122,6 +121,8 @@ def resolved(
     ws: Workspace, item: Item, *, replace: bool, keep_both: bool, lenient: bool = False
 ) -> list[Change]:
     """A change together with the reviewer's answer to what it relates to. It comes last."""
+    if replace and keep_both:
+        raise UsageError("--replace and --keep-both are opposite answers: choose one.")
     if not (replace or keep_both) or item.action == "remove":
         return [item.change]
     snapshot = ws.trusted() if ws.trust.workflow == "pull-request" else ws.snapshot(ws.head)
