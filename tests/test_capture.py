@@ -239,3 +239,21 @@ def test_users_text_stays_text(repo):
     assert repo.git("log", "-1", "--format=%(trailers:key=Learning-Id,valueonly)", commit) == id
     assert repo.json("show", id)["body"] == text
     assert "\x1b" not in result.out + repo.cli("show", id).out + repo.cli("review").out
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [("v1/*.py", "api/v1/*.py"), ("web/**", "web/**"), ("*.py", "*.py"), ("/web/*", "/web/*")],
+)
+def test_a_scope_that_starts_at_a_folder_here_is_read_from_here(repo, typed, stored):
+    repo.commit({"api/v1/h.py": "", "web/a.ts": ""})
+
+    [learning] = (repo / "api").json("capture", RULES[0], "--path", typed)["proposed"]
+
+    assert learning["paths"] == [stored]
+
+
+@pytest.mark.parametrize("args", [["..."], [RULES[0], "--agent", fake_token()]])
+def test_no_words_or_a_credential_as_an_agents_name_is_refused(repo, args):
+    assert repo.cli("capture", *args, code=None).code in (1, 2)
+    assert repo.proposals() == []

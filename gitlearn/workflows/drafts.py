@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import replace
 
 from gitlearn.adapters.git import worktree
@@ -38,18 +39,22 @@ def storable(*texts: str | None) -> None:
     if len(joined) > MAX_ENTRY_CHARACTERS:
         message = f"The text is over the limit of {MAX_ENTRY_CHARACTERS:,} characters: shorten it."
         raise GitlearnError("too-large", message)
-    if "\0" in joined or joined.encode("utf-8", "replace").decode() != joined:
+    if "\0" in joined:
+        message = "The text holds NUL bytes, as UTF-16 does: convert it to UTF-8 and try again."
+        raise GitlearnError("encoding", message)
+    if joined.encode("utf-8", "replace").decode() != joined:
         raise GitlearnError("encoding", "The text is not UTF-8: convert it and try again.")
     refuse_secrets(joined)
 
 
 def scope(git: Git, pattern: str) -> str:
-    """A `--path` as a pattern from the root. One that names a real place is read from here."""
+    """A `--path` as a pattern from the root. One that starts at a real place is read from here."""
     pattern = pattern.strip()
-    anchored = pattern.startswith("/") and os.path.exists(git.root + pattern)
-    if ".." in pattern.split("/") or (
-        os.path.exists(os.path.join(git.start, pattern)) and not anchored
-    ):
+    # What comes before the first name that has a wildcard.
+    place = re.sub(r"[^/]*[*?\[{].*", "", pattern)
+    anchored = pattern.startswith("/") and os.path.exists(git.root + place)
+    is_here = bool(place) and os.path.exists(os.path.join(git.start, place)) and not anchored
+    if is_here or ".." in pattern.split("/"):
         inside = worktree.relative(git, pattern)
         pattern = inside + "/" * pattern.endswith("/") if inside else "**"
     if not pattern or not scopes.is_valid([pattern]):
@@ -79,12 +84,13 @@ def build(draft: Draft, location: str, run: str | None, author: str | None) -> L
         draft.model,
         draft.author,
         run,
+        location,
         *draft.paths,
         *draft.extra,
     )
     body = clean_body(draft.body)
     title = one_line(draft.title or "") or derive_title(body)
-    if not title:
+    if not title or not any(map(str.isalnum, title + body)):
         raise UsageError("The text holds no words: give the lesson in a sentence or two.")
     id = draft.id or random_id()
     learning = Learning(

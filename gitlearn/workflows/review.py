@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 from gitlearn.adapters.git import refs
 from gitlearn.core.guards import redact_secrets
@@ -104,9 +105,7 @@ def masked(item: Item) -> Item:
     """For showing: a hand edit or a colleague's branch has passed no guard."""
 
     def mask(learning: Learning) -> Learning:
-        return replace(
-            learning, title=redact_secrets(learning.title), body=redact_secrets(learning.body)
-        )
+        return Learning(**{name: _redacted(value) for name, value in vars(learning).items()})
 
     related = [replace(other, text=redact_secrets(other.text)) for other in item.related]
     return replace(
@@ -115,6 +114,12 @@ def masked(item: Item) -> Item:
         learning=mask(item.learning),
         related=related,
     )
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_redacted(each) for each in value]
+    return redact_secrets(value) if isinstance(value, str) else value
 
 
 def summary(item: Item) -> str:

@@ -17,6 +17,7 @@ from gitlearn.workflows import lint, queue
 from gitlearn.workflows.drafts import flags_of, storable
 from gitlearn.workflows.neighbours import Neighbours
 from gitlearn.workflows.queue import Item
+from gitlearn.workflows.review import masked
 
 Plan = dict[tuple[str | None, str], list[Change]]
 
@@ -64,13 +65,8 @@ def accept(
         verdict = Verdict(accepted=[] if all else done)
         plan: Plan = {}
         for item in chosen:
-            if (
-                (all or unattended)
-                and item.action != "remove"
-                and (flags := flags_of(item.learning))
-            ):
-                message = f"it {flags[0]}: read it, then run `gitlearn accept {item.id}`."
-                verdict.refused.append(Refusal(item.id, "unsafe", message))
+            if (all or unattended) and (refusal := _needs_reading(item)):
+                verdict.refused.append(refusal)
                 continue
             changes = resolved(ws, item, replace=replace, keep_both=keep_both, lenient=all)
             # Signing a hand edit would rewrite the file that the person has just saved.
@@ -89,10 +85,22 @@ def accept(
         verdict.replaced = [change.id for changes in plan.values() for change in changes[:-1]]
         if not dry_run:
             verdict.commit = _commit(ws, plan, taken, done, str(person) if sign else None)
+        for item in (item for item in taken if item.state == "sent"):
+            ws.note(f"{item.id} is in your pull request too, and stays there.")
         if taken and not dry_run and ws.default_branch not in (None, branch):
             holds = "only on this branch" if ws.trust.workflow == "local" else "for no agent"
             ws.note(f"This holds {holds} until {branch} is merged into {ws.default_branch}.")
         return verdict
+
+
+def _needs_reading(item: Item) -> Refusal | None:
+    flags = flags_of(item.learning) if item.action != "remove" else []
+    if not flags:
+        return None
+    advice = f"read it, then run `gitlearn accept {item.id}`"
+    if masked(item).learning != item.learning:
+        advice = "remove the credential and revoke it"
+    return Refusal(item.id, "unsafe", f"it {flags[0]}: {advice}.")
 
 
 def _chosen(ws: Workspace, items: list[Item], ids: Sequence[str]) -> list[Item]:
@@ -216,6 +224,8 @@ def reject(
     ws: Workspace, ids: Sequence[str], reason: str | None = None, *, dry_run: bool = False
 ) -> list[Item]:
     """Record a rejection in the ledger, so that `auto` does not propose the same again."""
+    if not ids:
+        raise UsageError("Name the ids to reject.")
     storable(reason)
     person = refs.identity(ws.git)
     with ws.writing():

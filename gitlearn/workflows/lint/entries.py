@@ -55,6 +55,7 @@ def low_confidence(subject: Subject) -> Iterator[Finding]:
 def unsafe(subject: Subject) -> Iterator[Finding]:
     for entry in subject.focused:
         parts = [entry.title, entry.body, entry.ref, entry.run, entry.author, *entry.extra]
+        parts += [entry.model, entry.reviewer, *entry.paths]
         for flag in inspect("\n\n".join(filter(None, parts))):
             # The others can be meant, and a reviewer can see them in a diff.
             severity = "error" if flag.kind in ("secret", "invisible") else "warning"
