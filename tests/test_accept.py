@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from helpers import RULES, Repo, entry, rule_file
+from helpers import RULES, Repo, entry, fake_token, rule_file
 
 MANY = "w.learnings.md"
 UV, PIP = "Use uv, not pip.", "Use pip, not uv."
@@ -235,3 +235,32 @@ def test_a_rejection_is_an_event_in_the_ledger(repo):
         "We use poetry",
     )
     assert repo.json("show", id)["status"] == "rejected"
+
+
+def test_accepting_hand_edits_after_a_proposal_leaves_their_file_clean(repo):
+    file, first = "w.learnings.md", entry("aaaa0001", RULES[0])
+    repo.commit({file: first})
+    id = repo.propose(RULES[1], "--agent", "w")
+    repo.write({file: first + entry("aaaa0002", RULES[2])})
+
+    repo.cli("accept", id)
+    repo.cli("accept", "--all")
+
+    assert (len(repo.ids()), repo.git("status", "--porcelain")) == (3, "")
+
+
+def test_a_credential_in_a_hand_edit_is_never_shown_nor_left_to_reading(repo):
+    repo.write(rule_file("aaaa", f"Use {fake_token()}.", ref=fake_token()))
+
+    assert fake_token() not in repo.cli("review", "--json").out
+    assert "revoke" in repo.cli("accept", "--all", code=1).err
+    assert repo.ids() == []
+
+
+def test_an_edit_of_what_another_branch_has_says_so(repo):
+    repo.git("switch", "--quiet", "-c", "feature")
+    id = repo.learn(RULES[0])
+    repo.cli("edit", id, RULES[1])
+    repo.git("switch", "--quiet", "main")
+
+    assert "switch to a branch that has it" in repo.cli("accept", id, code=1).err

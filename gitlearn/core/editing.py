@@ -54,17 +54,22 @@ def _wanted(document: Document, path: str, changes: list[Change]) -> dict[str, L
         # An interrupted accept may have written it already, with another answer to its neighbours.
         written = present and change.after and present.unreviewed() == change.after.unreviewed()
         if present != change.before and not written:
-            raise GitlearnError(
-                "changed",
-                f"{change.id} in {path} has changed since this was proposed: "
-                "commit or undo that edit, or reject this one and propose it again.",
-            )
+            raise GitlearnError("changed", _why_not(change.id, path, present))
         if present and change.after:
             # Another tool may have moved its counters since the change was made.
             wanted[change.id] = replace(change.after, applied=present.applied, extra=present.extra)
         else:
             wanted[change.id] = change.after
     return wanted
+
+
+def _why_not(id: str, path: str, present: Learning | None) -> str:
+    if present is None:
+        return f"{id} is not in {path} here: switch to a branch that has it, or reject this change."
+    return (
+        f"{id} in {path} has changed since this was proposed: "
+        "reject this change and propose it again, or undo that edit."
+    )
 
 
 def rewrite(document: Document, path: str, wanted: dict[str, Learning | None]) -> str:

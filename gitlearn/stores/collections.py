@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from operator import attrgetter
 
 from gitlearn.adapters.git import objects, worktree
 from gitlearn.adapters.git.objects import FileChange
@@ -75,13 +76,16 @@ def editor(changes: list[Change]) -> Editor:
 
 def editor_keeping(changes: list[Change], saved: Mapping[str, bytes]) -> Editor:
     """Like `editor`, but a file that ends up with a saved file's entries is that file exactly."""
+    by_id = attrgetter("id")
 
     def edit(files: Mapping[str, bytes]) -> dict[str, bytes | None]:
         new = editor(changes)(files)
         for path in new.keys() & saved.keys():
             typed = parse_bytes(saved[path], path)
             is_clean = not any(problem.severity == "error" for problem in typed.problems)
-            if is_clean and typed.learnings == parse_bytes(new[path], path).learnings:
+            made = parse_bytes(new[path], path).learnings
+            # In any order: an entry accepted meanwhile follows the hand edits only on disk.
+            if is_clean and sorted(typed.learnings, key=by_id) == sorted(made, key=by_id):
                 new[path] = saved[path]
         return new
 
