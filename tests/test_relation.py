@@ -164,3 +164,11 @@ def test_any_text_is_its_own_duplicate_and_order_never_matters(a, b):
     assert verdict(a, a) == ("duplicate", True)
     assert relate(a, b) == relate(b, a)
     assert claim_of(a).key == text_key(a)
+
+
+@pairs("""
+    Keep coverage > 80 // Keep coverage < 80
+    Compare with == in JS // Compare with === in JS
+""")
+def test_another_operator_is_a_conflict(a, b):
+    assert verdict(a, b)[0] == "conflict"

@@ -159,7 +159,7 @@ SYNONYMS = _groups("""
 RIVALS = _groups("""
     tabs spaces, npm yarn pnpm bun, pip uv poetry pipenv conda, pytest unittest, maven gradle,
     jest vitest mocha, camelcase pascalcase snake kebab, rebase squash, stdout stderr,
-    sync async, single double, lowercase uppercase, absolute relative, singular plural
+    sync async, single double, lowercase uppercase, absolute relative, singular plural, == ===
 """)
 
 # Opposites, which two sound rules may still use of one subject.
@@ -167,5 +167,5 @@ OPPOSITES = _groups("""
     before after, enable disable, allow deny block, add remove, true false, server client,
     public private, min max, minimum maximum, increase decrease, first last, mutable immutable,
     explicit implicit, big small, lazy eager, static dynamic, ascending descending, accept reject,
-    manual automatic, show hide, 前 后 後, antes después, avant après, vor nach
+    manual automatic, show hide, < <= > >=, 前 后 後, antes después, avant après, vor nach
 """)
