@@ -115,7 +115,8 @@ def test_the_core_has_a_ceiling(repo):
 def test_explain_accounts_for_every_learning(repo):
     stock(repo)
     lines = repo.cli("context", "reconnect the websocket", "--explain").err.splitlines()
-    assert lines[0] == "0000000a  given: relevant: shares reconnect, websocket"
+    why = "given: relevant: shares reconnect, websocket"
+    assert lines[0] == f"0000000a  {why}  (Websocket clients reconnect with jitter)"
     assert sum("left out: not relevant" in line for line in lines) == len(RULES) - 1
 
 

@@ -9,7 +9,7 @@ import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, talk
-from gitlearn.core.text import count, printable
+from gitlearn.core.text import count, one_line, printable
 from gitlearn.workflows.context import Context, context
 
 _REASONS = {
@@ -54,7 +54,7 @@ def _report(result: Context) -> None:
     for reason in result.explanation:
         talk(
             f"{reason.id}  {'given' if reason.given else 'left out'}: "
-            f"{_REASONS.get(reason.why, reason.why)}"
+            f"{_REASONS.get(reason.why, reason.why)}  ({one_line(reason.title, 50)})"
         )
     if result.omitted:
         parts = [f"{item.count:,} {_REASONS[item.reason]}" for item in result.omitted]

@@ -9,6 +9,7 @@ import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
+from gitlearn.core.layout import SHARED, conventional_location
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count, one_line
 from gitlearn.stores.decisions import Decision
@@ -73,7 +74,12 @@ def _row(row: Learning | Decision) -> str:
         state = "archived" if row.archived else row.outcome or "-"
         return f"{row.id}  {row.confidence:.2f} {state:8} {one_line(row.text, 100)}"
     scope = f"  ({one_line(', '.join(row.paths))})" if row.paths else ""
-    return f"{row.id}  {row.tier:7} {row.category:10} {row.source:8} {row.title}{scope}"
+    owner = (
+        ""
+        if row.file.startswith(SHARED)
+        else f"  [{one_line(conventional_location(row.file) or row.file)}]"
+    )
+    return f"{row.id}  {row.tier:7} {row.category:10} {row.source:8} {row.title}{scope}{owner}"
 
 
 @click.command("show")

@@ -53,6 +53,8 @@ def list_learnings(ws: Workspace, *, agent: str | None = None) -> list[Learning]
     snapshot, mask = _visible(ws, agent)
     for path in snapshot.damaged[:3]:
         ws.note(f"{path} has errors, so some of its entries may be missing: run `gitlearn lint`.")
+    if muted := [item.id for item in queue.waiting(ws) if item.mutes and snapshot.get(item.id)]:
+        ws.note(f"Retired in this clone, and so given to no agent here: {' '.join(muted)}.")
     learnings = [snapshot.rows[number] for number in snapshot.numbers(mask)]
     return sorted(learnings, key=lambda learning: learning.tier != "core")
 

@@ -163,5 +163,5 @@ def _note_edits(
     if edited:
         ws.note(
             f"Uncommitted edits in {count(len(edited), 'file')} were ignored: "
-            "see `gitlearn review`."
+            "see `gitlearn review` and `git status`."
         )

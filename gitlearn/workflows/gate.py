@@ -142,7 +142,10 @@ class Gate:
             same = reworded or same_text(learning.text, other.text)
             if same and not scopes.differ(learning.paths, other.paths):
                 self._count_repeat(learning, match)
-                return Skipped(learning.body, "duplicate", other.id, f"it {_describe(match)}")
+                why = f"it {_describe(match)}"
+                if learning.tier == "core" != other.tier:
+                    why += f"; to promote that, run `gitlearn edit {other.id} --tier core`"
+                return Skipped(learning.body, "duplicate", other.id, why)
         return None
 
     def _count_repeat(self, learning: Learning, match: Match) -> None:

@@ -132,9 +132,8 @@ def complete_id(prefix: str, ids: Iterable[str]) -> str | None:
         return wanted
     found = sorted(id for id in known if wanted and id.lower().startswith(wanted.lower()))
     if len(found) > 1:
-        raise GitlearnError(
-            "ambiguous-id", f"'{prefix}' could be {', '.join(found[:5])}: type more of it."
-        )
+        options = ", ".join(found[:5]) + (f" or {len(found) - 5:,} more" if found[5:] else "")
+        raise GitlearnError("ambiguous-id", f"'{prefix}' could be {options}: type more of it.")
     return found[0] if found else None
 
 

@@ -36,6 +36,7 @@ class Reason:
     id: str
     given: bool
     why: str
+    title: str
 
 
 class Selection:
@@ -187,7 +188,7 @@ class Selection:
         elif self.add(RULES, prompt.rule_bullet(learning)):
             self.mask[number - 1] = 0
             layer.append(learning)
-            self.reasons += [Reason(learning.id, True, why)] if self.explain else []
+            self.reasons += [Reason(learning.id, True, why, learning.title)] if self.explain else []
         else:
             self._omit("budget", [number])
             return False
@@ -203,13 +204,14 @@ class Selection:
             return
         if rest and (self.explain or len(listed) < LISTED_IDS):
             listed += self.snapshot.numbers(self.mask, limit=-1 if self.explain else LISTED_IDS)
-        ids = self.snapshot.ids_of(listed if self.explain else listed[:LISTED_IDS])
+        ids = self.snapshot.ids_of(listed[:LISTED_IDS])
         omission = next((known for known in self.omitted if known.reason == reason), None)
         if omission is None:
             self.omitted.append(omission := Omission(reason, 0, []))
         omission.count += total
         omission.ids = (omission.ids + ids)[:LISTED_IDS]
-        self.reasons += [Reason(id, False, reason) for id in ids] if self.explain else []
+        for learning in self.snapshot.load(listed) if self.explain else []:
+            self.reasons.append(Reason(learning.id, False, reason, learning.title))
 
 
 @lru_cache(maxsize=256)
