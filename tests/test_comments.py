@@ -61,3 +61,18 @@ def test_remember_lines_count_only_outside_quotes_and_fences():
         "/Remember Cite `sources`"
     )
     assert remembered(comment) == ["Use UTC", "Cite `sources`"]
+
+
+@pytest.mark.parametrize(
+    ("comment", "durable"),
+    [
+        ("Migrations have to be reversible.", True),
+        ("Public functions need docstrings.", True),
+        ("In general this looks good to me.", False),
+        ("Tests should pass once you rebase.", False),
+        ("We usually get about 200 requests per second.", False),
+        ("Let's avoid the extra allocation in this loop.", False),
+    ],
+)
+def test_a_requirement_is_told_from_a_report(comment, durable):
+    assert bool(durable_rule(comment)) == durable

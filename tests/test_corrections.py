@@ -146,3 +146,58 @@ def test_drafts_carry_category_source_and_evidence():
     assert (never.category, always.category) == ("warning", "pattern")
     assert (never.source, never.confidence) == ("approval", 0.95)
     assert never.evidence == "never push to main."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "From now on, always run the\nlinter before you push.",
+        "From now on, never push to main\nunless I ask you to.",
+        "Always squash commits before merging. Except on release branches.",
+        "Never use pip. It breaks the lock file. Unless uv is missing.",
+        "Ab jetzt immer pathlib bzw. httpx verwenden.",
+        "Ab jetzt bitte immer Typannotationen verwenden, z. B. bei allen Funktionen.",
+    ],
+)
+def test_a_rule_is_not_cut_short(text):
+    assert bodies(text) == [text.replace("\n", " ")]
+
+
+def test_a_short_line_that_is_whole_ends_the_rule():
+    assert bodies("never use pip\nadd the endpoint") == ["Never use pip"]
+
+
+@pytest.mark.parametrize("head", ["From now on:", "From now on, follow these rules:"])
+def test_a_cue_over_a_list_opens_each_item(head):
+    text = f"{head}\n1. Use ruff for formatting\n2. put tests under tests/unit\nThen:\n- run it"
+
+    assert bodies(text) == [
+        "From now on, use ruff for formatting",
+        "From now on, put tests under tests/unit",
+    ]
+
+
+@pytest.mark.parametrize(
+    "opening", ["How many times do I have to tell you:", "I already told you to"]
+)
+def test_exasperation_is_dropped(opening):
+    assert bodies(f"{opening} use pnpm, not npm.") == ["Use pnpm, not npm."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "今後の予定をREADMEに追加してください。",
+        "必ずしも必要ではないので、この関数を削除して。",
+        "Wir haben nie eine Antwort vom Server bekommen.",
+        "Next time the job runs it should pick up the new file.",
+    ],
+)
+def test_a_cue_in_another_sense_teaches_nothing(text):
+    assert bodies(text) == []
+
+
+def test_a_correction_can_be_taken_back():
+    said = [Turn("person", "Always use UTC.", "1"), Turn("person", "From now on, use tabs.", "2")]
+
+    assert bodies("Actually scratch that, keep spaces.", before=said) == ["Always use UTC."]

@@ -102,3 +102,15 @@ def test_luck_is_not_a_fix(error):
 
 def test_a_pipe_can_hide_a_second_failure():
     assert fixes("pytest", "uv run pytest | tail", output=ERROR) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "flag"),
+    [
+        ("npx prisma db push", "--accept-data-loss"),
+        ("terraform apply", "-lock=false"),
+        ("gsutil rm gs://logs", "-r"),
+    ],
+)
+def test_getting_past_a_safeguard_is_not_a_fix(old, flag):
+    assert fixes(old, f"{old} {flag}") == []

@@ -12,7 +12,7 @@ _USUALLY = r"(?:usually|generally|typically|normally|conventionally|consistently
 # A reviewer, unlike someone steering a task, is expected to generalise, so weaker cues count.
 _CUSTOM = "|".join(
     (
-        rf"\bwe(?:'ve| have)?(?: {DONT}| do| should)? {_USUALLY}\b",
+        rf"\bwe(?:'ve| have)?(?: {DONT}| do| should)? {_USUALLY}\b(?! (?:get|see|receive|hit)\b)",
         rf"\b(?:{_USUALLY}|in general|as a rule),? (?:(?:in|for) [^,]{{1,40}}, )?"
         rf"(?:we|you should|prefer|avoid|use|{DONT})\b",
         rf"\b{_USUALLY} (?:not )?(?:a )?(?:good|bad|better|best|prefer|discouraged|recommended)",
@@ -26,7 +26,8 @@ _CUSTOM = "|".join(
         r"\b(?:(?:best|good|bad|common|standard) practices?|conventionally|idiomatic|anti-?pattern"
         r"|rule of thumb|style ?guide|house style|our (?:policy|standard|style|guidelines)"
         r"|(?:is|are) (?:preferred|discouraged|not allowed))\b",
-        r"\b(?:should|must|please|let'?s|try to|best to|better to|like to) (?:\w+ )?avoid\b",
+        r"\b(?:should|must|please|let'?s|try to|best to|better to|like to) (?:\w+ )?avoid\b"
+        r"(?! (?:the|this|that) .*\b(?:this|here)\b)",
         r"\b(?:should|must)(?: not| never|n'?t) be used\b|\b(?:should be|best) avoided\b",
         r"\b(?:where|wherever|when|whenever) possible\b|\bas much as possible\b",
         r"\b(?:for consistency|consistent with|(?:rest of|throughout|across) (?:the|our) "
@@ -49,7 +50,8 @@ _GENERIC = "|".join(
         rf"{OPENING}(?:use|keep|write|put|start|end|spell out|capitali[sz]e|cite|limit|name|prefix)"
         rf" (?!{_DEFINITE})(?:{KIND}|.* (?:for|in|with|on) (?:all |every |{KIND})|.* when \w+ing)",
         rf"(?:^|, |\b(?:think|believe|imo|that) )(?:all |our )?{KIND} "
-        r"(?:should|must|need to)(?:n't)? ",
+        r"(?:should|must|need to|have to)(?:n't)? (?!(?:pass|work|be (?:fine|green|ok))\b)",
+        rf"^(?:all |our )?{KIND} (?:need|require) {KIND}",
         r"^(?:every|each|any|no) (?:[\w-]+ ){1,3}(?:should|must|needs)\b",
         rf"^no (?!need|worries|problem|idea|thanks|changes|issues|comments\W*$|objections|concerns"
         rf"|further|more|other|strong){KIND} (?:in|as|for|on)\b",
@@ -61,6 +63,7 @@ _PARTICULAR = (
 )
 _UNSURE = (
     r"\b(?:for now|this time|i wonder|not sure|(?:do not|don't) know|is there|let me know|lmk)\b"
+    r"|\b(?:looks? (?:good|fine|great)|lgtm|this (?:one )?is (?:fine|ok))\b"
     r"|^(?:why|how|what|do (?:we|you)|does|is|are)\b"
 )
 _REMEMBER = re.compile(r" {0,3}/remember:?\s+(\S.*)", re.I)

@@ -22,6 +22,7 @@ _CONVENTION = (
 # "Don't put emojis in commit messages" is about a kind of work; "don't touch the tests" is not.
 _ABOUT_A_KIND = rf"^(?:{DONT} (?:use|put|add|include)|stop \w+ing) (?!the\b)[^,]* (?:in|to) {KIND}"
 _OBJECTION = r"^\W*(?:no+|nope|wrong|nein|non|不对|不是|不|いいえ|いや|違う)[,.!，、。 ]"
+_RETRACTION = r"^(?:\w+[,.!]? ){0,2}(?:(?:scratch|forget|disregard) that(?! \w)|i take that back)"
 _NAME = re.compile(r"[a-z][a-z0-9+-]*")
 
 
@@ -29,11 +30,15 @@ def corrections(turns: Sequence[Turn]) -> list[tuple[Turn, Draft]]:
     found: list[tuple[Turn, Draft]] = []
     programs = set(TOOLS)
     agent_acted = False
+    previous = None
     for turn in turns:
         if turn.role != "person":
             agent_acted = True
             programs.update((turn.command or "").split(maxsplit=1)[:1])
             continue
+        if search(_RETRACTION, turn.text[:60]):
+            found = [(said, draft) for said, draft in found if said is not previous]
+        previous = turn
         if not has_stem(turn.text):
             continue
         # Before the agent has done anything, "use X, not Y" only specifies the task.

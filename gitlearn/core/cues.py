@@ -86,9 +86,11 @@ ENGLISH = Language(
     "convention policy style only",
     lead_in=r"(?:(?:no+|nope|wrong|stop|wait|again|remember|note|important|rule|reminder|nit"
     r"|nitpick|minor|suggestion|todo|tip|right|great|good|nice|perfect|look|well|thanks|thank you"
-    r"|that'?s (?:wrong|not right)|one more thing|i (?:already )?told you(?: before)?|as i said)"
+    r"|that'?s (?:wrong|not right)|one more thing|i (?:already )?told you(?: before)?|as i said"
+    r"|how many times (?:do i have to|must i) (?:tell you|say (?:it|this))|for the last time)"
     r"(?: \([\w -]{1,20}\))?(?: ?[,.!:;—–]+| -+) *|(?:ugh+|argh+|hm+|oh|ah|hey|ok|okay|yes|yeah"
     r"|actually|also|and|but|so|btw|by the way|fyi|sorry|seriously|please|pls|nit|remember that"
+    r"|i(?:'ve| have)? (?:already )?(?:told|asked) you to"
     r"|no(?= (?:use|we|don'?t|never|always)\b))\b[,.!:]* +)",
     standing=rf"{OPENING}(?:always|never(?:,? ever,?)?|{DONT} ever) {BARE_VERB}"
     rf"|{OPENING}(?:we|you) (?:{_MUST} (?:always|never)|always {_MUST}) {BARE_VERB}"
@@ -98,7 +100,7 @@ ENGLISH = Language(
     rf"(?:please |you |we |let'?s |just )?{_ORDER}"
     rf"|^(?:from now on|going forward|henceforth),? (?:please )?(?:{BARE_VERB}|{KIND} go)"
     r"(?! (?:is|are|will)\b)"
-    rf"|^{FUTURE}.*\b(?:{_MUST}|i (?:want|expect)|i'd like)\b"
+    rf"|^(?!next time (?:the|it|this|that) ){FUTURE}.*\b(?:{_MUST}|i (?:want|expect)|i'd like)\b"
     rf"|(?:{OPENING}{_ORDER}|\b{_MUST}\b)(?:(?! (?:so|to|for|we|i|in case) ).)*"
     rf" {FUTURE}(?:[.!,;]| because|$)"
     rf"|{OPENING}{_ORDER}.* (?:from now on|going forward)\b"
@@ -153,7 +155,7 @@ GERMAN = Language(
     r"|^(?:bitte )?(?:immer|stets|nie|niemals) (?!noch|wieder|wenn|diese).*\w(?:en|ern)(?:[.!,]|$)"
     r"|\b(?:wir (?:verwenden|nutzen|benutzen)|(?:verwenden|nutzen|benutzen) wir)\b"
     r"(?:(?! und | aber ).)*\b(?:immer|nie|niemals|nicht|keine?|statt|hier)\b"
-    r"|^wir \w+en (?:nie|niemals)\b",
+    r"|^wir (?!haben|hatten|waren|wurden|konnten)\w+en (?:nie|niemals)\b",
     contrast=r"^(?:bitte )?(?:verwende|benutze?|nutze?|nimm) .*\b(?:nicht|statt|anstatt|kein)\b",
     passing=r"\b(?:vorerst|erst ?mal|noch nicht|diesmal|heute|im moment|vielleicht|warum)\b",
     dangling=r"\b(?:mache?|tu|lass) (?:das|es|dies)\b|\bso ?(?:et)?was\b",
@@ -190,7 +192,8 @@ CHINESE = Language(
 JAPANESE = Language(
     stems="後 から 常に 必ず いつも 毎回 絶対 決して 使 禁止",
     lead_in=r"(?:いいえ|いや|違います|違う|ちがう|だめ|ダメ|あと|えっと)[、,。！!]+ *",
-    standing=r"(?:今後|これからは|次回から|次からは|以後|常に(?<!非常に)|必ず|いつも(?!あり)|毎回|絶対に?|決して)"
+    standing=r"(?:今後(?!の)|これからは|次回から|次からは|以後|常に(?<!非常に)|必ず(?!しも)"
+    r"|いつも(?!あり)|毎回|絶対に?|決して)"
     rf".*{_JA_ORDER}|(?:うち|この(?:プロジェクト|リポジトリ|チーム))では.*(?:使|禁止)",
     contrast=r"(?:ではなく|じゃなく|の代わりに).*使|使わないで",
     passing=r"今回|今は|今だけ|今日|とりあえず|一旦|いったん|まだ|かも|なぜ|[すの]か\W*$",

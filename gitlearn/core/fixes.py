@@ -27,11 +27,16 @@ _READING_TOOL = re.compile(r"read|grep|glob|search|fetch|view|list|todo|plan|^ls
 _BYPASS = re.compile(
     r"(?:^| )(?:sudo|doas|-[a-z]?f|-D|--(?:force|no-verify|no-gpg|skip|ignore|insecure|allow|unsafe"
     r"|break-system|legacy-peer|no-check|no-sandbox|no-deps|no-cov|no-strict|no-frozen|disable"
-    r"|trusted-host|privileged|admin|hard|exit-zero|pass-?with-?no|dangerously)\S*"
+    r"|trusted-host|privileged|admin|hard|exit-zero|pass-?with-?no|dangerously|accept-"
+    r"|auto-approve|overwrite|no-lock)\S*"
     r"|-Dskip\S*)(?= |$)"
     r"|\b\w{0,30}(?:SKIP|HUSKY|NO_VERIFY|INSECURE|UNAUTHORIZED|ALLOW|DISABLE|IGNORE|BREAK_SYS)"
-    r"\w{0,30}=|(?:verify|gpgsign|strict-ssl)=false",
+    r"\w{0,30}=|(?:verify|gpgsign|strict-ssl|lock|check|validate)=false",
     re.I,
+)
+# When one of these refuses, the refusal may be all that saved the data.
+_DESTROYS = re.compile(
+    r"\b(?:rm|rmi|rmdir|rb|delete|destroy|drop|prune|purge|reset|truncate|wipe|kill)\b(?<!--rm)"
 )
 # These change what is run or shown, not whether it can work.
 _SELECTS_OR_REPORTS = re.compile(
@@ -109,7 +114,7 @@ def _fix(failure: Turn, success: Turn) -> Draft | None:
         return None
     if _CREDENTIAL.search(new.shown) or _BYPASS.findall(new.shown) != _BYPASS.findall(old.shown):
         return None
-    title = _change(old, new, error)
+    title = None if _DESTROYS.search(new.shown) else _change(old, new, error)
     if not title:
         return None
     quoted = error.replace("`", "'")

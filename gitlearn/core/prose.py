@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from gitlearn.core.cues import FUTURE
 from gitlearn.core.run import strip_injected
+from gitlearn.core.text import FULL_STOP
 
 # Anything longer is not a rule, and the limit keeps every cue's search cheap.
 _MAX_SENTENCE_CHARS = 500
@@ -28,8 +30,17 @@ _QUOTED = re.compile(
     r"`[^`]{1,400}`|\"[^\"]{1,400}\"|“[^“”]{1,400}”|„[^„“]{1,400}“|«[^«»]{1,400}»"
     r"|「[^「」]{1,400}」|(?<!\w)['‘][^'‘’]{1,400}['’](?!\w)"
 )
-_SENTENCE_END = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\bz\.B)[.!?]\)?(?=\s|$)|[。！？]|$"
+_SENTENCE_END = re.compile(rf"{FULL_STOP}\)?(?=\s|$)|[。！？]|$")
+# A line break, written as a tab, where the sentence plainly goes on.
+_UNFINISHED = re.compile(
+    r"(?:,|\b(?:the|an?|to|of|with|for|and|or|not|use|always|never|before|after|than))\t"
+    r"|\w\t(?:unless|except|until|because|before|after|when|if|without|instead|rather|or|but)\b"
+)
+# "From now on:" over a list opens each of its items.
+_HEADS_A_LIST = re.compile(
+    rf"(?:please )?({FUTURE}|always|never)"
+    r"(?:,? (?:please )?(?:\w+ )?(?:these|the following)(?: \w+)?)?:",
+    re.I,
 )
 
 
@@ -77,17 +88,32 @@ def paragraphs(text: str) -> Iterator[list[Sentence]]:
 def _own_paragraphs(text: str) -> Iterator[str]:
     held: list[str] = []
     handed_over = False
+    opening = ""
     for line in unfenced_lines(text):
         marker = _LIST_MARKER.match(line)
         words = " ".join(line[marker.end() if marker else 0 :].split())
-        # People end a chat line without a full stop, so only a long line can have been wrapped.
-        wrapped = held and not marker and len(held[-1]) > 50 and words[:1].islower()
+        wrapped = held and not marker and _goes_on(held[-1], words)
         own = words and not handed_over and (marker or not _PASTED.match(line))
         if held and not (wrapped and own):
             yield " ".join(held)
             held = []
+        if own and not wrapped and not marker and (cue := _HEADS_A_LIST.fullmatch(words)):
+            opening = cue[1] + (", " if " " in cue[1] else " ")
+            continue
+        if words and not (marker or wrapped):
+            opening = ""
         if own:
-            held.append(words)
+            held.append(opening + _lowered(words) if opening and marker else words)
         handed_over = bool(words) and (handed_over or bool(_INTRODUCES.search(words[-60:])))
     if held:
         yield " ".join(held)
+
+
+def _goes_on(line: str, following: str) -> bool:
+    """People end a chat line without a full stop, so a short one has ended unless it cannot."""
+    unfinished = len(line) > 50 or _UNFINISHED.search(f"{line[-20:]}\t{following[:20]}")
+    return bool(unfinished) and following[:1].islower()
+
+
+def _lowered(item: str) -> str:
+    return item[0].lower() + item[1:] if item.split()[0].istitle() else item

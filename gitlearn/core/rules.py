@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 
 from gitlearn.core.cues import FUTURE, LANGUAGES, Language, search
 from gitlearn.core.prose import Sentence, paragraphs
 
 _LEAD_INS = f"^(?:{'|'.join(language.lead_in for language in LANGUAGES)}|@[\\w-]+[,:]? )"
-_REASON = (
-    r"^(?:because|since|otherwise|(?:it|that|they|this)(?:'s| is| are|'ll| will| would| can)?"
+# A sentence that belongs to the rule before it: a reason or an exception.
+_SEQUEL = (
+    r"^(?:except|unless|but not|the (?:only |one )?exception|excepto|salvo|außer|sauf|除非|ただし)"
+    r"|^(?:because|since|otherwise|(?:it|that|they|this)(?:'s| is| are|'ll| will| would| can)?"
     r" (?:break|cause|make|keep|help|leave|avoid|prevent|confuse|hide|slow|faster|slower|safer"
     r"|deprecated|generated|gets?|protected|too )|use .* instead\W*$|porque|si no,|weil|sonst|denn"
     r"|parce qu|car |sinon|因为|因為|否则|不然|なぜなら)|(?:から|ため)です。$"
@@ -17,21 +20,24 @@ _REASON = (
 # Where a rule may begin after other business in the same sentence.
 _CLAUSE = rf"[;:—–] ?| -+ |,? (?:and|but|so) (?={FUTURE}|we )|, (?={FUTURE}|we |never |always )"
 _MAX_CLAUSES = 4
-_BACK_TO_TASK = r"(?:[,;—]| -| and) ?(?:and |so |but )?(?:now\b|go ahead|(?:please )?(?:re|un)do )"
+_MAX_SEQUELS = 2
+_BACK_TO_TASK = (
+    r"(?:[,;—]| -| and) ?(?:and |so |but )?(?:now\b|go ahead|(?:please )?(?:re|un)do )"
+    r"|(?:[;—]| -|, so) ?(?:please )?fix (?:the|this|that|it)\b"
+)
 _REPORTED = r"\b(?:says?|said|reads|wrote|prints|error|warning|message|log|translate|text|add)\b"
 
 
 def stated_rules(text: str, is_rule: Callable[[Sentence], bool]) -> Iterator[str]:
-    """Each sentence that passes `is_rule`, without its lead-in and with the reason after it."""
+    """Each sentence that passes `is_rule`, without its lead-in and with its reason or exception."""
     for sentences in paragraphs(text):
-        for sentence, following in zip(sentences, [*sentences[1:], None], strict=False):
+        for after, sentence in enumerate(sentences, 1):
             if search(r"[?？][!)]*$", sentence.masked):
                 continue
-            rule = next(filter(is_rule, _clauses(sentence)), None)
-            if rule and following and _is_reason(following):
-                yield f"{rule.text}{' ' * rule.text[-1].isascii()}{following.text}"
-            elif rule:
-                yield rule.text
+            if rule := next(filter(is_rule, _clauses(sentence)), None):
+                sequels = takewhile(_is_sequel, sentences[after : after + _MAX_SEQUELS])
+                gap = " " * rule.text[-1].isascii()
+                yield gap.join(each.text for each in (rule, *sequels))
 
 
 def standing_language(sentence: Sentence) -> Language | None:
@@ -59,8 +65,8 @@ def capitalised(rule: str) -> str:
     return rule[0].upper() + rule[1:] if rule.split()[0].replace("'", "").isalpha() else rule
 
 
-def _is_reason(sentence: Sentence) -> bool:
-    return bool(search(_REASON, sentence.masked)) and not sentence.masked.endswith(("?", "？"))
+def _is_sequel(sentence: Sentence) -> bool:
+    return bool(search(_SEQUEL, sentence.masked)) and not sentence.masked.endswith(("?", "？"))
 
 
 def _clauses(sentence: Sentence) -> Iterator[Sentence]:

@@ -6,6 +6,12 @@ import re
 from datetime import date, datetime, timezone
 
 TITLE_LENGTH = 72
+# A mark that ends a sentence if a space follows: not the dot of an abbreviation.
+FULL_STOP = (
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\bcf)(?<!\bincl)(?<!\bapprox)"
+    r"(?<!\bz\.B)(?<!\bz\. B)(?<!\bd\.h)(?<!\bd\. h)(?<!\bbzw)(?<!\bggf)(?<!\busw)"
+    r"(?<!\bp\. e[jx])(?!(?<=\b[zdp])\. (?:B|h|e[jx])\.)[.!?]"
+)
 _DATE_FORMATS = (
     *("%Y %m %d", "%Y%m%d", "%Y年%m月%d日", "%d %m %Y", "%m %d %Y"),
     *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"),
@@ -32,7 +38,7 @@ def derive_title(body: str) -> str:
     paragraph = body[body.index(prose[0]) :].split("\n\n")[0][:1000] if prose else body[:1000]
     opening = re.split(r"\n\s*(?:[-*+] |\d+\. |```|~~~)", paragraph)[0]
     line = one_line(re.sub(r"^\s*(?:#+|[-*+>]|\d+\.)\s+", "", opening))
-    sentence = re.split(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!etc)[.!?](?:\s|$)|[。！？]", line)[0]
+    sentence = re.split(rf"{FULL_STOP}(?:\s|$)|[。！？]", line)[0]
     if len(sentence) > TITLE_LENGTH:
         clause = re.split(r"[;:] | [-–—] |,? (?:because|since|so that) | \(|[；，]", sentence)[0]
         sentence = clause if len(clause) >= TITLE_LENGTH // 3 else sentence

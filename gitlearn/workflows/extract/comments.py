@@ -84,7 +84,7 @@ class _Filter:
         elif draft := generalise(own, self.model, hunk, self.criteria):
             return [draft]
         else:
-            self.skip(own, "one-off", "it is about one change, not a rule for the future")
+            self.skip(own, "one-off", "it reads as about one change; --remember RULE keeps it")
         return []
 
     def skip(self, comment: str, reason: str, why: str) -> None:
