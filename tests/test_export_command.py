@@ -86,3 +86,11 @@ def test_parallel_pull_requests_leave_exports_alone_and_merge(team):
     team.maintainer.cli("export")
 
     assert all(id in team.maintainer.read("AGENTS.md") for id in ids)
+
+
+def test_braces_in_a_scope_are_expanded(repo):
+    id = repo.learn("Keep components small.", "--path", "src/**/*.{ts,tsx}")
+
+    repo.cli("export", "cursor")
+
+    assert "globs: src/**/*.ts,src/**/*.tsx\n" in repo.read(f".cursor/rules/gitlearn/{id}.mdc")

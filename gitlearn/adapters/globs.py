@@ -38,7 +38,7 @@ def to_gitignore(glob: str, folder: str, *, rooted: bool) -> str:
 def from_gitignore(patterns: Iterable[str]) -> list[str]:
     """Globs that match the same files, or more: exclusions cannot be expressed and are dropped."""
     globs = []
-    for pattern in patterns:
+    for pattern in (each for written in patterns for each in expand_braces(written)):
         if pattern.startswith("!"):
             continue
         # The tools split on commas, expand braces, and differ in how they quote.

@@ -29,6 +29,9 @@ def export(
     found = ws.agent(agent)
     snapshot = ws.trusted(found)
     learnings = snapshot.load(snapshot.numbers(snapshot.mask(snapshot.layout.seen_by(found))))
+    if not learnings:
+        again = " ".join(["gitlearn export", *chosen])
+        ws.note(f"There is no accepted learning to export: run `{again}` once there is.")
     for target in chosen:
         if target == "agents-md":
             text = exports.with_block(edits.read(AGENTS_FILE) or "", learnings)
