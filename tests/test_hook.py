@@ -234,3 +234,14 @@ def test_one_correction_reaches_a_teammates_agent(team, tmp_path):
     assert f"[{learning['id']}]" in given(relevant) and "libvips" in given(relevant)
     shown = bob.json("show", learning["id"])
     assert (shown["author"], shown["source"], shown["run"]) == ("Ada", "approval", "s1")
+
+
+def test_a_prompt_that_gets_no_rule_counts_against_coverage(repo):
+    repo.commit(MANY)
+    hook(repo, "SessionStart", source="startup")
+    for prompt in ("make the kafka consumers idempotent", "speed up the rust parser"):
+        ask(repo, prompt)
+
+    measures = {measure["name"]: measure["value"] for measure in repo.json("stats")["measures"]}
+
+    assert measures["pattern coverage"] == 0.5

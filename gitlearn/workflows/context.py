@@ -71,7 +71,7 @@ def context(
         chosen.keep_in_scope([_from_root(ws, path) for path in paths])
         task = (task or "").strip() or None
         result = _fill(ws, chosen, task, run, semantic)
-        if not dry_run and (result.text or (task and not given)):
+        if not dry_run and (result.text or task):
             _record(ws, result, run, task, chosen.relevant)
     finally:
         dirty = worktree.finish_status(ws.git, status) if status else {}

@@ -102,7 +102,7 @@ def _measures(
     ws: Workspace, events: Events, known: dict[str, Decision], usage: dict[str, Usage]
 ) -> list[Measure]:
     contexts = [event.data for event in events.of_type("applied")]
-    sizes = [data["tokens"] for data in contexts if isinstance(data.get("tokens"), int)]
+    sizes = [size for data in contexts if isinstance(size := data.get("tokens"), int) and size]
     covered = [bool(data.get("relevant")) for data in contexts if data.get("task")]
     judged = [decision.outcome is not None for decision in known.values()]
     in_play = [use for use in usage.values() if use.applied or use.cited or use.repeats]
