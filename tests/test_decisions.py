@@ -265,3 +265,11 @@ def test_only_the_agents_own_mention_in_a_transcript_counts(repo):
     for _ in range(2):
         repo.cli("capture", "--transcript", "run.json", "--run", "r-1")
     assert [repo.store.show(id).references for id in (given, used)] == [0, 1]
+
+
+def test_a_date_out_of_range_is_refused_and_an_unknown_key_is_named(repo):
+    line = '{"text": "Use UTC", "at": "9999-12-31T23:59:59-10:00"}'
+    assert "out of range" in repo.cli("decide", "--jsonl", "-", input=line, code=1).err
+
+    line = '{"text": "Use UTC", "confidance": 0.1}'
+    assert '"confidance" is unknown' in repo.cli("decide", "--jsonl", "-", input=line).err

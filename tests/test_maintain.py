@@ -389,3 +389,48 @@ def test_maintain_packs_loose_objects(repo):
 def test_maintain_runs_before_the_first_commit(unborn):
     log(unborn, *RETRIES)
     assert len(proposed(unborn)) == 1
+
+
+def test_decisions_that_differ_by_their_verb_are_not_archived_under_one_of_them(repo):
+    texts = [f"{verb} the backups before upload" for verb in ("Encrypt", "Compress", "Sign")]
+    ids = log(repo, *texts, outcome="success")
+    [item] = proposed(repo)
+    repo.cli("accept", "--all")
+
+    archived = repo.store.maintain(as_of=days(60)).archived
+
+    assert archived == [ids[texts.index(item.learning.title)]]
+
+
+@pytest.mark.parametrize(("accepted", "left"), [(False, []), (True, ["remove"])])
+def test_a_corrected_outcome_takes_its_warning_back(repo, accepted, left):
+    [id] = log(repo, RETRY, outcome="failure", at=days(-1))
+    [warning] = proposed(repo)
+    if accepted:
+        repo.cli("accept", warning.id)
+    repo.store.outcome(id, "success")
+
+    repo.cli("maintain")
+
+    assert [item["action"] for item in repo.json("review")] == left
+    assert proposed(repo) == []
+
+
+def test_warnings_from_one_failed_run_say_so_and_are_not_alike(repo):
+    script = "gitlearn decide 'Use ISO dates'; gitlearn decide 'Validate input with zod'; exit 1"
+    repo.cli("run", "--", "sh", "-c", script, code=1)
+
+    items = proposed(repo)
+
+    assert [item.related for item in items] == [[], []]
+    assert all("exit code" in item.evidence for item in items)
+
+
+def test_graduating_says_when_claude_code_would_lose_the_rule(repo):
+    repo.commit({"CLAUDE.md": "# Notes\n"})
+    first, second = repo.learn("Use pnpm."), repo.learn("Quote shell variables.")
+
+    assert "`@AGENTS.md`" in repo.cli("graduate", first).err
+    repo.commit({"CLAUDE.md": "@AGENTS.md\n"})
+    assert "Claude" not in repo.cli("graduate", second).err
+    assert repo.json("show", first)["status"] == "graduated"

@@ -104,6 +104,8 @@ def parse_time(text: str) -> datetime:
         moment = datetime.fromisoformat(text.replace("Z", "+00:00"))
     except ValueError:
         moment = datetime.fromisoformat(parse_date(text))
+    if not 1970 <= moment.year < 9000:
+        raise ValueError(f"'{text}' is out of range: give a date near today")
     return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
 
 

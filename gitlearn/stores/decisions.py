@@ -12,6 +12,8 @@ from gitlearn.stores.snapshot import mask_of
 PREFIX = "d_"
 DEFAULT_CONFIDENCE = 0.8
 SUCCESS_BONUS = 0.05
+# How the reason for the outcome of a wrapped run begins.
+EXIT_CODE = "exit code"
 RESULTS = ("success", "failure")
 # A person's word or a revert outweighs a commit that merely stood, which outweighs an exit code.
 _WEIGHTS = {"run": 0, "stood": 1}

@@ -33,7 +33,7 @@ class Usage:
 class Shown(Learning):
     usage: Usage = Usage()
     history: list[Revision] = field(default_factory=list)
-    # accepted, pending, sent, uncommitted, retired or rejected
+    # accepted, pending, sent, uncommitted, retired, graduated or rejected
     status: str = "accepted"
     evidence: str | None = None
     # The changes to it that await review, as `ID@PROPOSAL`.
@@ -201,8 +201,9 @@ def _ever_known(
     for event in events.of_type("rejected"):
         if change := sendings.unpack(event):
             known[change.id] = (change.learning, "rejected", event.text("reason"))
+    graduated = {event.subject for event in events.of_type("graduated")}
     for id, (_, learning) in history.removed(ws, ws.trust.commit, trusted.layout).items():
-        known[id] = (learning, "retired", None)
+        known[id] = (learning, "graduated" if id in graduated else "retired", None)
     if ws.head != ws.trust.commit:
         branch = ws.snapshot(ws.head).learnings
         known.update(

@@ -13,6 +13,7 @@ from gitlearn.adapters import child
 from gitlearn.adapters.transcripts import read_transcript
 from gitlearn.core.documents import decode, split_front_matter
 from gitlearn.core.events import random_id
+from gitlearn.stores.decisions import EXIT_CODE
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.capture import Captured
 from gitlearn.workflows.context import context
@@ -48,6 +49,8 @@ def prepare(ws: Workspace, task: str | None, paths: Sequence[str], options: Opti
         dry_run=options.dry_run,
     )
     parts = [instructions.strip(), task and f"## Task\n\n{task.strip()}", given.text.strip()]
+    if not any(parts):
+        ws.note("The prompt is empty: give the task with --task TEXT, or pipe it to `--task -`.")
     prompt = "\n\n".join(filter(None, parts)) + "\n"
     return Prepared(run, prompt, len(given.core + given.patterns), ws.git.start)
 
@@ -76,7 +79,7 @@ def execute(prepared: Prepared, command: Sequence[str], output: Path) -> Ended:
 def learn(
     ws: Workspace, run_id: str, code: int, output: Path, options: Options, model: str | None
 ) -> Captured:
-    record_run(ws, run_id, "failure" if code else "success", f"exit code {code}")
+    record_run(ws, run_id, "failure" if code else "success", f"{EXIT_CODE} {code}")
     if output.stat().st_size >= child.MAX_KEPT_BYTES:
         ws.note(f"Only the first {child.MAX_KEPT_BYTES >> 20} MiB of the output were read.")
     run = read_transcript(output)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from gitlearn.core.claims import claim_of
 from gitlearn.core.config import Config
 from gitlearn.core.events import Event, new_event
 from gitlearn.core.relation import relate
@@ -30,7 +31,7 @@ def archivable(plan: Plan, groups: list[list[Decision]], moment: datetime) -> It
     # What happened after `--as-of` justifies no archiving, but it can forbid it.
     spared = {event.subject for event in plan.events.of_type("cited") if event.at > cutoff}
     spared |= {d.id for d in decisions.load(plan.events).values() if is_protected(d, plan.config)}
-    rules = {id: rule.id for rule in plan.accepted.values() for id in rule.derived_from}
+    rules = {id: rule for rule in plan.accepted.values() for id in rule.derived_from}
     for members in groups:
         standing = [d for d in members if d.outcome != "failure" and not d.archived]
         standing.sort(key=lambda decision: (-decision.confidence, decision.id))
@@ -39,7 +40,9 @@ def archivable(plan: Plan, groups: list[list[Decision]], moment: datetime) -> It
             weak = decision.confidence < plan.config.archive_confidence
             if decision.id in spared or not (weak and decision.outcome and decision.at <= cutoff):
                 continue
-            if holder := rules.get(decision.id) or _stronger(decision, holders, plan.config):
+            rule = rules.get(decision.id)
+            distilled = rule.id if rule and not _another_act(decision.text, rule.text) else None
+            if holder := distilled or _stronger(decision, holders, plan.config):
                 holders = [other for other in holders if other is not decision]
                 data = {"held_by": holder}
                 yield new_event("archived", decision.id, data, once="archived", at=plan.at)
@@ -47,8 +50,18 @@ def archivable(plan: Plan, groups: list[list[Decision]], moment: datetime) -> It
 
 def _stronger(decision: Decision, others: list[Decision], config: Config) -> str | None:
     for other in others:
-        if other.confidence > decision.confidence:
+        if other.confidence > decision.confidence and not _another_act(decision.text, other.text):
             relation = relate(decision.text, other.text, config.duplicate_overlap)
             if relation and relation.kind != "conflict":
                 return other.id
     return None
+
+
+def _another_act(text: str, holder: str) -> bool:
+    """Whether only their first words differ, as "encrypt backups" and "sign backups" do.
+
+    Grouping takes those for synonyms, which they often are, but archiving must not rest on a guess.
+    """
+    ours, theirs = claim_of(text), claim_of(holder)
+    first, other = (next((w.term for w in c.words if w.term), "") for c in (ours, theirs))
+    return first.isalpha() and ours.terms - theirs.terms == {first} and other not in ours.terms

@@ -13,7 +13,7 @@ from gitlearn.core.grouping import group
 from gitlearn.core.layout import SHARED
 from gitlearn.core.model import Change, Learning
 from gitlearn.core.text import count
-from gitlearn.stores.decisions import PREFIX, Decision
+from gitlearn.stores.decisions import EXIT_CODE, PREFIX, Decision
 from gitlearn.workflows import drafts
 from gitlearn.workflows.lifecycle import wording
 from gitlearn.workflows.lifecycle.plan import Plan
@@ -73,6 +73,8 @@ class Distiller:
         living, fresh = self._earlier(failures, warning=True)
         if fresh and not living:
             evidence = f"{count(len(failures), 'decision')} failed"
+            if all((decision.outcome_reason or "").startswith(EXIT_CODE) for decision in failures):
+                evidence += ", judged only by a run's exit code"
             evidence += f"; {others} alike did not" if others else ""
             self._propose(wording.warning(failures, others), failures, others, evidence)
 

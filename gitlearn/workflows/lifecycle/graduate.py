@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
-from gitlearn.adapters import markup
+from gitlearn.adapters import hosts, markup
 from gitlearn.adapters.git import worktree
 from gitlearn.core.documents import decode
 from gitlearn.core.errors import GitlearnError
@@ -49,7 +50,16 @@ def graduate(
         collections.write_working_files(ws.git, [Change(learning, None)])
         # To git it looks retired. This says that its lesson lives on.
         ledger.record(ws, [new_event("graduated", learning.id, {"to": target})])
+    if target == "AGENTS.md" and _claude_misses_it(ws):
+        ws.note("Claude Code does not read AGENTS.md: add the line `@AGENTS.md` to CLAUDE.md.")
     return Graduated(learning, target)
+
+
+def _claude_misses_it(ws: Workspace) -> bool:
+    in_use = "claude" in hosts.detect(lambda path: Path(ws.git.root, path).exists())
+    if not in_use or Path(ws.git.root, "CLAUDE.md").is_symlink():
+        return False
+    return not re.search(rb"@(\./)?AGENTS\.md", worktree.read(ws.git, "CLAUDE.md") or b"")
 
 
 def _home_of(ws: Workspace, learning: Learning) -> str:

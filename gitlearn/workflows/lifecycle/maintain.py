@@ -15,7 +15,7 @@ from gitlearn.core.text import count, now, parse_time, timestamp
 from gitlearn.stores import decisions, jobs, ledger, proposals
 from gitlearn.stores.events import Events
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows import review
+from gitlearn.workflows import queue, review
 from gitlearn.workflows.extract import model as models
 from gitlearn.workflows.lifecycle import archive, distil, evidence, promote
 from gitlearn.workflows.lifecycle.plan import Plan
@@ -68,6 +68,9 @@ def maintain(
     )
     record(evidence.citations(ws, known_ids(ws, events), moment, at))
     known = list(decisions.load(events, until=until).values())
+    recovered = {decision.id for decision in known if decision.outcome == "success"}
+    if not dry_run:
+        _withdraw_warnings(ws, recovered)
     progress(f"Distilling {count(len(known), 'decision')}")
     plan = Plan(ws, events, until, at)
     groups = distil.groups_of(known, ws.config.duplicate_overlap)
@@ -77,6 +80,7 @@ def maintain(
     record(plan.new_events)
 
     progress(f"Weighing {count(len(plan.accepted), 'accepted rule')}")
+    promote.retire_disproved(plan, recovered)
     promote.mend_stale(plan)
     failing = promote.demote_failing(plan)
     promote.merge_duplicates(plan)
@@ -96,11 +100,17 @@ def maintain(
     return Maintained(items, ids, awaiting, len(found), len(known), events.clones())
 
 
+def _withdraw_warnings(ws: Workspace, recovered: set[str]) -> None:
+    pending = [item for item in queue.waiting(ws) if item.state == "pending" and not item.before]
+    if void := [item for item in pending if promote.is_disproved(item.learning, recovered)]:
+        proposals.settle(ws, {item.key for item in void})
+        ids = " ".join(item.id for item in void)
+        ws.note(f"Withdrew {ids}: what failed is now recorded as a success.")
+
+
 def _moment(as_of: str | None) -> datetime:
     try:
         moment = parse_time(as_of) if as_of else now()
-        if moment.year < 1970 or moment.year > 8999:
-            raise ValueError(f"'{as_of}' is out of range: give a date near today")
     except ValueError as error:
         raise UsageError(f"--as-of {error}.") from None
     # "As of today" includes today.

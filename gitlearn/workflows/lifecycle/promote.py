@@ -76,6 +76,19 @@ def _fails(plan: Plan, outcomes: Counter[str]) -> bool:
     )
 
 
+def is_disproved(rule: Learning, recovered: set[str]) -> bool:
+    """Whether it warns of failures whose outcomes have all been corrected since."""
+    warns = rule.category == "warning" and bool(rule.derived_from)
+    return warns and recovered.issuperset(rule.derived_from)
+
+
+def retire_disproved(plan: Plan, recovered: set[str]) -> None:
+    for rule in plan.accepted.values():
+        removal = Change(rule, None)
+        if is_disproved(rule, recovered) and plan.is_free(rule) and not plan.rejected_at(removal):
+            plan.add(removal, "what failed is now recorded as a success")
+
+
 def mend_stale(plan: Plan) -> None:
     """A rename is offered as an edit. A rule about what is gone is offered for retirement."""
     files = Files(plan.ws, commit=plan.ws.trust.commit)

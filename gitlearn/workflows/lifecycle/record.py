@@ -11,8 +11,8 @@ from typing import Any
 from gitlearn.adapters.git import refs
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import Event, new_event, random_id
-from gitlearn.core.guards import inspect
-from gitlearn.core.text import parse_time, timestamp
+from gitlearn.core.guards import inspect, redact_secrets
+from gitlearn.core.text import one_line, parse_time, timestamp
 from gitlearn.stores import decisions, ledger
 from gitlearn.stores.events import Events
 from gitlearn.stores.workspace import Workspace
@@ -21,6 +21,8 @@ from gitlearn.workflows import drafts, queue
 MAX_DECISION_CHARACTERS = 4000
 _TEXT_KEYS = ("why", "commit", "run", "agent", "at", "outcome", "outcome_reason")
 _FIELD_KEYS = ("why", "confidence", "commit", "architectural", "run", "agent")
+# All that an export writes.
+_KNOWN_KEYS = {"path", *decisions.Decision.__annotations__}
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,8 @@ def _checked_row(raw: Any) -> dict[str, Any]:
 
 def _from_json(ws: Workspace, raw: Any, defaults: dict[str, Any]) -> list[Event]:
     row = _checked_row(raw)
+    for key in sorted(row.keys() - _KNOWN_KEYS):
+        ws.note(f'The key "{one_line(redact_secrets(key), 40)}" is unknown, and was ignored.')
     fields = defaults | {key: row[key] for key in _FIELD_KEYS if key in row}
     fields["paths"] = row["paths"] or defaults.get("paths", [])
     if "at" in row:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from gitlearn.core.claims import claim_of
 from gitlearn.core.draft import Draft
 from gitlearn.core.relation import relate
 from gitlearn.core.text import one_line
-from gitlearn.stores.decisions import Decision
+from gitlearn.stores.decisions import EXIT_CODE, Decision
 from gitlearn.workflows.extract import model as models
 
 SHOWN_TO_MODEL = 20
@@ -54,14 +55,18 @@ def pattern(members: list[Decision]) -> Draft:
 def warning(failures: list[Decision], others: int) -> Draft:
     """What mostly did not fail gets a caution, so that it does not contradict its own rule."""
     text = one_line(best_supported(failures).text)
-    reason = _commonest([decision.outcome_reason for decision in failures])
+    # A run's exit code tells an agent nothing, and would make all such warnings look alike.
+    reasons = [decision.outcome_reason or "" for decision in failures]
+    reason = _commonest([each for each in reasons if not each.startswith(EXIT_CODE)])
     if others > len(failures):
         label = "Sometimes fails"
         opening = (
             f"Check the result, as this failed {len(failures)} of {len(failures) + others} times:"
         )
     else:
-        label, opening = "Failed", "Avoid what failed before:"
+        # As the start of its body, the title is not given to an agent a second time.
+        label = "Avoid what failed before"
+        opening = f"{label}:"
     body = f"{opening} {_sentence(text)}" + (f" ({one_line(reason).rstrip('.')})" if reason else "")
     return Draft(body, f"{label}: {one_line(text.rstrip('.'), 64)}", "warning")
 
@@ -91,7 +96,7 @@ def _title_and_rule(reply: Any) -> tuple[str | None, str]:
     return one_line(models.text_field(reply, "title") or "", 100) or None, rule
 
 
-def _commonest(texts: list[str | None]) -> str | None:
+def _commonest(texts: Sequence[str | None]) -> str | None:
     times = Counter(filter(None, texts))
     return max(times, key=times.__getitem__, default=None)
 
