@@ -169,3 +169,9 @@ def test_flags_that_do_not_go_with_a_transcript_are_wrong_usage(repo, flags):
     repo.cli("capture", "--transcript", "-", *flags, input=PLAIN, code=2)
 
     assert repo.proposals() == []
+
+
+def test_undecodable_bytes_are_not_taken_for_a_quiet_run(repo):
+    result = repo.cli("capture", "--transcript", "-", input=bytes(range(128, 256)), code=1)
+
+    assert "not UTF-8" in result.err

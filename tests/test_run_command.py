@@ -136,3 +136,9 @@ def test_only_so_much_output_is_kept_and_all_of_it_is_shown(writer, monkeypatch)
 
     assert result.out.endswith(FIXED) and "Only the first 1 MiB" in result.err
     assert writer.proposals() == []
+
+
+def test_a_mistyped_agent_gets_a_suggestion_and_a_task_can_be_piped(writer):
+    result = writer.cli("run", "--agent", "writter", "--task", "-", "--", "cat", input="A post")
+
+    assert "Did you mean writer?" in result.err and "## Task\n\nA post" in result.out

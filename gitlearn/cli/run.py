@@ -19,7 +19,9 @@ from gitlearn.workflows.gate import Options
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
 @click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED, metavar="-- COMMAND...")
-@click.option("--task", metavar="TEXT", help="Added to the prompt, and used to choose the rules.")
+@click.option(
+    "--task", metavar="TEXT", help="Added to the prompt, and picks the rules; `-` for stdin."
+)
 @click.option(
     "--path", "paths", multiple=True, metavar="PATH", help="A file or folder in play; repeatable."
 )
@@ -41,7 +43,7 @@ def run_command(
     The exit code is the command's.
     """
     options = Options(**flags)
-    prepared = call(wrap.prepare, task, paths, options)
+    prepared = call(wrap.prepare, common.from_stdin(task), paths, options)
     if options.dry_run:
         common.say(prepared.prompt, nl=False)
         return 0

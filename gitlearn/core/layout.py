@@ -95,6 +95,15 @@ class Layout:
             raise GitlearnError("agent", f"{files} are both agent {name}: give --agent the path.")
         return matches[0] if matches else Agent(name)
 
+    def near_miss(self, name: str) -> str | None:
+        """The known agent for which an unknown name may be a typo."""
+        names = {agent_name(known) for known in self.audiences}
+        if not names or name in names:
+            return None
+        from difflib import get_close_matches
+
+        return next(iter(get_close_matches(name, sorted(names), n=1, cutoff=0.8)), None)
+
     def own_locations(self, agent: Agent) -> list[str]:
         """An agent's own collections. New entries go to the first."""
         folder = f"{AGENTS}{agent.name}/"

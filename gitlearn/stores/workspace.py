@@ -195,7 +195,10 @@ class Workspace:
             return None
         path = self._agent_file(spec)
         if path is None:
-            return Agent(agent_name(spec) if spec.endswith(SUFFIX) else spec)
+            name = agent_name(spec) if spec.endswith(SUFFIX) else spec
+            if meant := self.trusted().layout.near_miss(name):
+                self.note(f"No agent is called {name} yet. Did you mean {meant}?")
+            return Agent(name)
         data = self.settings_file(path)
         if data is None:
             where = "here" if self.trust.local else f"on {self.trust.name}, where settings are read"

@@ -62,8 +62,9 @@ def _refuse_binary(head: str, name: str) -> None:
                 "binary-transcript",
                 f"{name} is compressed: unpack it with `{program} -d` and give the result.",
             )
-    # A stray NUL in a log of terminal output does not make it binary.
-    if head[:4096].count("\0") > 2:
+    # A stray NUL or undecodable byte in a log of terminal output does not make it binary.
+    head = head[:4096]
+    if head.count("\0") > 2 or head.count("\ufffd") > len(head) / 4:
         raise GitlearnError(
             "binary-transcript",
             f"{name} is not UTF-8 text: give a session's .jsonl file, a JSON list of messages "

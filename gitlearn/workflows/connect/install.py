@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from gitlearn.adapters import hosts
 from gitlearn.core.config import CONFIG_PATH, WORKFLOWS, parse_config
-from gitlearn.core.errors import UsageError
+from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.text import keyword
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import sync
@@ -75,7 +75,7 @@ def init(
         _set_workflow(edits, workflow)
     for target in [*found.targets, "merge-driver"]:
         if is_team or target not in CI_FILES:
-            plan(edits, target, False, source)
+            _plan_one_of_many(edits, target, source)
 
     if not set(found.targets) & set(hosts.HOSTS):
         edits.next_steps.append(
@@ -86,6 +86,14 @@ def init(
         f'Commit these files{share}, then try `gitlearn capture "Your first rule."`.'
     )
     return edits.finish(dry_run)
+
+
+def _plan_one_of_many(edits: Edits, target: str, source: str | None) -> None:
+    try:
+        plan(edits, target, False, source)
+    except GitlearnError as error:
+        error.message += "\nNothing was written. `gitlearn install TARGET` sets up one at a time."
+        raise
 
 
 def _set_workflow(edits: Edits, workflow: str) -> None:
