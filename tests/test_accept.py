@@ -264,3 +264,12 @@ def test_an_edit_of_what_another_branch_has_says_so(repo):
     repo.git("switch", "--quiet", "main")
 
     assert "switch to a branch that has it" in repo.cli("accept", id, code=1).err
+
+
+def test_keeping_both_leaves_a_hand_written_file_clean(repo):
+    repo.learn(UV)
+    repo.write({".gitlearn/learnings/z.md": f"### [tip] Zed\n{PIP}\n"})
+
+    repo.cli("accept", *repo.ids("review"), "--keep-both")
+
+    assert (len(repo.ids()), repo.git("status", "--porcelain")) == (2, "")

@@ -311,3 +311,45 @@ def test_a_hand_edit_is_sent_only_by_name(team, ada):
     assert "1 uncommitted change left out" in ada.cli("pr").err
     assert ada.json("pr", "bbbb")["sent"] == ["bbbb"]
     assert states(ada) == {"bbbb": "sent"}
+
+
+def test_rejecting_a_replacement_keeps_what_it_would_have_replaced(team, opposed):
+    ada, id = opposed
+    ada.cli("pr", id, "--replace")
+
+    ada.cli("reject", id)
+    ada.cli("pr")
+
+    assert file_of(team.remote, "aaaa", BRANCH)
+    assert (ada.ids("review", BRANCH), states(ada)) == ([], {})
+
+
+def test_an_answer_for_what_is_sent_already_is_refused(opposed):
+    ada, id = opposed
+    ada.cli("pr")
+
+    assert "`gitlearn retire`" in ada.cli("pr", id, "--replace", code=1).err
+
+
+def test_a_hand_edit_that_has_merged_is_not_reviewed_again(team, ada):
+    ada.write(rule_file("bbbb", RULES[0]))
+    ada.cli("pr", "bbbb")
+    team.squash(BRANCH)
+    ada.cli("sync")
+
+    result = ada.cli("review", "--json")
+
+    assert result.json == [] and "discard it here, then pull" in result.err
+
+
+def test_a_branch_that_moves_a_learning_to_another_collection_shows_it(repo):
+    repo.commit(rule_file("aaaa", RULES[0]) | rule_file("bbbb", RULES[1]))
+    repo.git("switch", "--quiet", "-c", "feature")
+    (repo.path / ".gitlearn/agents/bot").mkdir(parents=True)
+    repo.git("mv", ".gitlearn/learnings/aaaa.md", ".gitlearn/agents/bot")
+    repo.git("mv", ".gitlearn/learnings/bbbb.md", ".gitlearn/learnings/renamed.md")
+    repo.commit()
+
+    table = repo.cli("review", "feature", "--base", "main", "--format", "markdown").out
+
+    assert "**Moved** aaaa" in table and "agents/bot" in table and "bbbb" not in table

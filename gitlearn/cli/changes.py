@@ -43,6 +43,8 @@ def list_changes(items: list[Item]) -> None:
 def show_change(item: Item, position: str = "") -> None:
     item = masked(item)
     say(f"{position}{summary(item).capitalize()} {item.id}  {item.learning.file}", bold=True)
+    if item.before and item.before.file != item.learning.file:
+        say(f"Was in {item.before.file}", fg="cyan")
     say(
         f"Source: {provenance(item.learning)}"
         + ("; uncommitted" if item.state == "uncommitted" else ""),

@@ -37,12 +37,28 @@ def entry_changes(git: Git, commits: list[list[FileChange]]) -> list[list[Change
 
 
 def snapshot_changes(old: Snapshot, new: Snapshot) -> list[Change]:
-    """What changed among active entries. The index shares rows, so only those that differ load."""
+    """What changed among active entries."""
+    return changes_between(*_differing(old, new))
+
+
+def moves(old: Snapshot, new: Snapshot) -> list[Change]:
+    """Entries that say the same, but to other agents, since they are in another collection."""
+    before, after = ({entry.id: entry for entry in side} for side in _differing(old, new))
+    return [
+        Change(before[id], entry)
+        for id, entry in after.items()
+        if before.get(id) == entry
+        if old.layout.location_of(before[id].file) != new.layout.location_of(entry.file)
+    ]
+
+
+def _differing(old: Snapshot, new: Snapshot) -> tuple[list[Learning], list[Learning]]:
+    """The index shares rows between snapshots, so only those that differ are loaded."""
     before, after = (
         {n for n, present in enumerate(snapshot.everything, 1) if present}
         for snapshot in (old, new)
     )
-    return changes_between(old.load(sorted(before - after)), new.load(sorted(after - before)))
+    return old.load(sorted(before - after)), new.load(sorted(after - before))
 
 
 def relocated(changes: Iterable[Change], target: Snapshot) -> list[Change]:
@@ -81,12 +97,15 @@ def editor_keeping(changes: list[Change], saved: Mapping[str, bytes]) -> Editor:
     def edit(files: Mapping[str, bytes]) -> dict[str, bytes | None]:
         new = editor(changes)(files)
         for path in new.keys() & saved.keys():
-            typed = parse_bytes(saved[path], path)
+            # A reviewer's answer, such as `distinct`, is written into the saved file too.
+            own = [change for change in changes if change.learning.file == path]
+            answered = apply_changes(saved[path], path, own)
+            typed = parse_bytes(answered, path)
             is_clean = not any(problem.severity == "error" for problem in typed.problems)
             made = parse_bytes(new[path], path).learnings
             # In any order: an entry accepted meanwhile follows the hand edits only on disk.
             if is_clean and sorted(typed.learnings, key=by_id) == sorted(made, key=by_id):
-                new[path] = saved[path]
+                new[path] = answered
         return new
 
     return edit

@@ -54,12 +54,7 @@ def send(
     """Replay changes onto the remote's default branch, so that no feature commit rides along."""
     name = sync.require_remote(ws)
     branch = branch_of(ws)
-    if (replace or keep_both) and not ids:
-        raise UsageError("--replace and --keep-both answer for particular changes: name their ids.")
-    if not ids and (edits := [i for i in queue.everything(ws) if i.state == "uncommitted"]):
-        ws.note(f"{count(len(edits), 'uncommitted change')} left out: `gitlearn pr ID` sends one.")
-    named = queue.pick(queue.everything(ws), ids)
-    unsent = [item for item in named if item.state in ("pending", "uncommitted")]
+    unsent = _named(ws, ids, answered=replace or keep_both)
     answer = {"replace": replace, "keep_both": keep_both}
     if dry_run:
         changes = [change for item in unsent for change in verdicts.resolved(ws, item, **answer)]
@@ -79,6 +74,23 @@ def send(
             if not tries_left or not remote.lost_race(error):
                 advice = "Nothing is lost: fix that and run `gitlearn pr` again."
                 raise GitlearnError("push", f"{error.message.rstrip('.')}. {advice}") from None
+
+
+def _named(ws: Workspace, ids: Sequence[str], *, answered: bool) -> list[Item]:
+    """Those of the named changes that are still to be sent."""
+    if answered and not ids:
+        raise UsageError("--replace and --keep-both answer for particular changes: name their ids.")
+    items = queue.everything(ws)
+    if not ids and (edits := sum(item.state == "uncommitted" for item in items)):
+        ws.note(f"{count(edits, 'uncommitted change')} left out: `gitlearn pr ID` sends one.")
+    named = queue.pick(items, ids)
+    if answered and (sent := next((item.id for item in named if item.state == "sent"), None)):
+        raise GitlearnError(
+            "sent",
+            f"{sent} is in your pull request already: `gitlearn retire` the other learning and "
+            f"run `gitlearn pr`, or add `distinct:ID` to {sent} on your branch.",
+        )
+    return [item for item in named if item.state in ("pending", "uncommitted")]
 
 
 def _chosen(ws: Workspace, handles: set[str] | None) -> list[Item]:

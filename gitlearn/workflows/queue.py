@@ -112,6 +112,10 @@ def uncommitted(ws: Workspace) -> list[Item]:
         for change in collections.snapshot_changes(head, working)
         if change.after or change.learning.file not in working.damaged
     ]
+    if merged := [c for c in changes if ws.head != ws.trust.commit and has_landed(c, ws.trusted())]:
+        files = ", ".join(dict.fromkeys(change.learning.file for change in merged))
+        ws.note(f"{ws.trust.name} has your edit of {files} already: discard it here, then pull.")
+        changes = [change for change in changes if change not in merged]
     events = Events(ws).of_type("rejected", [change.id for change in changes])
     rejected = [sendings.unpack(event) for event in events if not event.text("proposal")]
     return [Item.of(change, "uncommitted") for change in changes if change not in rejected]

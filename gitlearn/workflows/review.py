@@ -59,7 +59,8 @@ def on_ref(ws: Workspace, tip: str, target: str | None) -> list[Item]:
         ws.note(
             "No common history is fetched, so every difference shows: run `git fetch --unshallow`."
         )
-    changes = collections.snapshot_changes(ws.snapshot(fork or target), ws.snapshot(tip))
+    sides = ws.snapshot(fork or target), ws.snapshot(tip)
+    changes = collections.snapshot_changes(*sides) + collections.moves(*sides)
     return [Item.of(change, "branch") for change in changes]
 
 
@@ -132,4 +133,6 @@ def summary(item: Item) -> str:
         words.append("promoted" if after.tier == "core" else "demoted")
     if before.paths != after.paths:
         words.append("rescoped")
+    if before.file != after.file:
+        words.append("moved")
     return ", ".join(words) or "metadata changed"

@@ -44,6 +44,8 @@ def _change(item: Item) -> list[str]:
     lines.append(_cell(learning.text))
     if item.before and item.before.text != learning.text:
         lines.append(f"Was: {_cell(item.before.text)}")
+    if item.before and item.before.file != learning.file:
+        lines.append(f"From {_cell(item.before.file)} to {_cell(learning.file)}")
     return lines + [f"**Flagged:** it {_cell(flag)}" for flag in item.flags]
 
 

@@ -142,7 +142,7 @@ def resolved(
         ids = [match.learning.id for match in matches]
         return [item.change.amended(distinct=list(dict.fromkeys(item.learning.distinct + ids)))]
     if not matches and not lenient:
-        message = f"{item.id} relates to no accepted learning: accept it without --replace."
+        message = f"{item.id} relates to no accepted learning: leave out --replace."
         raise GitlearnError("unrelated", message)
     old = [match.learning for match in matches if match.relation.sure or match is matches[0]]
     sources = list(dict.fromkeys(item.learning.derived_from + [learning.id for learning in old]))
@@ -229,7 +229,12 @@ def reject(
     storable(reason)
     person = refs.identity(ws.git)
     with ws.writing():
-        items = queue.pick([item for item in queue.everything(ws) if item.state != "settled"], ids)
+        waiting = [item for item in queue.everything(ws) if item.state != "settled"]
+        items = queue.pick(waiting, ids)
+        # What was to make way for a rejected learning stays.
+        replaced = {(i.proposal, id) for i in items if i.proposal for id in i.learning.derived_from}
+        replaced -= {item.key for item in items}
+        items += [i for i in waiting if i.action == "remove" and i.key in replaced]
         if dry_run:
             return items
         events = [sendings.rejection(item.change, reason or None, person.name) for item in items]
