@@ -134,3 +134,13 @@ def test_git_stops_on_a_conflict_with_both_versions(repo, form):
 
     inside, _, after = repo.read(PATH).partition(">>>>>>> theirs\n")
     assert "Ours." in inside and "Theirs." in inside and after.strip() == B.strip()
+
+
+def test_the_other_sides_new_entry_is_kept_as_written():
+    base = b"### [tip] A\n<!-- id:a -->\nFirst.\n"
+    ours = b"\n### [tip] B\n<!-- id:b -->\nSecond.\n"
+    theirs = b"\n### [Tip] C\n\n<!-- id:c | injected:4 | 2026-01-02T10:00:00Z -->\n\nThird.\n"
+
+    merged = merge(base, base + ours, base + theirs, "w.learnings.md")
+
+    assert merged == (base + ours + theirs, [])

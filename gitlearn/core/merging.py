@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from typing import TypeVar
 
 from gitlearn.core.editing import line_ending, render, rewrite
-from gitlearn.core.grammar import Document, parse, parse_bytes
+from gitlearn.core.grammar import Document, Entry, parse, parse_bytes
 from gitlearn.core.model import Learning
 
 T = TypeVar("T")
@@ -38,6 +38,8 @@ def merge(base: bytes, ours: bytes, theirs: bytes, path: str) -> tuple[bytes, li
             merged[id] = present.get(id) or mine.get(id) or other.get(id)
     wanted = {id: new for id, new in merged.items() if _facts(new) != _facts(present.get(id))}
     result = parse(rewrite(target, path, wanted), path)
+    source = documents[2] if target is documents[1] else documents[1]
+    result = parse(_as_written(result, source, wanted.keys() - present.keys()), path)
     if {e.id: e for e in result.learnings} != {id: new for id, new in merged.items() if new}:
         return None
     return _marked(result, clashes).encode(), list(clashes)
@@ -51,6 +53,24 @@ def _target(base: Document, ours: Document, theirs: Document) -> Document | None
     if other in (old, mine) or only_titled:
         return ours
     return theirs if mine == old else None
+
+
+def _as_written(document: Document, source: Document, added: set[str]) -> str:
+    """The document, with the entries that `source` brought spelled as they are there."""
+    lines, newline = list(document.lines), line_ending(document)
+    originals = {entry.learning.id: entry for entry in source.entries}
+    for entry in reversed(document.entries):
+        if entry.learning.id in added:
+            original = originals[entry.learning.id]
+            written = source.lines[original.start : _last_line(original)]
+            lines[entry.start : _last_line(entry)] = [s.rstrip("\r\n") + newline for s in written]
+    return document.bom + "".join(lines)
+
+
+def _last_line(entry: Entry) -> int:
+    """Where an entry ends, without the blank lines and rules that part it from the next."""
+    start, end = entry.body
+    return end if end > start else entry.comment[1] if entry.comment else entry.start + 1
 
 
 def _is_unsure(document: Document, base: Document) -> bool:
