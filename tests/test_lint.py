@@ -283,3 +283,21 @@ def test_a_large_store_is_judged_afresh_where_it_changed(repo, monkeypatch):
     assert found(repo) == [("conflict", "error", "bbbb"), ("duplicate", "error", "cccc")]
     repo.commit(rule_file("bbbb", RULES[1]))
     assert found(repo) == [("duplicate", "error", "cccc")]
+
+
+@pytest.mark.parametrize("scope", [["--staged"], ["w.agentuse"], ["--base", "HEAD"]])
+def test_an_agent_file_answers_for_the_collection_that_it_brings_in(repo, scope):
+    repo.commit({"mem.md": entry("aaaa", PNPM)} | rule_file("bbbb", NO_PNPM))
+    repo.write({"w.agentuse": "---\nlearning:\n  file: mem.md\n---\n"})
+    repo.git("add", "--all")
+
+    assert found(repo, *scope) == [("conflict", "error", "aaaa")]
+
+
+@pytest.mark.parametrize(("line", "findings"), [("min_confidence: 0.9", 1), ("budget: 900", 0)])
+def test_a_staged_limit_answers_for_every_entry(repo, line, findings):
+    repo.commit(rule_file("aaaa", PNPM, confidence=0.85))
+    repo.write({CONFIG: line + "\n"})
+    repo.git("add", "--all")
+
+    assert len(found(repo, "--staged")) == findings

@@ -84,6 +84,16 @@ def without_hooks(text: str) -> str:
     return re.sub(r"(?m)^(\ufeff?repos:)", r"\1 []", rest)
 
 
+def hides(text: str, path: str) -> bool:
+    """Whether the config's top-level patterns keep a file from every hook."""
+    config = load_yaml(text, CONFIG) or {}
+    try:
+        included = re.search(str(config.get("files") or ""), path)
+        return not included or bool(re.search(str(config.get("exclude") or "^$"), path))
+    except re.error:
+        return False
+
+
 def _has_hooks(repos: list[Any]) -> bool:
     return "'id': 'gitlearn-" in str(repos)
 

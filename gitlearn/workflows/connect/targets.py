@@ -14,7 +14,7 @@ from gitlearn.adapters import hosts
 from gitlearn.adapters.git.runner import Git
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.guards import refuse_secrets
-from gitlearn.core.layout import SUFFIX
+from gitlearn.core.layout import SHARED, SUFFIX
 from gitlearn.workflows.connect import pre_commit
 from gitlearn.workflows.connect.edits import Edits
 
@@ -85,6 +85,11 @@ def _pre_commit(edits: Edits, remove: bool) -> list[str]:
             f"so {pre_commit.CONFIG} names it by a path that is yours alone."
         )
     new = pre_commit.without_hooks(text) if remove else pre_commit.with_hooks(text, block)
+    if not remove and pre_commit.hides(new, f"{SHARED}rule.md"):
+        edits.ws.note(
+            f"The top-level `files` or `exclude` of {pre_commit.CONFIG} hides {SHARED} from every "
+            "hook: let it through, or learnings will not be linted."
+        )
     if new != text:
         edits.put(pre_commit.CONFIG, new or None)
     return steps

@@ -16,6 +16,8 @@ from gitlearn.stores.snapshot import Snapshot
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.lint.subject import Subject
 
+_LIMITS = ("min_confidence", "duplicate_overlap", "max_per_run", "core_rules", "core_tokens")
+
 
 def subject_of(ws: Workspace, files: Sequence[str], staged: bool, base: str | None) -> Subject:
     named = {worktree.relative(ws.git, file) for file in files}
@@ -27,6 +29,10 @@ def subject_of(ws: Workspace, files: Sequence[str], staged: bool, base: str | No
     wanted = _files_under(ws, snapshot, named, quiet=hooked) if files and "" not in named else None
     if staged and not files and not base:
         wanted = set(worktree.status(ws.git, [], staged=True))
+    if wanted and CONFIG_PATH in wanted and not base and _limits_changed(ws, config):
+        wanted = None
+    elif wanted and not wanted.isdisjoint(snapshot.layout.agents):
+        wanted |= _newly_collected(ws.snapshot(ws.head), snapshot)
     entries = snapshot.learnings if wanted is None or base else snapshot.around(wanted)
     subject = Subject(ws, snapshot, config, entries, base_commit or ws.head, problems)
     subject.staged = staged
@@ -40,6 +46,22 @@ def subject_of(ws: Workspace, files: Sequence[str], staged: bool, base: str | No
         subject.files = wanted if subject.files is None else wanted & subject.files
         subject.focus_on(entry for entry in subject.focused if entry.file in wanted)
     return subject
+
+
+def _limits_changed(ws: Workspace, config: Config) -> bool:
+    """A change to a limit involves every entry."""
+    if not (ws.trust.local and ws.head):
+        return False
+    old = trust.committed_settings(ws.git, ws.db, ws.head, "HEAD").config
+    return any(getattr(old, limit) != getattr(config, limit) for limit in _LIMITS)
+
+
+def _newly_collected(old: Snapshot, new: Snapshot) -> set[str]:
+    """The files that a changed `learning.file` has made part of a collection."""
+    if old.layout.agents == new.layout.agents:
+        return set()
+    places = {row[1]: new.layout.location_of(row[1]) for row in new.files}
+    return {path for path, place in places.items() if place != old.layout.location_of(path)}
 
 
 def _files_under(ws: Workspace, snapshot: Snapshot, named: set[str], quiet: bool) -> set[str]:
@@ -90,6 +112,7 @@ def _compare_with_base(subject: Subject, base: str) -> None:
     start = ws.snapshot(fork or base)
     old_files = {row[0] for row in start.files}
     subject.files = {row[1] for row in subject.snapshot.files if row[0] not in old_files}
+    subject.files |= _newly_collected(start, subject.snapshot)
     changed = _changed_since(start, subject)
     ours = {change.id for change in collections.snapshot_changes(start, subject.snapshot)}
     theirs = collections.snapshot_changes(start, ws.snapshot(base))
