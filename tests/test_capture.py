@@ -257,3 +257,29 @@ def test_a_scope_that_starts_at_a_folder_here_is_read_from_here(repo, typed, sto
 def test_no_words_or_a_credential_as_an_agents_name_is_refused(repo, args):
     assert repo.cli("capture", *args, code=None).code in (1, 2)
     assert repo.proposals() == []
+
+
+def test_auto_accept_leaves_even_a_doubtful_conflict_to_a_person(repo):
+    repo.commit({CONFIG: "auto_accept: [auto]\n"})
+    first = repo.learn("Run lint before tests.")
+
+    second = repo.propose("Run tests before lint.", "--source", "auto")
+
+    assert (repo.ids(), repo.ids("review")) == ([first], [second])
+
+
+@pytest.mark.parametrize(
+    ("scope", "inside", "outside"),
+    [
+        ("app/[id]/page.tsx", "app/[id]/page.tsx", "app/i/page.tsx"),
+        ("app/[id]/*.tsx", "app/[id]/", "web/"),
+        ("!web/**", "api/a.py", "web/a.py"),
+    ],
+)
+def test_a_scope_matches_what_its_author_meant(repo, scope, inside, outside):
+    repo.commit({"app/[id]/page.tsx": ""})
+    id = repo.learn(RULES[0], "--path", scope)
+
+    assert id in repo.cli("context", "--path", inside).out
+    assert id not in repo.cli("context", "--path", outside).out
+    assert repo.findings() == []

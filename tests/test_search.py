@@ -197,3 +197,9 @@ def test_the_library_reads_afresh_and_returns_dataclasses(repo, tmp_path):
     assert store.capture(comment="fix the typo in paragraph two", dry_run=True).proposed == []
     with pytest.raises(Exception, match="not in a git working tree"):
         _ = Repo(tmp_path).store
+
+
+def test_any_limit_is_safe(repo):
+    id = repo.learn("Sign tags.")
+
+    assert repo.ids("search", "tags", "--limit", "9" * 30) == [id]

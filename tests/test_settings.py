@@ -175,3 +175,15 @@ def test_a_linked_learning_is_reported_and_never_read(repo, tmp_path):
     assert "symbolic link" in repo.findings()[0]["message"]
     repo.commit()
     assert repo.ids() == []
+
+
+def test_an_agent_keeps_its_rules_when_its_file_moves(repo):
+    agent = "---\nlearning: true\n---\n"
+    repo.commit({"w.agentuse": agent})
+    id = repo.learn("Sign tags.", "--agent", "w")
+
+    repo.commit({"w.agentuse": None, "team/w.agentuse": agent})
+    assert id in repo.cli("context", "--agent", "w").out
+
+    repo.commit({"w.agentuse": agent})
+    assert id not in repo.cli("context", "--agent", "team/w.agentuse").out

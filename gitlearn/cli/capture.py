@@ -10,6 +10,7 @@ import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
+from gitlearn.core.layout import SHARED
 from gitlearn.core.model import CATEGORIES, SOURCES, TIERS
 from gitlearn.core.text import count, one_line
 from gitlearn.workflows.capture import Captured
@@ -128,7 +129,9 @@ def _print(result: Captured, dry_run: bool, show: Callable[[str], None]) -> None
 def _next_step(result: Captured, dry_run: bool) -> str:
     waiting = [learning for learning in result.proposed if learning.id not in result.accepted]
     if result.accepted and not waiting:
-        return "Next: `gitlearn context` shows what an agent is given."
+        shared = all(learning.file.startswith(SHARED) for learning in result.proposed)
+        flag = "" if shared else " --agent NAME"
+        return f"Next: `gitlearn context{flag}` shows what an agent is given."
     if not waiting:
         return "Nothing was proposed." if result.skipped else "Nothing to learn."
     if dry_run:

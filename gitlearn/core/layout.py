@@ -107,12 +107,23 @@ class Layout:
     def own_locations(self, agent: Agent) -> list[str]:
         """An agent's own collections. New entries go to the first."""
         folder = f"{AGENTS}{agent.name}/"
+        files = [p for p in self.existing if p.endswith(SUFFIX) and agent_name(p) == agent.name]
         if agent.file is None:
-            files = [p for p in self.existing if p.endswith(SUFFIX) and agent_name(p) == agent.name]
             return [*files, folder]
-        legacy = [agent.file + SUFFIX] if agent.file + SUFFIX in self.existing else []
-        sibling = posixpath.join(posixpath.dirname(agent.file), agent.name + SUFFIX)
-        return [*filter(None, [agent.collection]), *legacy, sibling, folder]
+        # A file that was left behind when the agent file moved is still the agent's.
+        own = self._beside(agent)
+        return [*own, folder, *(p for p in files if p not in own and p not in self._claimed)]
+
+    @cached_property
+    def _claimed(self) -> set[str]:
+        return {path for agent in self.agents.values() for path in self._beside(agent)}
+
+    def _beside(self, agent: Agent) -> list[str]:
+        """The collections that an agent file names, or has next to it."""
+        file = agent.file or ""
+        legacy = [file + SUFFIX] if file + SUFFIX in self.existing else []
+        sibling = posixpath.join(posixpath.dirname(file), agent.name + SUFFIX)
+        return [*filter(None, [agent.collection]), *legacy, sibling]
 
     def seen_by(self, agent: Agent | None) -> list[str]:
         return [SHARED, *self.own_locations(agent)] if agent and agent.learns else [SHARED]

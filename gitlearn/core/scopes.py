@@ -30,6 +30,8 @@ def _spec(patterns: tuple[str, ...]) -> Any:
     from pathspec import GitIgnoreSpec
 
     lines = [line.removeprefix("./") for pattern in patterns for line in expand_braces(pattern)]
+    if lines and all(line.startswith("!") for line in lines):
+        lines.insert(0, "**")  # With nothing to take them from, exclusions would match no file.
     try:
         return GitIgnoreSpec.from_lines(lines)
     except (ValueError, re.error):
@@ -58,7 +60,7 @@ def _may_match_inside(pattern: str, folder: str) -> bool:
         return False
     if "/" not in pattern.rstrip("/"):
         return "*" in pattern
-    fixed = re.split(r"[*?\[{]", pattern.removeprefix("./").lstrip("/"))[0]
+    fixed = re.split(r"[*?\[{\\]", pattern.removeprefix("./").lstrip("/"))[0]
     return fixed.startswith(folder) or folder.startswith(fixed)
 
 

@@ -90,6 +90,7 @@ def _hits(
         raise UsageError("The query is empty: give some words to search for.")
     if limit < 1:
         raise UsageError(f"The limit must be 1 or more, not {limit}.")
+    limit = min(limit, len(mask))
     hits = search.rank(ws.db, kind, query, mask, open_vectors(ws, semantic), limit, judge=False)
     return [hit.number for hit in hits]
 

@@ -63,7 +63,7 @@ def propose(
             collections.write_working_files(ws.git, changes)
         if commits and options.accept and (ids := [*gate.admitted, *gate.twins]):
             _accept(ws, result, ids, asked=True)
-        elif commits and gate.config.auto_accept and (ids := _automatic(ws, result.proposed)):
+        elif commits and gate.config.auto_accept and (ids := _automatic(ws, gate)):
             _accept(ws, result, ids, asked=False)
     if agent and not agent.apply and result.proposed:
         ws.note(f"`apply` is off in {agent.file}, so that agent is given no rules until it is on.")
@@ -111,6 +111,7 @@ def _accept(ws: Workspace, result: Captured, ids: list[str], *, asked: bool) -> 
         result.proposal = None
 
 
-def _automatic(ws: Workspace, proposed: list[Learning]) -> list[str]:
+def _automatic(ws: Workspace, gate: Gate) -> list[str]:
     sources = ws.config.auto_accept if ws.trust.workflow == "local" else ()
-    return [new.id for new in proposed if new.source in sources and new.tier != "core"]
+    undisputed = [new for id, new in gate.admitted.items() if id not in gate.disputed]
+    return [new.id for new in undisputed if new.source in sources and new.tier != "core"]

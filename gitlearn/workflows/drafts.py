@@ -50,16 +50,23 @@ def storable(*texts: str | None) -> None:
 def scope(git: Git, pattern: str) -> str:
     """A `--path` as a pattern from the root. One that starts at a real place is read from here."""
     pattern = pattern.strip()
-    # What comes before the first name that has a wildcard.
-    place = re.sub(r"[^/]*[*?\[{].*", "", pattern)
+    place = _before_wildcard(pattern)
     anchored = pattern.startswith("/") and os.path.exists(git.root + place)
     is_here = bool(place) and os.path.exists(os.path.join(git.start, place)) and not anchored
     if is_here or ".." in pattern.split("/"):
         inside = worktree.relative(git, pattern)
         pattern = inside + "/" * pattern.endswith("/") if inside else "**"
+    # Brackets in the name of a real place, such as `app/[id]/`, are no character class.
+    place = _before_wildcard(pattern)
+    if "[" in place and os.path.exists(os.path.join(git.root, place.lstrip("/"))):
+        pattern = re.sub(r"[\[\]]", r"\\\g<0>", place) + pattern[len(place) :]
     if not pattern or not scopes.is_valid([pattern]):
         raise UsageError(f"'{pattern}' is not a gitignore-style pattern, such as src/**/*.py.")
     return pattern
+
+
+def _before_wildcard(pattern: str) -> str:
+    return re.sub(r"[^/]*[*?{].*", "", pattern)
 
 
 def checked(git: Git, draft: Draft) -> Draft:

@@ -73,6 +73,8 @@ class Gate:
         self.repeats: list[Event] = []
         # Pending learnings that a skipped one repeats.
         self.twins: list[str] = []
+        # Admitted learnings that conflict with another, which only a person can settle.
+        self.disputed: set[str] = set()
 
     def _add_other_side(self, on_branch: bool) -> None:
         """The trusted commit and the current branch may each have what the other lacks."""
@@ -105,6 +107,8 @@ class Gate:
                 if m.learning.id in self.admitted and m.relation.kind == "duplicate"
             ]
             learning = replace(learning, distinct=siblings)
+        if any(m.relation.kind == "conflict" and m.state not in _REFUSED for m in matches):
+            self.disputed.add(learning.id)
         self.admitted[learning.id] = learning
         self.known.add(learning, "pending")
         for match in [] if self.importing else matches[:3]:
