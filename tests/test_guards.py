@@ -133,3 +133,15 @@ def test_flags(kind, text):
 )
 def test_redact_removes_labelled_values_and_nothing_else(template, secret):
     assert redact(template.format(secret)) == template.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "mysql -u root -phunter2 db",
+        "curl -s -u bob:hunter2 localhost",
+        "docker login -u bob -p hunter2",
+    ],
+)
+def test_a_password_on_a_command_line_is_redacted(command):
+    assert redact(command) == command.replace("hunter2", "[redacted]")

@@ -74,6 +74,11 @@ _URL_PASSWORD = Shape(
 # Too often innocent to refuse a learning for, but not worth sending to a model.
 _LIKELY = (
     Shape("a credential", ("--",), r"--(?:password|token|secret|api-key) ([^\s`-][^\s`]*)"),
+    Shape("a password", ("mysql", "maria"), r"\b(?:mysql|maria)\w*\b[^\n|;]{0,200}? -p([^\s`]+)"),
+    Shape(
+        "a password", ("curl",), r"\bcurl\b[^\n|;]{0,400}? (?:-u|--user) ?[^\s:]{1,80}:([^\s`]+)"
+    ),
+    Shape("a password", ("sshpass", "login"), r"(?:sshpass|\blogin\b[^\n|;]{0,100}?) -p ([^\s`]+)"),
     Shape(
         "a credential",
         ("bearer", "authorization"),
