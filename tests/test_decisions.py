@@ -273,3 +273,13 @@ def test_a_date_out_of_range_is_refused_and_an_unknown_key_is_named(repo):
 
     line = '{"text": "Use UTC", "confidance": 0.1}'
     assert '"confidance" is unknown' in repo.cli("decide", "--jsonl", "-", input=line).err
+
+
+def test_a_revert_on_an_unmerged_branch_fails_only_that_branchs_work(repo):
+    landed, commit = decided(repo)
+    repo.git("switch", "-c", "experiment")
+    own = repo.commit({"idea.txt": "x"})
+    tried = repo.json("decide", "Keep ideas in a file", "--commit", own)["id"]
+    repo.git("revert", "--no-edit", own, commit)
+
+    assert judged(repo) == {landed: "success", tried: "failure"}

@@ -434,3 +434,36 @@ def test_graduating_says_when_claude_code_would_lose_the_rule(repo):
     repo.commit({"CLAUDE.md": "@AGENTS.md\n"})
     assert "Claude" not in repo.cli("graduate", second).err
     assert repo.json("show", first)["status"] == "graduated"
+
+
+def test_the_evidence_counts_decisions_with_another_verb(repo):
+    log(repo, *(f"{verb} the password on login failure" for verb in ("Log", "Log", "Mask")))
+
+    [item] = proposed(repo)
+
+    assert item.evidence.endswith('with another verb: 1 "Mask"')
+
+
+def test_a_merge_keeps_the_strongest_source_and_the_fuller_words(repo):
+    short = "Run database migrations inside a transaction"
+    full = f"{short}, and take a backup."
+    repo.commit(rule_file("aaaa", f"{short}.", src="manual") | rule_file("bbbb", full))
+
+    repo.cli("maintain")
+    repo.cli("accept", "--all")
+
+    assert [(e.id, e.source, e.body) for e in repo.store.list()] == [("aaaa", "manual", full)]
+
+
+def test_one_clones_rejection_settles_the_same_rule_in_another(team):
+    ada, bob = team.clone("ada"), team.clone("bob")
+    log(ada, *RETRIES)
+    for clone in (ada, bob):
+        clone.cli("sync")
+        [item] = proposed(clone)
+
+    ada.cli("reject", item.id)
+    for clone in (ada, bob):
+        clone.cli("sync")
+
+    assert (bob.ids("review"), bob.proposals()) == ([], [])

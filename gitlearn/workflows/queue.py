@@ -85,11 +85,15 @@ def proposed(ws: Workspace, events: Events | None = None) -> list[Item]:
     events = events or Events(ws)
     results = {sending.key: sending.result for sending in sendings.load(events)}
     rejected = {(event.text("proposal"), event.subject) for event in events.of_type("rejected")}
+    refused = {id for _, id in rejected}
     trusted = ws.trusted()
 
     def state(name: str, change: Change) -> str:
         result = results.get((name, change.id), "returned")
         if (name, change.id) in rejected or has_landed(change, trusted):
+            return "settled"
+        # Every clone distils the same decisions to the same id, so one's rejection holds for all.
+        if name.startswith("maintain-") and change.before is None and change.id in refused:
             return "settled"
         return "pending" if result == "returned" else "settled" if result else "sent"
 

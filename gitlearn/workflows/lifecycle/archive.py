@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from gitlearn.core.claims import claim_of
 from gitlearn.core.config import Config
 from gitlearn.core.events import Event, new_event
 from gitlearn.core.relation import relate
@@ -13,6 +12,7 @@ from gitlearn.core.text import timestamp
 from gitlearn.stores import decisions
 from gitlearn.stores.decisions import Decision
 from gitlearn.workflows.lifecycle.plan import Plan
+from gitlearn.workflows.lifecycle.wording import another_act
 
 HOLDERS_TRIED = 5
 
@@ -41,7 +41,7 @@ def archivable(plan: Plan, groups: list[list[Decision]], moment: datetime) -> It
             if decision.id in spared or not (weak and decision.outcome and decision.at <= cutoff):
                 continue
             rule = rules.get(decision.id)
-            distilled = rule.id if rule and not _another_act(decision.text, rule.text) else None
+            distilled = rule.id if rule and not another_act(decision.text, rule.text) else None
             if holder := distilled or _stronger(decision, holders, plan.config):
                 holders = [other for other in holders if other is not decision]
                 data = {"held_by": holder}
@@ -50,18 +50,8 @@ def archivable(plan: Plan, groups: list[list[Decision]], moment: datetime) -> It
 
 def _stronger(decision: Decision, others: list[Decision], config: Config) -> str | None:
     for other in others:
-        if other.confidence > decision.confidence and not _another_act(decision.text, other.text):
+        if other.confidence > decision.confidence and not another_act(decision.text, other.text):
             relation = relate(decision.text, other.text, config.duplicate_overlap)
             if relation and relation.kind != "conflict":
                 return other.id
     return None
-
-
-def _another_act(text: str, holder: str) -> bool:
-    """Whether only their first words differ, as "encrypt backups" and "sign backups" do.
-
-    Grouping takes those for synonyms, which they often are, but archiving must not rest on a guess.
-    """
-    ours, theirs = claim_of(text), claim_of(holder)
-    first, other = (next((w.term for w in c.words if w.term), "") for c in (ours, theirs))
-    return first.isalpha() and ours.terms - theirs.terms == {first} and other not in ours.terms

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 from gitlearn.adapters.llm import Model
@@ -175,10 +175,14 @@ def _is_distilled(learning: Learning) -> bool:
 def _facts(members: list[Decision], failures: int) -> str:
     successes = sum(decision.outcome == "success" for decision in members)
     references = sum(decision.references for decision in members)
+    best = wording.best_supported(members).text
+    verbs = Counter(d.text.split()[0] for d in members if wording.another_act(d.text, best))
+    others = ", ".join(f'{times} "{verb}"' for verb, times in verbs.most_common(5))
     facts = [
         count(len(members), "decision"),
         f"{successes} succeeded",
         failures and f"{failures} alike failed",
         references and count(references, "reference"),
+        others and f"with another verb: {others}",
     ]
     return ", ".join(str(fact) for fact in facts if fact)

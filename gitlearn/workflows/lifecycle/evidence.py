@@ -70,6 +70,7 @@ def _reverts(
     found = log.messages(
         ws.git, "--topo-order", "--fixed-strings", "--grep=This reverts commit", *tips, "--"
     )
+    on_default = ws.head == refs.resolve(ws.git, f"refs/heads/{ws.default_branch}")
     targets: dict[str, list[str]] = {}
     verdicts: dict[str, tuple[str, bool]] = {}
     for message in reversed(found):
@@ -82,6 +83,9 @@ def _reverts(
         for commit in list(named):
             if len(parents := graph.get(commit, (0, []))[1]) > 1:
                 named += ws.git.text("rev-list", parents[1], f"^{parents[0]}").split()
+        if not on_default and message.id not in graph:
+            # A branch that may never merge can undo only its own work.
+            named = [commit for commit in named if commit not in graph]
         targets[message.id] = named
         # Reverting a revert restores what that had undone, and so on down.
         level, undone = named, True

@@ -51,6 +51,8 @@ def maintain(
     writer = models.choose(ws, model)
     if not dry_run:
         refs.identity(ws.git)
+    if not dry_run and moment.date() > now().date() + timedelta(days=1):
+        ws.note("--as-of is in the future, and what it records lasts: --dry-run only looks ahead.")
     events = Events(ws)
     if dry_run:
         events.detach()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
+from gitlearn.core.claims import claim_of
 from gitlearn.core.events import new_event
 from gitlearn.core.model import Change, Learning
 from gitlearn.core.pairs import related_pairs
@@ -17,7 +18,7 @@ CLEAR_LEAD = 1.5
 
 
 def merge_duplicates(plan: Plan) -> None:
-    """Keep the one with the strongest source."""
+    """Keep the one with the strongest source, in the words of the other if those say more."""
     rules = list(plan.accepted.values())
     place = plan.snapshot.layout.location_of
     for i, j, relation in related_pairs(
@@ -32,11 +33,11 @@ def merge_duplicates(plan: Plan) -> None:
         if plan.is_free(keeper) and plan.is_free(other):
             tier = "core" if other.tier == "core" else keeper.tier
             sources = list(dict.fromkeys([*keeper.derived_from, other.id, *other.derived_from]))
+            merged = replace(keeper, derived_from=sources, tier=tier)
+            if claim_of(keeper.text).terms < claim_of(other.text).terms:
+                merged = replace(merged, title=other.title, body=other.body)
             plan.add(removal, f"repeats {keeper.id}, which is {keeper.source}")
-            plan.add(
-                Change(keeper, replace(keeper, derived_from=sources, tier=tier)),
-                f"takes in {other.id}",
-            )
+            plan.add(Change(keeper, merged), f"takes in {other.id}")
 
 
 def demote_failing(plan: Plan) -> set[str]:

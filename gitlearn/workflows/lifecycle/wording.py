@@ -43,6 +43,16 @@ def best_supported(members: list[Decision]) -> Decision:
     return max(members, key=support)
 
 
+def another_act(text: str, holder: str) -> bool:
+    """Whether only their first words differ, as "encrypt backups" and "sign backups" do.
+
+    Grouping takes those for synonyms, which they often are, so a reviewer is told, and they stay.
+    """
+    ours, theirs = claim_of(text), claim_of(holder)
+    first, other = (next((w.term for w in c.words if w.term), "") for c in (ours, theirs))
+    return first.isalpha() and ours.terms - theirs.terms == {first} and other not in ours.terms
+
+
 def pattern(members: list[Decision]) -> Draft:
     best = best_supported(members)
     text = one_line(best.text)
