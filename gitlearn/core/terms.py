@@ -39,7 +39,10 @@ def searchable(text: str) -> str:
     if not text.isascii():
         import unicodedata
 
-        text = re.sub(_UNSPACED, _pairs, unicodedata.normalize("NFKC", text))
+        text = unicodedata.normalize("NFKC", text)
+        # Most such text has only a dash or an accent, and the pattern takes 4 ms to compile.
+        if any(char >= "\u3040" or "\u0e00" <= char <= "\u0eff" for char in set(text)):
+            text = re.sub(_UNSPACED, _pairs, text)
     # The tokenizer already splits snake_case and paths, but not camelCase.
     words = [word for word in text.split() if not word[1:].islower()]
     compounds = re.findall(_COMPOUND, " ".join(words)) if words else []
