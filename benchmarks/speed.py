@@ -114,6 +114,11 @@ def gitlearn_cases(repo: Path, rules: list[Row]) -> dict[str, Case]:
         file.write_bytes(original)
         git(repo, "status")
 
+    def forget_pairs() -> None:
+        ws = Workspace(str(repo), print)
+        ws.db.remember("pairs", "", None)
+        ws.close()
+
     cold = Path(shutil.copytree(repo, repo.with_name(repo.name + "-cold")))
     busy = Path(shutil.copytree(repo, repo.with_name(repo.name + "-capture")))
     for copy in (cold, busy):
@@ -123,6 +128,7 @@ def gitlearn_cases(repo: Path, rules: list[Row]) -> dict[str, Case]:
         "context, 800 words": case("context", long_task, "--no-semantic"),
         "capture": Case(busy, lambda: [GITLEARN, "capture", new_rule(), "--no-semantic"]),
         "lint, one changed file": case("lint", str(file), before=edit, after=restore),
+        "lint, everything, the first time": case("lint", before=forget_pairs),
         "lint, everything, after a change": case("lint", before=edit, after=restore),
         "lint, everything, unchanged": Case(busy, lambda: [GITLEARN, "lint"]),
         "cold index": Case(
