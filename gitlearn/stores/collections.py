@@ -36,29 +36,26 @@ def entry_changes(git: Git, commits: list[list[FileChange]]) -> list[list[Change
     ]
 
 
-def snapshot_changes(old: Snapshot, new: Snapshot) -> list[Change]:
-    """What changed among active entries."""
-    return changes_between(*_differing(old, new))
+def snapshot_changes(old: Snapshot, new: Snapshot, *, moves: bool = False) -> list[Change]:
+    """What changed among active entries. The index shares rows, so only those that differ load.
 
-
-def moves(old: Snapshot, new: Snapshot) -> list[Change]:
-    """Entries that say the same, but to other agents, since they are in another collection."""
-    before, after = ({entry.id: entry for entry in side} for side in _differing(old, new))
-    return [
-        Change(before[id], entry)
-        for id, entry in after.items()
-        if before.get(id) == entry
-        if old.layout.location_of(before[id].file) != new.layout.location_of(entry.file)
-    ]
-
-
-def _differing(old: Snapshot, new: Snapshot) -> tuple[list[Learning], list[Learning]]:
-    """The index shares rows between snapshots, so only those that differ are loaded."""
+    With `moves`, also those that say the same to other agents, from another collection.
+    """
     before, after = (
         {n for n, present in enumerate(snapshot.everything, 1) if present}
         for snapshot in (old, new)
     )
-    return old.load(sorted(before - after)), new.load(sorted(after - before))
+    gone, come = old.load(sorted(before - after)), new.load(sorted(after - before))
+    changes = changes_between(gone, come)
+    if moves:
+        earlier, later = ({entry.id: entry for entry in side} for side in (gone, come))
+        changes += [
+            Change(earlier[id], entry)
+            for id, entry in later.items()
+            if earlier.get(id) == entry
+            if old.layout.location_of(earlier[id].file) != new.layout.location_of(entry.file)
+        ]
+    return changes
 
 
 def relocated(changes: Iterable[Change], target: Snapshot) -> list[Change]:

@@ -59,8 +59,8 @@ def on_ref(ws: Workspace, tip: str, target: str | None) -> list[Item]:
         ws.note(
             "No common history is fetched, so every difference shows: run `git fetch --unshallow`."
         )
-    sides = ws.snapshot(fork or target), ws.snapshot(tip)
-    changes = collections.snapshot_changes(*sides) + collections.moves(*sides)
+    old, new = ws.snapshot(fork or target), ws.snapshot(tip)
+    changes = collections.snapshot_changes(old, new, moves=True)
     return [Item.of(change, "branch") for change in changes]
 
 

@@ -80,13 +80,15 @@ class Distiller:
 
     def _generalise(self, members: list[Decision], failures: int) -> None:
         living, fresh = self._earlier(members, warning=False)
-        draft = wording.pattern(members)
-        said = (wording.best_supported(members).text, draft.body)
+        best = wording.best_supported(members)
+        draft = wording.pattern(best, members)
+        said = (best.text, draft.body)
         if living := living or next(filter(None, map(self._already_said, said)), None):
             self._count_repeats(living, fresh)
         elif self._is_enough(fresh):
             tier = "core" if not failures and self._is_proven(members) else "pattern"
-            self._propose(replace(draft, tier=tier), members, failures, _facts(members, failures))
+            evidence = _facts(best, members, failures)
+            self._propose(replace(draft, tier=tier), members, failures, evidence)
 
     def _is_proven(self, members: list[Decision]) -> bool:
         least = self.config.core_confidence
@@ -172,11 +174,10 @@ def _is_distilled(learning: Learning) -> bool:
     return any(id.startswith(PREFIX) for id in learning.derived_from)
 
 
-def _facts(members: list[Decision], failures: int) -> str:
+def _facts(best: Decision, members: list[Decision], failures: int) -> str:
     successes = sum(decision.outcome == "success" for decision in members)
     references = sum(decision.references for decision in members)
-    best = wording.best_supported(members).text
-    verbs = Counter(d.text.split()[0] for d in members if wording.another_act(d.text, best))
+    verbs = Counter(d.text.split()[0] for d in members if wording.another_act(d.text, best.text))
     others = ", ".join(f'{times} "{verb}"' for verb, times in verbs.most_common(5))
     facts = [
         count(len(members), "decision"),

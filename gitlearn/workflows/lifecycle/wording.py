@@ -53,8 +53,7 @@ def another_act(text: str, holder: str) -> bool:
     return first.isalpha() and ours.terms - theirs.terms == {first} and other not in ours.terms
 
 
-def pattern(members: list[Decision]) -> Draft:
-    best = best_supported(members)
+def pattern(best: Decision, members: list[Decision]) -> Draft:
     text = one_line(best.text)
     why = best.why or _commonest([decision.why for decision in members])
     if why and "because" not in text.lower():
