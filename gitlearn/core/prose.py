@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from gitlearn.core.cues import FUTURE
 from gitlearn.core.run import strip_injected
-from gitlearn.core.text import FULL_STOP
+from gitlearn.core.text import FULL_STOP, uncapitalised
 
 # Anything longer is not a rule, and the limit keeps every cue's search cheap.
 _MAX_SENTENCE_CHARS = 500
@@ -103,7 +103,7 @@ def _own_paragraphs(text: str) -> Iterator[str]:
         if words and not (marker or wrapped):
             opening = ""
         if own:
-            held.append(opening + _lowered(words) if opening and marker else words)
+            held.append(opening + uncapitalised(words) if opening and marker else words)
         handed_over = bool(words) and (handed_over or bool(_INTRODUCES.search(words[-60:])))
     if held:
         yield " ".join(held)
@@ -113,7 +113,3 @@ def _goes_on(line: str, following: str) -> bool:
     """People end a chat line without a full stop, so a short one has ended unless it cannot."""
     unfinished = len(line) > 50 or _UNFINISHED.search(f"{line[-20:]}\t{following[:20]}")
     return bool(unfinished) and following[:1].islower()
-
-
-def _lowered(item: str) -> str:
-    return item[0].lower() + item[1:] if item.split()[0].istitle() else item

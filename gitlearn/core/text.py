@@ -28,6 +28,12 @@ def one_line(text: str, limit: int | None = None) -> str:
     return cut.rstrip(" ,;:") + "…"
 
 
+def uncapitalised(text: str) -> str:
+    """A sentence as a later clause. `I`, and names in capitals, stay as they are."""
+    first, space, rest = text.partition(" ")
+    return (first.lower() if first.istitle() and first != "I" else first) + space + rest
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from gitlearn.core.relation import VERBS
 from gitlearn.core.text import count, one_line
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows import queue, review
+from gitlearn.workflows import drafts, queue, review
 from gitlearn.workflows.queue import Item
 from gitlearn.workflows.table import change_table
 
@@ -29,8 +29,7 @@ def note_doubts(ws: Workspace, items: list[Item], new: set[str]) -> None:
     """The description says it too, but by then the pull request's lint may have failed."""
     leaving = {item.id for item in items if item.action == "remove"}
     for item in (item for item in items if item.id in new):
-        for flag in item.flags:
-            ws.note(f"{item.id} {flag}, so it is flagged for the reviewer.")
+        drafts.note_flags(ws, item.id, item.flags)
         for other in item.related:
             in_force = other.state in ("accepted", "branch") and other.id not in leaving
             if in_force and other.relation != "similar":

@@ -18,6 +18,7 @@ from gitlearn.core.guards import inspect, redact, refuse_secrets
 from gitlearn.core.layout import file_for
 from gitlearn.core.model import CATEGORIES, SOURCES, TIERS, Change, Learning
 from gitlearn.core.text import derive_title, keyword, now, one_line, parse_fraction
+from gitlearn.stores.workspace import Workspace
 
 
 def choice(name: str, value: str, choices: tuple[str, ...]) -> str:
@@ -130,3 +131,8 @@ def quotation(evidence: str) -> str:
 def flags_of(learning: Learning) -> list[str]:
     """What a reviewer should know before trusting the text."""
     return [flag.message for flag in inspect(f"{learning.title}\n\n{learning.body}")]
+
+
+def note_flags(ws: Workspace, id: str, flags: list[str]) -> None:
+    for flag in flags:
+        ws.note(f"{id} {flag}, so it is flagged for the reviewer.")

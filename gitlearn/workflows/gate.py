@@ -113,8 +113,7 @@ class Gate:
         self.known.add(learning, "pending")
         for match in [] if self.importing else matches[:3]:
             self.ws.note(f"{learning.id} {_describe(match)}")
-        for flag in drafts.flags_of(learning):
-            self.ws.note(f"{learning.id} {flag}, so it is flagged for the reviewer.")
+        drafts.note_flags(self.ws, learning.id, drafts.flags_of(learning))
 
     def _is_auto(self, learning: Learning) -> bool:
         """An import is a person's doing, whatever source it carries."""

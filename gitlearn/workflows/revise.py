@@ -103,8 +103,7 @@ def edit(
     if after == item.learning:
         raise GitlearnError("unchanged", f"{item.id} is unchanged, so nothing was proposed.")
     drafts.storable(render(after))
-    for flag in drafts.flags_of(after):
-        ws.note(f"{item.id} {flag}, so it is flagged for the reviewer.")
+    drafts.note_flags(ws, item.id, drafts.flags_of(after))
     if dry_run:
         return Captured(proposed=[after])
     if item.state == "uncommitted":

@@ -11,7 +11,7 @@ from gitlearn.adapters.llm import Model
 from gitlearn.core.claims import claim_of
 from gitlearn.core.draft import Draft
 from gitlearn.core.relation import relate
-from gitlearn.core.text import one_line
+from gitlearn.core.text import one_line, uncapitalised
 from gitlearn.stores.decisions import EXIT_CODE, Decision
 from gitlearn.workflows.extract import model as models
 
@@ -115,7 +115,5 @@ def _sentence(text: str) -> str:
 
 
 def _as_clause(why: str) -> str:
-    first, space, rest = one_line(why).partition(" ")
-    if first.lower() == "because":
-        return rest
-    return (first.lower() if first.istitle() and first != "I" else first) + space + rest
+    first, _, rest = one_line(why).partition(" ")
+    return rest if first.lower() == "because" else uncapitalised(one_line(why))
