@@ -353,3 +353,8 @@ def test_a_branch_that_moves_a_learning_to_another_collection_shows_it(repo):
     table = repo.cli("review", "feature", "--base", "main", "--format", "markdown").out
 
     assert "**Moved** aaaa" in table and "agents/bot" in table and "bbbb" not in table
+
+
+@pytest.mark.parametrize("command", [["accept", "--all"], ["pr", "aaaa"]])
+def test_opposite_answers_are_refused_whatever_is_pending(ada, command):
+    assert "opposite answers" in ada.cli(*command, "--replace", "--keep-both", code=2).err

@@ -142,3 +142,12 @@ def test_a_mistyped_agent_gets_a_suggestion_and_a_task_can_be_piped(writer):
     result = writer.cli("run", "--agent", "writter", "--task", "-", "--", "cat", input="A post")
 
     assert "Did you mean writer?" in result.err and "## Task\n\nA post" in result.out
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs /dev/full")
+def test_output_that_cannot_be_shown_does_not_end_the_agent(writer):
+    script = "gitlearn run -- sh -c 'seq 200000 && touch finished' > /dev/full"
+
+    writer.process("sh", "-c", script, code=None)
+
+    assert (writer.path / "finished").exists()

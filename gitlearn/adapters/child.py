@@ -78,11 +78,13 @@ def _tee(source: IO[bytes], target: IO[bytes], copy: IO[bytes]) -> None:
                 try:
                     target.write(data)
                     target.flush()
-                except OSError:
+                except BrokenPipeError:
                     # The reader has gone, as `| head` does. Closing the pipe passes that on, and
                     # what is left in our buffer would fail again at exit and change the exit code.
                     os.dup2(os.open(os.devnull, os.O_WRONLY), target.fileno())
                     return
+                except (OSError, ValueError):
+                    continue  # A terminal that is busy or hung up is no reason to end the agent.
 
 
 def _feed(pipe: IO[bytes] | None, data: bytes | None) -> None:

@@ -54,8 +54,9 @@ def send(
     """Replay changes onto the remote's default branch, so that no feature commit rides along."""
     name = sync.require_remote(ws)
     branch = branch_of(ws)
-    unsent = _named(ws, ids, answered=replace or keep_both)
     answer = {"replace": replace, "keep_both": keep_both}
+    verdicts.check_answer(**answer)
+    unsent = _named(ws, ids, answered=replace or keep_both)
     if dry_run:
         changes = [change for item in unsent for change in verdicts.resolved(ws, item, **answer)]
         return Sent(branch, sent=[each.id for each in (changes if ids else _chosen(ws, None))])

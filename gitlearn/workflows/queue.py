@@ -117,8 +117,9 @@ def uncommitted(ws: Workspace) -> list[Item]:
         if change.after or change.learning.file not in working.damaged
     ]
     if merged := [c for c in changes if ws.head != ws.trust.commit and has_landed(c, ws.trusted())]:
-        files = ", ".join(dict.fromkeys(change.learning.file for change in merged))
-        ws.note(f"{ws.trust.name} has your edit of {files} already: discard it here, then pull.")
+        # By id, since the same file may hold other edits that are not merged.
+        ids = ", ".join(change.id for change in merged)
+        ws.note(f"{ws.trust.name} has your edit of {ids} already: discard it here, then pull.")
         changes = [change for change in changes if change not in merged]
     events = Events(ws).of_type("rejected", [change.id for change in changes])
     rejected = [sendings.unpack(event) for event in events if not event.text("proposal")]

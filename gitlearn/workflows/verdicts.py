@@ -54,6 +54,7 @@ def accept(
     """
     if bool(ids) == all:
         raise UsageError("Name the ids to accept, or give --all.")
+    check_answer(replace=replace, keep_both=keep_both)
     person = refs.identity(ws.git)
     with ws.writing():
         branch = _branch(ws)
@@ -93,6 +94,11 @@ def accept(
         return verdict
 
 
+def check_answer(*, replace: bool, keep_both: bool) -> None:
+    if replace and keep_both:
+        raise UsageError("--replace and --keep-both are opposite answers: choose one.")
+
+
 def _needs_reading(item: Item) -> Refusal | None:
     flags = flags_of(item.learning) if item.action != "remove" else []
     if not flags:
@@ -129,8 +135,6 @@ def resolved(
     ws: Workspace, item: Item, *, replace: bool, keep_both: bool, lenient: bool = False
 ) -> list[Change]:
     """A change together with the reviewer's answer to what it relates to. It comes last."""
-    if replace and keep_both:
-        raise UsageError("--replace and --keep-both are opposite answers: choose one.")
     if not (replace or keep_both) or item.action == "remove":
         return [item.change]
     snapshot = ws.trusted() if ws.trust.workflow == "pull-request" else ws.snapshot(ws.head)
