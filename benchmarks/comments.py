@@ -18,9 +18,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from gitlearn.adapters.llm import Model
+from gitlearn.adapters.models.llm import Model
 from gitlearn.core.errors import GitlearnError
-from gitlearn.workflows.extract.comments import generalise
+from gitlearn.workflows.capture.comments import generalise
 
 CUE_WORDS = re.compile(
     r"\b(?:always|never|avoid|prefer|convention|usually|generally|typically|best practice"

@@ -15,9 +15,9 @@ from collections.abc import Callable
 
 from scratch import Row, data_parser, load, mixed
 
-from gitlearn.core.guards import inspect
-from gitlearn.core.pairs import related_pairs
-from gitlearn.core.relation import relate
+from gitlearn.core.guards.checks import inspect
+from gitlearn.core.relate.pairs import related_pairs
+from gitlearn.core.relate.relation import relate
 
 Judge = Callable[[str, str], str]
 

@@ -15,9 +15,9 @@ from pathlib import Path
 from scratch import Row, data_parser, learning_id, load, repository
 
 from gitlearn import Learnings
-from gitlearn.adapters import embeddings
-from gitlearn.core.meaning import is_close
-from gitlearn.core.relation import relate
+from gitlearn.adapters.models import embeddings
+from gitlearn.core.relate.meaning import is_close
+from gitlearn.core.relate.relation import relate
 
 UNRELATED_TASKS = [
     "Bake a chocolate cake for my sister's birthday",

@@ -8,8 +8,8 @@ import random
 import subprocess
 from pathlib import Path
 
-from gitlearn.core.editing import render
 from gitlearn.core.events import digest
+from gitlearn.core.fileformat.editing import render
 from gitlearn.core.layout import SHARED, file_for
 from gitlearn.core.model import Learning
 

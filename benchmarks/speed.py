@@ -24,9 +24,9 @@ from pathlib import Path
 
 from scratch import Row, data_parser, git, load, mixed, repository
 
-from gitlearn.adapters import embeddings
+from gitlearn.adapters.models import embeddings
 from gitlearn.core.events import new_event, random_id
-from gitlearn.stores import ledger
+from gitlearn.stores.ledger import ledger
 from gitlearn.stores.workspace import Workspace
 
 GITLEARN = shutil.which("gitlearn", path=str(Path(sys.executable).parent)) or "gitlearn"

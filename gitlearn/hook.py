@@ -10,9 +10,9 @@ from typing import Any
 
 from gitlearn.adapters.git.runner import Git
 from gitlearn.core.errors import GitlearnError
-from gitlearn.stores import jobs
+from gitlearn.stores import hook_state
 from gitlearn.stores.workspace import Workspace, folder_of, within
-from gitlearn.workflows import background, session
+from gitlearn.workflows.agent import background, session
 
 _ENDINGS = ("Stop", "SessionEnd", "PreCompact")
 
@@ -61,7 +61,7 @@ def _handle(ws: Workspace, current: session.Session, event: str, fields: dict[st
 def _guarded(directory: str, what: str, job: Callable[[Workspace], str | None]) -> str:
     def attempt(ws: Workspace) -> str:
         output = job(ws)
-        jobs.drop(ws.folder, "failures", what)
+        hook_state.drop(ws.folder, "failures", what)
         return output or ""
 
     try:
@@ -73,4 +73,4 @@ def _guarded(directory: str, what: str, job: Callable[[Workspace], str | None]) 
 
 def _leave_failure(directory: str, what: str, why: str | Exception) -> None:
     with suppress(GitlearnError, OSError):
-        jobs.fail(folder_of(Git(directory)), what, why)
+        hook_state.fail(folder_of(Git(directory)), what, why)

@@ -12,14 +12,18 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeVar, overload
 from gitlearn.adapters.transcripts import read_transcript
 from gitlearn.core.findings import Finding
 from gitlearn.core.model import Learning as Learning
-from gitlearn.stores.decisions import Decision
+from gitlearn.stores.learnings.queue import Item
+from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.workspace import Workspace, within
-from gitlearn.workflows import browse, context, importing, lint, review, revise, status, verdicts
-from gitlearn.workflows.capture import Captured
-from gitlearn.workflows.extract.sources import capture
-from gitlearn.workflows.gate import Options
-from gitlearn.workflows.lifecycle import maintain, record
-from gitlearn.workflows.queue import Item
+from gitlearn.workflows import browse, record, revise, status
+from gitlearn.workflows.capture import importing
+from gitlearn.workflows.capture.admission import Options
+from gitlearn.workflows.capture.dispatch import capture
+from gitlearn.workflows.capture.propose import Captured
+from gitlearn.workflows.context import builder
+from gitlearn.workflows.lint import linter
+from gitlearn.workflows.maintain import pipeline
+from gitlearn.workflows.review import accept_reject, listing
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -83,8 +87,8 @@ class Learnings:
         agent: str | None = None,
         semantic: bool | None = None,
     ) -> builtins.list[Item]:
-        items = self._call(review.review, ref, base=base, agent=agent, semantic=semantic)
-        return [review.masked(item) for item in items]
+        items = self._call(listing.review, ref, base=base, agent=agent, semantic=semantic)
+        return [listing.masked(item) for item in items]
 
     def accept(
         self,
@@ -93,9 +97,9 @@ class Learnings:
         replace: bool = False,
         keep_both: bool = False,
         dry_run: bool = False,
-    ) -> verdicts.Verdict:
+    ) -> accept_reject.Verdict:
         return self._call(
-            verdicts.accept,
+            accept_reject.accept,
             _strings(*ids),
             all=all,
             replace=replace,
@@ -106,7 +110,7 @@ class Learnings:
     def reject(
         self, *ids: Many, reason: str | None = None, dry_run: bool = False
     ) -> builtins.list[Item]:
-        return self._call(verdicts.reject, _strings(*ids), reason, dry_run=dry_run)
+        return self._call(accept_reject.reject, _strings(*ids), reason, dry_run=dry_run)
 
     def edit(
         self, id: str, text: str | None = None, *, paths: Many | None = None, **flags: Any
@@ -127,9 +131,9 @@ class Learnings:
 
     def context(
         self, task: str | None = None, *, path: Many = (), paths: Many = (), **flags: Any
-    ) -> context.Context:
+    ) -> builder.Context:
         """Also takes agent, run, budget, semantic, explain and dry_run."""
-        return self._call(context.context, task, paths=_strings(path, paths), **flags)
+        return self._call(builder.context, task, paths=_strings(path, paths), **flags)
 
     @overload
     def search(
@@ -168,7 +172,7 @@ class Learnings:
         self, *paths: Many, files: Many = (), select: Many = (), **flags: Any
     ) -> builtins.list[Finding]:
         """Also takes staged, base, strict, fix and semantic."""
-        return self._call(lint.lint, _strings(*paths, files), select=_strings(select), **flags)
+        return self._call(linter.lint, _strings(*paths, files), select=_strings(select), **flags)
 
     def decide(
         self, text: str, *, path: Many = (), paths: Many = (), **flags: Any
@@ -192,5 +196,5 @@ class Learnings:
 
     def maintain(
         self, *, as_of: str | None = None, model: str | None = None, dry_run: bool = False
-    ) -> maintain.Maintained:
-        return self._call(maintain.maintain, as_of=as_of, model=model, dry_run=dry_run)
+    ) -> pipeline.Maintained:
+        return self._call(pipeline.maintain, as_of=as_of, model=model, dry_run=dry_run)

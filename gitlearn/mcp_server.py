@@ -13,7 +13,7 @@ from pydantic import Field
 from gitlearn import __version__
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import random_id
-from gitlearn.core.serial import to_json
+from gitlearn.core.to_json import to_json
 from gitlearn.library import Learnings
 
 # An editor keeps one server for days. After this long with no call, a new run and cap begin.

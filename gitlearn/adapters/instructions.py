@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from gitlearn.adapters import markup
-from gitlearn.core.documents import split_front_matter
+from gitlearn.core.decoding import split_front_matter
 
 # Headings, table rows, rulers, and lines that hold only a tag or an @import.
 _NOT_PROSE = re.compile(r"#{1,6}(?:\s|$)|\||[-=*_ ]+$|<[^<>]*>$|@\S+$|```|~~~")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from gitlearn.core.documents import split_front_matter
+from gitlearn.core.decoding import split_front_matter
 
 BEGIN = "<!-- gitlearn:begin -->"
 END = "<!-- gitlearn:end -->"

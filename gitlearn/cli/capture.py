@@ -13,12 +13,12 @@ from gitlearn.cli.common import call, say, talk
 from gitlearn.core.layout import SHARED
 from gitlearn.core.model import CATEGORIES, SOURCES, TIERS
 from gitlearn.core.text import count, one_line
-from gitlearn.workflows.capture import Captured
-from gitlearn.workflows.extract.sources import capture
-from gitlearn.workflows.gate import Options
+from gitlearn.workflows.capture.admission import Options
+from gitlearn.workflows.capture.dispatch import capture
+from gitlearn.workflows.capture.propose import Captured
 
 if TYPE_CHECKING:
-    from gitlearn.core.run import Run
+    from gitlearn.core.transcript import Run
 
 no_commit_option = click.option(
     "--no-commit", is_flag=True, help="Only write the file, for a sandbox's own PR."
@@ -95,7 +95,7 @@ def import_command(
     Reads AgentUse files, AGENTS.md and CLAUDE.md, Cursor and Copilot rules, LEARNINGS.md-style logs
     and mulch JSON Lines. The files are left as they are.
     """
-    from gitlearn.workflows.importing import import_files
+    from gitlearn.workflows.capture.importing import import_files
 
     report(call(import_files, files, Options(**flags), section=section), as_json, flags["dry_run"])
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 import click
 
-from gitlearn.core.documents import MAX_FILE_BYTES, decode
+from gitlearn.core.decoding import MAX_FILE_BYTES, decode
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import printable
 from gitlearn.stores.workspace import Workspace, within
@@ -68,7 +68,7 @@ def talk(text: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    from gitlearn.core.serial import to_json
+    from gitlearn.core.to_json import to_json
 
     click.echo(to_json(value))
 

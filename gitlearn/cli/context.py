@@ -10,7 +10,7 @@ import click
 from gitlearn.cli import common
 from gitlearn.cli.common import call, talk
 from gitlearn.core.text import count, one_line, printable
-from gitlearn.workflows.context import Context, context
+from gitlearn.workflows.context.builder import Context, context
 
 _REASONS = {
     "max-applied": "over max_applied",

@@ -6,9 +6,9 @@ import subprocess
 from pathlib import Path
 
 from gitlearn.cli.common import call, talk
-from gitlearn.core.documents import decode
-from gitlearn.core.editing import render
+from gitlearn.core.decoding import decode
 from gitlearn.core.errors import GitlearnError
+from gitlearn.core.fileformat.editing import render
 from gitlearn.core.model import Learning
 from gitlearn.workflows.revise import editor_setting, from_markdown
 

@@ -9,7 +9,7 @@ import click
 from gitlearn.cli import common
 from gitlearn.cli.common import call, talk
 from gitlearn.core.findings import FORMATS, RULES, tally
-from gitlearn.workflows.lint import lint
+from gitlearn.workflows.lint.linter import lint
 
 
 @click.command("lint", epilog=f"Rules: {', '.join(RULES)}.")
@@ -49,7 +49,7 @@ def lint_command(files: tuple[str, ...], layout: str, as_json: bool, **flags: An
 @click.argument("path")
 def merge_command(base: str, ours: str, theirs: str, path: str) -> int:
     """Merge a many-entry file entry by entry, leaving it in OURS."""
-    from gitlearn.workflows.plumbing import merge_files
+    from gitlearn.workflows.git_hooks import merge_files
 
     return 0 if call(merge_files, base, ours, theirs, path) else 1
 
@@ -58,6 +58,6 @@ def merge_command(base: str, ours: str, theirs: str, path: str) -> int:
 @click.argument("message_file")
 def trailers_command(message_file: str) -> None:
     """Add a Learning-Id trailer for each staged learning."""
-    from gitlearn.workflows.plumbing import add_trailers
+    from gitlearn.workflows.git_hooks import add_trailers
 
     call(add_trailers, message_file)

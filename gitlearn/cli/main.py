@@ -16,32 +16,32 @@ BUG, INTERRUPTED = 3, 130
 # Each command's module, which is imported only when the command is run.
 SECTIONS = {
     "Everyday": {
-        "init": "connect",
+        "init": "install",
         "capture": "capture",
         "review": "review",
-        "pr": "share",
+        "pr": "remote",
         "context": "context",
         "lint": "lint",
-        "status": "look",
+        "status": "browse",
     },
     "Capture": {"import": "capture", "run": "run"},
     "Review": {
-        "accept": "verdicts",
-        "reject": "verdicts",
+        "accept": "accept_reject",
+        "reject": "accept_reject",
         "edit": "revise",
         "retire": "revise",
         "graduate": "revise",
     },
-    "Apply": {"search": "look", "export": "connect", "mcp": "serve", "hook": "serve"},
+    "Apply": {"search": "browse", "export": "install", "mcp": "serve", "hook": "serve"},
     "Learn": {
-        "decide": "learn",
-        "cite": "learn",
-        "outcome": "learn",
-        "maintain": "learn",
-        "sync": "share",
+        "decide": "decisions",
+        "cite": "decisions",
+        "outcome": "decisions",
+        "maintain": "decisions",
+        "sync": "remote",
     },
-    "Look": {"list": "look", "show": "look", "stats": "stats"},
-    "Set up": {"install": "connect", "index": "index", "completion": "connect"},
+    "Look": {"list": "browse", "show": "browse", "stats": "stats"},
+    "Set up": {"install": "install", "index": "index", "completion": "install"},
     "Called by git": {"merge-driver": "lint", "trailers": "lint"},
 }
 _MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
@@ -115,7 +115,7 @@ def run(args: list[str]) -> int:
 
 def _fail(args: list[str], code: str, message: str, status: int) -> int:
     from gitlearn.cli.common import print_json, talk
-    from gitlearn.core.guards import redact_secrets
+    from gitlearn.core.guards.checks import redact_secrets
 
     message = redact_secrets(message)
     own = args[: args.index("--")] if "--" in args else args

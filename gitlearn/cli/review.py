@@ -7,14 +7,15 @@ from typing import Any
 import click
 
 from gitlearn.cli import common
-from gitlearn.cli.changes import list_changes, show_change
 from gitlearn.cli.common import call, say, talk
 from gitlearn.cli.editor import edit_in_editor
+from gitlearn.cli.render.changes import list_changes, show_change
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import count
-from gitlearn.workflows import review, revise, verdicts
-from gitlearn.workflows.queue import Item
-from gitlearn.workflows.table import change_table
+from gitlearn.stores.learnings.queue import Item
+from gitlearn.workflows import revise
+from gitlearn.workflows.review import accept_reject, listing
+from gitlearn.workflows.review.markdown_table import change_table
 
 _KEYS = {
     "a": ("[a]ccept", "commit it; under the pull-request workflow, mark it for your pull request"),
@@ -52,10 +53,10 @@ def review_command(
 
     Without a terminal it lists them. With REF it shows what that branch does to the learnings.
     """
-    items = call(review.review, ref, **flags)
+    items = call(listing.review, ref, **flags)
     waiting = [item for item in items if item.state != "sent"]
     if as_json or layout == "json":
-        common.print_json([review.masked(item) for item in items])
+        common.print_json([listing.masked(item) for item in items])
     elif layout == "markdown":
         say(change_table(items))
     elif not items:
@@ -67,7 +68,7 @@ def review_command(
     elif only_list or not waiting or not common.is_interactive():
         list_changes(items)
         if not ref:
-            take = "`gitlearn pr`" if call(review.by_pull_request) else "`gitlearn accept ID`"
+            take = "`gitlearn pr`" if call(listing.by_pull_request) else "`gitlearn accept ID`"
             talk(
                 f"Next: {take} or `gitlearn reject ID`."
                 if waiting
@@ -80,7 +81,7 @@ def review_command(
 class _Session:
     def __init__(self, semantic: bool | None) -> None:
         self.semantic = semantic
-        self.by_pull_request = call(review.by_pull_request)
+        self.by_pull_request = call(listing.by_pull_request)
         self.marked: list[str] = []
         self.settled = 0
 
@@ -89,8 +90,8 @@ class _Session:
             if not self._decide(item, f"({number}/{len(items)}) "):
                 break
         if self.marked:
-            from gitlearn.cli.share import report_sent
-            from gitlearn.workflows.pull_request import send
+            from gitlearn.cli.remote import report_sent
+            from gitlearn.workflows.remote.pull_request import send
 
             report_sent(call(send, self.marked))
         left = len(items) - self.settled
@@ -103,7 +104,7 @@ class _Session:
     def _decide(self, listed: Item, position: str) -> bool:
         """Whether to go on to the next."""
         # Earlier verdicts change what this one relates to.
-        while item := call(review.refreshed, listed, self.semantic):
+        while item := call(listing.refreshed, listed, self.semantic):
             say()
             show_change(item, position)
             key = _ask(item)
@@ -128,13 +129,15 @@ class _Session:
         answer = {"replace": key == "p", "keep_both": key == "k"}
         if key == "r":
             reason = click.prompt("Reason (optional)", default="", show_default=False)
-            call(verdicts.reject, [item.handle], reason.strip())
+            call(accept_reject.reject, [item.handle], reason.strip())
             say(f"Rejected {item.id}.")
         elif self.by_pull_request:
             self.marked += call(revise.prepare, item, **answer)
             say(f"Marked {item.id} for your pull request.")
         else:
-            verdict = call(verdicts.accept, [item.handle], replace=key == "p", keep_both=key == "k")
+            verdict = call(
+                accept_reject.accept, [item.handle], replace=key == "p", keep_both=key == "k"
+            )
             instead = f" in place of {', '.join(verdict.replaced)}" if verdict.replaced else ""
             say(
                 f"Accepted {item.id}{instead}"

@@ -10,8 +10,8 @@ from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
 from gitlearn.cli.editor import edit_in_editor
 from gitlearn.workflows import revise
-from gitlearn.workflows.capture import Captured
-from gitlearn.workflows.lifecycle.graduate import graduate
+from gitlearn.workflows.capture.propose import Captured
+from gitlearn.workflows.graduate import graduate
 
 
 @click.command("edit")

@@ -11,10 +11,10 @@ import click
 from gitlearn.cli import common
 from gitlearn.cli.capture import report
 from gitlearn.cli.common import call, talk
-from gitlearn.core.guards import redact_secrets
+from gitlearn.core.guards.checks import redact_secrets
 from gitlearn.core.text import count
-from gitlearn.workflows import wrap
-from gitlearn.workflows.gate import Options
+from gitlearn.workflows.agent import wrap
+from gitlearn.workflows.capture.admission import Options
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})

@@ -8,8 +8,8 @@ import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
-from gitlearn.cli.dashboard import LEVELS, VERDICTS, page
-from gitlearn.workflows.lifecycle.stats import LISTED, Stats, stats
+from gitlearn.cli.render.dashboard import LEVELS, VERDICTS, page
+from gitlearn.workflows.stats import LISTED, Stats, stats
 
 
 @click.command("stats")

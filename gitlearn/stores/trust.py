@@ -12,7 +12,7 @@ from gitlearn.adapters.git.runner import Git
 from gitlearn.core.config import CONFIG_PATH, Config, parse_config
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.model import Problem
-from gitlearn.stores.database import Database
+from gitlearn.stores.index.database import Database
 
 
 class Settings(NamedTuple):

@@ -16,12 +16,13 @@ from gitlearn.core.config import Config, check
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import digest
 from gitlearn.core.layout import AGENT_SUFFIXES, SUFFIX, Agent, agent_name, may_matter
-from gitlearn.stores import database, trust
+from gitlearn.stores import trust
+from gitlearn.stores.index import database
+from gitlearn.stores.index.snapshot import Snapshot, load_agent
 from gitlearn.stores.locks import exclusive
-from gitlearn.stores.snapshot import Snapshot, load_agent
 
 if TYPE_CHECKING:
-    from gitlearn.stores.indexer import Overlay
+    from gitlearn.stores.index.indexer import Overlay
 
 T = TypeVar("T")
 LEDGER_BRANCH = "gitlearn-ledger"
@@ -139,7 +140,7 @@ class Workspace:
         agents = [agent] if agent and moved else []
         if not overlay and not agents:
             return plain
-        from gitlearn.stores.indexer import overlay_blobs
+        from gitlearn.stores.index.indexer import overlay_blobs
 
         key = digest(commit, json.dumps([sorted(overlay_blobs(overlay or {}).items()), agents]))
         return self._snapshot(key, commit, overlay or {}, agents)
@@ -150,7 +151,7 @@ class Workspace:
         if key not in self._snapshots:
             query = "SELECT summary, visible FROM snapshots WHERE key = ?"
             if not (rows := self.db.rows(query, key)):
-                from gitlearn.stores.indexer import build
+                from gitlearn.stores.index.indexer import build
 
                 build(self.git, self.db, key, commit, overlay, agents)
                 rows = self.db.rows(query, key)
@@ -162,7 +163,7 @@ class Workspace:
 
     def working(self, agent: Agent | None = None, *, only_new: set[str] | None = None) -> Snapshot:
         """The working tree. With `only_new`, other untracked files are left out."""
-        from gitlearn.stores.indexer import LINK
+        from gitlearn.stores.index.indexer import LINK
 
         overlay: dict[str, bytes | str | None] = {}
         for path, state in self._dirty().items():
@@ -172,7 +173,7 @@ class Workspace:
         return self.snapshot(self.head, overlay, agent)
 
     def staged(self) -> Snapshot:
-        from gitlearn.stores.indexer import LINK
+        from gitlearn.stores.index.indexer import LINK
 
         paths = list(self._dirty(staged=True))
         blobs = worktree.list_index(self.git, paths)[0] if paths else {}
@@ -205,7 +206,7 @@ class Workspace:
             raise GitlearnError("agent", f"There is no agent file {path} {where}: check the path.")
 
         def parse() -> Agent:
-            from gitlearn.core.agents import parse_agent
+            from gitlearn.core.agent_file import parse_agent
 
             return parse_agent(path, data)
 

@@ -8,14 +8,15 @@ from dataclasses import dataclass, field
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.model import Learning
 from gitlearn.core.text import one_line
-from gitlearn.stores import decisions, history, search, sendings
-from gitlearn.stores.decisions import Decision
-from gitlearn.stores.events import Events
-from gitlearn.stores.history import Revision
-from gitlearn.stores.snapshot import Snapshot
-from gitlearn.stores.vectors import open_vectors
+from gitlearn.stores.index import search
+from gitlearn.stores.index.snapshot import Snapshot
+from gitlearn.stores.index.vectors import open_vectors
+from gitlearn.stores.learnings import history, queue
+from gitlearn.stores.learnings.history import Revision
+from gitlearn.stores.ledger import decisions, sendings
+from gitlearn.stores.ledger.decisions import Decision
+from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows import queue
 
 COMPLETIONS = 200
 

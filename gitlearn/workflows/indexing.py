@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gitlearn.adapters import embeddings
-from gitlearn.stores import decisions, indexer
-from gitlearn.stores.events import Events
-from gitlearn.stores.vectors import Progress, open_vectors
+from gitlearn.adapters.models import embeddings
+from gitlearn.stores.index import indexer
+from gitlearn.stores.index.vectors import Progress, open_vectors
+from gitlearn.stores.ledger import decisions
+from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 
 

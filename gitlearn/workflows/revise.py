@@ -7,16 +7,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from gitlearn.core.editing import apply_changes, render
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.grammar import clean_body, parse
+from gitlearn.core.fileformat.editing import apply_changes, render
+from gitlearn.core.fileformat.grammar import clean_body, parse
 from gitlearn.core.model import CATEGORIES, TIERS, Change, Learning
 from gitlearn.core.text import derive_title, one_line
-from gitlearn.stores import collections, proposals
+from gitlearn.stores.learnings import changesets, proposals, queue
+from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows import drafts, queue, verdicts
-from gitlearn.workflows.capture import Captured
-from gitlearn.workflows.queue import Item
+from gitlearn.workflows import inputs
+from gitlearn.workflows.capture.propose import Captured
+from gitlearn.workflows.review import accept_reject
 
 
 def accepted(ws: Workspace, prefix: str) -> Learning:
@@ -55,10 +56,10 @@ def _with_fields(ws: Workspace, learning: Learning, **given: Any) -> Learning:
             fields.setdefault("title", derive_title(fields["body"]))
     readers: dict[str, Callable[[Any], Any]] = {
         "title": one_line,
-        "category": lambda value: drafts.choice("category", value, CATEGORIES),
-        "tier": lambda value: drafts.choice("tier", value, TIERS),
-        "confidence": drafts.fraction,
-        "paths": lambda value: [drafts.scope(ws.git, pattern) for pattern in value if pattern],
+        "category": lambda value: inputs.choice("category", value, CATEGORIES),
+        "tier": lambda value: inputs.choice("tier", value, TIERS),
+        "confidence": inputs.fraction,
+        "paths": lambda value: [inputs.scope(ws.git, pattern) for pattern in value if pattern],
     }
     return replace(learning, **{k: readers[k](v) if k in readers else v for k, v in fields.items()})
 
@@ -82,7 +83,7 @@ def from_markdown(learning: Learning, text: str) -> Learning | None:
     """What an editor left of `render(learning)`. An emptied file cancels."""
     if not text.strip():
         return None
-    drafts.storable(text)
+    inputs.storable(text)
     document = parse(text, learning.file)
     errors = [problem for problem in document.problems if problem.severity == "error"]
     if errors or len(document.entries) != 1:
@@ -102,12 +103,12 @@ def edit(
     """Propose a new wording of an accepted learning, or amend a change that is not accepted yet."""
     if after == item.learning:
         raise GitlearnError("unchanged", f"{item.id} is unchanged, so nothing was proposed.")
-    drafts.storable(render(after))
-    drafts.note_flags(ws, item.id, drafts.flags_of(after))
+    inputs.storable(render(after))
+    inputs.note_flags(ws, item.id, inputs.flags_of(after))
     if dry_run:
         return Captured(proposed=[after])
     if item.state == "uncommitted":
-        collections.write_working_files(ws.git, [Change(item.learning, after)])
+        changesets.write_working_files(ws.git, [Change(item.learning, after)])
         return Captured(proposed=[after])
     change = Change(item.before, after)
     with ws.writing():
@@ -127,7 +128,7 @@ def retire(
     dry_run: bool = False,
 ) -> Captured:
     """Propose a removal. The rule is muted in this clone until that is settled."""
-    drafts.storable(reason)
+    inputs.storable(reason)
     learning = accepted(ws, id)
     if dry_run:
         return Captured(proposed=[learning])
@@ -149,7 +150,7 @@ def _finish(
 ) -> Captured:
     if not accept:
         return Captured(proposal.commit, proposal.name, [learning])
-    verdict = verdicts.accept(ws, [f"{learning.id}@{proposal.name}"])
+    verdict = accept_reject.accept(ws, [f"{learning.id}@{proposal.name}"])
     return Captured(verdict.commit, None, [learning], accepted=[learning.id])
 
 
@@ -157,7 +158,7 @@ def prepare(
     ws: Workspace, item: Item, *, replace: bool = False, keep_both: bool = False
 ) -> list[str]:
     """Write a reviewer's answer into the proposal for `pr` to send, and return what to send."""
-    changes = verdicts.resolved(ws, item, replace=replace, keep_both=keep_both)
+    changes = accept_reject.resolved(ws, item, replace=replace, keep_both=keep_both)
     name = item.proposal
     if name is None:
         name = proposals.create(ws, "edit", changes, {}).name

@@ -7,10 +7,11 @@ import time
 from dataclasses import dataclass
 
 from gitlearn.core.text import now, parse_time
-from gitlearn.stores import decisions, jobs, sendings
-from gitlearn.stores.events import Events
+from gitlearn.stores import hook_state
+from gitlearn.stores.learnings import queue
+from gitlearn.stores.ledger import decisions, sendings
+from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows import queue
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Status:
     sent: list[Sent]
     decisions: int
     queued_transcripts: int
-    failures: list[jobs.Failure]
+    failures: list[hook_state.Failure]
 
 
 def status(ws: Workspace) -> Status:
@@ -64,8 +65,8 @@ def status(ws: Workspace) -> Status:
         muted=[item.id for item in items if item.mutes and item.state != "settled"],
         sent=sent,
         decisions=len(decisions.all_ids(events)),
-        queued_transcripts=len(jobs.waiting(ws.folder)),
-        failures=jobs.failures(ws.folder),
+        queued_transcripts=len(hook_state.waiting(ws.folder)),
+        failures=hook_state.failures(ws.folder),
     )
 
 

@@ -7,7 +7,7 @@ import subprocess
 
 from gitlearn.adapters.git.objects import Blob, pathspecs, read_objects
 from gitlearn.adapters.git.runner import Git, split_fields
-from gitlearn.core.documents import MAX_FILE_BYTES
+from gitlearn.core.decoding import MAX_FILE_BYTES
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.layout import safe_path
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from gitlearn.adapters import markup
-from gitlearn.adapters.rulefiles import bullets, logs, mulch, scope
+from gitlearn.adapters.rulefiles import bullets, front_matter, logs, mulch
 from gitlearn.adapters.rulefiles.outline import Section, outline, select
 from gitlearn.adapters.rulefiles.result import LeftOut, Rules
 from gitlearn.core.errors import GitlearnError
@@ -41,11 +41,11 @@ def read_rules(name: str, text: str, section: str | None = None) -> Rules:
 def _read_markdown(name: str, lines: list[str], wanted: str | None) -> Rules:
     # Text pasted from a web page has no-break spaces, after which no bullet or heading is one.
     lines = [_MARGIN.sub(lambda margin: margin[0].replace("\xa0", " "), line) for line in lines]
-    fields, rest = scope.split_fields(name, "\n".join(lines))
+    fields, rest = front_matter.split_fields(name, "\n".join(lines))
     body = rest.split("\n")
     lines = [""] * (len(lines) - len(body)) + body  # Blanked, so that line numbers hold.
     sections = outline(markup.without_exported(lines))
-    loaded = scope.is_loaded(name, fields)
+    loaded = front_matter.is_loaded(name, fields)
     rules = Rules(name, "log" if not loaded and _is_log(name, sections) else "rules", loaded)
     if wanted is not None:
         sections = select(sections, wanted, name)
@@ -57,7 +57,7 @@ def _read_markdown(name: str, lines: list[str], wanted: str | None) -> Rules:
     for index, marker in markup.markers(lines):
         if marker == markup.BEGIN:
             rules.leave_out(index + 1, marker, _EXPORTED)
-    paths = scope.paths(name, fields)
+    paths = front_matter.paths(name, fields)
     rules.drafts = [replace(draft, paths=list(paths)) for draft in rules.drafts]
     rules.left_out.sort()
     return rules

@@ -11,7 +11,7 @@ from gitlearn.adapters.transcripts import claude, codex, messages, plain, record
 from gitlearn.adapters.transcripts.recorder import Recorder
 from gitlearn.adapters.transcripts.source import Source
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.run import Run
+from gitlearn.core.transcript import Run
 
 # The first bytes of each, as they decode.
 _COMPRESSED = {"(\ufffd/\ufffd": "zstd", "\x1f\ufffd\x08": "gzip"}

@@ -16,7 +16,7 @@ from gitlearn.adapters.transcripts.records import (
     text,
     texts,
 )
-from gitlearn.core.failures import exit_code, looks_failed
+from gitlearn.core.detect.failures import exit_code, looks_failed
 
 _SHELL_TOOL = re.compile(r"bash|shell|terminal|exec|cmd|(?:^|run_?)command|^(?:sh|run)$", re.I)
 # Written by the agent's harness, under the user's name.

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable
 
 from gitlearn.adapters.transcripts.recorder import TOOL_CHARS, Call, Recorder, clean, clip
-from gitlearn.core.failures import looks_failed
-from gitlearn.core.prose import fence_after
-from gitlearn.core.run import INJECTED_TAGS
+from gitlearn.core.detect.failures import looks_failed
+from gitlearn.core.detect.own_words import fence_after
+from gitlearn.core.transcript import INJECTED_TAGS
 
 _ROLES = {
     **dict.fromkeys(("user", "human"), "person"),

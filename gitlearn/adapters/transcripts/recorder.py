@@ -9,9 +9,9 @@ import sys
 from collections import deque
 from typing import NamedTuple
 
-from gitlearn.core.corrections import may_correct
-from gitlearn.core.fixes import WINDOW
-from gitlearn.core.run import Run, Turn, strip_injected
+from gitlearn.core.detect.command_fixes import WINDOW
+from gitlearn.core.detect.corrections import may_correct
+from gitlearn.core.transcript import Run, Turn, strip_injected
 
 AGENT_CHARS = 12_000
 TOOL_CHARS = 4_000

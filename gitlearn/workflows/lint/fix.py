@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 
 from gitlearn.adapters.git import worktree
-from gitlearn.core import metadata
-from gitlearn.core.editing import edited
-from gitlearn.core.grammar import parse, parse_bytes
+from gitlearn.core.fileformat import metadata
+from gitlearn.core.fileformat.editing import edited
+from gitlearn.core.fileformat.grammar import parse, parse_bytes
 from gitlearn.core.model import Learning
-from gitlearn.workflows.lint.stale import Files, following_renames
+from gitlearn.workflows.lint.rules.stale import Files, following_renames
 from gitlearn.workflows.lint.subject import Subject
 
 

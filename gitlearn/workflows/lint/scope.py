@@ -11,8 +11,9 @@ from gitlearn.core.config import CONFIG_PATH, Config, check, parse_config
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.layout import may_matter
 from gitlearn.core.model import Learning, Problem
-from gitlearn.stores import collections, trust
-from gitlearn.stores.snapshot import Snapshot
+from gitlearn.stores import trust
+from gitlearn.stores.index.snapshot import Snapshot
+from gitlearn.stores.learnings import changesets
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.lint.subject import Subject
 
@@ -38,7 +39,7 @@ def subject_of(ws: Workspace, files: Sequence[str], staged: bool, base: str | No
     subject.staged = staged
     if snapshot is not (head := ws.snapshot(ws.head)):
         # Of two that clash, blame the one that is not committed yet, whatever its date.
-        new = {c.id for c in collections.snapshot_changes(head, snapshot) if c.action == "add"}
+        new = {c.id for c in changesets.snapshot_changes(head, snapshot) if c.action == "add"}
         subject.entries.sort(key=lambda entry: entry.id in new)
     if base_commit:
         _compare_with_base(subject, base_commit)
@@ -114,8 +115,8 @@ def _compare_with_base(subject: Subject, base: str) -> None:
     subject.files = {row[1] for row in subject.snapshot.files if row[0] not in old_files}
     subject.files |= _newly_collected(start, subject.snapshot)
     changed = _changed_since(start, subject)
-    ours = {change.id for change in collections.snapshot_changes(start, subject.snapshot)}
-    theirs = collections.snapshot_changes(start, ws.snapshot(base))
+    ours = {change.id for change in changesets.snapshot_changes(start, subject.snapshot)}
+    theirs = changesets.snapshot_changes(start, ws.snapshot(base))
     superseded = {change.id for change in theirs} - ours - {entry.id for entry in changed}
     places = {(entry.id, entry.file) for entry in changed}
     subject.arrived = [

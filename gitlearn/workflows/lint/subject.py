@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from gitlearn.core.config import Config
 from gitlearn.core.findings import Finding
 from gitlearn.core.model import Learning, Problem
-from gitlearn.stores.snapshot import Snapshot
-from gitlearn.stores.vectors import Vectors
+from gitlearn.stores.index.snapshot import Snapshot
+from gitlearn.stores.index.vectors import Vectors
 from gitlearn.stores.workspace import Workspace
 
 

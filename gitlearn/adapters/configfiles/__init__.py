@@ -1,0 +1,1 @@
+"""Editing other tools' settings while keeping their comments and layout."""

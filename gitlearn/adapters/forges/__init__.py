@@ -1,0 +1,1 @@
+"""The services that host a remote and its pull requests."""

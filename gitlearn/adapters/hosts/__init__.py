@@ -1,0 +1,1 @@
+"""The coding agents that gitlearn connects to."""

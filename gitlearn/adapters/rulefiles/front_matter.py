@@ -1,0 +1,75 @@
+"""Which files a rule file governs, from its front matter and its place."""
+
+from __future__ import annotations
+
+import re
+from pathlib import PurePosixPath
+from typing import Any
+
+from gitlearn.adapters.rulefiles.globs import split_globs, to_gitignore
+from gitlearn.core.decoding import load_yaml, split_front_matter
+from gitlearn.core.errors import GitlearnError
+
+_KEYS = "globs|applyTo|paths|alwaysApply"
+_FIELD = re.compile(rf"^({_KEYS}):(.*(?:\n(?:[ \t#\]-].*)?$)*)", re.M)
+_UNOPENED = re.compile(rf"(?:{_KEYS}):.*\n(?:(?:\w+:| +\S|- ).*\n)*---")
+_PER_FOLDER = ("agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md")
+_STANDING = re.compile(
+    r"\b(?:(?:agents|claude|gemini)(?:\.\w+)?\.md|copilot-instructions|(?:cursor|windsurf|cline)rules)"
+)
+_TOOL_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".github")
+
+
+def split_fields(name: str, text: str) -> tuple[dict[str, Any], str]:
+    """The front matter's scope fields, and the text after it."""
+    # Hand-written front matter sometimes lacks its opening line.
+    raw, rest = split_front_matter(f"---\n{text}" if _UNOPENED.match(text) else text)
+    fields = {key: _value(name, value) for key, value in _FIELD.findall(raw or "")}
+    return fields, rest
+
+
+def _value(name: str, raw: str) -> Any:
+    """Read by itself and leniently: Cursor's own `globs: *.py,*.pyi` is not YAML."""
+    try:
+        return load_yaml(f"value:{raw}", name)["value"]
+    except GitlearnError:
+        items = (line.partition(" #")[0].strip().removeprefix("- ") for line in raw.split("\n"))
+        text = ",".join(item for item in items if item and not item.startswith("#"))
+        return text[1:-1] if text.startswith("[") and text.endswith("]") else text
+
+
+def paths(name: str, fields: dict[str, Any]) -> list[str]:
+    folder = _folder(name)
+    patterns = [
+        to_gitignore(glob, folder, rooted=key != "paths")
+        for key in ("globs", "applyTo", "paths")
+        for glob in split_globs(_joined(fields.get(key)), name)
+    ]
+    everything = {"**", "**/*"} & set(patterns) and not any(each[0] == "!" for each in patterns)
+    if not patterns or everything or fields.get("alwaysApply") is True:
+        return [f"{folder}/**"] if folder else []
+    return list(dict.fromkeys(patterns))
+
+
+def _joined(value: Any) -> str:
+    items = value if isinstance(value, list) else [value]
+    return ",".join(item for item in items if isinstance(item, str))
+
+
+def _folder(name: str) -> str:
+    """The folder that a nested file governs, escaped for use in a pattern."""
+    path = PurePosixPath(name)
+    parts = path.parent.parts
+    if path.is_absolute() or ".." in parts:
+        return ""
+    tool = next((index for index, part in enumerate(parts) if part in _TOOL_FOLDERS), None)
+    if tool is None and path.name.lower() not in _PER_FOLDER:
+        return ""
+    return re.sub(r"[\[\]*?]|^[!#]", r"\\\g<0>", "/".join(parts[:tool]))
+
+
+def is_loaded(name: str, fields: dict[str, Any]) -> bool:
+    """Whether an agent is given this file without asking for it."""
+    name = name.lower()
+    in_place = _STANDING.search(PurePosixPath(name).name) or ".claude/rules/" in name
+    return bool(in_place) or any(fields.values())

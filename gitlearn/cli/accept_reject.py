@@ -1,0 +1,70 @@
+"""`accept` and `reject`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from gitlearn.cli import common
+from gitlearn.cli.common import call, say, talk
+from gitlearn.workflows.review import accept_reject
+from gitlearn.workflows.review.listing import masked, summary
+
+
+@click.command("accept")
+@click.argument("ids", nargs=-1, metavar="[ID...]", shell_complete=common.ids_of("pending"))
+@click.option("--all", is_flag=True, help="Take everything that passes lint, and report the rest.")
+@common.replace_option
+@common.keep_both_option
+@common.dry_run_option
+@common.json_option
+def accept_command(ids: tuple[str, ...], as_json: bool, **flags: Any) -> int:
+    """Commit pending changes on the current branch.
+
+    Ids may be abbreviated. ID@PROPOSAL picks among competing changes to one learning.
+    """
+    verdict = call(accept_reject.accept, ids, **flags)
+    if as_json:
+        common.print_json(verdict)
+    else:
+        verb = "Would accept" if flags["dry_run"] else "Accepted"
+        for item in verdict.accepted:
+            say(f"{verb} {item.id} ({summary(item)}) {item.learning.title}")
+        for id in verdict.replaced:
+            say(f"{'Would retire' if flags['dry_run'] else 'Retired'} {id}")
+        if verdict.commit:
+            say(f"Commit {verdict.commit[:12]}")
+    for refusal in verdict.refused:
+        talk(f"Not accepted ({refusal.reason}) {refusal.id}: {refusal.message}")
+    if verdict.refused:
+        talk("Next: `gitlearn review` for the rest.")
+    elif verdict.commit or not verdict.accepted:
+        talk(
+            "Next: `gitlearn context` shows what an agent is given."
+            if verdict.commit
+            else "Nothing is pending."
+        )
+    return 1 if verdict.refused else 0
+
+
+@click.command("reject")
+@click.argument(
+    "ids", nargs=-1, required=True, metavar="ID...", shell_complete=common.ids_of("pending")
+)
+@click.option("--reason", metavar="TEXT", help="Shown to whoever proposes it again.")
+@common.dry_run_option
+@common.json_option
+def reject_command(ids: tuple[str, ...], reason: str | None, dry_run: bool, as_json: bool) -> None:
+    """Drop pending changes, and stop agents proposing them again."""
+    items = [masked(item) for item in call(accept_reject.reject, ids, reason, dry_run=dry_run)]
+    if as_json:
+        common.print_json({"rejected": items})
+        return
+    for item in items:
+        say(
+            f"{'Would reject' if dry_run else 'Rejected'} {item.id} ({summary(item)}) "
+            f"{item.learning.title}"
+        )
+    if not dry_run:
+        talk("This clone remembers it; `gitlearn sync` tells the team's.")

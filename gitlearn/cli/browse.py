@@ -1,0 +1,192 @@
+"""`list`, `search`, `show` and `status`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from gitlearn.cli import common
+from gitlearn.cli.common import call, say, talk
+from gitlearn.core.layout import SHARED, conventional_location
+from gitlearn.core.model import Learning
+from gitlearn.core.text import count, one_line
+from gitlearn.stores.ledger.decisions import Decision
+from gitlearn.workflows import browse
+from gitlearn.workflows.status import Status, status
+
+decisions_option = click.option(
+    "--decisions", is_flag=True, help="Raw decisions instead of learnings."
+)
+
+
+@click.command("list")
+@decisions_option
+@common.agent_option
+@common.json_option
+def list_command(decisions: bool, agent: str | None, as_json: bool) -> None:
+    """List the accepted learnings."""
+    rows = (
+        call(browse.list_decisions, agent=agent)
+        if decisions
+        else call(browse.list_learnings, agent=agent)
+    )
+    empty = (
+        "No decisions yet: log one with `gitlearn decide`."
+        if decisions
+        else "No accepted learnings yet: see `gitlearn status`."
+    )
+    _rows(rows, as_json, empty)
+
+
+@click.command("search")
+@click.argument("query")
+@click.option(
+    "--limit", type=int, default=10, show_default=True, metavar="N", help="How many to show."
+)
+@decisions_option
+@common.agent_option
+@common.semantic_option
+@common.json_option
+def search_command(query: str, decisions: bool, as_json: bool, **flags: Any) -> None:
+    """Find learnings by their words or meaning."""
+    text = common.from_stdin(query) or ""
+    rows = (
+        call(browse.search_decisions, text, **flags)
+        if decisions
+        else call(browse.search_learnings, text, **flags)
+    )
+    _rows(rows, as_json, "Nothing matches.")
+
+
+def _rows(rows: Sequence[Learning | Decision], as_json: bool, empty: str) -> None:
+    if as_json:
+        common.print_json(rows)
+    elif rows:
+        say("\n".join(map(_row, rows)))
+    else:
+        talk(empty)
+
+
+def _row(row: Learning | Decision) -> str:
+    if isinstance(row, Decision):
+        state = "archived" if row.archived else row.outcome or "-"
+        return f"{row.id}  {row.confidence:.2f} {state:8} {one_line(row.text, 100)}"
+    scope = f"  ({one_line(', '.join(row.paths))})" if row.paths else ""
+    owner = (
+        ""
+        if row.file.startswith(SHARED)
+        else f"  [{one_line(conventional_location(row.file) or row.file)}]"
+    )
+    return f"{row.id}  {row.tier:7} {row.category:10} {row.source:8} {row.title}{scope}{owner}"
+
+
+@click.command("show")
+@click.argument("id", shell_complete=common.ids_of("accepted", "pending", "decision"))
+@common.json_option
+def show_command(id: str, as_json: bool) -> None:
+    """Show a learning or decision, and where it came from."""
+    found = call(browse.show, id)
+    if as_json:
+        common.print_json(found)
+    elif isinstance(found, Decision):
+        say(f"{found.id}  {found.text}\n")
+        _fields({key: value for key, value in vars(found).items() if key not in ("id", "text")})
+    else:
+        _show_learning(found)
+
+
+def _show_learning(shown: browse.Shown) -> None:
+    from gitlearn.cli.render.changes import provenance
+
+    say(f"{shown.id} [{shown.category}] {shown.title}", bold=True)
+    say(f"\n{shown.body}\n")
+    fields = {
+        "status": shown.status,
+        "tier": shown.tier,
+        "paths": shown.paths,
+        "source": provenance(shown),
+    }
+    fields |= {
+        "evidence": shown.evidence or "",
+        "ref": shown.ref or "",
+        "reviewer": shown.reviewer or "",
+    }
+    fields |= {
+        "from": shown.derived_from,
+        "distinct": shown.distinct,
+        "file": shown.file,
+        "awaiting": shown.changes,
+    }
+    _fields(fields | {"usage": [f"{name} {number}" for name, number in vars(shown.usage).items()]})
+    if shown.history:
+        say("\nHistory:")
+    for revision in shown.history:
+        say(
+            f"  {revision.commit[:12]}  {revision.date[:10]}  {revision.action} by "
+            f"{revision.author}"
+        )
+
+
+def _fields(fields: dict[str, Any]) -> None:
+    for name, value in fields.items():
+        if value:
+            text = (
+                ", ".join(value)
+                if isinstance(value, list)
+                else "yes"
+                if value is True
+                else str(value)
+            )
+            say(f"{name.replace('_', ' ').capitalize() + ':':11} {one_line(text, 400)}")
+
+
+@click.command("status")
+@common.json_option
+def status_command(as_json: bool) -> None:
+    """Show what is in force, pending, sent or failing."""
+    found = call(status)
+    if as_json:
+        common.print_json(found)
+        return
+    commit = found.trusted_commit[:12] if found.trusted_commit else "no commit yet"
+    fetched = (
+        "never fetched"
+        if found.seconds_since_fetch is None
+        else f"fetched {_span(found.seconds_since_fetch)} ago"
+    )
+    _fields(
+        {
+            "workflow": found.workflow,
+            "trusted": f"{found.trusted_ref} ({commit})",
+            "remote": found.remote and f"{found.remote}, {fetched}",
+            "learnings": f"{found.core} core, {count(found.patterns, 'pattern')}",
+            "decisions": found.decisions,
+            "pending": str(found.pending),
+            "edited": found.uncommitted and f"{found.uncommitted} uncommitted, and so ignored",
+            "muted": found.muted,
+            "queued": found.queued_transcripts and count(found.queued_transcripts, "transcript"),
+        }
+    )
+    for sent in found.sent:
+        _fields({"sent": f"{sent.id} on {sent.branch} for {_span(sent.seconds)}: {sent.title}"})
+    for failure in found.failures:
+        _fields({"failed": f"{failure.what} at {failure.at[:19]}Z: {failure.message}"})
+    if step := _next_step(found):
+        talk(f"Next: {step}.")
+
+
+def _next_step(found: Status) -> str | None:
+    if found.pending or found.uncommitted:
+        return "`gitlearn review`"
+    if found.sent:
+        return "`gitlearn sync`, once the pull request is merged"
+    return None if found.core or found.patterns else '`gitlearn capture "TEXT"`'
+
+
+def _span(seconds: int) -> str:
+    units = (("day", 86400), ("hour", 3600), ("minute", 60))
+    return next(
+        (count(seconds // size, unit) for unit, size in units if seconds >= size), "under a minute"
+    )

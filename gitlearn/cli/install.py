@@ -1,0 +1,158 @@
+"""`init`, `install`, `export` and `completion`."""
+
+from __future__ import annotations
+
+from difflib import unified_diff
+from typing import Any
+
+import click
+
+from gitlearn.adapters.rulefiles import exports
+from gitlearn.cli import common
+from gitlearn.cli.common import call, say, talk
+from gitlearn.core.errors import UsageError
+from gitlearn.core.to_json import to_json
+from gitlearn.workflows import browse
+from gitlearn.workflows.install import setup
+from gitlearn.workflows.install.edits import Edit, Written
+from gitlearn.workflows.install.exporting import export
+from gitlearn.workflows.install.targets import TARGETS
+
+source_option = click.option(
+    "--source", metavar="REQUIREMENT", help="Where CI installs gitlearn from, as pip takes it."
+)
+
+
+@click.command("init")
+@click.option("--workflow", metavar="NAME", help="local (solo) or pull-request (team).")
+@click.option(
+    "--yes", "-y", is_flag=True, help="Ask nothing; keep the current workflow unless told."
+)
+@source_option
+@common.dry_run_option
+@common.json_option
+def init_command(
+    workflow: str | None, yes: bool, source: str | None, dry_run: bool, as_json: bool
+) -> None:
+    """Connect the agents, hooks and CI that this repository uses."""
+    found = call(setup.detect)
+    talk(f"Detected: {', '.join(found.targets) or 'no agent, pre-commit or forge'}.")
+    if not (workflow or yes or dry_run):
+        workflow = _ask_workflow(found.workflow, source)
+    _report(call(setup.init, workflow=workflow, source=source, dry_run=dry_run), dry_run, as_json)
+
+
+def _ask_workflow(current: str, source: str | None) -> str:
+    if not common.is_interactive():
+        raise UsageError(
+            "There is no terminal to ask in: give --workflow local|pull-request, or --yes."
+        )
+
+    def paths(workflow: str) -> list[str]:
+        planned = call(setup.init, workflow=workflow, source=source, dry_run=True)
+        return [edit.path for edit in planned.changes]
+
+    solo, team = paths("solo"), paths("team")
+    for path in dict.fromkeys(solo + team):
+        only = " (solo only)" if path not in team else " (team only)" if path not in solo else ""
+        say(f"Will write {path}{only}")
+    answer: str = click.prompt(
+        "Do you accept learnings by yourself, or in pull requests?",
+        type=click.Choice(["solo", "team"], case_sensitive=False),
+        default="solo" if current == "local" else "team",
+    )
+    return answer
+
+
+@click.command("install", epilog=f"Targets: {', '.join(TARGETS)}.")
+@click.argument(
+    "targets",
+    nargs=-1,
+    metavar="TARGET...",
+    type=click.Choice(TARGETS, case_sensitive=False),
+)
+@click.option("--remove", is_flag=True, help="Undo it; with no TARGET, undo all.")
+@source_option
+@common.dry_run_option
+@common.json_option
+def install_command(targets: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Connect one agent, hook or CI, keeping what is there."""
+    _report(call(setup.install, targets, **flags), flags["dry_run"], as_json)
+
+
+@click.command("export", epilog=f"Targets: {', '.join(exports.TARGETS)}.")
+@click.argument(
+    "targets",
+    nargs=-1,
+    metavar="[TARGET...]",
+    type=click.Choice(exports.TARGETS, case_sensitive=False),
+)
+@click.option(
+    "--check", is_flag=True, help="Write nothing, and exit 1 if an export is out of date."
+)
+@click.option("--decisions", is_flag=True, help="Print every decision as JSON Lines instead.")
+@common.agent_option
+@common.dry_run_option
+@common.json_option
+def export_command(
+    targets: tuple[str, ...],
+    check: bool,
+    decisions: bool,
+    agent: str | None,
+    dry_run: bool,
+    as_json: bool,
+) -> int:
+    """Write the learnings as another tool's rule files.
+
+    With no TARGET it refreshes those that were exported before.
+    """
+    if decisions:
+        if targets:
+            raise UsageError("--decisions prints to standard output and takes no target.")
+        for decision in call(browse.list_decisions, agent=agent):
+            click.echo(to_json(decision, indent=None))
+        return 0
+    result = call(export, targets, agent=agent, dry_run=dry_run or check)
+    _report(result, dry_run or check, as_json)
+    if check and result.changes:
+        talk(f"Out of date: run `{' '.join(['gitlearn export', *targets])}` and commit the result.")
+    return int(check and bool(result.changes))
+
+
+def _report(result: Written, dry_run: bool, as_json: bool) -> None:
+    if as_json:
+        common.print_json(result)
+    else:
+        for edit in result.changes:
+            _print_edit(edit, dry_run)
+    if not result.changes:
+        talk("Nothing to change.")
+    elif not dry_run:
+        for step in result.next_steps:
+            talk(f"Next: {step}")
+
+
+def _print_edit(edit: Edit, dry_run: bool) -> None:
+    if not dry_run:
+        say(f"{edit.action.capitalize()}d {edit.path}")
+        return
+    say(f"Would {edit.action} {edit.path}", bold=True)
+    old, new = [(text or "").splitlines() for text in (edit.before, edit.after)]
+    for line in list(unified_diff(old, new, n=0, lineterm=""))[2:]:
+        if not line.startswith("@@"):
+            say(f"  {line}", fg="green" if line.startswith("+") else "red")
+
+
+@click.command("completion")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion_command(ctx: click.Context, shell: str) -> None:
+    """Print a script that completes commands, flags and ids.
+
+    For example, put `eval "$(gitlearn completion bash)"` in ~/.bashrc.
+    """
+    from click.shell_completion import get_completion_class
+
+    completer = get_completion_class(shell)
+    assert completer is not None
+    click.echo(completer(ctx.find_root().command, {}, "gitlearn", "_GITLEARN_COMPLETE").source())

@@ -1,0 +1,67 @@
+"""`pr` and `sync`."""
+
+from __future__ import annotations
+
+import click
+
+from gitlearn.cli import common
+from gitlearn.cli.common import call, say, talk
+from gitlearn.core.text import count
+from gitlearn.workflows.remote.pull_request import Sent, send
+from gitlearn.workflows.remote.sync import sync
+
+
+@click.command("pr")
+@click.argument("ids", nargs=-1, metavar="[ID...]", shell_complete=common.ids_of("pending"))
+@common.replace_option
+@common.keep_both_option
+@common.dry_run_option
+@common.json_option
+def pr_command(ids: tuple[str, ...], dry_run: bool, as_json: bool, **answer: bool) -> None:
+    """Send pending changes (by default, all) in your pull request."""
+    result = call(send, ids, dry_run=dry_run, **answer)
+    if as_json:
+        common.print_json(result)
+    elif dry_run:
+        ids_sent = f": {' '.join(result.sent)}" if result.sent else ""
+        say(f"Would send {count(len(result.sent), 'change')} on {result.branch}{ids_sent}")
+    else:
+        report_sent(result)
+
+
+def report_sent(result: Sent) -> None:
+    if result.sent:
+        say(f"Sent {count(len(result.sent), 'change')} on {result.branch}")
+    if result.url:
+        say(result.url)
+    if result.next_step:
+        talk(result.next_step)
+    if result.url or result.next_step:
+        talk("Next: once it is merged, `gitlearn sync`.")
+    else:
+        talk("Nothing was sent: `gitlearn review` shows what awaits a verdict.")
+
+
+@click.command("sync")
+@click.option("--dry-run", is_flag=True, help="Fetch, but settle and push nothing.")
+@common.json_option
+def sync_command(dry_run: bool, as_json: bool) -> None:
+    """Fetch, settle what was sent, and push the ledger."""
+    result = call(sync, dry_run=dry_run)
+    if as_json:
+        common.print_json(result)
+        return
+    groups = {
+        "Accepted": result.accepted,
+        "Rejected": result.rejected,
+        "Pending again": result.returned,
+    }
+    for label, ids in groups.items():
+        if ids:
+            say(f"{label}: {' '.join(ids)}")
+    if dry_run:
+        talk("Fetched; nothing was recorded.")
+        return
+    talk(f"Fetched, and {'pushed the ledger' if result.pushed else 'had no events to push'}.")
+    if result.returned:
+        talk("Next: `gitlearn review`, since their pull request ended without judging them.")

@@ -1,0 +1,1 @@
+"""Finding lessons in what people and commands said, with no model."""

@@ -1,0 +1,115 @@
+"""A person's own sentences, apart from what they quoted or pasted."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gitlearn.core.detect.cues import FUTURE
+from gitlearn.core.text import FULL_STOP, uncapitalised
+from gitlearn.core.transcript import strip_injected
+
+# Anything longer is not a rule, and the limit keeps every cue's search cheap.
+_MAX_SENTENCE_CHARS = 500
+_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,}|\"\"\"(?!.*\"\"\"))")
+_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(details|blockquote|pre)>.*?(?:</\1>|\Z)", re.S)
+_LIST_MARKER = re.compile(r" {0,6}(?:[-*•]|\d{1,2}[.)]) +")
+_PASTED = re.compile(
+    r" {4}|\t|\s*(?:[>$#|+{<]|//|/\*|@@|\[?\d{2,4}[-:/]\d\d|\[\w+\] |\S+:\d+[: ]|E {2}|npm [A-Zw]"
+    r"|(?:\w*(?:Error|Warning|Exception)|error|warning|fatal|hint|remote):"
+    r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAILED|Traceback)\b)"
+)
+# A line that hands over someone else's words.
+_INTRODUCES = re.compile(
+    r"\b(?:says?|said|reads|wrote|logs?|output|error|message|translate|summari[sz]e|proofread"
+    r"|rewrite|text|prompt|file|readme)\b[^.:]{0,40}:$",
+    re.I,
+)
+_QUOTED = re.compile(
+    r"`[^`]{1,400}`|\"[^\"]{1,400}\"|“[^“”]{1,400}”|„[^„“]{1,400}“|«[^«»]{1,400}»"
+    r"|「[^「」]{1,400}」|(?<!\w)['‘][^'‘’]{1,400}['’](?!\w)"
+)
+_SENTENCE_END = re.compile(rf"{FULL_STOP}\)?(?=\s|$)|[。！？]|$")
+# A line break, written as a tab, where the sentence plainly goes on.
+_UNFINISHED = re.compile(
+    r"(?:,|\b(?:the|an?|to|of|with|for|and|or|not|use|always|never|before|after|than))\t"
+    r"|\w\t(?:unless|except|until|because|before|after|when|if|without|instead|rather|or|but)\b"
+)
+# "From now on:" over a list opens each of its items.
+_HEADS_A_LIST = re.compile(
+    rf"(?:please )?({FUTURE}|always|never)"
+    r"(?:,? (?:please )?(?:\w+ )?(?:these|the following)(?: \w+)?)?:",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    # The same length, with quotations and code blanked by underscores so that no cue matches there.
+    masked: str
+
+    def __getitem__(self, part: slice) -> Sentence:
+        return Sentence(self.text[part], self.masked[part])
+
+
+def fence_after(line: str, fence: str) -> str:
+    """The code fence that is open after this line, given the one open before it."""
+    if fence:
+        mark = line.strip()
+        return "" if mark.startswith(fence) and not mark.strip(fence[0]) else fence
+    opening = _FENCE.match(line, 0, 200)
+    return opening[1] if opening else ""
+
+
+def unfenced_lines(text: str) -> Iterator[str]:
+    """Every line, with those of code fences and hidden or quoting HTML left empty."""
+    fence = ""
+    for line in _HIDDEN.sub("", strip_injected(text.removeprefix("\ufeff"))).splitlines():
+        was_open, fence = fence, fence_after(line, fence)
+        yield "" if was_open or fence else line.rstrip()
+
+
+def paragraphs(text: str) -> Iterator[list[Sentence]]:
+    """The sentences of each paragraph or list item that the writer wrote themselves."""
+    for paragraph in _own_paragraphs(text):
+        paragraph = re.sub(r"(?<![\w/`*])\*\*([^*`/]{1,400})\*\*", r"\1", paragraph)
+        masked = _QUOTED.sub(lambda quote: "_" * len(quote[0]), paragraph).replace("’", "'")
+        sentences, start = [], 0
+        for end in _SENTENCE_END.finditer(masked):
+            start += masked[start : start + 1] == " "
+            if 0 < end.end() - start <= _MAX_SENTENCE_CHARS:
+                sentences.append(Sentence(paragraph, masked)[start : end.end()])
+            start = end.end()
+        yield sentences
+
+
+def _own_paragraphs(text: str) -> Iterator[str]:
+    held: list[str] = []
+    handed_over = False
+    opening = ""
+    for line in unfenced_lines(text):
+        marker = _LIST_MARKER.match(line)
+        words = " ".join(line[marker.end() if marker else 0 :].split())
+        wrapped = held and not marker and _goes_on(held[-1], words)
+        own = words and not handed_over and (marker or not _PASTED.match(line))
+        if held and not (wrapped and own):
+            yield " ".join(held)
+            held = []
+        if own and not wrapped and not marker and (cue := _HEADS_A_LIST.fullmatch(words)):
+            opening = cue[1] + (", " if " " in cue[1] else " ")
+            continue
+        if words and not (marker or wrapped):
+            opening = ""
+        if own:
+            held.append(opening + uncapitalised(words) if opening and marker else words)
+        handed_over = bool(words) and (handed_over or bool(_INTRODUCES.search(words[-60:])))
+    if held:
+        yield " ".join(held)
+
+
+def _goes_on(line: str, following: str) -> bool:
+    """People end a chat line without a full stop, so a short one has ended unless it cannot."""
+    unfinished = len(line) > 50 or _UNFINISHED.search(f"{line[-20:]}\t{following[:20]}")
+    return bool(unfinished) and following[:1].islower()

@@ -1,0 +1,1 @@
+"""The learnings file: reading, editing and merging it."""

@@ -1,0 +1,1 @@
+"""Keeping secrets and hostile text out of learnings."""

@@ -1,0 +1,162 @@
+"""The ways in which two texts with much the same words say different things. All are symmetric."""
+
+from __future__ import annotations
+
+from itertools import accumulate, pairwise
+
+from gitlearn.core.relate import wordlists
+from gitlearn.core.relate.claims import Claim
+from gitlearn.core.relate.vocabulary import qualifiers, topics
+
+
+def negated(x: Claim, y: Claim) -> frozenset[str]:
+    """The terms that one text urges and the other denies."""
+    return _defied(x, y) | _defied(y, x)
+
+
+def _defied(denier: Claim, other: Claim) -> frozenset[str]:
+    """What one text denies and the other urges: most of a phrase, as one word may be chance."""
+    defied: frozenset[str] = frozenset()
+    for phrase in denier.stances.denials if denier.may_deny else ():
+        if phrase.isdisjoint(other.terms):
+            continue
+        theirs = other.stances
+        urged = phrase & theirs.urged
+        most = 2 * len(urged) > len(phrase) or urged == theirs.urged
+        if most and phrase.isdisjoint(theirs.denied):
+            defied |= urged
+    return defied
+
+
+def rivals(x: Claim, y: Claim) -> frozenset[str]:
+    """The terms of two choices that exclude each other, such as tabs and spaces."""
+    return _alternatives(x, y, "rival")
+
+
+def opposed(x: Claim, y: Claim) -> bool:
+    """Whether texts with one subject pull in opposite directions, though both might be followed."""
+    return bool(_alternatives(x, y, "opposite") or wordlists.ORDERING & exchanged(x, y))
+
+
+def _alternatives(x: Claim, y: Claim, kind: str) -> frozenset[str]:
+    if not (x.choices and y.choices):
+        return frozenset()
+    topic = topics()
+    ours, theirs = x.choices - x.stances.denied, y.choices - y.stances.denied
+    ours, theirs = ours - theirs, theirs - ours
+    contested = {topic[term] for term in ours} & {topic[term] for term in theirs}
+    return frozenset(
+        term for term in ours | theirs if topic[term] in contested and topic[term].startswith(kind)
+    )
+
+
+def other_amounts(x: Claim, y: Claim) -> frozenset[str]:
+    """The numbers and units of two texts that each give an amount that the other does not."""
+    ours, theirs = x.amounts - y.amounts, y.amounts - x.amounts
+    if not (ours and theirs):
+        return frozenset()
+    return frozenset(part for amount in ours | theirs for part in amount if part)
+
+
+def chooses_otherwise(x: Claim, y: Claim) -> bool:
+    """Whether these are "use X for this" and "use Y for this"."""
+    if not len(x.terms) == len(y.terms) == len(x.terms & y.terms) + 1:
+        return False
+    return x.terms - y.terms <= _tools(x) and y.terms - x.terms <= _tools(y)
+
+
+def _tools(claim: Claim) -> set[str]:
+    """What a text says to use for a purpose. A plural, as in "use timeouts", is no one tool."""
+    words = claim.words
+    return {
+        tool.term
+        for verb, tool, after in zip(words, words[1:], words[2:], strict=False)
+        if verb.text in wordlists.CHOOSING
+        and after.text in ("for", "to", "as")
+        and (tool.is_name or not tool.text.endswith("s"))
+        and tool.term in claim.stances.urged
+    }
+
+
+def names_other_subject(x: Claim, y: Claim) -> bool:
+    """Whether the texts say one thing of two named subjects, such as Ansible and Terraform."""
+    ours, theirs = x.terms - y.terms, y.terms - x.terms
+    return max(len(ours), len(theirs)) <= 2 and all(
+        any(term.isalpha() for term in own & claim.names - claim.after(wordlists.MEANS))
+        for own, claim in ((ours, x), (theirs, y))
+    )
+
+
+def fills_template(x: Claim, y: Claim) -> bool:
+    """Whether the texts are the same sentence about a different thing."""
+    ours, theirs = x.terms - y.terms, y.terms - x.terms
+    if not (0 < len(ours) <= 3 and 0 < len(theirs) <= 3):
+        return False
+    frames = [[w.key for w in c.words if w.key and w.term not in ours | theirs] for c in (x, y)]
+    # Other numbers are instances of one thing, and other ideographs are often synonyms.
+    is_word = all(term.isalpha() and len(term) > 1 for term in ours | theirs)
+    return is_word and frames[0] == frames[1] and substituted(x, y)
+
+
+def substituted(x: Claim, y: Claim) -> bool:
+    """Whether each text names something of its own, or has its own word in the same place."""
+    if x.names - y.names and y.names - x.names:
+        return True
+    return not _slots(x, y).isdisjoint(_slots(y, x))
+
+
+def _slots(claim: Claim, other: Claim) -> set[tuple[str, str]]:
+    """The shared terms on each side of every run of terms that only `claim` has."""
+    slots = set()
+    before, own = "", False
+    for word in claim.words:
+        if word.term in other.terms:
+            if own:
+                slots.add((before, word.term))
+            before, own = word.term, False
+        elif word.term:
+            own = True
+    return slots | {(before, "")} if own else slots
+
+
+def qualified(x: Claim, y: Claim) -> bool:
+    """Whether one text adds a number, an exception or a denial that changes the other's sense."""
+    if (x.stances.denied ^ y.stances.denied) & x.terms & y.terms or bool(x.stances.denied) != bool(
+        y.stances.denied
+    ):
+        return True
+    if any(term in qualifiers() or _is_label(term) for term in x.terms ^ y.terms):
+        return True
+    return not _directions(x).isdisjoint((not to, term) for to, term in _directions(y))
+
+
+def _is_label(term: str) -> bool:
+    return term[-1].isdigit() or (len(term) == 1 and term.isascii())
+
+
+def _directions(claim: Claim) -> set[tuple[bool, str]]:
+    """Each term that follows "to" (true) or "from" (false)."""
+    words = [word for word in claim.words if word.term or word.text in ("to", "from")]
+    return {(a.text == "to", b.term) for a, b in pairwise(words) if b.term and not a.term}
+
+
+def exchanged(x: Claim, y: Claim, ignored: frozenset[str] = frozenset()) -> set[str]:
+    """The words whose two sides have changed places, as in "A before B" and "B before A".
+
+    Moving a clause, as in "before B, A", leaves no three words in reverse order.
+    """
+    theirs = {word: place for place, word in enumerate(_sequence(y, ignored))}
+    ours = [word for word in _sequence(x, ignored) if word in theirs]
+    places = [theirs[word] for word in ours]
+    highest = accumulate(places, max)
+    lowest = reversed(list(accumulate(reversed(places), min)))
+    around = zip(ours, places, highest, lowest, strict=True)
+    return {word for word, place, high, low in around if high > place > low}
+
+
+def _sequence(claim: Claim, ignored: frozenset[str]) -> dict[str, None]:
+    return dict.fromkeys(
+        word.text if word.text in wordlists.PIVOTS else word.term
+        for word in claim.words
+        if (word.term or word.text in wordlists.PIVOTS) and word.term not in ignored
+    )

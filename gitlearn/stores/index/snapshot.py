@@ -1,0 +1,149 @@
+"""The learnings of one commit, staging area or working tree, as the index holds them."""
+
+from __future__ import annotations
+
+import json
+from array import array
+from collections.abc import Container, Iterable
+from functools import cached_property
+from typing import Any
+
+from gitlearn.core.layout import SHARED, Agent, Layout
+from gitlearn.core.model import Learning, Problem
+from gitlearn.stores.index.database import Database
+
+# Which rows are in play is a byte per row number, so that no table of memberships need be joined.
+IN_MASK = "substr(?, {}, 1) = x'01'"
+
+
+def numbers_of(packed: bytes) -> array[int]:
+    numbers = array("I")
+    numbers.frombytes(packed)
+    return numbers
+
+
+def mask_of(numbers: Iterable[int]) -> bytearray:
+    listed = list(numbers)
+    mask = bytearray(max(listed, default=0))
+    for number in listed:
+        mask[number - 1] = 1
+    return mask
+
+
+def load_agent(fields: list[Any]) -> Agent:
+    agent = Agent(*fields)
+    return agent._replace(problems=[Problem(*problem) for problem in agent.problems])
+
+
+class Snapshot:
+    def __init__(self, db: Database, key: str, summary: str, visible: bytes) -> None:
+        self.db = db
+        self.key = key
+        parsed = json.loads(summary)
+        self._spans: dict[str, list[int]] = parsed["spans"]
+        self._visible = numbers_of(visible)
+        # Files with an error, by which some of their entries may be missing.
+        self.damaged: list[str] = parsed["damaged"]
+        self.layout = Layout(map(load_agent, parsed["agents"]), self._spans)
+
+    def mask(self, locations: Iterable[str] | None = None) -> bytearray:
+        """The active entries in those collections or, by default, in all."""
+        numbers = array("I")
+        for start, end in filter(None, map(self._spans.get, locations or self._spans)):
+            numbers += self._visible[start:end]
+        return mask_of(numbers)
+
+    @cached_property
+    def everything(self) -> bytearray:
+        return self.mask()
+
+    def numbers(
+        self, mask: bytearray, where: str = "1", *parameters: Any, limit: int = -1
+    ) -> list[int]:
+        """The rows that pass, strongest first."""
+        # The plus keeps SQLite from walking every row in order to find a few.
+        order = "strength" if where == "1" else "+strength"
+        query = (
+            f"SELECT n FROM learnings WHERE {where} AND {IN_MASK.format('n')} "
+            f"ORDER BY {order} DESC, id LIMIT ?"
+        )
+        return [number for (number,) in self.db.rows(query, *parameters, mask, limit)]
+
+    def load(self, numbers: Iterable[int]) -> list[Learning]:
+        """Entries by row number. They have no line; `learnings` has."""
+        listed = list(numbers)
+        found = self._fields(listed)
+        return [Learning(**json.loads(found[number])) for number in listed]
+
+    def _fields(self, numbers: list[int]) -> dict[int, str]:
+        query = "SELECT n, json FROM learning_json WHERE n IN (SELECT value FROM json_each(?))"
+        return dict(self.db.rows(query, json.dumps(numbers)))
+
+    def ids(self) -> list[str]:
+        query = f"SELECT id FROM learnings WHERE {IN_MASK.format('n')}"
+        return [id for (id,) in self.db.rows(query, self.everything)]
+
+    def ids_of(self, numbers: list[int]) -> list[str]:
+        query = "SELECT learnings.id FROM json_each(?) CROSS JOIN learnings ON n = value"
+        return [id for (id,) in self.db.rows(query, json.dumps(numbers))]
+
+    def get(self, id: str) -> Learning | None:
+        """The active entry with this id."""
+        rows = self.db.rows("SELECT n FROM learnings WHERE id = ?", id)
+        found = self.load(n for (n,) in rows if self.everything[n - 1 : n] == b"\1")
+        return found[0] if found else None
+
+    @cached_property
+    def files(self) -> list[Any]:
+        """The number, path, blob, agent, entries and problems of each file that may matter."""
+        packed = self.db.value("SELECT files FROM snapshots WHERE key = ?", self.key)
+        query = "SELECT * FROM files WHERE n IN (SELECT value FROM json_each(?)) ORDER BY path"
+        return self.db.rows(query, json.dumps(list(numbers_of(packed))))
+
+    @cached_property
+    def _collected(self) -> list[Any]:
+        return [row for row in self.files if self.layout.location_of(row[1])]
+
+    @cached_property
+    def _placed(self) -> list[tuple[int, int, str]]:
+        """The row, line and file of every entry, inactive ones too."""
+        files = json.loads(f"[{','.join(row[4] for row in self._collected)}]")
+        pairs = zip(self._collected, files, strict=True)
+        return [(number, line, row[1]) for row, entries in pairs for number, line, _ in entries]
+
+    def _with_lines(self, placed: list[tuple[int, int, str]]) -> list[Learning]:
+        fields = self._fields([number for number, _, _ in placed])
+        loaded = json.loads(f"[{','.join(fields[number] for number, _, _ in placed)}]")
+        return [Learning(**values, line=at[1]) for at, values in zip(placed, loaded, strict=True)]
+
+    @cached_property
+    def learnings(self) -> list[Learning]:
+        """Every entry, inactive ones too, in file order."""
+        return self._with_lines(self._placed)
+
+    @cached_property
+    def rows(self) -> dict[int, Learning]:
+        return {at[0]: entry for at, entry in zip(self._placed, self.learnings, strict=True)}
+
+    def around(self, files: Container[str]) -> list[Learning]:
+        """The entries of some files, and all that count against the same caps or share an id."""
+        own = json.dumps([number for number, _, file in self._placed if file in files])
+        of_own = "IN (SELECT {} FROM learnings WHERE n IN (SELECT value FROM json_each(?1)))"
+        query = (
+            f"SELECT n FROM learnings WHERE id {of_own.format('id')} UNION "
+            f"SELECT n FROM learnings WHERE run {of_own.format('run')} UNION "
+            "SELECT n FROM learnings WHERE core"
+        )
+        peers = {number for (number,) in self.db.rows(query, own)}
+        return self._with_lines(
+            [at for at in self._placed if at[0] in peers or not at[2].startswith(SHARED)]
+        )
+
+    @property
+    def problems(self) -> list[tuple[str, Problem]]:
+        return [
+            (row[1], Problem(*problem))
+            for row in self._collected
+            if row[5] != "[]"
+            for problem in json.loads(row[5])
+        ]

@@ -1,0 +1,1 @@
+"""Learnings in git: accepted, proposed, past, and awaiting review."""

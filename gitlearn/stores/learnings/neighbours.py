@@ -1,0 +1,140 @@
+"""Finding what a learning relates to, among everything that the team has seen."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from heapq import nlargest
+from itertools import chain
+from typing import NamedTuple
+
+from gitlearn.adapters.git import refs
+from gitlearn.core.model import Learning
+from gitlearn.core.relate.claims import claim_of
+from gitlearn.core.relate.meaning import is_close
+from gitlearn.core.relate.relation import Relation, relate
+from gitlearn.stores.index import search
+from gitlearn.stores.index.snapshot import Snapshot
+from gitlearn.stores.index.vectors import INLINE_LIMIT, Vectors, text_of
+from gitlearn.stores.learnings import changesets, history
+from gitlearn.stores.learnings.queue import Item, Related
+from gitlearn.stores.ledger import sendings
+from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.workspace import Workspace
+
+SHORTLIST = 25
+NEAREST = 4
+# A learning, its state, and for a rejected one the reason.
+Known = tuple[Learning, str, str | None]
+CLOSE_IN_MEANING = Relation("similar", 0.0, False)
+
+
+class Match(NamedTuple):
+    learning: Learning
+    state: str
+    relation: Relation
+    # For a rejected one, the reviewer's reason.
+    reason: str | None = None
+
+    @property
+    def related(self) -> Related:
+        return Related(self.learning.id, self.relation.kind, self.state, self.learning.text)
+
+
+class Neighbours:
+    """A snapshot's learnings, shortlisted by the index, plus any others added."""
+
+    def __init__(self, snapshot: Snapshot, overlap: float, vectors: Vectors | None = None) -> None:
+        self.snapshot, self.overlap, self.vectors = snapshot, overlap, vectors
+        self.others: list[Known] = []
+        self.states: dict[str, str] = {}
+        self.retiring: set[str] = set()
+        self._holders: dict[str, list[int]] = defaultdict(list)
+
+    def add(self, learning: Learning, state: str, reason: str | None = None) -> None:
+        claim = claim_of(learning.text)
+        for term in (claim.key, *claim.subject):
+            self._holders[term].append(len(self.others))
+        self.states.setdefault(learning.id, state)
+        self.others.append((learning, state, reason))
+
+    def add_queue(self, items: list[Item]) -> None:
+        for item in items:
+            if item.action != "remove":
+                self.add(item.learning, item.state)
+            elif item.mutes:
+                self.retiring.add(item.id)
+
+    def add_past(self, ws: Workspace, events: Events) -> None:
+        """What was rejected or retired, and what colleagues have sent for review."""
+        for event in events.of_type("rejected"):
+            change = sendings.unpack(event)
+            # Rejecting a removal or a promotion says nothing against the rule's words.
+            if (
+                change
+                and change.after
+                and change.after.text != (change.before and change.before.text)
+            ):
+                self.add(change.after, "rejected", event.text("reason"))
+        for id, (_, learning) in history.removed(ws, ws.trust.commit, self.snapshot.layout).items():
+            if self.snapshot.get(id) is None:
+                self.add(learning, "retired")
+        for learning in _on_branches(ws):
+            if learning.id not in self.states and self.snapshot.get(learning.id) is None:
+                self.add(learning, "branch")
+
+    def find(self, learning: Learning) -> list[Match]:
+        """Everything related that some agent would see beside it, the surest and closest first."""
+        matches = []
+        closest: tuple[float, Match] | None = None
+        for (other, state, reason), cosine in [*self._accepted(learning), *self._added(learning)]:
+            declared = other.id in learning.distinct or learning.id in other.distinct
+            together = self.snapshot.layout.seen_together(learning.file, other.file)
+            if other.id == learning.id or declared or not together:
+                continue
+            if relation := relate(learning.text, other.text, self.overlap):
+                matches.append(Match(other, state, relation, reason))
+            elif cosine > (closest[0] if closest else 0) and is_close(
+                learning.text, other.text, cosine
+            ):
+                # In a large store many rules are somewhat close, so only the closest is named.
+                closest = cosine, Match(other, state, CLOSE_IN_MEANING, reason)
+        matches += [closest[1]] if closest else []
+        return sorted(matches, key=lambda m: (not m.relation.sure, -m.relation.overlap))
+
+    def _accepted(self, learning: Learning) -> Iterator[tuple[Known, float]]:
+        """The index's shortlist, each with its cosine if there is one."""
+        mask = self.snapshot.everything
+        numbers = search.shortlist(self.snapshot.db, learning.text, mask, SHORTLIST)
+        cosines = self.vectors.cosines("learnings", text_of(learning), mask) if self.vectors else {}
+        numbers = list(dict.fromkeys(numbers + nlargest(NEAREST, cosines, cosines.__getitem__)))
+        for number, other in zip(numbers, self.snapshot.load(numbers), strict=True):
+            state = "retired" if other.id in self.retiring else "accepted"
+            yield (other, state, None), cosines.get(number, 0)
+
+    def _added(self, learning: Learning) -> Iterator[tuple[Known, float]]:
+        claim = claim_of(learning.text)
+        shared = Counter(chain.from_iterable(self._holders.get(t, ()) for t in claim.subject))
+        copies = self._holders.get(claim.key, [])[:SHORTLIST]
+        cosines: dict[int, float] = {}
+        if self.vectors and self.others:
+            # These have no stored vectors, so only the first few are embedded: the queue is first.
+            texts = [text_of(other) for other, _, _ in self.others[:INLINE_LIMIT]]
+            cosines = dict(enumerate(self.vectors.compare(text_of(learning), texts)))
+        nearest = nlargest(NEAREST, cosines, cosines.__getitem__)
+        for place in dict.fromkeys([*copies, *dict(shared.most_common(SHORTLIST)), *nearest]):
+            yield self.others[place], cosines.get(place, 0)
+
+
+def _on_branches(ws: Workspace) -> Iterator[Learning]:
+    """What fetched `gitlearn/*` branches add."""
+    base = ws.default_commit or ws.trust.commit
+    for name, ref in ws.refs.items():
+        if base and name.startswith(f"refs/remotes/{ws.remote}/gitlearn/"):
+
+            def added(tip: str = ref.commit, base: str = base) -> list[object]:
+                fork = ws.snapshot(refs.merge_base(ws.git, base, tip) or base)
+                changes = changesets.snapshot_changes(fork, ws.snapshot(tip))
+                return [vars(change.after) for change in changes if change.before is None]
+
+            yield from (Learning(**fields) for fields in ws.db.memo(name, ref.commit, added))

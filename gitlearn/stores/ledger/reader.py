@@ -1,0 +1,156 @@
+"""Reading events: the index takes in each chunk and spool file once, and answers from tables."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from gitlearn.adapters.git import objects
+from gitlearn.core.events import Event, parse_events
+from gitlearn.stores.index.database import Database
+from gitlearn.stores.index.terms import indexed
+from gitlearn.stores.ledger import ledger
+from gitlearn.stores.workspace import Workspace
+
+# The most that a caller in a hurry reads, in bytes: about 2,000 events.
+QUICK_BYTES = 512 * 2**10
+
+
+class Events:
+    """The local ledger, the fetched one and the spool together."""
+
+    def __init__(self, ws: Workspace, *, quick: bool = False) -> None:
+        """`quick` is for `context`, which would rather be a little behind than make anyone wait."""
+        self.db = ws.db
+        # The spool goes first: whatever a concurrent flush takes from it is in the ledger by then.
+        self._read_spool(ws, quick)
+        tips = [
+            ws.refs[ref].commit for ref in (ledger.REF, ledger.remote_ref(ws)) if ref in ws.refs
+        ]
+        known = self.db.recall("ledger")[0] or ""
+        if known != " ".join(tips):
+            self._read_ledger(ws, tips, known, quick)
+
+    def _unread(self, names: Iterable[str]) -> list[str]:
+        query = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT name FROM chunks)"
+        return [name for (name,) in self.db.rows(query, json.dumps(list(names)))]
+
+    def _read_spool(self, ws: Workspace, quick: bool) -> None:
+        names = [n for n in ledger.spooled(ws) if not (quick and n.startswith(ledger.APPLIED))]
+        if names and (names := self._unread(names)):
+            self._take({name: ledger.read_spooled(ws, name) for name in names})
+
+    def _read_ledger(self, ws: Workspace, tips: list[str], known: str, quick: bool) -> None:
+        sizes = {}
+        # Measuring a large backlog on every prompt would cost more than the prompt may.
+        if not (quick and self.db.recall("backlog")[0] == known + " ".join(tips)):
+            for tip in tips:
+                for row in ws.git.fields("ls-tree", "-r", "-l", "-z", "--full-tree", tip):
+                    head, path = row.split("\t", 1)
+                    _, kind, id, size = head.split()
+                    if kind == "blob" and ledger.is_chunk(path):
+                        sizes[id] = int(size)
+            unread = self._unread(sizes)
+            if not quick or sum(sizes[id] for id in unread) <= QUICK_BYTES:
+                for start in range(0, len(unread), 500):
+                    chunks = objects.read_objects(ws.git, unread[start : start + 500])
+                    self._take({id: parse_events(data) for id, data in chunks.items()})
+                self.db.remember("ledger", " ".join(tips), None)
+                return
+            self.db.remember("backlog", known + " ".join(tips), None)
+        ws.note("The ledger has events that are not indexed yet: run `gitlearn index`.")
+
+    def _take(self, chunks: dict[str, list[Event]]) -> None:
+        applied: Counter[str] = Counter()
+        with self.db.transaction():
+            for name, events in chunks.items():
+                self.db.rows("INSERT OR IGNORE INTO chunks VALUES (?)", name)
+                for event in events:
+                    if _insert(self.db, event) and event.type == "applied":
+                        applied.update(applied_ids(event))
+            add = (
+                "INSERT INTO applied VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET times = times + ?"
+            )
+            self.db.sql.executemany(add, [(id, n, n) for id, n in applied.items()])
+
+    def detach(self) -> None:
+        """Go on with a private copy, into which a dry run can put events unrecorded."""
+        copy = Database(None)
+        self.db.sql.backup(copy.sql)
+        self.db = copy
+
+    def unseen(self, events: Iterable[Event]) -> list[Event]:
+        by_id = {event.id: event for event in events}
+        query = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM events)"
+        return [by_id[id] for (id,) in self.db.rows(query, json.dumps(list(by_id)))]
+
+    def include(self, events: list[Event]) -> None:
+        """Take in events at once, without reading them back."""
+        self._take({"": events})
+
+    def has_run(self, run: str) -> bool:
+        return bool(self.db.value("SELECT 1 FROM events WHERE run = ? LIMIT 1", run))
+
+    def clones(self) -> int:
+        return int(
+            self.db.value("SELECT count(DISTINCT json_extract(data, '$.clone')) FROM events")
+        )
+
+    def select(self, where: str, *parameters: Any) -> list[Event]:
+        """Oldest first, in the same order in every clone."""
+        query = f"SELECT id, type, at, run, subject, data FROM events WHERE {where} ORDER BY at, id"
+        rows = self.db.rows(query, *parameters)
+        data = json.loads(f"[{','.join(row[5] for row in rows)}]")
+        return [Event._make((*row[:5], values)) for row, values in zip(rows, data, strict=True)]
+
+    def of_type(self, type: str, subjects: Iterable[str] | None = None) -> list[Event]:
+        if subjects is None:
+            return self.select("type = ?", type)
+        listed = json.dumps(list(subjects))
+        return self.select("type = ? AND subject IN (SELECT value FROM json_each(?))", type, listed)
+
+    def in_run(self, run: str, type: str) -> list[Event]:
+        return self.select("run = ? AND +type = ?", run, type)
+
+    def applied_in(self, run: str) -> set[str]:
+        return {id for event in self.in_run(run, "applied") for id in applied_ids(event)}
+
+    def times_applied(self) -> dict[str, int]:
+        return dict(self.db.rows("SELECT id, times FROM applied"))
+
+    def runs_with(
+        self, types: tuple[str, ...], subjects: list[str] | None = None, until: str = "9"
+    ) -> Counter[str]:
+        """How many runs have an event of those types about each subject. No run is its own run."""
+        among = "" if subjects is None else "AND subject IN (SELECT value FROM json_each(?3))"
+        query = (
+            "SELECT subject, count(DISTINCT coalesce(run, id)) FROM events WHERE at <= ?1 "
+            f"AND type IN (SELECT value FROM json_each(?2)) {among} GROUP BY subject"
+        )
+        lists = [types] if subjects is None else [types, subjects]
+        return Counter(dict(self.db.rows(query, until, *map(json.dumps, lists))))
+
+    def references(self, subjects: list[str] | None = None, until: str = "9") -> Counter[str]:
+        """Citations and lessons learned again. Being given to an agent is not one."""
+        return self.runs_with(("cited", "repeated"), subjects, until)
+
+
+def applied_ids(event: Event) -> list[str]:
+    ids = event.data.get("ids")
+    listed = ids if isinstance(ids, list) else [event.subject]
+    return [id for id in listed if isinstance(id, str) and id.isprintable()]
+
+
+def _insert(db: Database, event: Event) -> bool:
+    row = (*event[:5], json.dumps(event.data))
+    cursor = db.sql.execute("INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
+    if cursor.rowcount and event.type == "decided" and event.subject and event.text("text"):
+        values = (event.subject, event.text("clone"), cursor.lastrowid)
+        added = db.sql.execute("INSERT OR IGNORE INTO decisions VALUES (NULL, ?, ?, ?)", values)
+        if added.rowcount:
+            columns = (indexed(event.text(key) or "") for key in ("text", "why"))
+            query = "INSERT INTO decisions_text (rowid, title, body) VALUES (?, ?, ?)"
+            db.sql.execute(query, (added.lastrowid, *columns))
+    return bool(cursor.rowcount)

@@ -1,0 +1,97 @@
+"""Capturing from a session's transcript while the agent carries on."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import subprocess
+import sys
+import time
+from typing import Any
+
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.events import random_id
+from gitlearn.stores import hook_state
+from gitlearn.stores.locks import exclusive
+from gitlearn.stores.workspace import Workspace
+
+MAX_TRIES = 3
+# The transcript may lag behind the hook that names it.
+LAG_SECONDS = 1.0
+_MODEL_FAILURE = "capture with a model"
+
+
+def enqueue(ws: Workspace, run: str, agent: str | None, transcript: str) -> None:
+    """The job is on disk first, so that nothing is lost if the worker dies."""
+    job = {"run": run, "agent": agent, "transcript": transcript, "stamp": random_id(), "tries": 0}
+    hook_state.put(ws.folder, "jobs", run, job)
+    start_worker(ws)
+
+
+def start_worker(ws: Workspace) -> None:
+    null = subprocess.DEVNULL
+    apart: dict[str, Any] = {"start_new_session": True}
+    if sys.platform == "win32":
+        apart = {"creationflags": subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP}
+    # Not from the working tree, where `-m` would import whatever the repository calls gitlearn.
+    command = [sys.executable, "-m", "gitlearn", "-C", ws.git.root, "hook", "--drain"]
+    subprocess.Popen(command, cwd=ws.folder, stdin=null, stdout=null, stderr=null, **apart)
+
+
+def drain(ws: Workspace) -> None:
+    """Capture from every queued transcript. A job is removed only once it has been done."""
+    from gitlearn.workflows.indexing import index
+
+    time.sleep(LAG_SECONDS)
+    with exclusive(os.path.join(ws.folder, "jobs.lock")):
+        for job in hook_state.waiting(ws.folder):
+            is_over = _attempt(ws, job) or job["tries"] + 1 >= MAX_TRIES
+            _settle(ws, job, is_over)
+        hook_state.forget_old(ws.folder)
+        # Nobody is waiting now, so catch up on what a prompt has no time for.
+        index(ws, download=False)
+
+
+def _attempt(ws: Workspace, job: dict[str, Any]) -> bool:
+    what = f"capture from {job['transcript']}"
+    try:
+        _capture(ws, job)
+    except sqlite3.DatabaseError:
+        raise  # The caller starts again on a new index.
+    except Exception as error:  # or one bad job would hold up all that follow it
+        hook_state.fail(ws.folder, what, error)
+        return False
+    hook_state.drop(ws.folder, "failures", what)
+    return True
+
+
+def _capture(ws: Workspace, job: dict[str, Any]) -> None:
+    from pathlib import Path
+
+    from gitlearn.adapters.transcripts import read_transcript
+    from gitlearn.workflows.capture.admission import Options
+    from gitlearn.workflows.capture.transcript import capture_run
+    from gitlearn.workflows.model_choice import NO_MODEL
+
+    run = read_transcript(Path(job["transcript"]))
+    options = Options(agent=job["agent"], run=job["run"])
+    try:
+        result = capture_run(ws, run, options, frugal=True)
+    except GitlearnError as error:
+        if error.code not in ("model", "missing-extra"):
+            raise
+        # A team's config may name a model for which this person has no key.
+        capture_run(ws, run, options, model=NO_MODEL)
+        hook_state.fail(ws.folder, _MODEL_FAILURE, f"{error.message} It went on without a model.")
+    else:
+        if any(learning.model for learning in result.proposed):
+            hook_state.drop(ws.folder, "failures", _MODEL_FAILURE)
+
+
+def _settle(ws: Workspace, job: dict[str, Any], is_over: bool) -> None:
+    if hook_state.get(ws.folder, "jobs", job["run"]) != job:
+        return  # A later stop has queued the transcript again, with a worker of its own.
+    if is_over:
+        hook_state.drop(ws.folder, "jobs", job["run"])
+    else:
+        hook_state.put(ws.folder, "jobs", job["run"], job | {"tries": job["tries"] + 1})

@@ -1,0 +1,1 @@
+"""Making proposals: from typed text, transcripts, reviewers' comments and rule files."""

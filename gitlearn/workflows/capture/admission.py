@@ -1,0 +1,216 @@
+"""The limits and comparisons that a new learning must pass."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from gitlearn.adapters.instructions import standing_rules
+from gitlearn.core import scopes
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.events import Event, new_event
+from gitlearn.core.layout import SHARED, Agent
+from gitlearn.core.model import Learning
+from gitlearn.core.relate.relation import VERBS, relate, same_text
+from gitlearn.stores.index.vectors import open_vectors
+from gitlearn.stores.learnings import changesets, queue
+from gitlearn.stores.learnings.neighbours import Match, Neighbours
+from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import inputs
+
+INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
+_REFUSED = ("rejected", "retired")
+
+
+class Options(NamedTuple):
+    agent: str | None = None
+    run: str | None = None
+    accept: bool = False
+    no_commit: bool = False
+    dry_run: bool = False
+    semantic: bool | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    text: str
+    reason: str
+    related: str | None = None
+    message: str = ""
+
+
+def instructions_of(ws: Workspace, agent: Agent | None) -> dict[str, str]:
+    """An agent's standing instructions, by file. They only inform, so none is no failure."""
+
+    def read(path: str) -> str:
+        try:
+            return (ws.settings_file(path) or b"").decode("utf-8-sig", "replace")
+        except GitlearnError:
+            return ""
+
+    return {path: read(path) for path in filter(None, [agent and agent.file, *INSTRUCTION_FILES])}
+
+
+class Gate:
+    def __init__(
+        self, ws: Workspace, agent: Agent | None, options: Options, importing: bool
+    ) -> None:
+        self.ws, self.agent, self.config = ws, agent, ws.config
+        self.run, self.importing = options.run, importing
+        self.events = Events(ws)
+        self.snapshot = ws.working(agent) if options.no_commit else ws.trusted(agent)
+        self.location = self.snapshot.layout.own_locations(agent)[0] if agent else SHARED
+        self.known = Neighbours(
+            self.snapshot, self.config.duplicate_overlap, open_vectors(ws, options.semantic)
+        )
+        self.known.add_queue(queue.waiting(ws, self.events))
+        self.known.add_past(ws, self.events)
+        if ws.head != ws.trust.commit:
+            self._add_other_side(options.no_commit)
+        self.admitted: dict[str, Learning] = {}
+        self.repeats: list[Event] = []
+        # Pending learnings that a skipped one repeats.
+        self.twins: list[str] = []
+        # Admitted learnings that conflict with another, which only a person can settle.
+        self.disputed: set[str] = set()
+
+    def _add_other_side(self, on_branch: bool) -> None:
+        """The trusted commit and the current branch may each have what the other lacks."""
+        other = self.ws.snapshot(self.ws.trust.commit if on_branch else self.ws.head)
+        for change in changesets.snapshot_changes(self.snapshot, other):
+            if change.action == "add" and change.id not in self.known.states:
+                self.known.add(change.learning, "accepted" if on_branch else "branch")
+
+    def judge(self, learning: Learning) -> Skipped | None:
+        """Why it is skipped. Otherwise it joins `admitted`."""
+        matches = self.known.find(learning)
+        skipped = (
+            self._switched_off(learning)
+            or self._unsure(learning)
+            or self._repeated(learning, [m for m in matches if m.state not in _REFUSED])
+            or self._refused(learning, [m for m in matches if m.state in _REFUSED])
+            or self._instructed(learning)
+            or self._over_cap(learning)
+        )
+        if not skipped:
+            self._admit(learning, matches)
+        return skipped
+
+    def _admit(self, learning: Learning, matches: list[Match]) -> None:
+        if self.importing:
+            # Bullets of one file share their heading's words, and its author meant each of them.
+            siblings = [
+                m.learning.id
+                for m in matches
+                if m.learning.id in self.admitted and m.relation.kind == "duplicate"
+            ]
+            learning = replace(learning, distinct=siblings)
+        if any(m.relation.kind == "conflict" and m.state not in _REFUSED for m in matches):
+            self.disputed.add(learning.id)
+        self.admitted[learning.id] = learning
+        self.known.add(learning, "pending")
+        for match in [] if self.importing else matches[:3]:
+            self.ws.note(f"{learning.id} {_describe(match)}")
+        inputs.note_flags(self.ws, learning.id, inputs.flags_of(learning))
+
+    def _is_auto(self, learning: Learning) -> bool:
+        """An import is a person's doing, whatever source it carries."""
+        return learning.source == "auto" and not self.importing
+
+    def _switched_off(self, learning: Learning) -> Skipped | None:
+        if not self.agent or self.agent.capture or learning.source == "manual" or self.importing:
+            return None
+        why = f"capture is off in {self.agent.file}: set `learning: true`"
+        return Skipped(learning.body, "capture-off", None, why)
+
+    def _unsure(self, learning: Learning) -> Skipped | None:
+        least = self.config.min_confidence
+        if learning.confidence is None or learning.confidence >= least:
+            return None
+        why = f"{learning.confidence} is under min_confidence ({least})"
+        return Skipped(learning.body, "low-confidence", None, why)
+
+    def _repeated(self, learning: Learning, matches: list[Match]) -> Skipped | None:
+        if (
+            state := "accepted"
+            if self.snapshot.get(learning.id)
+            else self.known.states.get(learning.id)
+        ):
+            return Skipped(learning.body, "duplicate", learning.id, f"its id is {state} already")
+        for match in matches:
+            other = match.learning
+            reworded = self._is_auto(learning) and match.relation.kind == "duplicate"
+            same = reworded or same_text(learning.text, other.text)
+            if same and not scopes.differ(learning.paths, other.paths):
+                self._count_repeat(learning, match)
+                why = f"it {_describe(match)}"
+                if learning.tier == "core" != other.tier:
+                    why += f"; to promote that, run `gitlearn edit {other.id} --tier core`"
+                return Skipped(learning.body, "duplicate", other.id, why)
+        return None
+
+    def _count_repeat(self, learning: Learning, match: Match) -> None:
+        other = match.learning
+        if other.id in self.admitted:
+            return
+        self.twins += [other.id] if match.state == "pending" else []
+        origin = self.run or learning.ref
+        if self.importing or (origin and origin in (other.run, other.ref)):
+            return
+        # An agent that says back what it was just given has learned nothing again.
+        if not (
+            self.run and self._is_auto(learning) and other.id in self.events.applied_in(self.run)
+        ):
+            self.repeats.append(new_event("repeated", other.id, run=self.run, once=origin))
+
+    def _refused(self, learning: Learning, matches: list[Match]) -> Skipped | None:
+        for match in matches:
+            other = match.learning
+            # Embeddings cannot tell a rewording from its opposite, so they never skip.
+            reworded = match.relation.kind != "conflict" and match.relation.overlap > 0
+            # Reading one comment or file again is not a person asking again.
+            reread = self.importing or (learning.ref is not None and learning.ref == other.ref)
+            if (self._is_auto(learning) and reworded) or (
+                reread and same_text(learning.text, other.text)
+            ):
+                return Skipped(learning.body, match.state, other.id, f"it {_describe(match)}")
+        return None
+
+    @cached_property
+    def _standing_rules(self) -> list[tuple[str, str]]:
+        files = instructions_of(self.ws, self.agent)
+        return [(path, rule) for path, text in files.items() for rule in standing_rules(text)]
+
+    def _instructed(self, learning: Learning) -> Skipped | None:
+        def says_it(rule: str) -> bool:
+            if learning.source != "auto":
+                return same_text(learning.text, rule)
+            relation = relate(learning.text, rule, self.config.duplicate_overlap)
+            return relation is not None and relation.kind == "duplicate"
+
+        for path, rule in [] if self.importing else self._standing_rules:
+            if says_it(rule):
+                return Skipped(learning.body, "known", None, f"{path} already says it")
+        return None
+
+    def _over_cap(self, learning: Learning) -> Skipped | None:
+        if not self._is_auto(learning):
+            return None
+        earlier = list(self.admitted.values())
+        if self.run:
+            numbers = self.snapshot.numbers(self.snapshot.everything, "run = ?", self.run)
+            earlier += self.snapshot.load(numbers)
+            earlier += [other for other, _, _ in self.known.others if other.run == self.run]
+        cap = self.config.max_per_run
+        if len({other.id for other in earlier if other.source == "auto"}) < cap:
+            return None
+        return Skipped(learning.body, "run-cap", None, f"this run has reached max_per_run ({cap})")
+
+
+def _describe(match: Match) -> str:
+    state = "on another branch" if match.state == "branch" else match.state
+    reason = f": {match.reason}" if match.reason else ""
+    other = match.learning
+    return f'{VERBS[match.relation.kind]} {other.id} "{other.title}" ({state}{reason})'

@@ -1,0 +1,172 @@
+"""Capturing from reviewers' comments."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from gitlearn.adapters.forges.github import Comment, GitHub
+from gitlearn.adapters.models.llm import Model
+from gitlearn.core.detect.comments import durable_rule, remembered
+from gitlearn.core.draft import Draft
+from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.core.events import digest
+from gitlearn.core.guards.checks import redact
+from gitlearn.core.model import CATEGORIES
+from gitlearn.core.text import count, parse_time
+from gitlearn.core.transcript import strip_guidelines
+from gitlearn.stores import hook_state
+from gitlearn.stores.learnings import queue
+from gitlearn.stores.learnings.neighbours import Neighbours
+from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import inputs
+from gitlearn.workflows import model_choice as models
+from gitlearn.workflows.capture.admission import Options, Skipped
+from gitlearn.workflows.capture.propose import Captured, propose
+from gitlearn.workflows.remote import sync
+
+HUNK_CHARACTERS = 2000
+_SYSTEM = f"""You decide whether a reviewer's `comment` states a rule for future work, or is only
+about this one change: an edit to make, a question, or chatter. Most comments are the latter.
+`diff` is what they were looking at. {models.DATA_NOTICE}
+If it is no rule, reply {{"rule": null}}. Otherwise reply with "rule" (one or two imperative
+sentences that stand alone, close to the reviewer's words, adding nothing), "title" (a few words)
+and "category" (one of {", ".join(CATEGORIES)})."""
+
+
+def generalise(
+    comment: str, model: Model | None, hunk: str | None = None, criteria: str | None = None
+) -> Draft | None:
+    """The durable rule in a comment, or None for a one-off."""
+    if model is None:
+        rule = durable_rule(comment)
+        return Draft(rule, None, "pattern", "approval", evidence=comment) if rule else None
+    diff = hunk and redact(hunk)[-HUNK_CHARACTERS:]
+    request = models.as_data(comment=comment, diff=diff, criteria=criteria)
+    draft = model.ask(_SYSTEM, request, _parse)
+    return draft and replace(draft, model=model.label, evidence=comment)
+
+
+def _parse(reply: Any) -> Draft | None:
+    if not isinstance(reply, dict) or not isinstance(reply.get("rule", 0), str | None):
+        raise ValueError('it must be an object whose "rule" is text or null')
+    rule = models.text_field(reply, "rule")
+    if rule is None:
+        return None
+    if len(rule) > models.MAX_RULE_CHARACTERS:
+        raise ValueError("the rule is too long")
+    return Draft(rule, models.title_of(reply), models.category_of(reply), "approval")
+
+
+class _Filter:
+    """Turns comments into drafts, and keeps the reason for each that gave none."""
+
+    def __init__(self, ws: Workspace, options: Options, model: str | None) -> None:
+        self.agent = ws.agent(options.agent)
+        self.model = models.choose(ws, model, self.agent)
+        self.criteria = models.criteria(ws, self.agent)
+        self.skipped: list[Skipped] = []
+
+    @property
+    def is_on(self) -> bool:
+        return self.agent is None or self.agent.capture
+
+    def drafts(self, comment: str, hunk: str | None = None) -> list[Draft]:
+        own = strip_guidelines(comment)
+        if rules := remembered(own):
+            return [Draft(rule, evidence=own) for rule in rules]
+        if self.agent and not self.is_on:
+            why = f"capture is off in {self.agent.file}: set `learning: true`"
+            self.skip(own, "capture-off", why)
+        elif not own:
+            self.skip(comment, "known", "it is gitlearn's own context")
+        elif draft := generalise(own, self.model, hunk, self.criteria):
+            return [draft]
+        else:
+            self.skip(own, "one-off", "it reads as about one change; --remember RULE keeps it")
+        return []
+
+    def skip(self, comment: str, reason: str, why: str) -> None:
+        self.skipped.append(Skipped(redact(comment), reason, None, why))
+
+
+def capture_comment(
+    ws: Workspace, comment: str, options: Options, *, model: str | None = None, **given: Any
+) -> Captured:
+    """`given` holds fields of the draft that the caller has chosen, such as `paths`."""
+    if not comment.strip():
+        raise UsageError("The comment is empty: give the reviewer's words.")
+    sieve = _Filter(ws, options, model)
+    found = [inputs.checked(ws.git, replace(draft, **given)) for draft in sieve.drafts(comment)]
+    result = propose(ws, found, options, strict=True) if found else Captured()
+    result.skipped += sieve.skipped
+    return result
+
+
+def capture_pulls(
+    ws: Workspace,
+    number: int | None,
+    since: str | None,
+    options: Options,
+    *,
+    model: str | None = None,
+) -> Captured:
+    """Run the filter over the comments of one pull request, or of all since a date."""
+    moment = None if since is None else _moment(since)
+    github = _github(ws)
+    comments = github.comments_since(moment) if moment else github.comments(number or 0)
+    sieve, known = _Filter(ws, options, model), _known_links(ws)
+    read = set(hook_state.get(ws.folder, "read", "comments") or [])
+    unread = [c for c in comments if c.url not in known and _mark(c) not in read]
+    if len(unread) < len(comments):
+        ws.note(f"{count(len(comments) - len(unread), 'comment')} had been read before.")
+
+    found: list[Draft] = []
+    for comment in unread:
+        if github.can_write(comment):
+            rules = sieve.drafts(comment.body, comment.diff_hunk)
+            found += [replace(draft, author=comment.author, ref=comment.url) for draft in rules]
+            read.add(_mark(comment))
+        else:
+            why = "it is by a bot" if comment.is_bot else "its author has no write access"
+            sieve.skip(comment.body, "untrusted", why)
+    result = propose(ws, found, options) if found else Captured()
+    result.skipped += sieve.skipped
+    if sieve.is_on and not options.dry_run:
+        with suppress(OSError):
+            hook_state.put(ws.folder, "read", "comments", sorted(read))
+    return result
+
+
+def _moment(since: str) -> datetime:
+    try:
+        return parse_time(since)
+    except ValueError as error:
+        raise UsageError(f"--pr-since {error}.") from None
+
+
+def _github(ws: Workspace) -> GitHub:
+    if github := sync.github_of(ws):
+        return github
+    raise GitlearnError(
+        "not-github",
+        f"{ws.remote} is not on GitHub: for GitHub Enterprise, "
+        "run `git config gitlearn.forge github`.",
+    )
+
+
+def _mark(comment: Comment) -> str:
+    return digest(comment.url, comment.body)
+
+
+def _known_links(ws: Workspace) -> set[str | None]:
+    """The comments that already became a learning, in whatever state and by whichever clone."""
+    events, past = Events(ws), Neighbours(ws.trusted(), ws.config.duplicate_overlap)
+    past.add_queue(queue.waiting(ws, events))
+    past.add_past(ws, events)
+    return {
+        learning.ref for learning in [*ws.trusted().learnings, *(row[0] for row in past.others)]
+    }

@@ -1,0 +1,70 @@
+"""`capture` with any one of its sources."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from gitlearn.core.draft import Draft
+from gitlearn.core.errors import UsageError
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.capture.admission import Options
+from gitlearn.workflows.capture.propose import Captured, capture_text
+
+if TYPE_CHECKING:
+    from gitlearn.core.transcript import Run
+
+
+def capture(
+    ws: Workspace,
+    /,
+    text: str | None = None,
+    *,
+    transcript: Run | None = None,
+    comment: str | None = None,
+    remember: str | None = None,
+    pr: int | None = None,
+    pr_since: str | None = None,
+    model: str | None = None,
+    paths: Sequence[str] = (),
+    title: str | None = None,
+    category: str | None = None,
+    source: str | None = None,
+    confidence: float | str | None = None,
+    tier: str | None = None,
+    ref: str | None = None,
+    **options: Any,
+) -> Captured:
+    how = Options(**options)
+    fields = {"title": title, "category": category, "source": source, "confidence": confidence}
+    fields |= {"tier": tier, "ref": ref}
+    given: dict[str, Any] = {name: value for name, value in fields.items() if value is not None}
+    given |= {"paths": list(paths)} if paths else {}
+    sources = [text, transcript, comment if remember is None else remember, pr, pr_since]
+    if sum(value is not None for value in sources) != 1:
+        raise UsageError(
+            "Give one thing to capture: TEXT, --transcript, --comment, --pr or --pr-since."
+        )
+    if remember is not None and not remember.strip():
+        raise UsageError("--remember is empty: give the rule to keep.")
+    if text is not None:
+        return capture_text(ws, Draft(text, model=model, **given), how)
+    if remember is not None:
+        given["source"] = "manual"
+        return capture_text(ws, Draft(remember, evidence=comment, **given), how)
+    if comment is not None:
+        from gitlearn.workflows.capture.comments import capture_comment
+
+        return capture_comment(ws, comment, how, model=model, **given)
+    if given:
+        flag = next(iter(given)).removesuffix("s")
+        raise UsageError(
+            f"--{flag} describes one learning: set it afterwards with `gitlearn edit`."
+        )
+    if transcript is not None:
+        from gitlearn.workflows.capture.transcript import capture_run
+
+        return capture_run(ws, transcript, how, model=model)
+    from gitlearn.workflows.capture.comments import capture_pulls
+
+    return capture_pulls(ws, pr, pr_since, how, model=model)

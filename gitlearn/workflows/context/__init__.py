@@ -1,0 +1,1 @@
+"""Choosing the rules and decisions that an agent is given."""

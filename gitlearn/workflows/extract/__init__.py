@@ -1,1 +1,0 @@
-"""Finding lessons that nobody typed as one: in runs, transcripts and reviewers' comments."""

@@ -1,0 +1,97 @@
+"""Moving a rule into an agent's standing instructions."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitlearn.adapters import markup
+from gitlearn.adapters.git import worktree
+from gitlearn.adapters.hosts import settings
+from gitlearn.core.decoding import decode
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.events import new_event
+from gitlearn.core.layout import SHARED
+from gitlearn.core.model import Change, Learning
+from gitlearn.core.prompt import rule_text
+from gitlearn.stores.learnings import changesets
+from gitlearn.stores.ledger import ledger
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.revise import accepted
+
+HEADING = "## Learned rules"
+
+
+@dataclass(frozen=True)
+class Graduated:
+    learning: Learning
+    to: str
+
+
+def graduate(
+    ws: Workspace,
+    id: str,
+    *,
+    to: str | None = None,
+    agent: str | None = None,
+    dry_run: bool = False,
+) -> Graduated:
+    """Edit both files in the working tree. The person commits them together."""
+    learning = accepted(ws, id)
+    named = ws.agent(agent)
+    target = (
+        worktree.relative(ws.git, to) if to else (named and named.file) or _home_of(ws, learning)
+    )
+    source = worktree.read(ws.git, learning.file)
+    # Both edits are worked out before either is made, so that a refusal changes nothing.
+    changesets.editor([Change(learning, None)])({learning.file: source} if source else {})
+    text = _with_rule(decode(worktree.read(ws.git, target) or b"", target), learning)
+    if not dry_run:
+        worktree.write(ws.git, target, text.encode())
+        changesets.write_working_files(ws.git, [Change(learning, None)])
+        # To git it looks retired. This says that its lesson lives on.
+        ledger.record(ws, [new_event("graduated", learning.id, {"to": target})])
+    if target == "AGENTS.md" and _claude_misses_it(ws):
+        ws.note("Claude Code does not read AGENTS.md: add the line `@AGENTS.md` to CLAUDE.md.")
+    return Graduated(learning, target)
+
+
+def _claude_misses_it(ws: Workspace) -> bool:
+    in_use = "claude" in settings.detect(lambda path: Path(ws.git.root, path).exists())
+    if not in_use or Path(ws.git.root, "CLAUDE.md").is_symlink():
+        return False
+    return not re.search(rb"@(\./)?AGENTS\.md", worktree.read(ws.git, "CLAUDE.md") or b"")
+
+
+def _home_of(ws: Workspace, learning: Learning) -> str:
+    layout = ws.trusted().layout
+    location = layout.location_of(learning.file)
+    if location == SHARED:
+        return "AGENTS.md"
+    owners = [
+        str(file)
+        for file, agent in layout.agents.items()
+        if location in layout.own_locations(agent)
+    ]
+    if len(owners) != 1:
+        message = (
+            f"{learning.id} belongs to no single agent file: name its new home with --to FILE."
+        )
+        raise GitlearnError("agent", message)
+    return owners[0]
+
+
+def _with_rule(text: str, learning: Learning) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    scope = (
+        f"For {', '.join(f'`{pattern}`' for pattern in learning.paths)}: " if learning.paths else ""
+    )
+    rule = markup.without_imports(f"- {scope}{rule_text(learning)}".replace("\n", "\n  "))
+    rule = re.sub(r"(?m)^ +$", "", rule).replace("\n", newline) + newline
+    if rule in text:
+        return text
+    if section := re.search(rf"(?m)^{HEADING}[ \t]*\r?\n(\r?\n)?", text):
+        return text[: section.end()] + rule + text[section.end() :]
+    gap = "" if not text else newline if text.endswith("\n") else newline * 2
+    return f"{text}{gap}{HEADING}{newline}{newline}{rule}"

@@ -1,0 +1,138 @@
+"""Checking a draft and making a learning of it."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import replace
+
+from gitlearn.adapters.git import worktree
+from gitlearn.adapters.git.runner import Git
+from gitlearn.core import scopes
+from gitlearn.core.draft import Draft
+from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.core.events import random_id
+from gitlearn.core.fileformat.editing import apply_changes
+from gitlearn.core.fileformat.grammar import MAX_ENTRY_CHARACTERS, clean_body
+from gitlearn.core.guards.checks import inspect, redact, refuse_secrets
+from gitlearn.core.layout import file_for
+from gitlearn.core.model import CATEGORIES, SOURCES, TIERS, Change, Learning
+from gitlearn.core.text import derive_title, keyword, now, one_line, parse_fraction
+from gitlearn.stores.workspace import Workspace
+
+
+def choice(name: str, value: str, choices: tuple[str, ...]) -> str:
+    if keyword(value) not in choices:
+        raise UsageError(f"'{value}' is not a {name}: use {', '.join(choices)}.")
+    return keyword(value)
+
+
+def fraction(value: float | str) -> float:
+    try:
+        return parse_fraction(str(value))
+    except ValueError:
+        raise UsageError(f"The confidence must be from 0 to 1, such as 0.9, not {value}.") from None
+
+
+def storable(*texts: str | None) -> None:
+    """Refuse, before any write, text that must not or cannot be kept."""
+    joined = "\n".join(filter(None, texts))
+    if len(joined) > MAX_ENTRY_CHARACTERS:
+        message = f"The text is over the limit of {MAX_ENTRY_CHARACTERS:,} characters: shorten it."
+        raise GitlearnError("too-large", message)
+    if "\0" in joined:
+        message = "The text holds NUL bytes, as UTF-16 does: convert it to UTF-8 and try again."
+        raise GitlearnError("encoding", message)
+    if joined.encode("utf-8", "replace").decode() != joined:
+        raise GitlearnError("encoding", "The text is not UTF-8: convert it and try again.")
+    refuse_secrets(joined)
+
+
+def scope(git: Git, pattern: str) -> str:
+    """A `--path` as a pattern from the root. One that starts at a real place is read from here."""
+    pattern = pattern.strip()
+    place = _before_wildcard(pattern)
+    anchored = pattern.startswith("/") and os.path.exists(git.root + place)
+    is_here = bool(place) and os.path.exists(os.path.join(git.start, place)) and not anchored
+    if is_here or ".." in pattern.split("/"):
+        inside = worktree.relative(git, pattern)
+        pattern = inside + "/" * pattern.endswith("/") if inside else "**"
+    # Brackets in the name of a real place, such as `app/[id]/`, are no character class.
+    place = _before_wildcard(pattern)
+    if "[" in place and os.path.exists(os.path.join(git.root, place.lstrip("/"))):
+        pattern = re.sub(r"[\[\]]", r"\\\g<0>", place) + pattern[len(place) :]
+    if not pattern or not scopes.is_valid([pattern]):
+        raise UsageError(f"'{pattern}' is not a gitignore-style pattern, such as src/**/*.py.")
+    return pattern
+
+
+def _before_wildcard(pattern: str) -> str:
+    return re.sub(r"[^/]*[*?{].*", "", pattern)
+
+
+def checked(git: Git, draft: Draft) -> Draft:
+    """A draft as a person typed it, with its options spelled as they are stored."""
+    if not draft.body.strip():
+        raise UsageError('The text is empty: give the lesson, as in `gitlearn capture "Use uv."`.')
+    return replace(
+        draft,
+        category=choice("category", draft.category, CATEGORIES),
+        source=choice("source", draft.source, tuple(SOURCES)),
+        tier=choice("tier", draft.tier, TIERS),
+        confidence=None if draft.confidence is None else fraction(draft.confidence),
+        paths=[scope(git, pattern) for pattern in draft.paths],
+    )
+
+
+def build(draft: Draft, location: str, run: str | None, author: str | None) -> Learning:
+    storable(
+        draft.body,
+        draft.title,
+        draft.ref,
+        draft.model,
+        draft.author,
+        run,
+        location,
+        *draft.paths,
+        *draft.extra,
+    )
+    body = clean_body(draft.body)
+    title = one_line(draft.title or "") or derive_title(body)
+    if not title or not any(map(str.isalnum, title + body)):
+        raise UsageError("The text holds no words: give the lesson in a sentence or two.")
+    id = draft.id or random_id()
+    learning = Learning(
+        id=id,
+        title=title,
+        body=body,
+        category=draft.category,
+        source=draft.source,
+        confidence=SOURCES[draft.source] if draft.confidence is None else draft.confidence,
+        tier=draft.tier,
+        paths=draft.paths,
+        run=draft.run or run or None,
+        author=draft.author or author,
+        date=draft.date or now().date().isoformat(),
+        file=file_for(location, title, id),
+        model=draft.model or None,
+        ref=draft.ref or None,
+        derived_from=draft.derived_from,
+        applied=draft.applied,
+        extra=draft.extra,
+    )
+    apply_changes(None, learning.file, [Change(None, learning)])
+    return learning
+
+
+def quotation(evidence: str) -> str:
+    return one_line(redact(evidence), 400)
+
+
+def flags_of(learning: Learning) -> list[str]:
+    """What a reviewer should know before trusting the text."""
+    return [flag.message for flag in inspect(f"{learning.title}\n\n{learning.body}")]
+
+
+def note_flags(ws: Workspace, id: str, flags: list[str]) -> None:
+    for flag in flags:
+        ws.note(f"{id} {flag}, so it is flagged for the reviewer.")

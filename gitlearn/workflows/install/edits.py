@@ -1,0 +1,110 @@
+"""Edits to a user's files and git config, worked out in full before any is made."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field, replace
+
+from gitlearn.adapters.git import worktree
+from gitlearn.core.decoding import decode
+from gitlearn.stores.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Edit:
+    path: str
+    # create, update or delete
+    action: str
+    before: str | None
+    after: str | None
+
+
+@dataclass
+class Written:
+    changes: list[Edit] = field(default_factory=list)
+    next_steps: list[str] = field(default_factory=list)
+
+
+class Edits:
+    """A path is from the repository's root or, for one of git's own hooks, absolute."""
+
+    def __init__(self, ws: Workspace) -> None:
+        self.ws = ws
+        self.next_steps: list[str] = []
+        self._files: dict[str, str | None] = {}
+        self._config: dict[str, str | None] = {}
+
+    def _place(self, path: str) -> str:
+        return path if os.path.isabs(path) else worktree.locate(self.ws.git, path)
+
+    def exists(self, path: str) -> bool:
+        return os.path.exists(os.path.join(self.ws.git.root, path))
+
+    def _on_disk(self, path: str) -> str | None:
+        if not os.path.isfile(place := self._place(path)):
+            return None
+        with open(place, "rb") as file:
+            return decode(file.read(), path)
+
+    def read(self, path: str) -> str | None:
+        return self._files[path] if path in self._files else self._on_disk(path)
+
+    def put(self, path: str, text: str | None) -> None:
+        self._files[path] = text
+
+    def configure(self, key: str, value: str | None) -> None:
+        self._config[key] = value
+
+    def set_lines(self, path: str, lines: list[str], remove: bool) -> None:
+        """Have, or not have, these lines in a file that holds one setting a line."""
+        text = self.read(path) or ""
+        newline = "\r\n" if "\r\n" in text else "\n"
+        present = text.splitlines(keepends=True)
+        if remove:
+            text = "".join(line for line in present if line.strip() not in lines)
+        elif missing := [line for line in lines if line not in map(str.strip, present)]:
+            if text and not text.endswith("\n"):
+                text += newline
+            text += "".join(line + newline for line in missing)
+        if text != (self.read(path) or ""):
+            self.put(path, text or None)
+
+    def pending(self) -> list[Edit]:
+        """The files that would differ from what is on disk."""
+        edits = (_edit(path, self._on_disk(path), text) for path, text in self._files.items())
+        return list(filter(None, edits))
+
+    def finish(self, dry_run: bool) -> Written:
+        files = self.pending()
+        settings = (_edit(key, self._configured(key), value) for key, value in self._config.items())
+        config = list(filter(None, settings))
+        if not dry_run:
+            for edit in files:
+                self._write(edit)
+            for edit in config:
+                words = [edit.path, edit.after] if edit.after else ["--unset", edit.path]
+                self.ws.git.run("config", "--local", *words)
+        named = [replace(edit, path=f"git config {edit.path}") for edit in config]
+        return Written(files + named, list(dict.fromkeys(self.next_steps)))
+
+    def _configured(self, key: str) -> str | None:
+        """This repository's own value: a global one is not ours to change."""
+        return self.ws.git.text("config", "--local", "--get", key, ok=(0, 1)) or None
+
+    def _write(self, edit: Edit) -> None:
+        if not os.path.isabs(edit.path):
+            worktree.write(
+                self.ws.git, edit.path, None if edit.after is None else edit.after.encode()
+            )
+        elif edit.after is None:
+            os.remove(edit.path)
+        else:
+            worktree.replace_file(edit.path, edit.after.encode())
+            os.chmod(edit.path, 0o755)
+
+
+def _edit(path: str, before: str | None, after: str | None) -> Edit | None:
+    if before == after:
+        return None
+    action = "create" if before is None else "delete" if after is None else "update"
+    return Edit(path, action, before, after)

@@ -1,0 +1,104 @@
+"""`install` for one target, and `init` for all that a repository shows signs of."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gitlearn.adapters.configfiles import pre_commit
+from gitlearn.adapters.hosts import settings
+from gitlearn.core.config import CONFIG_PATH, WORKFLOWS, parse_config
+from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.core.text import keyword
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.inputs import choice
+from gitlearn.workflows.install.edits import Edits, Written
+from gitlearn.workflows.install.targets import CI_FILES, TARGETS, plan
+from gitlearn.workflows.remote import sync
+
+_ALIASES = {"solo": "local", "team": "pull-request"}
+_WORKFLOW_SETTING = re.compile(r"^(\ufeff?workflow[ \t]*:)[ \t]*[^\s#]*", re.M | re.I)
+
+
+@dataclass(frozen=True)
+class Detected:
+    targets: list[str]
+    workflow: str
+
+
+def install(
+    ws: Workspace,
+    targets: Sequence[str],
+    *,
+    remove: bool = False,
+    source: str | None = None,
+    dry_run: bool = False,
+) -> Written:
+    """`remove` with no target undoes them all."""
+    if not targets and not remove:
+        raise UsageError(f"Name what to install: {', '.join(TARGETS)}.")
+    edits = Edits(ws)
+    for target in [choice("target", target, TARGETS) for target in targets] or TARGETS:
+        plan(edits, target, remove, source)
+    return edits.finish(dry_run)
+
+
+def detect(ws: Workspace) -> Detected:
+    edits = Edits(ws)
+    targets = settings.detect(edits.exists)
+    if edits.exists(pre_commit.CONFIG):
+        targets.append("pre-commit")
+    if _uses_prettier(edits):
+        targets.append("prettier")
+    if ws.remote and (forge := sync.forge_of(ws).kind) in CI_FILES:
+        targets.append(forge)
+    config, _ = parse_config((edits.read(CONFIG_PATH) or "").encode())
+    return Detected(targets, config.workflow)
+
+
+def _uses_prettier(edits: Edits) -> bool:
+    names = os.listdir(edits.ws.git.root)
+    configured = any(name.startswith((".prettier", "prettier.config.")) for name in names)
+    return configured or '"prettier"' in (edits.read("package.json") or "")
+
+
+def init(
+    ws: Workspace, *, workflow: str | None = None, source: str | None = None, dry_run: bool = False
+) -> Written:
+    found, edits = detect(ws), Edits(ws)
+    workflow = workflow or found.workflow
+    workflow = choice("workflow", _ALIASES.get(keyword(workflow), workflow), WORKFLOWS)
+    is_team = workflow == "pull-request"
+    if workflow != found.workflow or not edits.exists(CONFIG_PATH):
+        _set_workflow(edits, workflow)
+    for target in [*found.targets, "merge-driver"]:
+        if is_team or target not in CI_FILES:
+            _plan_one_of_many(edits, target, source)
+
+    if not set(found.targets) & set(settings.HOSTS):
+        edits.next_steps.append(
+            f"No agent was detected: run `gitlearn install AGENT` ({', '.join(settings.HOSTS)})."
+        )
+    share = " and push them to the default branch" if is_team else ""
+    edits.next_steps.append(
+        f'Commit these files{share}, then try `gitlearn capture "Your first rule."`.'
+    )
+    return edits.finish(dry_run)
+
+
+def _plan_one_of_many(edits: Edits, target: str, source: str | None) -> None:
+    try:
+        plan(edits, target, False, source)
+    except GitlearnError as error:
+        error.message += "\nNothing was written. `gitlearn install TARGET` sets up one at a time."
+        raise
+
+
+def _set_workflow(edits: Edits, workflow: str) -> None:
+    text, replaced = _WORKFLOW_SETTING.subn(rf"\1 {workflow}", edits.read(CONFIG_PATH) or "")
+    if replaced:
+        edits.put(CONFIG_PATH, text)
+    else:
+        edits.set_lines(CONFIG_PATH, [f"workflow: {workflow}"], remove=False)

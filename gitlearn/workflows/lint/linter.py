@@ -1,0 +1,99 @@
+"""Checking learnings: the whole store, some files of it, or what a branch changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from gitlearn.core.errors import UsageError
+from gitlearn.core.findings import RULES, Finding
+from gitlearn.core.guards.checks import redact_secrets
+from gitlearn.core.model import Change
+from gitlearn.core.text import keyword
+from gitlearn.stores.index.snapshot import Snapshot
+from gitlearn.stores.index.vectors import open_vectors
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.lint.rules import caps, entries, relations, stale
+from gitlearn.workflows.lint.scope import subject_of
+from gitlearn.workflows.lint.subject import Subject
+
+_CHECKS = {
+    entries.syntax: ("syntax",),
+    entries.settings: ("config",),
+    entries.duplicate_ids: ("duplicate-id",),
+    entries.low_confidence: ("low-confidence",),
+    entries.unsafe: ("unsafe",),
+    entries.resurrected: ("resurrected",),
+    relations.related: ("duplicate", "conflict", "similar"),
+    caps.run_cap: ("run-cap",),
+    caps.apply_cap: ("apply-cap",),
+    caps.core_cap: ("core-cap",),
+    stale.stale: ("stale",),
+}
+
+
+def lint(
+    ws: Workspace,
+    files: Sequence[str] = (),
+    *,
+    staged: bool = False,
+    base: str | None = None,
+    select: Iterable[str] = (),
+    strict: bool = False,
+    fix: bool = False,
+    semantic: bool | None = None,
+) -> list[Finding]:
+    rules = _selected(select)
+    if fix and staged:
+        raise UsageError("--fix edits the working tree, which --staged does not read: choose one.")
+    subject = subject_of(ws, files, staged, base)
+    if fix:
+        from gitlearn.workflows.lint.fix import fix_files
+
+        for path in fix_files(subject):
+            ws.note(f"Fixed {path}")
+        subject = subject_of(ws, files, staged, base)
+    # Unasked, embeddings would make findings depend on whose machine it is.
+    subject.vectors = open_vectors(ws, bool(semantic))
+    findings = _run(subject, rules)
+    return [replace(finding, severity="error") for finding in findings] if strict else findings
+
+
+def failures(
+    ws: Workspace, snapshot: Snapshot, changes: list[Change]
+) -> dict[str, tuple[str, str]]:
+    """For each changed entry that lint would fail, the rule and what to do about it."""
+    order = {change.id: place for place, change in enumerate(changes) if change.after}
+    if not order:
+        return {}
+    near = snapshot.around({change.learning.file for change in changes})
+    subject = Subject(ws, snapshot, ws.config, near, ws.head)
+    subject.focus_on(
+        sorted((e for e in subject.entries if e.id in order), key=lambda e: order[e.id])
+    )
+    subject.files = set()
+    found: dict[str, tuple[str, str]] = {}
+    for finding in _run(subject, set(RULES) - {"stale", "similar", "apply-cap", "config"}):
+        if finding.severity == "error" and finding.id:
+            clash = finding.rule in ("duplicate", "conflict")
+            advice = f"{finding.message.rpartition(': ')[0]}: use --replace or --keep-both"
+            found.setdefault(finding.id, (finding.rule, f"{advice if clash else finding.message}."))
+    return found
+
+
+def _selected(select: Iterable[str]) -> set[str]:
+    names = {keyword(name) for names in select for name in names.split(",") if name.strip()}
+    if unknown := names - RULES.keys():
+        raise UsageError(f"'{min(unknown)}' is not a lint rule: use {', '.join(RULES)}.")
+    return names or set(RULES)
+
+
+def _run(subject: Subject, rules: set[str]) -> list[Finding]:
+    checks = [check for check, names in _CHECKS.items() if rules.intersection(names)]
+    findings = [_masked(f) for check in checks for f in check(subject) if f.rule in rules]
+    return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.rule))
+
+
+def _masked(finding: Finding) -> Finding:
+    message = redact_secrets(finding.message)
+    return finding if message == finding.message else replace(finding, message=message)

@@ -1,0 +1,1 @@
+"""The lint rules, grouped by what they look at."""

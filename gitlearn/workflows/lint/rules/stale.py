@@ -1,0 +1,161 @@
+"""Entries about files that existed and are gone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from gitlearn.adapters.git import log, objects, worktree
+from gitlearn.core import scopes
+from gitlearn.core.findings import Finding
+from gitlearn.core.model import Learning
+from gitlearn.stores.learnings import history
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.lint.subject import Subject, finding
+
+_WORD = re.compile(r"[\w@+./-]+")
+
+
+class Gone(NamedTuple):
+    name: str
+    is_scope: bool
+    moved_to: str | None
+
+    def __str__(self) -> str:
+        what = f"its scope {self.name}" if self.is_scope else f"{self.name}, which it names,"
+        return f"{what} is now {self.moved_to}" if self.moved_to else f"{what} no longer exists"
+
+
+def stale(subject: Subject) -> Iterator[Finding]:
+    files = Files(subject.ws, staged=subject.staged)
+    for entry in subject.focused:
+        for gone in files.gone_from(entry) if entry.active else []:
+            advice = "run `gitlearn lint --fix`" if gone.moved_to else "update or retire it"
+            yield finding("stale", "warning", entry, f"{gone}: {advice}")
+
+
+def following_renames(entry: Learning, gone: list[Gone]) -> Learning:
+    scoped = {item.name: item.moved_to for item in gone if item.moved_to and item.is_scope}
+    named = {item.name: item.moved_to for item in gone if item.moved_to and not item.is_scope}
+
+    def follow(found: re.Match[str]) -> str:
+        name = _name(found[0])
+        return found[0].replace(name, named[name], 1) if name in named else found[0]
+
+    return replace(
+        entry,
+        title=_WORD.sub(follow, entry.title),
+        body=_WORD.sub(follow, entry.body),
+        paths=[scoped.get(pattern, pattern) for pattern in entry.paths],
+    )
+
+
+def _name(word: str) -> str:
+    return word.rstrip("./").removeprefix("./")
+
+
+def _file_names(text: str) -> list[str]:
+    """The words that have a slash, or a dot before their end."""
+    words = _WORD.findall(text)
+    return list(dict.fromkeys(_name(word) for word in words if "/" in word or "." in word[:-1]))
+
+
+def _with_folders(paths: list[str]) -> set[str]:
+    names = set(paths)
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in names:
+            names.add(path)
+    return names
+
+
+class Files:
+    """The repository's files, now and in the past. Each is listed only when first needed."""
+
+    def __init__(self, ws: Workspace, *, staged: bool = False, commit: str | None = None) -> None:
+        self.ws, self.staged, self.commit = ws, staged, commit
+        self._renames: dict[str | None, dict[str, str]] = {}
+        self._scopes: dict[str, Gone | None] = {}
+
+    @cached_property
+    def present(self) -> list[str]:
+        if self.commit:
+            return list(objects.list_tree(self.ws.git, self.commit))
+        if self.staged:
+            return list(worktree.list_index(self.ws.git, [])[0])
+        return worktree.list_files(self.ws.git)
+
+    @cached_property
+    def _ever_deleted(self) -> dict[str, str | None]:
+        """Each path that was deleted, and by which commit, or None if that is uncommitted."""
+        tip = self.commit or self.ws.head
+        if tip is None:
+            return {}
+        lately = [] if self.commit else worktree.list_deleted(self.ws.git, staged=self.staged)
+        return {**history.deleted_files(self.ws, tip), **dict.fromkeys(lately)}
+
+    @cached_property
+    def _suspect_names(self) -> set[str]:
+        """A quick first test, which spares most runs from listing the files that are present."""
+        return _with_folders(list(self._ever_deleted))
+
+    @cached_property
+    def deleted(self) -> dict[str, str | None]:
+        present = set(self.present) if self._ever_deleted else set()
+        return {path: commit for path, commit in self._ever_deleted.items() if path not in present}
+
+    @cached_property
+    def _gone_names(self) -> set[str]:
+        # `package.json` may have left the root and still be what a rule means elsewhere.
+        basenames = {path.rpartition("/")[2] for path in self.present}
+        moved = {path for path in self.deleted if path in basenames and self._moved(path)}
+        return _with_folders(list(self.deleted)) - _with_folders(self.present) - (basenames - moved)
+
+    def gone_from(self, entry: Learning) -> list[Gone]:
+        gone = [self._gone_scope(pattern) for pattern in entry.paths]
+        for name in _file_names(f"{entry.title} {entry.body}") if self._suspect_names else []:
+            if (
+                name in self._suspect_names
+                and name in self._gone_names
+                and not self._is_ignored(name)
+            ):
+                gone.append(Gone(name, False, self._moved(name)))
+        return [item for item in gone if item]
+
+    def _is_ignored(self, name: str) -> bool:
+        """A file such as `.env` that was committed by mistake is gone from git, not from use."""
+        return bool(self.ws.git.text("check-ignore", "--no-index", "--", name, ok=(0, 1, 128)))
+
+    def _gone_scope(self, pattern: str) -> Gone | None:
+        if pattern not in self._scopes:
+            self._scopes[pattern] = self._examine_scope(pattern)
+        return self._scopes[pattern]
+
+    def _examine_scope(self, pattern: str) -> Gone | None:
+        if not scopes.matches([pattern], self.deleted) or scopes.matches([pattern], self.present):
+            return None
+        fixed = re.split(r"[*?\[{]", pattern)[0]
+        place = (fixed if fixed == pattern else fixed.rpartition("/")[0]).strip("/")
+        moved = self._moved(place) if place else None
+        return Gone(pattern, True, moved and pattern.replace(place, moved, 1))
+
+    def _moved(self, name: str) -> str | None:
+        """Where a file or a whole folder is now, if git can follow it."""
+        if name in self.deleted:
+            return self._follow(name)
+        inside = [path for path in self.deleted if path.startswith(name + "/")][:20]
+        moves = [(path[len(name) :], self._follow(path)) for path in inside]
+        folders = {new[: -len(rest)] if new.endswith(rest) else "" for rest, new in moves if new}
+        return (folders.pop() or None) if len(folders) == 1 else None
+
+    def _follow(self, path: str) -> str | None:
+        for _ in range(10):
+            commit = self.deleted[path]
+            if commit not in self._renames:
+                self._renames[commit] = log.renames(self.ws.git, commit)
+            path = self._renames[commit].get(path, "")
+            if path not in self.deleted:
+                return path or None
+        return None

@@ -1,0 +1,57 @@
+"""Taking decisions out of context once their lesson is held elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from gitlearn.core.config import Config
+from gitlearn.core.events import Event, new_event
+from gitlearn.core.relate.relation import relate
+from gitlearn.core.text import timestamp
+from gitlearn.stores.ledger import decisions
+from gitlearn.stores.ledger.decisions import Decision
+from gitlearn.workflows.maintain.phrasing import another_act
+from gitlearn.workflows.maintain.plan import Plan
+
+HOLDERS_TRIED = 5
+
+
+def is_protected(decision: Decision, config: Config) -> bool:
+    return (
+        decision.outcome == "failure"
+        or decision.architectural
+        or decision.confidence > config.core_confidence
+        or decision.references >= config.pattern_references
+    )
+
+
+def archivable(plan: Plan, groups: list[list[Decision]], moment: datetime) -> Iterator[Event]:
+    cutoff = timestamp(moment - timedelta(days=plan.config.archive_days))
+    # What happened after `--as-of` justifies no archiving, but it can forbid it.
+    spared = {event.subject for event in plan.events.of_type("cited") if event.at > cutoff}
+    spared |= {d.id for d in decisions.load(plan.events).values() if is_protected(d, plan.config)}
+    rules = {id: rule for rule in plan.accepted.values() for id in rule.derived_from}
+    for members in groups:
+        standing = [d for d in members if d.outcome != "failure" and not d.archived]
+        standing.sort(key=lambda decision: (-decision.confidence, decision.id))
+        holders = standing[:HOLDERS_TRIED]
+        for decision in standing:
+            weak = decision.confidence < plan.config.archive_confidence
+            if decision.id in spared or not (weak and decision.outcome and decision.at <= cutoff):
+                continue
+            rule = rules.get(decision.id)
+            distilled = rule.id if rule and not another_act(decision.text, rule.text) else None
+            if holder := distilled or _stronger(decision, holders, plan.config):
+                holders = [other for other in holders if other is not decision]
+                data = {"held_by": holder}
+                yield new_event("archived", decision.id, data, once="archived", at=plan.at)
+
+
+def _stronger(decision: Decision, others: list[Decision], config: Config) -> str | None:
+    for other in others:
+        if other.confidence > decision.confidence and not another_act(decision.text, other.text):
+            relation = relate(decision.text, other.text, config.duplicate_overlap)
+            if relation and relation.kind != "conflict":
+                return other.id
+    return None

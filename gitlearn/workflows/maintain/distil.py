@@ -1,0 +1,189 @@
+"""From groups of decisions to proposed rules."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+from gitlearn.adapters.models.llm import Model
+from gitlearn.core.draft import Draft
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.events import digest, new_event
+from gitlearn.core.layout import SHARED
+from gitlearn.core.model import Change, Learning
+from gitlearn.core.relate.grouping import group
+from gitlearn.core.text import count
+from gitlearn.stores.ledger.decisions import EXIT_CODE, PREFIX, Decision
+from gitlearn.workflows import inputs
+from gitlearn.workflows.maintain import phrasing
+from gitlearn.workflows.maintain.plan import Plan
+
+# More ids than this would not fit in an entry. The newest are named.
+MAX_SOURCES = 500
+_REFUSED = ("rejected", "retired")
+
+
+def groups_of(decisions: list[Decision], overlap: float) -> list[list[Decision]]:
+    """Largest first, so that of two opposed rules the better supported is reviewed first."""
+    groups = group([decision.text for decision in decisions], overlap)
+    return [[decisions[i] for i in places] for places in sorted(groups, key=len, reverse=True)]
+
+
+class Distiller:
+    def __init__(self, plan: Plan, model: Model | None) -> None:
+        self.plan, self.config, self.model = plan, plan.config, model
+        # For each decision, the learnings that name it as a source, and their states.
+        self.uses: dict[str, list[tuple[Learning, str]]] = defaultdict(list)
+        accepted = [(learning, "accepted", None) for learning in plan.accepted.values()]
+        graduated = {event.subject for event in plan.events.of_type("graduated")}
+        for learning, state, _ in [*accepted, *plan.known.others]:
+            for id in learning.derived_from:
+                self.uses[id].append((learning, "graduated" if learning.id in graduated else state))
+
+    def distil(self, members: list[Decision]) -> None:
+        """A group gives at most one rule and one warning."""
+        failures = [decision for decision in members if decision.outcome == "failure"]
+        others = [decision for decision in members if decision.outcome != "failure"]
+        if len(others) > len(failures) and self._is_enough(others):
+            self._generalise(others, len(failures))
+        if failures:
+            self._warn(failures, len(others))
+
+    def _is_enough(self, members: list[Decision]) -> bool:
+        referenced = any(d.references >= self.config.pattern_references for d in members)
+        return referenced or len(members) >= self.config.group_size
+
+    def _earlier(
+        self, members: list[Decision], warning: bool
+    ) -> tuple[Learning | None, list[Decision]]:
+        """The living rule that holds a group, if any, and the members that no rule has named."""
+        rules = {
+            learning.id: (learning, state)
+            for decision in members
+            for learning, state in self.uses[decision.id]
+            if (learning.category == "warning") == warning
+        }.values()
+        named = {id for learning, _ in rules for id in learning.derived_from}
+        living = next((learning for learning, state in rules if state not in _REFUSED), None)
+        cut = any(len(learning.derived_from) >= MAX_SOURCES for learning, _ in rules)
+        oldest = min(d.at for d in members if d.id in named) if cut else ""
+        return living, [d for d in members if d.id not in named and d.at > oldest]
+
+    def _warn(self, failures: list[Decision], others: int) -> None:
+        living, fresh = self._earlier(failures, warning=True)
+        if fresh and not living:
+            evidence = f"{count(len(failures), 'decision')} failed"
+            if all((decision.outcome_reason or "").startswith(EXIT_CODE) for decision in failures):
+                evidence += ", judged only by a run's exit code"
+            evidence += f"; {others} alike did not" if others else ""
+            self._propose(phrasing.warning(failures, others), failures, others, evidence)
+
+    def _generalise(self, members: list[Decision], failures: int) -> None:
+        living, fresh = self._earlier(members, warning=False)
+        best = phrasing.best_supported(members)
+        draft = phrasing.pattern(best, members)
+        said = (best.text, draft.body)
+        if living := living or next(filter(None, map(self._already_said, said)), None):
+            self._count_repeats(living, fresh)
+        elif self._is_enough(fresh):
+            tier = "core" if not failures and self._is_proven(members) else "pattern"
+            evidence = _facts(best, members, failures)
+            self._propose(replace(draft, tier=tier), members, failures, evidence)
+
+    def _is_proven(self, members: list[Decision]) -> bool:
+        least = self.config.core_confidence
+        sure = sum(d.outcome == "success" and d.confidence > least for d in members)
+        return sure >= max(self.config.group_size, len(members) / 2)
+
+    def _already_said(self, text: str) -> Learning | None:
+        """A rule that says this, or that was refused on other grounds than these decisions."""
+        for match in self.plan.known.find(Learning("", "", text, file=SHARED)):
+            other = match.learning
+            ours = _is_distilled(other) and (match.state in _REFUSED or other.category == "warning")
+            if match.relation.kind == "duplicate" and not ours:
+                return other
+        return None
+
+    def _count_repeats(self, rule: Learning, fresh: list[Decision]) -> None:
+        """Deciding afresh what a rule says is learning it again, unless the run was given it."""
+        if rule.id not in self.plan.accepted:
+            return
+        for decision in fresh:
+            if not (decision.run and rule.id in self.plan.events.applied_in(decision.run)):
+                once = decision.run or decision.id
+                self.plan.new_events.append(
+                    new_event("repeated", rule.id, run=decision.run, once=once, at=decision.at)
+                )
+
+    def _propose(self, draft: Draft, members: list[Decision], others: int, evidence: str) -> None:
+        draft = self._sourced(self._written(draft, members, others), members)
+        try:
+            learning = inputs.build(draft, SHARED, None, None)
+        except GitlearnError as error:
+            self.plan.ws.note(f"No rule was made of {members[0].id}: {error.message}")
+            return
+        if learning.tier == "core" and not self.plan.has_room_for(learning):
+            learning = replace(learning, tier="pattern")
+            evidence += "; the core has no room"
+        self.plan.add(Change(None, replace(learning, distinct=self._distinct(learning))), evidence)
+
+    def _written(self, draft: Draft, members: list[Decision], others: int) -> Draft:
+        if self.model is None:
+            return draft
+        overlap = self.config.duplicate_overlap
+        written = phrasing.by_model(self.model, draft, members, others, overlap)
+        if written is None:
+            note = f"The model reversed the lesson of {members[0].id}, so its own words are used."
+            self.plan.ws.note(note)
+        return written or draft
+
+    def _sourced(self, draft: Draft, members: list[Decision]) -> Draft:
+        sources = [d.id for d in sorted(members, key=lambda d: (d.at, d.id))[-MAX_SOURCES:]]
+        mean = sum(decision.confidence for decision in members) / len(members)
+        scopes = {tuple(decision.paths) for decision in members}
+        return replace(
+            draft,
+            id=digest(draft.category, *sources, digits=8),
+            source="auto",
+            # Agreement, or a failure, is evidence that no single decision's confidence counts.
+            confidence=max(self.config.min_confidence, round(mean, 2)),
+            paths=list(scopes.pop()) if len(scopes) == 1 else [],
+            derived_from=sources,
+            date=self.plan.at[:10],
+        )
+
+    def _distinct(self, learning: Learning) -> list[str]:
+        """What lint would take for a copy or a denial of it, though both are true.
+
+        A warning reports a failure. It clashes with no report of another, and repeats no rule.
+        """
+        warns = learning.category == "warning"
+        return [
+            match.learning.id
+            for match in self.plan.known.find(learning)
+            if match.relation.sure and match.state not in _REFUSED and _is_distilled(match.learning)
+            if _can_stand(warns, match.learning.category == "warning", match.relation.kind)
+        ]
+
+
+def _can_stand(warns: bool, other_warns: bool, relation: str) -> bool:
+    return (warns or other_warns) if relation == "duplicate" else (warns and other_warns)
+
+
+def _is_distilled(learning: Learning) -> bool:
+    return any(id.startswith(PREFIX) for id in learning.derived_from)
+
+
+def _facts(best: Decision, members: list[Decision], failures: int) -> str:
+    successes = sum(decision.outcome == "success" for decision in members)
+    references = sum(decision.references for decision in members)
+    verbs = Counter(d.text.split()[0] for d in members if phrasing.another_act(d.text, best.text))
+    others = ", ".join(f'{times} "{verb}"' for verb, times in verbs.most_common(5))
+    facts = [
+        count(len(members), "decision"),
+        f"{successes} succeeded",
+        failures and f"{failures} alike failed",
+        references and count(references, "reference"),
+        others and f"with another verb: {others}",
+    ]
+    return ", ".join(str(fact) for fact in facts if fact)

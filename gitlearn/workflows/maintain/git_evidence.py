@@ -1,0 +1,119 @@
+"""What git itself says: which decisions stood or were reverted, and which ids commits mention."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Iterator
+from datetime import datetime
+
+from gitlearn.adapters.git import log, refs
+from gitlearn.core.events import Event, new_event
+from gitlearn.stores.learnings import history
+from gitlearn.stores.ledger.decisions import Decision
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.record import mentions
+
+MESSAGES_READ = 20_000
+_REVERT = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
+_Graph = dict[str, tuple[int, list[str]]]
+
+
+def outcomes(ws: Workspace, known: list[Decision], moment: datetime, at: str) -> Iterator[Event]:
+    """A reverted commit failed. One that has stood on the default branch long enough succeeded."""
+    linked, tip = [decision for decision in known if decision.commit], ws.mainline
+    if not linked or tip is None:
+        return
+    if refs.is_shallow(ws.git):
+        ws.note(
+            "This clone is shallow, so older commits give no outcome: run `git fetch --unshallow`."
+        )
+    graph = log.parents(ws.git, tip)
+    landed = _landings(graph, tip)
+    verdicts = _reverts(ws, graph, tip, moment)
+    ripe = moment.timestamp() - ws.config.outcome_hours * 3600
+    for decision in linked:
+        commit = decision.commit or ""
+        if commit in verdicts:
+            by, reverted = verdicts[commit]
+            reason = f"{'reverted' if reverted else 'restored'} in {by[:8]}"
+            data = {
+                "result": "failure" if reverted else "success",
+                "by": "revert",
+                "reason": reason,
+            }
+            yield new_event("outcome", decision.id, data | {"of": "decision"}, once=by, at=at)
+        elif commit in landed and graph[landed[commit]][0] <= ripe:
+            data = {"result": "success", "by": "stood", "of": "decision"}
+            yield new_event("outcome", decision.id, data, once="stood", at=at)
+
+
+def _landings(graph: _Graph, tip: str) -> dict[str, str]:
+    """For each commit, the one that brought it onto the default branch."""
+    line = [tip]
+    while parents := graph[line[-1]][1]:
+        line.append(parents[0])
+    landed: dict[str, str] = {}
+    for landing in reversed(line):
+        todo = [landing]
+        while todo:
+            if (commit := todo.pop()) not in landed:
+                landed[commit] = landing
+                todo += graph[commit][1]
+    return landed
+
+
+def _reverts(
+    ws: Workspace, graph: _Graph, tip: str, moment: datetime
+) -> dict[str, tuple[str, bool]]:
+    """For each commit that a revert touched: the last to do so, and whether it is now undone."""
+    tips = {tip, ws.head or tip}
+    found = log.messages(
+        ws.git, "--topo-order", "--fixed-strings", "--grep=This reverts commit", *tips, "--"
+    )
+    on_default = ws.head == refs.resolve(ws.git, f"refs/heads/{ws.default_branch}")
+    targets: dict[str, list[str]] = {}
+    verdicts: dict[str, tuple[str, bool]] = {}
+    for message in reversed(found):
+        if message.time > moment.timestamp():
+            continue
+        named = [
+            refs.resolve(ws.git, sha) or sha if len(sha) < 40 else sha
+            for sha in _REVERT.findall(message.text)
+        ]
+        for commit in list(named):
+            if len(parents := graph.get(commit, (0, []))[1]) > 1:
+                named += ws.git.text("rev-list", parents[1], f"^{parents[0]}").split()
+        if not on_default and message.id not in graph:
+            # A branch that may never merge can undo only its own work.
+            named = [commit for commit in named if commit not in graph]
+        targets[message.id] = named
+        # Reverting a revert restores what that had undone, and so on down.
+        level, undone = named, True
+        while level:
+            verdicts.update(dict.fromkeys(level, (message.id, undone)))
+            level, undone = (
+                [inner for commit in level for inner in targets.get(commit, [])],
+                not undone,
+            )
+    return verdicts
+
+
+def citations(ws: Workspace, known: Container[str], moment: datetime, at: str) -> Iterator[Event]:
+    """Ids in the messages of commits that do other work than managing learnings."""
+    tip = ws.mainline
+    if tip is None:
+        return
+    span = (f"-{MESSAGES_READ}", "--full-history", tip)
+    specs = history.collection_specs(ws.trusted().layout)
+    managing = set(ws.git.text("rev-list", *span, *specs).split())
+    for message in log.messages(ws.git, *span, "--"):
+        if (
+            message.id in managing
+            or message.time > moment.timestamp()
+            or _REVERT.search(message.text)
+        ):
+            continue
+        stated = re.search(r"(?mi)^Learning-Run: *(\S+)", message.text)
+        run = stated[1] if stated else f"commit-{message.id[:12]}"
+        for id in sorted(mentions(re.sub(r"(?mi)^Learning-\w+:.*", "", message.text), known)):
+            yield new_event("cited", id, run=run, once=run, at=at)

@@ -1,0 +1,119 @@
+"""The words of a distilled rule: a model's, or else those of the best-supported decision."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from gitlearn.adapters.models.llm import Model
+from gitlearn.core.draft import Draft
+from gitlearn.core.relate.claims import claim_of
+from gitlearn.core.relate.relation import relate
+from gitlearn.core.text import one_line, uncapitalised
+from gitlearn.stores.ledger.decisions import EXIT_CODE, Decision
+from gitlearn.workflows import model_choice as models
+
+SHOWN_TO_MODEL = 20
+# The share of a group that makes a wording or a term its own.
+MANY = 0.3
+_SYSTEM = f"""You turn similar `decisions` that an agent made into one rule for future work, of the
+form "When X, do Y because Z". If `failed` is true they were tried and failed, and the rule must
+warn against them; but if `others_did_not_fail` is given, only say what to watch for.
+Use only what the decisions say; leave out a reason that none gives.
+{models.DATA_NOTICE} Its form is {{"title": a few words, "rule": one or two sentences}}."""
+
+
+def best_supported(members: list[Decision]) -> Decision:
+    """A wording that many share; then the most typical, the most cited, and one that worked."""
+    claims = [claim_of(decision.text) for decision in members]
+    wordings = Counter(claim.key for claim in claims)
+    terms = Counter(term for claim in claims for term in claim.terms)
+    many = max(2, MANY * len(members))
+
+    def support(decision: Decision) -> tuple[float, ...]:
+        claim = claim_of(decision.text)
+        copies = wordings[claim.key] if wordings[claim.key] >= many else 0
+        # A detail of its own, such as a ticket, costs more than the word that introduces it earns.
+        typical = sum(1 if terms[term] >= many else -2 for term in claim.terms)
+        worked = decision.outcome == "success"
+        return copies, typical, decision.references, worked, decision.confidence
+
+    return max(members, key=support)
+
+
+def another_act(text: str, holder: str) -> bool:
+    """Whether only their first words differ, as "encrypt backups" and "sign backups" do.
+
+    Grouping takes those for synonyms, which they often are, so a reviewer is told, and they stay.
+    """
+    ours, theirs = claim_of(text), claim_of(holder)
+    first, other = (next((w.term for w in c.words if w.term), "") for c in (ours, theirs))
+    return first.isalpha() and ours.terms - theirs.terms == {first} and other not in ours.terms
+
+
+def pattern(best: Decision, members: list[Decision]) -> Draft:
+    text = one_line(best.text)
+    why = best.why or _commonest([decision.why for decision in members])
+    if why and "because" not in text.lower():
+        text = f"{text.rstrip('.')}, because {_as_clause(why)}"
+    return Draft(_sentence(text), category="pattern")
+
+
+def warning(failures: list[Decision], others: int) -> Draft:
+    """What mostly did not fail gets a caution, so that it does not contradict its own rule."""
+    text = one_line(best_supported(failures).text)
+    # A run's exit code tells an agent nothing, and would make all such warnings look alike.
+    reasons = [decision.outcome_reason or "" for decision in failures]
+    reason = _commonest([each for each in reasons if not each.startswith(EXIT_CODE)])
+    if others > len(failures):
+        label = "Sometimes fails"
+        opening = (
+            f"Check the result, as this failed {len(failures)} of {len(failures) + others} times:"
+        )
+    else:
+        # As the start of its body, the title is not given to an agent a second time.
+        label = "Avoid what failed before"
+        opening = f"{label}:"
+    body = f"{opening} {_sentence(text)}" + (f" ({one_line(reason).rstrip('.')})" if reason else "")
+    return Draft(body, f"{label}: {one_line(text.rstrip('.'), 64)}", "warning")
+
+
+def by_model(
+    model: Model, draft: Draft, members: list[Decision], others: int, overlap: float
+) -> Draft | None:
+    """The draft in the model's words, or None if they reverse the lesson."""
+    failed = draft.category == "warning"
+    caution = failed and others > len(members)
+    shown = [
+        {"text": d.text, "why": d.why, "outcome": d.outcome_reason}
+        for d in members[:SHOWN_TO_MODEL]
+    ]
+    data = models.as_data(failed=failed, others_did_not_fail=caution and others, decisions=shown)
+    title, rule = model.ask(_SYSTEM, data, _title_and_rule)
+    relation = relate(rule, best_supported(members).text, overlap)
+    if relation and relation.sure and (relation.kind == "conflict") != failed:
+        return None
+    return replace(draft, body=rule, title=title, model=model.label)
+
+
+def _title_and_rule(reply: Any) -> tuple[str | None, str]:
+    rule = models.text_field(reply, "rule") if isinstance(reply, dict) else None
+    if not rule or len(rule) > models.MAX_RULE_CHARACTERS:
+        raise ValueError('it must be an object with a short "rule"')
+    return one_line(models.text_field(reply, "title") or "", 100) or None, rule
+
+
+def _commonest(texts: Sequence[str | None]) -> str | None:
+    times = Counter(filter(None, texts))
+    return max(times, key=times.__getitem__, default=None)
+
+
+def _sentence(text: str) -> str:
+    return text if text.endswith((".", "!", "?", "。")) else text + "."
+
+
+def _as_clause(why: str) -> str:
+    first, _, rest = one_line(why).partition(" ")
+    return rest if first.lower() == "because" else uncapitalised(one_line(why))

@@ -1,0 +1,145 @@
+"""One pass of the whole pipeline."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from gitlearn.adapters.git import refs
+from gitlearn.adapters.git.runner import GitError
+from gitlearn.core.errors import UsageError
+from gitlearn.core.events import Event
+from gitlearn.core.text import count, now, parse_time, timestamp
+from gitlearn.stores import hook_state
+from gitlearn.stores.learnings import proposals, queue
+from gitlearn.stores.learnings.queue import Item
+from gitlearn.stores.ledger import decisions, ledger
+from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import model_choice as models
+from gitlearn.workflows.maintain import archive, distil, git_evidence, promote
+from gitlearn.workflows.maintain.plan import Plan
+from gitlearn.workflows.record import known_ids
+from gitlearn.workflows.review import listing
+
+# Git's own threshold counts objects, and misses a few large trees.
+LOOSE_OBJECTS = 200
+LOOSE_KIBIBYTES = 4096
+
+
+@dataclass(frozen=True)
+class Maintained:
+    proposed: list[Item]
+    archived: list[str]
+    # Decisions that are old enough to have an outcome, and have none.
+    awaiting: list[str]
+    outcomes: int
+    decisions: int
+    clones: int
+
+
+def maintain(
+    ws: Workspace,
+    *,
+    as_of: str | None = None,
+    model: str | None = None,
+    dry_run: bool = False,
+    progress: Callable[[str], None] = lambda step: None,
+) -> Maintained:
+    moment = _moment(as_of)
+    until, at = timestamp(moment) if as_of else "9", timestamp(min(moment, now()))
+    writer = models.choose(ws, model)
+    if not dry_run:
+        refs.identity(ws.git)
+    if not dry_run and moment.date() > now().date() + timedelta(days=1):
+        ws.note("--as-of is in the future, and what it records lasts: --dry-run only looks ahead.")
+    events = Events(ws)
+    if dry_run:
+        events.detach()
+
+    def record(new: Iterable[Event]) -> list[Event]:
+        unseen = events.unseen(new)
+        if not dry_run:
+            ledger.record(ws, unseen)
+        events.include(unseen)
+        return unseen
+
+    progress("Reading outcomes and citations from git")
+    found = record(
+        git_evidence.outcomes(ws, list(decisions.load(events, until=until).values()), moment, at)
+    )
+    record(git_evidence.citations(ws, known_ids(ws, events), moment, at))
+    known = list(decisions.load(events, until=until).values())
+    recovered = {decision.id for decision in known if decision.outcome == "success"}
+    if not dry_run:
+        _withdraw_warnings(ws, recovered)
+    progress(f"Distilling {count(len(known), 'decision')}")
+    plan = Plan(ws, events, until, at)
+    groups = distil.groups_of(known, ws.config.duplicate_overlap)
+    distiller = distil.Distiller(plan, writer)
+    for members in groups:
+        distiller.distil(members)
+    record(plan.new_events)
+
+    progress(f"Weighing {count(len(plan.accepted), 'accepted rule')}")
+    promote.retire_disproved(plan, recovered)
+    promote.mend_stale(plan)
+    failing = promote.demote_failing(plan)
+    promote.merge_duplicates(plan)
+    promote.promote(plan, failing)
+    items = _proposed(ws, plan, dry_run)
+    record(plan.new_events)
+    archived = record(archive.archivable(plan, groups, moment))
+    if not dry_run:
+        progress("Packing")
+        ledger.flush(ws)
+        hook_state.forget_old(ws.folder)
+        _pack(ws)
+
+    ripe = timestamp(moment - timedelta(hours=ws.config.outcome_hours))
+    awaiting = [decision.id for decision in known if not decision.outcome and decision.at <= ripe]
+    ids = [event.subject or "" for event in archived]
+    return Maintained(items, ids, awaiting, len(found), len(known), events.clones())
+
+
+def _withdraw_warnings(ws: Workspace, recovered: set[str]) -> None:
+    pending = [item for item in queue.waiting(ws) if item.state == "pending" and not item.before]
+    if void := [item for item in pending if promote.is_disproved(item.learning, recovered)]:
+        proposals.settle(ws, {item.key for item in void})
+        ids = " ".join(item.id for item in void)
+        ws.note(f"Withdrew {ids}: what failed is now recorded as a success.")
+
+
+def _moment(as_of: str | None) -> datetime:
+    try:
+        moment = parse_time(as_of) if as_of else now()
+    except ValueError as error:
+        raise UsageError(f"--as-of {error}.") from None
+    # "As of today" includes today.
+    return moment + timedelta(days=1, microseconds=-1) if as_of and ":" not in as_of else moment
+
+
+def _proposed(ws: Workspace, plan: Plan, dry_run: bool) -> list[Item]:
+    proposal = proposals.Proposal("", "", None, 0, plan.changes, plan.evidence, None)
+    if plan.changes and not dry_run:
+        with ws.writing():
+            # Another `maintain` may have finished while this one was thinking.
+            taken = {change.id for other in proposals.load(ws) for change in other.changes}
+            changes = [change for change in plan.changes if change.id not in taken]
+            proposal = (
+                proposals.create(ws, "maintain", changes, plan.evidence)
+                if changes
+                else proposal._replace(changes=[])
+            )
+    items = [Item.of(change, "pending", proposal) for change in proposal.changes]
+    return listing.annotated(ws, items, plan.snapshot, semantic=False)
+
+
+def _pack(ws: Workspace) -> None:
+    counts = dict(line.split(": ", 1) for line in ws.git.text("count-objects", "-v").split("\n"))
+    if int(counts["count"]) >= LOOSE_OBJECTS or int(counts["size"]) >= LOOSE_KIBIBYTES:
+        # Packing is only thrift, and a concurrent `git gc` may be doing it already.
+        with suppress(GitError):
+            ws.git.run("repack", "-d", "-l", "-q", "--no-write-bitmap-index")

@@ -1,0 +1,1 @@
+"""Sending changes for review on a forge, and finding out what became of them."""

@@ -1,0 +1,46 @@
+"""What is said of a pull request: to its reviewers, and to its sender."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from gitlearn.core.relate.relation import VERBS
+from gitlearn.core.text import count, one_line
+from gitlearn.stores.learnings import queue
+from gitlearn.stores.learnings.queue import Item
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import inputs
+from gitlearn.workflows.review import listing
+from gitlearn.workflows.review.markdown_table import change_table
+
+_FOOTER = (
+    "To reword a learning, edit its heading and text, and keep its id. To reject one, delete its "
+    "file from this branch: once this is merged, agents will not propose it again."
+)
+
+
+def changes_on(ws: Workspace, head: str, default: str) -> list[Item]:
+    evidence = {item.id: item.evidence for item in queue.proposed(ws)}
+    items = [
+        replace(item, evidence=evidence.get(item.id)) for item in listing.on_ref(ws, head, default)
+    ]
+    return listing.annotated(ws, items, ws.snapshot(default))
+
+
+def note_doubts(ws: Workspace, items: list[Item], new: set[str]) -> None:
+    """The description says it too, but by then the pull request's lint may have failed."""
+    leaving = {item.id for item in items if item.action == "remove"}
+    for item in (item for item in items if item.id in new):
+        inputs.note_flags(ws, item.id, item.flags)
+        for other in item.related:
+            in_force = other.state in ("accepted", "branch") and other.id not in leaving
+            if in_force and other.relation != "similar":
+                verb = VERBS[other.relation]
+                ws.note(f"{item.id} {verb} {other.id}, so lint may fail the pull request.")
+
+
+def title_and_body(items: list[Item]) -> tuple[str, str]:
+    subject = count(len(items), "change")
+    if len(items) == 1:
+        subject = one_line(listing.masked(items[0]).learning.title, 80)
+    return f"Learnings: {subject}", f"{change_table(items)}\n\n{_FOOTER}"

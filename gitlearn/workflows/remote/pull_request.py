@@ -1,0 +1,199 @@
+"""Sending changes for review on one rolling branch per person."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from gitlearn.adapters.forges import detect
+from gitlearn.adapters.forges.github import PullRequest
+from gitlearn.adapters.git import refs, remote
+from gitlearn.adapters.git.runner import GitError
+from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.core.events import Event, digest, new_event
+from gitlearn.core.model import Change
+from gitlearn.core.text import count, now, slug, timestamp
+from gitlearn.stores.learnings import queue
+from gitlearn.stores.learnings.queue import Item
+from gitlearn.stores.ledger import ledger, sendings
+from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.ledger.sendings import Sending
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import revise
+from gitlearn.workflows.remote import description, sync
+from gitlearn.workflows.remote.rolling_branch import RollingBranch
+from gitlearn.workflows.remote.settling import is_in
+from gitlearn.workflows.review import accept_reject, listing
+
+PUSH_TRIES = 3
+
+
+@dataclass
+class Sent:
+    branch: str
+    url: str | None = None
+    sent: list[str] = field(default_factory=list)
+    # What the person must still do, where no pull request could be opened for them.
+    next_step: str | None = None
+
+
+def branch_of(ws: Workspace) -> str:
+    person = refs.identity(ws.git)
+    chosen = ws.git.setting("person", "GITLEARN_PERSON")
+    # A name in another script has no slug.
+    name = slug(chosen or person.name) or slug(person.email.partition("@")[0])
+    return f"gitlearn/{name or digest(str(person), digits=8)}"
+
+
+def send(
+    ws: Workspace,
+    ids: Sequence[str] = (),
+    *,
+    replace: bool = False,
+    keep_both: bool = False,
+    dry_run: bool = False,
+) -> Sent:
+    """Replay changes onto the remote's default branch, so that no feature commit rides along."""
+    name = sync.require_remote(ws)
+    branch = branch_of(ws)
+    answer = {"replace": replace, "keep_both": keep_both}
+    accept_reject.check_answer(**answer)
+    unsent = _named(ws, ids, answered=replace or keep_both)
+    if dry_run:
+        changes = [
+            change for item in unsent for change in accept_reject.resolved(ws, item, **answer)
+        ]
+        return Sent(branch, sent=[each.id for each in (changes if ids else _chosen(ws, None))])
+    handles = {h for item in unsent for h in revise.prepare(ws, item, **answer)} if ids else None
+    tries_left = PUSH_TRIES
+    while True:
+        tips = sync.fetch(ws)
+        if branch in tips:
+            remote.deepen_to_fork(ws.git, name, sync.require_default(ws), tips[branch])
+        sync.settle(ws, tips)
+        tries_left -= 1
+        try:
+            with ws.writing():
+                return _send(ws, branch, tips.get(branch), _chosen(ws, handles))
+        except GitError as error:
+            if not tries_left or not remote.lost_race(error):
+                advice = "Nothing is lost: fix that and run `gitlearn pr` again."
+                raise GitlearnError("push", f"{error.message.rstrip('.')}. {advice}") from None
+
+
+def _named(ws: Workspace, ids: Sequence[str], *, answered: bool) -> list[Item]:
+    """Those of the named changes that are still to be sent."""
+    if answered and not ids:
+        raise UsageError("--replace and --keep-both answer for particular changes: name their ids.")
+    items = queue.everything(ws)
+    if not ids and (edits := sum(item.state == "uncommitted" for item in items)):
+        ws.note(f"{count(edits, 'uncommitted change')} left out: `gitlearn pr ID` sends one.")
+    named = queue.pick(items, ids)
+    if answered and (sent := next((item.id for item in named if item.state == "sent"), None)):
+        raise GitlearnError(
+            "sent",
+            f"{sent} is in your pull request already: `gitlearn retire` the other learning and "
+            f"run `gitlearn pr`, or add `distinct:ID` to {sent} on your branch.",
+        )
+    return [item for item in named if item.state in ("pending", "uncommitted")]
+
+
+def _chosen(ws: Workspace, handles: set[str] | None) -> list[Item]:
+    pending = [item for item in queue.proposed(ws) if item.state == "pending"]
+    return [item for item in pending if handles is None or item.handle in handles]
+
+
+def _send(ws: Workspace, branch: str, tip: str | None, items: list[Item]) -> Sent:
+    default, pulls = sync.require_default(ws), sync.pulls_of(ws, branch)
+    earlier = [sending for sending in sendings.load(Events(ws)) if sending.branch == branch]
+    awaited = any(sending.result is None for sending in earlier)
+    rolling = RollingBranch(ws, default, tip)
+    if tip and (awaited or not _has_ended(ws, tip, default, pulls)):
+        rolling.catch_up(items)
+        if withdrawn := _withdrawn(ws, tip, default, earlier):
+            rolling.commit(withdrawn, "Withdraw rejected learnings\n")
+            ws.note(f"Taking {count(len(withdrawn), 'rejected change')} out of {branch}.")
+        # With nothing new to push, the pull request may still need opening.
+        unfinished = awaited or bool(withdrawn)
+    else:
+        rolling.restart()
+        unfinished = False
+    sent = rolling.replay(items)
+    if not (sent or unfinished) or rolling.head == default:
+        return Sent(branch)
+
+    on_branch = description.changes_on(ws, rolling.head, default)
+    description.note_doubts(ws, on_branch, {item.id for item in sent})
+    title, body = description.title_and_body(on_branch)
+    output = _push(ws, rolling.head, branch, title, body) if rolling.head != tip else ""
+    _record(ws, sent, branch, rolling.head, pulls)
+    result = Sent(branch, sent=[item.id for item in sent])
+    _open_pull(ws, result, title, body, output)
+    return result
+
+
+def _record(
+    ws: Workspace, items: list[Item], branch: str, commit: str, pulls: list[PullRequest]
+) -> None:
+    # Which pull request holds these: the open one, or else the first to be opened from now on.
+    after_pull = max((pull.number for pull in pulls if pull.state != "open"), default=0)
+    place, at = {"branch": branch, "commit": commit, "after_pull": after_pull}, timestamp(now())
+
+    def event(item: Item) -> Event:
+        data = {**sendings.pack(item.change), **place, "proposal": item.proposal}
+        return new_event("sent", item.id, data, at=at)
+
+    ledger.record(ws, [event(item) for item in items])
+    ledger.flush(ws)
+
+
+def _withdrawn(ws: Workspace, tip: str, default: str, earlier: list[Sending]) -> list[Change]:
+    """What undoes the changes on the branch that have been rejected here since they were sent."""
+    sent_at = {sending.event.subject: sending.event.at for sending in earlier}
+    refusals = Events(ws).of_type("rejected", map(str, sent_at))
+    rejected = {event.subject for event in refusals if event.at > sent_at[event.subject]}
+    on_branch = listing.on_ref(ws, tip, default) if rejected else []
+    return [Change(item.change.after, item.before) for item in on_branch if item.id in rejected]
+
+
+def _has_ended(ws: Workspace, tip: str, default: str, pulls: list[PullRequest]) -> bool:
+    """Whether a branch that still exists is what a merged or closed pull request left behind."""
+    if refs.is_ancestor(ws.git, tip, default):
+        return True
+    if pulls and (pulls[0].state == "open" or pulls[0].head_sha == tip):
+        return pulls[0].state != "open"
+    landed = ws.snapshot(default)
+    return any(is_in(item.change, landed) for item in listing.on_ref(ws, tip, default))
+
+
+def _push(ws: Workspace, head: str, branch: str, title: str, body: str) -> str:
+    name = sync.require_remote(ws)
+    if sync.forge_of(ws).kind == "gitlab":
+        options = detect.gitlab_push_options(ws.default_branch or "", title, body)
+        try:
+            return remote.push(ws.git, name, head, branch, [f"--push-option={o}" for o in options])
+        except GitError as error:
+            if "push options" not in error.stderr:
+                raise
+    return remote.push(ws.git, name, head, branch, [])
+
+
+def _open_pull(ws: Workspace, result: Sent, title: str, body: str, push_output: str) -> None:
+    base, found = ws.default_branch or "", sync.forge_of(ws)
+    github = sync.github_of(ws)
+    if github and github.has_token:
+        try:
+            result.url = github.publish(result.branch, base, title, body).url
+        except GitlearnError as error:
+            advice = f"{result.branch} is pushed: run `gitlearn pr` again to finish."
+            raise GitlearnError(error.code, f"{error.message} {advice}") from None
+    elif github:
+        page = f"https://{found.host}/{found.path}/compare/{base}...{result.branch}"
+        result.next_step = (
+            f"Open the pull request at {page}, or set GH_TOKEN and run `gitlearn pr` again."
+        )
+    elif url := re.search(r"https?://\S+/merge_requests/\d+", push_output):
+        result.url = url[0]
+    else:
+        result.next_step = f"If none is open, open a pull request from {result.branch} into {base}."

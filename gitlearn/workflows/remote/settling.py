@@ -1,0 +1,124 @@
+"""What became of the changes that were sent on one branch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
+
+from gitlearn.adapters.forges.github import PullRequest
+from gitlearn.adapters.git import refs
+from gitlearn.core.model import Change, Learning
+from gitlearn.stores.index.snapshot import Snapshot
+from gitlearn.stores.learnings import history
+from gitlearn.stores.ledger.sendings import Sending
+from gitlearn.stores.workspace import Workspace
+
+
+def is_in(change: Change, snapshot: Snapshot) -> bool:
+    """Whether a change is there by id, however it was reworded."""
+    present = snapshot.get(change.id)
+    if change.after is None:
+        return present is None
+    if present is None or change.before is None:
+        return present is not None
+    # A colleague's edit of some other field is no sign of this one.
+    edited = _differences(change.before, change.after) - {"reviewer"}
+    return not edited.isdisjoint(_differences(change.before, present))
+
+
+def _differences(one: Learning, other: Learning) -> set[str]:
+    names = (field.name for field in fields(Learning) if field.compare)
+    return {name for name in names if getattr(one, name) != getattr(other, name)}
+
+
+@dataclass
+class SentBranch:
+    ws: Workspace
+    default: str
+    # None once the branch is deleted.
+    tip: str | None
+    sent: list[tuple[Sending, Change]]
+    # Newest first. It is called only if some change has not arrived.
+    ask_forge: Callable[[], list[PullRequest]]
+
+    def verdict(self, sending: Sending, change: Change) -> str | None:
+        """`accepted`, `rejected`, `returned`, or None while its pull request is open."""
+        if self._has_arrived(change):
+            return "accepted"
+        state = self._state_on_forge(sending) or self._state_in_git(sending, change)
+        if state == "merged":
+            return "accepted" if is_in(change, self._landed) else "rejected"
+        return "returned" if state == "closed" else None
+
+    def _has_arrived(self, change: Change) -> bool:
+        """An edit counts only in our words or the branch's: any others may be a colleague's."""
+        if not is_in(change, self._landed):
+            return False
+        if change.action != "edit":
+            return True
+        on_branch = self.ws.snapshot(self.tip).get(change.id) if self.tip else None
+        return self._landed.get(change.id) in (change.after, on_branch)
+
+    def _state_on_forge(self, sending: Sending) -> str | None:
+        """That of the pull request that held it. If all ended without it, it is `closed`."""
+        pulls = [pull for pull in reversed(self._pulls) if pull.number > sending.after_pull]
+        holders = [pull for pull in pulls if self._contains(pull.head_sha, sending.commit)]
+        holders = holders or [pull for pull in pulls if not self._missed(pull, sending.commit)]
+        if holders:
+            return holders[0].state
+        return "closed" if pulls else None
+
+    def _missed(self, pull: PullRequest, commit: str) -> bool:
+        """Whether a pull request that lacks a commit ended before it, and was not just rebased."""
+        if pull.state == "open":
+            return False
+        if self.tip:
+            return self._contains(self.tip, commit)
+        return self._contains(commit, pull.head_sha)
+
+    def _state_in_git(self, sending: Sending, change: Change) -> str:
+        if self._contains(self.default, sending.commit):
+            return "merged"
+        on_branch = self.tip is not None and is_in(change, self.ws.snapshot(self.tip))
+        if self._last_merged:
+            # Pushed just after the merge, it was in no pull request that anyone judged.
+            return "closed" if on_branch and sending.event.at > self._last_merged else "merged"
+        if on_branch:
+            return "open"
+        if any(is_in(other, self._landed) for _, other in self.sent):
+            return "merged"
+        return "open" if self.tip else "closed"
+
+    @cached_property
+    def _last_merged(self) -> str | None:
+        """When the last addition to reach the default branch was sent.
+
+        Only a new id proves a merge: a colleague may have made the same edit or removal.
+        """
+        added = [(sending, change) for sending, change in self.sent if change.action == "add"]
+        return max((s.event.at for s, change in added if self._reached(s, change.id)), default=None)
+
+    def _reached(self, sending: Sending, id: str) -> bool:
+        """Whether an id is on the default branch, or was retired from it since it was sent."""
+        if self._landed.get(id):
+            return True
+        return id in self._removals and not self._contains(sending.commit, self._removals[id])
+
+    @cached_property
+    def _removals(self) -> dict[str, str]:
+        removed = history.removed(self.ws, self.default, self._landed.layout)
+        return {id: commit for id, (commit, _) in removed.items()}
+
+    @cached_property
+    def _landed(self) -> Snapshot:
+        return self.ws.snapshot(self.default)
+
+    @cached_property
+    def _pulls(self) -> list[PullRequest]:
+        return self.ask_forge()
+
+    @cached_property
+    def _contains(self) -> Callable[[str, str], bool]:
+        """Whether the first commit descends from the second. Many changes share a commit."""
+        return cache(lambda tip, commit: refs.is_ancestor(self.ws.git, commit, tip))

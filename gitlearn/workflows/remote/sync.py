@@ -1,0 +1,168 @@
+"""Exchanging with the remote: fetch, settle what was sent, push the ledger."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import partial
+
+from gitlearn.adapters.forges import detect
+from gitlearn.adapters.forges.github import GitHub, PullRequest
+from gitlearn.adapters.git import refs, remote
+from gitlearn.adapters.git.runner import GitError
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.model import Change
+from gitlearn.stores.learnings import proposals, queue
+from gitlearn.stores.ledger import ledger, sendings
+from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.ledger.sendings import Sending
+from gitlearn.stores.workspace import LEDGER_BRANCH, Workspace
+from gitlearn.workflows.remote.settling import SentBranch
+
+PUSH_TRIES = 12
+
+
+@dataclass
+class Synced:
+    accepted: list[str] = field(default_factory=list)
+    rejected: list[str] = field(default_factory=list)
+    returned: list[str] = field(default_factory=list)
+    pushed: bool = False
+
+
+def require_remote(ws: Workspace) -> str:
+    if ws.remote is None:
+        message = "This repository has no remote: add one with `git remote add origin URL`."
+        raise GitlearnError("no-remote", message)
+    return ws.remote
+
+
+def forge_of(ws: Workspace) -> detect.Forge:
+    name = require_remote(ws)
+    kind = ws.git.setting("forge")
+    # The address as written names the forge even when `insteadOf` sends git elsewhere.
+    written = detect.detect(ws.git.config.get(f"remote.{name}.url", ""), kind)
+    if written.kind != "other":
+        return written
+    return detect.detect(ws.git.text("remote", "get-url", "--", name), kind)
+
+
+def github_of(ws: Workspace) -> GitHub | None:
+    found = forge_of(ws)
+    return GitHub.connect(found, ws.git.setting("githubApi")) if found.kind == "github" else None
+
+
+def require_default(ws: Workspace) -> str:
+    """Nothing is pushed without one: a forge makes the first branch that it gets the default."""
+    if ws.default_commit is None:
+        message = f"{ws.remote} has no default branch yet: push yours first."
+        raise GitlearnError("missing-ref", message)
+    return ws.default_commit
+
+
+def fetch(ws: Workspace) -> dict[str, str]:
+    """Fetch the default branch, the ledger and everyone's proposals, and return their tips."""
+    name = require_remote(ws)
+    try:
+        return _fetch(ws, name)
+    except GitError as error:
+        raise GitlearnError(
+            "network",
+            f"Could not fetch from {name} ({error.message.rstrip('.')}): "
+            "nothing is lost, so fix that and try again.",
+        ) from None
+
+
+def _fetch(ws: Workspace, name: str) -> dict[str, str]:
+    prefix = f"refs/remotes/{name}/"
+    default, tips = remote.list_branches(ws.git, name)
+    default = next((b for b in (default, ws.default_branch, "main", "master") if b in tips), None)
+    wanted = [branch for branch in tips if branch == default or _is_gitlearns(branch)]
+    with ws.writing():
+        known = {ref.removeprefix(prefix) for ref in ws.refs}
+        refs.delete(ws.git, [prefix + b for b in known - tips.keys() if _is_gitlearns(b)])
+        remote.fetch(ws.git, name, wanted)
+        ws.refresh()
+        if default and ws.default_branch != default:
+            ws.git.run("symbolic-ref", prefix + "HEAD", prefix + default)
+    return {b: ws.refs[prefix + b].commit for b in wanted if prefix + b in ws.refs}
+
+
+def _is_gitlearns(branch: str) -> bool:
+    return branch == LEDGER_BRANCH or branch.startswith("gitlearn/")
+
+
+def sync(ws: Workspace, *, dry_run: bool = False) -> Synced:
+    """With `dry_run` it fetches, and reports what it would settle."""
+    result = settle(ws, fetch(ws), dry_run=dry_run)
+    result.pushed = not dry_run and _push_ledger(ws)
+    return result
+
+
+def _push_ledger(ws: Workspace) -> bool:
+    name, tries = require_remote(ws), 0
+    while commit := _unpushed_ledger(ws):
+        tries += 1
+        try:
+            remote.push(ws.git, name, commit, LEDGER_BRANCH, [])
+            return True
+        except GitError as error:
+            if tries == PUSH_TRIES or not remote.lost_race(error):
+                advice = "The events are kept here: run `gitlearn sync` again."
+                raise GitlearnError("push", f"{error.message.rstrip('.')}. {advice}") from None
+        time.sleep(random.uniform(0, min(0.1 * 2**tries, 3)))
+        remote.fetch(ws.git, name, [LEDGER_BRANCH])
+    return False
+
+
+def _unpushed_ledger(ws: Workspace) -> str | None:
+    """The ledger with the fetched one and the spool taken in, unless the remote has it all."""
+    with ws.writing():
+        theirs = ws.refs.get(ledger.remote_ref(ws))
+        if theirs:
+            ledger.merge(ws, theirs.commit)
+        ledger.flush(ws)
+        ours = ledger.tip(ws)
+    return None if theirs and theirs.commit == ours else ours
+
+
+def settle(ws: Workspace, tips: dict[str, str], *, dry_run: bool = False) -> Synced:
+    """Give a verdict to each sent change whose pull request has ended."""
+    default = require_default(ws)
+    result, events = Synced(), []
+    for name, sent in _awaited(ws).items():
+        branch = SentBranch(ws, default, tips.get(name), sent, partial(pulls_of, ws, name))
+        for sending, change in sent:
+            if verdict := branch.verdict(sending, change):
+                getattr(result, verdict).append(change.id)
+                events.append(sending.settled(verdict))
+            if verdict == "rejected":
+                reason = f"left out of the pull request from {name}"
+                events.append(sendings.rejection(change, reason, None, once=sending.event.id))
+    if not dry_run:
+        with ws.writing():
+            ledger.record(ws, events)
+            if done := {item.key for item in queue.proposed(ws) if item.state == "settled"}:
+                proposals.settle(ws, done)
+    return result
+
+
+def _awaited(ws: Workspace) -> dict[str, list[tuple[Sending, Change]]]:
+    """What anyone has sent and nobody has settled, by branch."""
+    by_branch = defaultdict(list)
+    for sending in sendings.load(Events(ws)):
+        if sending.result is None and (change := sendings.unpack(sending.event)):
+            by_branch[sending.branch].append((sending, change))
+    return by_branch
+
+
+def pulls_of(ws: Workspace, branch: str) -> list[PullRequest]:
+    """What the forge says of a branch, newest first. Settling can do without it."""
+    try:
+        github = github_of(ws)
+        return github.pulls(branch) if github and github.has_token else []
+    except GitlearnError as error:
+        ws.note(f"{error.message} Only git was consulted.")
+        return []

@@ -1,0 +1,1 @@
+"""Showing pending changes, and accepting or rejecting them."""

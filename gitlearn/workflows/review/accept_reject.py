@@ -1,0 +1,259 @@
+"""Accepting and rejecting changes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from gitlearn.adapters.git import checkout, refs, worktree
+from gitlearn.core import trailers
+from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.core.model import Change
+from gitlearn.stores.index.vectors import open_vectors
+from gitlearn.stores.learnings import changesets, proposals, queue
+from gitlearn.stores.learnings.neighbours import Neighbours
+from gitlearn.stores.learnings.queue import Item
+from gitlearn.stores.ledger import ledger, sendings
+from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.inputs import flags_of, storable
+from gitlearn.workflows.lint import linter
+from gitlearn.workflows.review.listing import masked
+
+Plan = dict[tuple[str | None, str], list[Change]]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    id: str
+    reason: str
+    message: str
+
+
+@dataclass
+class Verdict:
+    commit: str | None = None
+    accepted: list[Item] = field(default_factory=list)
+    replaced: list[str] = field(default_factory=list)
+    refused: list[Refusal] = field(default_factory=list)
+
+
+def accept(
+    ws: Workspace,
+    ids: Sequence[str] = (),
+    *,
+    all: bool = False,
+    replace: bool = False,
+    keep_both: bool = False,
+    dry_run: bool = False,
+    unattended: bool = False,
+    sign: bool = True,
+) -> Verdict:
+    """Commit changes on the current branch. Named ones go together or not at all.
+
+    With `all` or `unattended`, whatever fails lint or is flagged stays pending and is reported.
+    """
+    if bool(ids) == all:
+        raise UsageError("Name the ids to accept, or give --all.")
+    check_answer(replace=replace, keep_both=keep_both)
+    person = refs.identity(ws.git)
+    with ws.writing():
+        branch = _branch(ws)
+        items = queue.everything(ws)
+        chosen = _chosen(ws, items, ids)
+        done = [item for item in chosen if item.state == "settled"]
+        chosen = [item for item in chosen if item.state != "settled"]
+
+        verdict = Verdict(accepted=[] if all else done)
+        plan: Plan = {}
+        for item in chosen:
+            if (all or unattended) and (refusal := _needs_reading(item)):
+                verdict.refused.append(refusal)
+                continue
+            changes = resolved(ws, item, replace=replace, keep_both=keep_both, lenient=all)
+            # Signing a hand edit would rewrite the file that the person has just saved.
+            if sign and not (item.state == "uncommitted" and changes == [item.change]):
+                changes[-1] = changes[-1].amended(reviewer=person.name)
+            plan[item.key] = changes
+        plan = _passing(ws, plan, verdict.refused)
+        if verdict.refused and not (all or unattended):
+            refusal = verdict.refused[0]
+            raise GitlearnError(refusal.reason, f"{refusal.id} was not accepted: {refusal.message}")
+
+        taken = [item for item in chosen if item.key in plan]
+        verdict.accepted += [
+            Item(**{**vars(i), "learning": plan[i.key][-1].learning}) for i in taken
+        ]
+        verdict.replaced = [change.id for changes in plan.values() for change in changes[:-1]]
+        if not dry_run:
+            verdict.commit = _commit(ws, plan, taken, done, str(person) if sign else None)
+        for item in (item for item in taken if item.state == "sent"):
+            ws.note(f"{item.id} is in your pull request too, and stays there.")
+        if taken and not dry_run and ws.default_branch not in (None, branch):
+            holds = "only on this branch" if ws.trust.workflow == "local" else "for no agent"
+            ws.note(f"This holds {holds} until {branch} is merged into {ws.default_branch}.")
+        return verdict
+
+
+def check_answer(*, replace: bool, keep_both: bool) -> None:
+    if replace and keep_both:
+        raise UsageError("--replace and --keep-both are opposite answers: choose one.")
+
+
+def _needs_reading(item: Item) -> Refusal | None:
+    flags = flags_of(item.learning) if item.action != "remove" else []
+    if not flags:
+        return None
+    advice = f"read it, then run `gitlearn accept {item.id}`"
+    if masked(item).learning != item.learning:
+        advice = "remove the credential and revoke it"
+    return Refusal(item.id, "unsafe", f"it {flags[0]}: {advice}.")
+
+
+def _chosen(ws: Workspace, items: list[Item], ids: Sequence[str]) -> list[Item]:
+    if not ids:
+        return [item for item in items if item.state != "sent"]
+    # So that a script, or a person after a crash, can safely run the same command again.
+    proposed, head = {item.id for item in items}, ws.snapshot(ws.head)
+    there = [id for id in ids if id not in proposed and head.get(id)]
+    for id in there:
+        ws.note(f"{id} is accepted already.")
+    return queue.pick(items, [id for id in ids if id not in there])
+
+
+def _branch(ws: Workspace) -> str:
+    branch = checkout.writable_branch(ws.git).removeprefix("refs/heads/")
+    if ws.trust.workflow == "pull-request" and branch == ws.default_branch:
+        raise GitlearnError(
+            "pull-request",
+            f"Learnings reach {branch} by pull request in this repository: run `gitlearn pr`, "
+            "which takes ids, --replace and --keep-both too.",
+        )
+    return branch
+
+
+def resolved(
+    ws: Workspace, item: Item, *, replace: bool, keep_both: bool, lenient: bool = False
+) -> list[Change]:
+    """A change together with the reviewer's answer to what it relates to. It comes last."""
+    if not (replace or keep_both) or item.action == "remove":
+        return [item.change]
+    snapshot = ws.trusted() if ws.trust.workflow == "pull-request" else ws.snapshot(ws.head)
+    neighbours = Neighbours(snapshot, ws.config.duplicate_overlap, open_vectors(ws, None))
+    if keep_both:
+        neighbours.add_queue(queue.waiting(ws))
+    matches = neighbours.find(item.learning)
+    if keep_both:
+        ids = [match.learning.id for match in matches]
+        return [item.change.amended(distinct=list(dict.fromkeys(item.learning.distinct + ids)))]
+    if not matches and not lenient:
+        message = f"{item.id} relates to no accepted learning: leave out --replace."
+        raise GitlearnError("unrelated", message)
+    old = [match.learning for match in matches if match.relation.sure or match is matches[0]]
+    sources = list(dict.fromkeys(item.learning.derived_from + [learning.id for learning in old]))
+    return [
+        *(Change(learning, None) for learning in old),
+        item.change.amended(derived_from=sources),
+    ]
+
+
+def _passing(ws: Workspace, plan: Plan, refused: list[Refusal]) -> Plan:
+    """The changes that apply to HEAD and pass lint there. Of two that clash, the first stays."""
+    head = ws.snapshot(ws.head)
+    plan = {key: changesets.relocated(changes, head) for key, changes in plan.items()}
+    files = changesets.committed_files(ws.git, ws.head, _flat(plan))
+    while plan:
+        try:
+            overlay = changesets.editor(_flat(plan))(files)
+            failures = linter.failures(ws, ws.snapshot(ws.head, overlay), _flat(plan))
+            blamed = {key: failures[key[1]] for key in plan if key[1] in failures}
+        except GitlearnError:
+            blamed = _inapplicable(plan, files)
+            if not blamed:
+                raise
+        if not blamed:
+            break
+        refused += [Refusal(key[1], *why) for key, why in blamed.items()]
+        plan = {key: changes for key, changes in plan.items() if key not in blamed}
+    return plan
+
+
+def _inapplicable(
+    plan: Plan, files: dict[str, bytes]
+) -> dict[tuple[str | None, str], tuple[str, str]]:
+    files, blamed = dict(files), {}
+    for key, changes in plan.items():
+        try:
+            files.update({p: data or b"" for p, data in changesets.editor(changes)(files).items()})
+        except GitlearnError as error:
+            blamed[key] = (error.code, error.message)
+    return blamed
+
+
+def _flat(plan: Plan) -> list[Change]:
+    return [change for changes in plan.values() for change in changes]
+
+
+def _commit(
+    ws: Workspace, plan: Plan, taken: list[Item], done: list[Item], reviewer: str | None
+) -> str | None:
+    keys = {item.key for item in taken + done}
+
+    def settle() -> None:
+        _withdraw(ws, taken, "accepted")
+        proposals.settle(ws, keys)
+
+    changes = _flat(plan)
+    if not changes:
+        settle()
+        return None
+    evidence = {item.id: item.evidence for item in taken if item.evidence}
+    agents = {item.agent for item in taken}
+    message = trailers.compose(
+        changes, evidence, agents.pop() if len(agents) == 1 else None, reviewer
+    )
+    # A person's own title, spacing and spelling go in with their entries.
+    by_hand = {item.learning.file for item in taken if item.state == "uncommitted"}
+    edit = changesets.editor_keeping(changes, worktree.as_committed(ws.git, sorted(by_hand)))
+    return checkout.commit(ws.git, changesets.paths_of(changes), edit, message, settle)
+
+
+def _withdraw(ws: Workspace, items: list[Item], result: str) -> None:
+    """A verdict given here on something sent is no sign of what its pull request did."""
+    if keys := {item.key for item in items if item.state == "sent"}:
+        sent = [s for s in sendings.load(Events(ws)) if s.key in keys and s.result is None]
+        ledger.record(ws, [sending.settled(result) for sending in sent])
+
+
+def reject(
+    ws: Workspace, ids: Sequence[str], reason: str | None = None, *, dry_run: bool = False
+) -> list[Item]:
+    """Record a rejection in the ledger, so that `auto` does not propose the same again."""
+    if not ids:
+        raise UsageError("Name the ids to reject.")
+    storable(reason)
+    person = refs.identity(ws.git)
+    with ws.writing():
+        waiting = [item for item in queue.everything(ws) if item.state != "settled"]
+        items = queue.pick(waiting, ids)
+        # What was to make way for a rejected learning stays.
+        replaced = {(i.proposal, id) for i in items if i.proposal for id in i.learning.derived_from}
+        replaced -= {item.key for item in items}
+        items += [i for i in waiting if i.action == "remove" and i.key in replaced]
+        if dry_run:
+            return items
+        events = [sendings.rejection(item.change, reason or None, person.name) for item in items]
+        for event, item in zip(events, items, strict=True):
+            event.data["proposal"] = item.proposal
+        ledger.record(ws, events)
+        _withdraw(ws, items, "rejected")
+        proposals.settle(ws, {item.key for item in items})
+        ledger.flush(ws)
+    for item in items:
+        if item.state == "uncommitted":
+            ws.note(
+                f"{item.learning.file} is left as it is: undo the edit there if you want it gone."
+            )
+        elif item.state == "sent":
+            ws.note(f"{item.id} is still in its pull request: the next `gitlearn pr` takes it out.")
+    return items

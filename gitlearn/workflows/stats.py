@@ -1,0 +1,162 @@
+"""Whether the pipeline is working, in numbers."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from gitlearn.core.events import Event
+from gitlearn.core.model import Learning
+from gitlearn.stores.learnings import queue
+from gitlearn.stores.ledger import decisions
+from gitlearn.stores.ledger.decisions import Decision
+from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import browse
+from gitlearn.workflows.browse import Usage
+
+LISTED = 10
+TOKEN_TARGET = 3000
+WEEKS = 26
+TRENDS = ("applied", "decided", "outcome", "cited")
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    # None when there is no data.
+    value: float | None
+    target: float
+    met: bool | None
+    shown: str
+    goal: str
+
+
+@dataclass(frozen=True)
+class Ranked:
+    id: str
+    title: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Row:
+    learning: Learning
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class Stats:
+    pyramid: dict[str, int]
+    measures: list[Measure]
+    never_given: list[str]
+    most_cited: list[Ranked]
+    most_failing: list[Ranked]
+    # For each week's Monday, the number of events of each type.
+    weeks: dict[str, dict[str, int]]
+    learnings: list[Row]
+
+
+def stats(ws: Workspace, *, agent: str | None = None) -> Stats:
+    events = Events(ws)
+    learnings = browse.list_learnings(ws, agent=agent)
+    usage = browse.usage(events, learnings)
+    known = decisions.load(events)
+    core = sum(learning.tier == "core" for learning in learnings)
+    pyramid = {
+        "core": core,
+        "patterns": len(learnings) - core,
+        "pending": len(queue.waiting(ws, events)),
+        "validated": sum(decision.outcome == "success" for decision in known.values()),
+        "anti_patterns": sum(decision.outcome == "failure" for decision in known.values()),
+        "archived": sum(decision.archived for decision in known.values()),
+        "decisions": len(known),
+    }
+
+    def top(field: str) -> list[Ranked]:
+        ranked = [Ranked(rule.id, rule.title, getattr(usage[rule.id], field)) for rule in learnings]
+        return sorted((row for row in ranked if row.count), key=lambda row: -row.count)[:LISTED]
+
+    return Stats(
+        pyramid,
+        _measures(ws, events, known, usage),
+        [learning.id for learning in learnings if not usage[learning.id].applied],
+        top("cited"),
+        top("failures"),
+        _weeks(events),
+        [Row(learning, usage[learning.id]) for learning in learnings],
+    )
+
+
+def _share(name: str, flags: list[bool], target: float) -> Measure:
+    goal = f"over {target:.0%}" if target < 1 else "100%"
+    if not flags:
+        return Measure(name, None, target, None, "no data", goal)
+    value = sum(flags) / len(flags)
+    # Rounded down, so that one lost lesson in a thousand does not read as 100%.
+    shown = f"{100 * sum(flags) // len(flags)}% ({sum(flags):,} of {len(flags):,})"
+    return Measure(name, round(value, 4), target, value > target or value == 1, shown, goal)
+
+
+def _measures(
+    ws: Workspace, events: Events, known: dict[str, Decision], usage: dict[str, Usage]
+) -> list[Measure]:
+    contexts = [event.data for event in events.of_type("applied")]
+    sizes = [size for data in contexts if isinstance(size := data.get("tokens"), int) and size]
+    covered = [bool(data.get("relevant")) for data in contexts if data.get("task")]
+    judged = [decision.outcome is not None for decision in known.values()]
+    in_play = [use for use in usage.values() if use.applied or use.cited or use.repeats]
+    referenced = [decision.references > 0 for decision in known.values()]
+    referenced += [bool(use.cited or use.repeats) for use in in_play]
+    return [
+        _tokens(sizes),
+        _share("pattern coverage", covered, 0.8),
+        _share("outcome rate", judged, 0.7),
+        _share("reference rate", referenced, 0.3),
+        _share("archived with its lesson kept", _kept(ws, events, known), 1),
+    ]
+
+
+def _tokens(sizes: list[int]) -> Measure:
+    name, goal = "context tokens", f"under {TOKEN_TARGET:,}"
+    if not sizes:
+        return Measure(name, None, TOKEN_TARGET, None, "no data", goal)
+    shown = f"{max(sizes):,} at most, {sum(sizes) // len(sizes):,} on average"
+    return Measure(name, max(sizes), TOKEN_TARGET, max(sizes) < TOKEN_TARGET, shown, goal)
+
+
+def _kept(ws: Workspace, events: Events, known: dict[str, Decision]) -> list[bool]:
+    gone = {id for id, decision in known.items() if decision.archived}
+    archived = {e.subject or "": e for e in events.of_type("archived") if e.subject in gone}
+    rules = [rule for rule in ws.trusted().learnings if rule.active]
+    held = {id for rule in rules for id in (rule.id, *rule.derived_from)}
+    held |= {event.subject or "" for event in events.of_type("graduated")}
+    return [_is_kept(id, archived, known, held) for id in archived]
+
+
+def _is_kept(
+    id: str, archived: dict[str, Event], known: dict[str, Decision], held: set[str]
+) -> bool:
+    """Follow who holds it, since a holder may itself be archived, retired or fail later."""
+    seen = set()
+    while id in archived and id not in held and id not in seen:
+        seen.add(id)
+        id = archived[id].text("held_by") or ""
+    return id in held or (id in known and id not in archived and known[id].outcome != "failure")
+
+
+def _weeks(events: Events) -> dict[str, dict[str, int]]:
+    weeks: dict[date, Counter[str]] = defaultdict(Counter)
+    query = (
+        "SELECT date(substr(at, 1, 10), 'weekday 0', '-6 days'), type, "
+        "count(*) FROM events GROUP BY 1, 2"
+    )
+    for monday, type, number in events.db.rows(query):
+        if monday and monday > "1970" and type in TRENDS:
+            weeks[date.fromisoformat(monday)][type] = number
+    mondays = [max(weeks) - timedelta(weeks=back) for back in range(WEEKS)][::-1] if weeks else []
+    first = min(weeks, default=date.min)
+    return {
+        str(day): {type: weeks[day][type] for type in TRENDS} for day in mondays if day >= first
+    }

@@ -1,0 +1,186 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gitlearn.adapters.configfiles import json_edit
+from gitlearn.adapters.hosts.settings import HOSTS, detect, next_step, settings_edits
+from gitlearn.core.errors import GitlearnError
+
+CLAUDE, GEMINI, TOML = ".claude/settings.json", ".gemini/settings.json", ".codex/config.toml"
+EVENTS = ["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"]
+THEIRS = """\
+{
+  "permissions": { "allow": ["Bash(ls)", "é", "\\u00e9"], "n": 1.50 },
+
+  "hooks": {
+    "Stop": [
+      { "hooks": [{ "type": "command", "command": "make lint" }] }
+    ]
+  },
+  "mcpServers": {
+    "db": { "command": "db" }
+  }
+}
+"""
+
+
+def install(host, files, remove=False):
+    edited = files | settings_edits(host, files.get, remove)
+    return {path: text for path, text in edited.items() if text is not None}
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_install_twice_then_remove(host):
+    files = install(host, {})
+    assert files and all("gitlearn" in text for text in files.values())
+    assert settings_edits(host, files.get) == {}
+    assert install(host, files, remove=True) == {}
+    assert settings_edits(host, {}.get, remove=True) == {}
+    assert "gitlearn" in next_step(host)
+
+
+@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize(
+    "text",
+    [
+        THEIRS,
+        "\ufeff" + THEIRS.replace("  ", "\t").replace("\n", "\r\n"),
+        json.dumps(json.loads(THEIRS), indent=4),
+        json.dumps(json.loads(THEIRS), separators=(",", ":")),
+    ],
+)
+def test_other_settings_survive_byte_for_byte(host, text):
+    original = {path: text for path in install(host, {}) if path.endswith(".json")}
+    files = install(host, original)
+    for path in original:
+        assert "gitlearn" in files[path] and "make lint" in files[path]
+        assert "\r" not in text or files[path].count("\n") == files[path].count("\r\n")
+    assert install(host, files, remove=True) == original
+
+
+def test_the_formats_that_hosts_document():
+    server = {"command": "gitlearn", "args": ["mcp"]}
+    assert json.loads(install("cursor", {})[".cursor/mcp.json"]) == {
+        "mcpServers": {"gitlearn": server}
+    }
+    assert json.loads(install("copilot", {})[".vscode/mcp.json"]) == {
+        "servers": {"gitlearn": {"type": "stdio", **server}}
+    }
+    hooks = json.loads(install("codex", {})[".codex/hooks.json"])["hooks"]
+    assert list(hooks) == EVENTS
+    assert hooks["SessionEnd"][0]["hooks"][0]["timeout"] == 3
+
+
+def test_removal_keeps_a_hook_added_beside_ours():
+    settings = json.loads(install("claude", {})[CLAUDE])
+    settings["hooks"]["Stop"][0]["hooks"].append({"command": "make"})
+    left = install("claude", {CLAUDE: json.dumps(settings)}, remove=True)[CLAUDE]
+    assert json.loads(left) == {"hooks": {"Stop": [{"hooks": [{"command": "make"}]}]}}
+
+
+@pytest.mark.parametrize(
+    ("host", "path", "text"),
+    [
+        ("cursor", ".cursor/mcp.json", '{"mcpServers": {"gitlearn": {"command": "uvx"}}}'),
+        ("codex", TOML, '[mcp_servers."gitlearn"]\ncommand = "uvx"\n'),
+        ("codex", TOML, '[mcp_servers]\ngitlearn = { command = "uvx" }\n'),
+    ],
+)
+@pytest.mark.parametrize("remove", [False, True])
+def test_a_server_of_the_users_own_is_left_alone(host, path, text, remove):
+    assert path not in settings_edits(host, {path: text}.get, remove)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (None, ["GEMINI.md", "AGENTS.md"]),
+        ("GEMINI.md", ["GEMINI.md", "AGENTS.md"]),
+        (["TEAM.md"], ["TEAM.md", "AGENTS.md"]),
+        (["AGENTS.md", "GEMINI.md"], ["AGENTS.md", "GEMINI.md"]),
+    ],
+)
+def test_gemini_reads_agents_md_until_removal(before, after):
+    settings = {"context": {"fileName": before}} if before else {"theme": "dark"}
+    original = {GEMINI: json.dumps(settings, indent=2)}
+    files = install("gemini", original)
+    assert json.loads(files[GEMINI])["context"]["fileName"] == after
+    assert install("gemini", files, remove=True) == original
+
+
+@pytest.mark.parametrize("text", ['model = "x"\n', 'model = "x"', '\ufeff[a]\r\nb = "é"\r\n\r\n'])
+def test_toml_is_restored(text):
+    files = install("codex", {TOML: text})
+    assert files[TOML].startswith(text) and "\n[mcp_servers.gitlearn]" in files[TOML]
+    assert install("codex", files, remove=True) == {TOML: text}
+
+
+def test_a_table_appended_inside_the_toml_block_is_kept():
+    text = install("codex", {})[TOML].replace("# gitlearn:end", "[a]\nb = 1\n# gitlearn:end")
+    assert install("codex", {TOML: text}, remove=True) == {TOML: "[a]\nb = 1\n"}
+
+
+@pytest.mark.parametrize(
+    ("host", "path", "text", "why"),
+    [
+        ("claude", CLAUDE, '{\n  // ours\n  "a": 1\n}', "line 2 has a comment"),
+        ("claude", CLAUDE, '{"a": 1', "line 1 is not valid JSON"),
+        ("claude", CLAUDE, "[]", "not a JSON object"),
+        ("claude", CLAUDE, '{"hooks": {"Stop": {}}}', '"Stop" is not a list'),
+        ("codex", TOML, "mcp_servers = {}", "inline table"),
+    ],
+)
+def test_what_cannot_be_edited_says_what_to_add(host, path, text, why):
+    with pytest.raises(GitlearnError, match=f"{path}.*{why}.*add by hand: .*gitlearn"):
+        settings_edits(host, {path: text}.get)
+
+
+def test_a_commented_file_edited_by_hand_is_accepted():
+    text = '// ours\n{"servers": {"gitlearn": {}}}'
+    assert settings_edits("copilot", {".vscode/mcp.json": text}.get) == {}
+
+
+def test_detect():
+    assert detect({"CLAUDE.md", ".cursor", ".github"}.__contains__) == ["claude", "cursor"]
+
+
+def run_hook(event, path):
+    hook = json.loads(install("claude", {})[CLAUDE])["hooks"][event][0]["hooks"][0]
+    command = [shutil.which("sh"), "-c", hook["command"]]
+    env = {"PATH": str(path)}
+    return subprocess.run(command, env=env, input="{}\n", capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("event", EVENTS)
+def test_without_gitlearn_there_is_one_hint(event, tmp_path):
+    result = run_hook(event, tmp_path)
+    assert (result.returncode, result.stderr) == (0, "")
+    if event == "SessionStart":
+        assert "gitlearn" in json.loads(result.stdout)["systemMessage"]
+    else:
+        assert result.stdout == ""
+
+
+@pytest.mark.parametrize("event", EVENTS)
+def test_the_hook_gets_its_input_and_cannot_block(event, tmp_path):
+    program = tmp_path / "gitlearn"
+    program.write_text('#!/bin/sh\nread -r line; echo "$* $line"; exit 2\n')
+    program.chmod(0o755)
+    result = run_hook(event, tmp_path)
+    assert (result.returncode, result.stdout) == (0, "hook --host claude {}\n")
+
+
+KEYS = st.sampled_from(["a", "b", '}é"'])
+VALUES = st.recursive(
+    st.none() | st.integers() | KEYS, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner)
+)
+OBJECTS = st.dictionaries(KEYS, VALUES)
+
+
+@given(OBJECTS, OBJECTS, st.sampled_from([None, 2, "\t"]))
+def test_a_rewrite_holds_exactly_the_new_value(old, new, indent):
+    assert json.loads(json_edit.rewrite(json.dumps(old, indent=indent), new)) == new

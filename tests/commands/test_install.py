@@ -1,0 +1,207 @@
+import json
+
+import pexpect
+import pytest
+import yaml
+from helpers import CONFIG
+from pre_commit.clientlib import load_config
+from sessions import event
+
+from gitlearn.workflows.install.targets import TARGETS
+
+PRE_COMMIT = ".pre-commit-config.yaml"
+LINT_WORKFLOW = ".github/workflows/gitlearn-lint.yml"
+THEIRS = {
+    ".claude/settings.json": '{\n\t"model": "opus",\n\t"env": {"A": "é"}\n}\n',
+    ".mcp.json": '{\r\n  "mcpServers": {\r\n    "db": {"command": "db"}\r\n  }\r\n}\r\n',
+    ".codex/config.toml": '# Ours\nmodel = "o3"\n',
+    ".gitattributes": "*.png binary\n",
+    ".prettierignore": "dist/\r\n",
+    PRE_COMMIT: "repos: []\n",
+}
+META = "repo: meta\n{0}hooks:\n{0}- id: identity\n"
+FLUSH, INDENTED = "- " + META.format("  "), "    -   " + META.format(" " * 8)
+LAYOUTS = {
+    "flush": f"repos:\n{FLUSH}",
+    "indented, with keys after it": f"repos:\n{INDENTED}\n# Why\nfail_fast: true\n",
+    "document start and comments": f"---\n# Top\nrepos:\n# - old\n{FLUSH}  # - id: other\n",
+    "windows": "\ufeff" + f"repos:\n{FLUSH}".replace("\n", "\r\n"),
+    "comment after the dash": "repos:\n- # well-known\n  " + META.format("  "),
+    "alias": "repos:\n- repo: meta\n  hooks: &a\n  - id: identity\n- repo: meta\n  hooks: *a\n",
+    "block text last": f"repos:\n{FLUSH}    exclude: |\n      ^a$\n\n      ^b$\nfail_fast: true\n",
+    "ours commented out": f"repos:\n{FLUSH}# - id: gitlearn-lint\n",
+    "empty list": "fail_fast: true\nrepos: []\n",
+}
+
+
+def test_init_connects_what_it_detects_and_keeps_what_was_there(repo):
+    repo.commit(THEIRS)
+    repo.git("remote", "add", "origin", "git@github.com:acme/app.git")
+
+    result = repo.cli("init", "--workflow", "team")
+
+    assert "Detected: claude, codex, pre-commit, prettier, github." in result.err
+    assert result.err.splitlines()[-1].startswith("Next: Commit these files and push")
+    assert repo.read(CONFIG) == "workflow: pull-request\n"
+    assert json.loads(repo.read(".claude/settings.json")).keys() == {"model", "env", "hooks"}
+    assert json.loads(repo.read(".mcp.json"))["mcpServers"].keys() == {"db", "gitlearn"}
+    assert "*.learnings.md\r\n" in repo.read(".prettierignore")
+    assert "gitlearn lint" in repo.read(LINT_WORKFLOW)
+
+
+@pytest.mark.parametrize("command", [["init", "--yes"], ["install", *TARGETS]])
+def test_a_dry_run_and_a_second_run_change_nothing(repo, command):
+    repo.commit(THEIRS)
+    untouched = repo.state(), repo.read(".git/config")
+
+    planned = repo.json(*command, "--dry-run")["changes"]
+    assert (repo.state(), repo.read(".git/config")) == untouched
+
+    assert repo.json(*command)["changes"] == planned != []
+    assert repo.json(*command)["changes"] == []
+
+
+@pytest.mark.parametrize("files", [{}, THEIRS], ids=["bare", "configured"])
+def test_remove_restores_every_byte(repo, files):
+    repo.commit(files)
+    before = repo.state(), repo.read(".git/config")
+    repo.cli("install", *TARGETS)
+
+    repo.cli("install", "--remove")
+
+    assert (repo.state(), repo.read(".git/config")) == before
+    assert not (repo.path / ".git/hooks/pre-commit").exists()
+
+
+def test_remove_leaves_a_global_merge_driver_alone(repo):
+    repo.git("config", "--global", "merge.gitlearn.driver", "mine")
+
+    assert repo.json("install", "--remove")["changes"] == []
+
+
+def test_changing_the_workflow_keeps_the_config_and_repeats_no_advice(repo):
+    repo.commit({CONFIG: "budget: 900\r\nworkflow: local # ours\r\n", "CLAUDE.md": "Hello\n"})
+    repo.cli("init", "--yes")
+
+    result = repo.cli("init", "--workflow", "pull-request")
+
+    assert repo.read(CONFIG) == "budget: 900\r\nworkflow: pull-request # ours\r\n"
+    assert "Restart" not in result.err
+
+
+def test_one_broken_settings_file_stops_all_writing(repo):
+    repo.commit({"CLAUDE.md": "Hello\n", ".mcp.json": '{"mcpServers": '})
+    before = repo.state()
+
+    assert ".mcp.json" in repo.cli("init", "--yes", code=1).err
+    assert repo.state() == before
+
+
+def test_init_needs_a_terminal_or_an_answer_but_no_commit(unborn):
+    assert "--yes" in unborn.cli("init", code=2).err
+    assert "No agent was detected" in unborn.cli("init", "--yes").err
+
+
+def test_init_shows_its_plan_then_asks_one_question(repo):
+    repo.commit({"CLAUDE.md": "Hello\n"})
+    repo.git("remote", "add", "origin", "git@github.com:acme/app.git")
+    terminal = pexpect.spawn("gitlearn init", cwd=repo.path, encoding="utf-8", timeout=60)
+
+    terminal.expect_exact("(solo, team) [solo]: ")
+    plan, written_early = terminal.before, repo.git("status", "--short")
+    terminal.sendline("Team")
+    terminal.expect(pexpect.EOF)
+
+    assert "Will write .claude/settings.json" in plan and f"{LINT_WORKFLOW} (team only)" in plan
+    assert (written_early, terminal.wait()) == ("", 0)
+    assert repo.read(CONFIG) == "workflow: pull-request\n"
+
+
+@pytest.mark.parametrize("text", LAYOUTS.values(), ids=LAYOUTS)
+def test_hooks_join_and_leave_a_pre_commit_config_of_any_layout(repo, text):
+    repo.write({PRE_COMMIT: text})
+
+    repo.cli("install", "pre-commit")
+    *_, ours = load_config(str(repo.path / PRE_COMMIT))["repos"]
+    others = yaml.safe_load(repo.read(PRE_COMMIT))["repos"][:-1]
+    repo.cli("install", "pre-commit", "--remove")
+
+    assert ours["hooks"][0]["id"] == "gitlearn-lint"
+    assert others == yaml.safe_load(text)["repos"]
+    assert repo.read(PRE_COMMIT) == text
+
+
+def test_hooks_join_a_list_in_flow_style(repo):
+    repo.write({PRE_COMMIT: "repos: [{repo: meta, hooks: [{id: identity}]}]"})
+
+    repo.cli("install", "pre-commit")
+
+    repos = load_config(str(repo.path / PRE_COMMIT))["repos"]
+    assert [each["repo"] for each in repos] == ["local", "meta"]
+
+
+@pytest.mark.parametrize("text", ["repos: [", "- repo: meta\n", "{repos: [], fail_fast: true}\n"])
+def test_a_pre_commit_config_that_cannot_be_edited_is_left_as_it_is(repo, text):
+    repo.write({PRE_COMMIT: text})
+
+    assert PRE_COMMIT in repo.cli("install", "pre-commit", code=1).err
+    assert repo.read(PRE_COMMIT) == text
+
+
+def test_someone_elses_git_hook_is_never_replaced(repo):
+    repo.write({".git/hooks/pre-commit": "#!/bin/sh\nmake check\n"})
+
+    assert "gitlearn lint --staged" in repo.cli("install", "git-hooks", code=1).err
+    assert repo.read(".git/hooks/pre-commit") == "#!/bin/sh\nmake check\n"
+
+
+def test_source_changes_only_that_line_of_an_edited_workflow(repo):
+    repo.cli("install", "github")
+    repo.write({LINT_WORKFLOW: repo.read(LINT_WORKFLOW) + "# Ours\n"})
+
+    repo.cli("install", "github", "--source", "./tools/gitlearn")
+
+    assert 'GITLEARN_SOURCE: "./tools/gitlearn"\n' in repo.read(LINT_WORKFLOW)
+    assert repo.read(LINT_WORKFLOW).endswith("# Ours\n")
+
+
+def test_a_teammate_without_gitlearn_gets_one_hint(repo):
+    repo.cli("install", "claude")
+    hooks = json.loads(repo.read(".claude/settings.json"))["hooks"]
+
+    said = {
+        name: repo.process(
+            "/bin/sh", "-c", group["hooks"][0]["command"], input=event(repo, name), env={"PATH": ""}
+        )
+        for name, [group] in hooks.items()
+    }
+
+    assert "not on your PATH" in said.pop("SessionStart").json["systemMessage"]
+    assert [result.out + result.err for result in said.values()] == ["", "", ""]
+
+
+def test_bash_completes_commands_flags_and_ids(repo):
+    accepted, waiting = repo.learn("Quote shell variables."), repo.propose("Use UTC.")
+    script = f"""
+        eval "$(gitlearn completion bash)"
+        offer() {{
+            COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) COMPREPLY=()
+            _gitlearn_completion gitlearn
+            echo "${{COMPREPLY[*]}}"
+        }}
+        offer gitlearn cap
+        offer gitlearn capture --trans
+        offer gitlearn accept ''
+        offer gitlearn retire {accepted[:3]}
+    """
+
+    offered = repo.process("bash", "-c", script).out.splitlines()
+
+    assert offered == ["capture", "--transcript", waiting, accepted]
+
+
+@pytest.mark.parametrize(("pattern", "warns"), [(r"^\.", True), ("^vendor/", False)])
+def test_an_exclude_that_hides_the_learnings_is_named(repo, pattern, warns):
+    repo.commit({".pre-commit-config.yaml": f"exclude: {pattern}\nrepos: []\n"})
+
+    assert ("hides .gitlearn/" in repo.cli("install", "pre-commit").err) == warns

@@ -1,0 +1,90 @@
+"""The package as it is shipped, and the manual as it is written."""
+
+import ast
+import os
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import Repo
+
+from gitlearn.core.config import Config
+
+ROOT = Path(__file__).parents[2]
+LAYERS = ["core", "adapters", "stores", "workflows"]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            yield node.module
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_point_down(layer):
+    allowed = tuple(f"gitlearn.{name}" for name in LAYERS[: LAYERS.index(layer) + 1])
+    io = ("subprocess", "sqlite3", "pathlib", "shutil") if layer == "core" else ()
+    wrong = [
+        (path.name, name)
+        for path in (ROOT / "gitlearn" / layer).rglob("*.py")
+        for name in imports(path)
+        if name in ("click", *io) or (name.startswith("gitlearn.") and not name.startswith(allowed))
+    ]
+    assert wrong == []
+
+
+def test_the_command_reference_is_current():
+    generator = runpy.run_path(str(ROOT / "docs/generate_commands.py"))
+    assert generator["PAGE"].read_text(encoding="utf-8") == generator["page"](), "run `make docs`"
+
+
+def test_every_config_key_is_documented():
+    page = (ROOT / "docs/config.md").read_text(encoding="utf-8")
+    assert [key for key in Config._fields if f"| `{key}` |" not in page] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+    assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text(encoding="utf-8")
+
+
+def test_the_demo(tmp_path):
+    output = Repo(tmp_path).process("sh", ROOT / "examples/demo.sh").out
+    assert re.search(r"- \[\w{8}\] .*store every timestamp in UTC", output, re.I)
+    assert "installs.md:1: duplicate" in output
+
+
+def test_the_library_page(repo):
+    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+    assert "Add dependencies with uv" in repo.process(sys.executable, "-c", code).out
+
+
+def test_the_readme_from_an_installed_wheel_with_no_extras(repo, tmp_path, real_environment):
+    outside, venv = Repo(tmp_path), tmp_path / "venv"
+    installing = {**real_environment, "PYTHONPATH": ""}
+    outside.process(sys.executable, "-m", "build", "--wheel", "-o", tmp_path, ROOT, env=installing)
+    outside.process(sys.executable, "-m", "venv", "--without-pip", venv)
+    pip = (sys.executable, "-m", "pip", "--python", venv / "bin/python")
+    outside.process(*pip, "install", *tmp_path.glob("*.whl"), env=installing)
+    env = {"PATH": f"{venv / 'bin'}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": ""}
+
+    blocks = re.findall(r"```sh\n(gitlearn .*?)```", PAGES[0].read_text(encoding="utf-8"), re.S)
+    output = repo.process("sh", "-ec", "".join(blocks), env=env).out
+    assert "(warning) Add dependencies with uv, not pip." in output
+    assert re.search(r"gitlearn lint\.+Passed", output)
+    assert repo.git("learn", "list", env=env)
+    repo.process("gitlearn", "stats", "--html", tmp_path / "stats.html", env=env)
+    assert list(venv.glob("lib/*/site-packages/gitlearn/py.typed"))
+    for extra, *args in (
+        ("mcp", "mcp"),
+        ("semantic", "search", "uv", "--semantic"),
+        ("llm", "capture", "--comment", "Always use uv.", "--model", "openai/small"),
+    ):
+        assert f'pip install ".[{extra}]"' in repo.process("gitlearn", *args, env=env, code=1).err
