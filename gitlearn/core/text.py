@@ -28,6 +28,12 @@ def one_line(text: str, limit: int | None = None) -> str:
     return cut.rstrip(" ,;:") + "…"
 
 
+def line_ending(text: str) -> str:
+    """The line end to use when adding to a text: that of its first line, or else a line feed."""
+    found = re.search(r"\r\n|\r|\n", text)
+    return found[0] if found else "\n"
+
+
 def uncapitalised(text: str) -> str:
     """A sentence as a later clause. `I`, and names in capitals, stay as they are."""
     first, space, rest = text.partition(" ")

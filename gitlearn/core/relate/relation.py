@@ -7,12 +7,15 @@ wording speaks against it. Whatever is doubtful is `similar` or an unsure confli
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 from gitlearn.core.relate import contrasts, wordlists
 from gitlearn.core.relate.claims import Claim, claim_of
 from gitlearn.core.relate.words import same_text, text_key
 
-__all__ = ["VERBS", "Relation", "least_overlap", "relate", "same_text", "text_key"]
+__all__ = ["VERBS", "Relation", "RelationKind", "least_overlap", "relate", "same_text", "text_key"]
+
+RelationKind = Literal["duplicate", "conflict", "similar"]
 
 VERBS = {"duplicate": "repeats", "conflict": "conflicts with", "similar": "resembles"}
 # From this overlap, another choice or amount is made for the same purpose.
@@ -27,8 +30,7 @@ _SHORT, _LONG = 7, 14
 
 @dataclass(frozen=True)
 class Relation:
-    kind: str
-    """`conflict`, `duplicate` or `similar`."""
+    kind: RelationKind
     overlap: float
     """The share of their terms that the texts have in common (Jaccard), from 0 to 1."""
     sure: bool
