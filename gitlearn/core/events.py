@@ -1,16 +1,47 @@
-"""Ledger events: `{v, id, type, at, run, subject, data}`."""
+"""Ledger events: `{v, id, type, at, run, subject, data}`, and a constructor for each type."""
 
 from __future__ import annotations
 
 import json
 import os
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from gitlearn.core.text import now, timestamp
+
+EventType = Literal[
+    "applied",
+    "archived",
+    "cited",
+    "decided",
+    "demoted",
+    "graduated",
+    "outcome",
+    "rejected",
+    "repeated",
+    "sent",
+    "settled",
+]
+Result = Literal["success", "failure"]
+# What an outcome is about.
+OutcomeOf = Literal["decision", "learning", "run"]
+# Where an outcome came from, when nobody stated it: a run's exit code, a commit that stood on the
+# default branch, or a revert.
+Judge = Literal["run", "stood", "revert"]
+# What became of a change in a pull request. One that was closed unmerged is `returned`.
+Verdict = Literal["accepted", "rejected", "returned"]
+
+
+class PackedChange(TypedDict):
+    """A change as event data: its file, and the entry's markdown on each side."""
+
+    file: str
+    before: str | None
+    after: str | None
 
 
 class Event(NamedTuple):
     id: str
+    # An `EventType`, or one that a newer version wrote.
     type: str
     at: str
     run: str | None
@@ -37,7 +68,7 @@ def digest(*parts: str | None, digits: int = 16) -> str:
 
 
 def new_event(
-    type: str,
+    type: EventType,
     subject: str | None,
     data: dict[str, Any] | None = None,
     *,
@@ -48,6 +79,115 @@ def new_event(
     """Events that share a type, a subject and `once` share an id, and so count once."""
     id = digest(type, subject, once) if once else random_id(16)
     return Event(id, type, at or timestamp(now()), run, subject, data or {})
+
+
+def applied(ids: list[str], *, tokens: int, task: bool, relevant: bool, run: str | None) -> Event:
+    """Learnings were given to an agent: whether for a task, and whether any was relevant to it."""
+    data = {"ids": ids, "tokens": tokens, "task": task, "relevant": relevant}
+    return new_event("applied", None, data, run=run)
+
+
+def cited(id: str, *, run: str | None, at: str | None = None) -> Event:
+    """A learning or a decision was drawn on. It counts once in each run."""
+    return new_event("cited", id, run=run, once=run, at=at)
+
+
+def repeated(id: str, *, run: str | None, once: str | None, at: str | None = None) -> Event:
+    """An accepted learning was learned again. It counts once for each value of `once`."""
+    return new_event("repeated", id, run=run, once=once, at=at)
+
+
+def decided(
+    id: str,
+    text: str,
+    *,
+    confidence: float,
+    why: str | None = None,
+    paths: list[str] | None = None,
+    commit: str | None = None,
+    architectural: bool = False,
+    agent: str | None = None,
+    run: str | None = None,
+    at: str | None = None,
+) -> Event:
+    """A decision was logged. Logging the same id again adds nothing."""
+    data = {
+        "text": text,
+        "why": why,
+        "confidence": confidence,
+        "paths": paths or [],
+        "commit": commit,
+        "architectural": architectural,
+        "agent": agent,
+    }
+    return new_event("decided", id, data, run=run, once=id, at=at)
+
+
+def outcome(
+    subject: str,
+    result: Result,
+    *,
+    of: OutcomeOf,
+    by: Judge | None = None,
+    reason: str | None = None,
+    run: str | None = None,
+    once: str | None = None,
+    at: str | None = None,
+) -> Event:
+    """A decision, a learning or a whole run succeeded or failed."""
+    data = {"result": result, "of": of, "by": by, "reason": reason}
+    return new_event("outcome", subject, data, run=run, once=once, at=at)
+
+
+def archived(id: str, *, held_by: str, at: str) -> Event:
+    """A decision left agents' context, because a rule or another decision holds its lesson."""
+    return new_event("archived", id, {"held_by": held_by}, once="archived", at=at)
+
+
+def demoted(id: str, *, at: str) -> Event:
+    """It was proposed that a failing rule leave the core."""
+    return new_event("demoted", id, at=at)
+
+
+def graduated(id: str, *, to: str) -> Event:
+    """A rule moved into the instruction file `to`."""
+    return new_event("graduated", id, {"to": to})
+
+
+def sent(
+    id: str,
+    change: PackedChange,
+    *,
+    proposal: str | None,
+    branch: str,
+    commit: str,
+    after_pull: int,
+    at: str,
+) -> Event:
+    """A change was pushed for review. `Sending` explains the fields."""
+    place = {"branch": branch, "commit": commit, "after_pull": after_pull}
+    return new_event("sent", id, {**change, **place, "proposal": proposal}, at=at)
+
+
+def settled(sending: Event, verdict: Verdict) -> Event:
+    """The pull request that held a `sent` event's change has ended."""
+    data = {"sent": sending.id, "result": verdict}
+    return new_event("settled", sending.subject, data, once=sending.id + verdict)
+
+
+def rejected(
+    id: str,
+    change: PackedChange,
+    *,
+    action: str,
+    reason: str | None,
+    by: str | None,
+    run: str | None,
+    once: str | None = None,
+) -> Event:
+    """A reviewer turned a change down."""
+    data = {**change, "action": action, "reason": reason, "by": by}
+    return new_event("rejected", id, data, run=run, once=once)
 
 
 def parse_events(data: bytes) -> list[Event]:

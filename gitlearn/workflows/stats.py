@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import date, timedelta
 
-from gitlearn.core.events import Event
+from gitlearn.core.events import Event, EventType
 from gitlearn.core.model import Learning
 from gitlearn.stores.learnings import queue
 from gitlearn.stores.ledger import decisions
 from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.ledger.usage import Usage, by_week, usage
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import browse
-from gitlearn.workflows.browse import Usage
 
 LISTED = 10
 TOKEN_TARGET = 3000
 WEEKS = 26
-TRENDS = ("applied", "decided", "outcome", "cited")
+TRENDS: tuple[EventType, ...] = ("applied", "decided", "outcome", "cited")
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ class Stats:
 def stats(ws: Workspace, *, agent: str | None = None) -> Stats:
     events = Events(ws)
     learnings = browse.list_learnings(ws, agent=agent)
-    usage = browse.usage(events, learnings)
+    uses = usage(events, learnings)
     known = decisions.load(events)
     core = sum(learning.tier == "core" for learning in learnings)
     pyramid = {
@@ -75,17 +73,17 @@ def stats(ws: Workspace, *, agent: str | None = None) -> Stats:
     }
 
     def top(field: str) -> list[Ranked]:
-        ranked = [Ranked(rule.id, rule.title, getattr(usage[rule.id], field)) for rule in learnings]
+        ranked = [Ranked(rule.id, rule.title, getattr(uses[rule.id], field)) for rule in learnings]
         return sorted((row for row in ranked if row.count), key=lambda row: -row.count)[:LISTED]
 
     return Stats(
         pyramid,
-        _measures(ws, events, known, usage),
-        [learning.id for learning in learnings if not usage[learning.id].applied],
+        _measures(ws, events, known, uses),
+        [learning.id for learning in learnings if not uses[learning.id].applied],
         top("cited"),
         top("failures"),
-        _weeks(events),
-        [Row(learning, usage[learning.id]) for learning in learnings],
+        by_week(events, TRENDS, WEEKS),
+        [Row(learning, uses[learning.id]) for learning in learnings],
     )
 
 
@@ -100,13 +98,13 @@ def _share(name: str, flags: list[bool], target: float) -> Measure:
 
 
 def _measures(
-    ws: Workspace, events: Events, known: dict[str, Decision], usage: dict[str, Usage]
+    ws: Workspace, events: Events, known: dict[str, Decision], uses: dict[str, Usage]
 ) -> list[Measure]:
     contexts = [event.data for event in events.of_type("applied")]
     sizes = [size for data in contexts if isinstance(size := data.get("tokens"), int) and size]
     covered = [bool(data.get("relevant")) for data in contexts if data.get("task")]
     judged = [decision.outcome is not None for decision in known.values()]
-    in_play = [use for use in usage.values() if use.applied or use.cited or use.repeats]
+    in_play = [use for use in uses.values() if use.applied or use.cited or use.repeats]
     referenced = [decision.references > 0 for decision in known.values()]
     referenced += [bool(use.cited or use.repeats) for use in in_play]
     return [
@@ -144,19 +142,3 @@ def _is_kept(
         seen.add(id)
         id = archived[id].text("held_by") or ""
     return id in held or (id in known and id not in archived and known[id].outcome != "failure")
-
-
-def _weeks(events: Events) -> dict[str, dict[str, int]]:
-    weeks: dict[date, Counter[str]] = defaultdict(Counter)
-    query = (
-        "SELECT date(substr(at, 1, 10), 'weekday 0', '-6 days'), type, "
-        "count(*) FROM events GROUP BY 1, 2"
-    )
-    for monday, type, number in events.db.rows(query):
-        if monday and monday > "1970" and type in TRENDS:
-            weeks[date.fromisoformat(monday)][type] = number
-    mondays = [max(weeks) - timedelta(weeks=back) for back in range(WEEKS)][::-1] if weeks else []
-    first = min(weeks, default=date.min)
-    return {
-        str(day): {type: weeks[day][type] for type in TRENDS} for day in mondays if day >= first
-    }

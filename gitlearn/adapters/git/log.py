@@ -58,3 +58,23 @@ def parents(git: Git, tip: str) -> dict[str, tuple[int, list[str]]]:
         line.split() for line in git.text("rev-list", "--timestamp", "--parents", tip).split("\n")
     )
     return {row[1]: (int(row[0]), row[2:]) for row in rows}
+
+
+def merged_by(git: Git, first_parent: str, second_parent: str) -> list[str]:
+    """The commits that a merge of these parents brought in."""
+    return git.text("rev-list", second_parent, f"^{first_parent}").split()
+
+
+def recent_messages(git: Git, tip: str, limit: int) -> list[Message]:
+    return messages(git, f"-{limit}", "--full-history", tip, "--")
+
+
+def recent_touching(git: Git, tip: str, limit: int, specs: list[str]) -> set[str]:
+    """The newest commits that changed a file that the pathspecs match."""
+    return set(git.text("rev-list", f"-{limit}", "--full-history", tip, *specs).split())
+
+
+def reverts(git: Git, tips: set[str]) -> list[Message]:
+    """The commits that say what they revert, each before its ancestors."""
+    options = ("--topo-order", "--fixed-strings", "--grep=This reverts commit")
+    return messages(git, *options, *tips, "--")

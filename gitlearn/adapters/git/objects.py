@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from gitlearn.adapters.git.runner import Git, literal
+from gitlearn.adapters.git.runner import Git, GitError, literal
 from gitlearn.core.errors import GitlearnError
 
 FILE_MODES = ("100644", "100755")
@@ -37,6 +37,15 @@ def list_tree(git: Git, commit: str | None, paths: list[str] | None = None) -> d
     rows = git.fields("ls-tree", "-r", "-z", "--full-tree", commit, *pathspecs(paths or []))
     split = (row.split("\t", 1) for row in rows)
     return {path: Blob(head[:6], head.rpartition(" ")[2]) for head, path in split}
+
+
+def list_sizes(git: Git, commit: str) -> Iterator[tuple[str, str, int]]:
+    """The path, the blob id and the size in bytes of each file in a commit."""
+    for row in git.fields("ls-tree", "-r", "-l", "-z", "--full-tree", commit):
+        head, path = row.split("\t", 1)
+        _, kind, id, size = head.split()
+        if kind == "blob":
+            yield path, id, int(size)
 
 
 def raw_change(head: str, path: str) -> FileChange:
@@ -172,3 +181,21 @@ def parse_commit(data: bytes) -> tuple[str | None, int, str]:
     header, _, message = data.decode("utf-8", "replace").partition("\n\n")
     fields = dict(line.partition(" ")[::2] for line in reversed(header.split("\n")))
     return fields.get("parent"), int(fields["author"].split(" ")[-2]), message
+
+
+def merged_tree(git: Git, one: str, other: str) -> str | None:
+    """The tree of two commits merged. None for a conflict, or with git before 2.38."""
+    try:
+        return git.text("merge-tree", "--write-tree", one, other)
+    except GitError:
+        return None
+
+
+def count_loose(git: Git) -> tuple[int, int]:
+    """The number of unpacked objects, and their size in KiB."""
+    counts = dict(line.split(": ", 1) for line in git.text("count-objects", "-v").split("\n"))
+    return int(counts["count"]), int(counts["size"])
+
+
+def pack_loose(git: Git) -> None:
+    git.run("repack", "-d", "-l", "-q", "--no-write-bitmap-index")

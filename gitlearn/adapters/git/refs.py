@@ -57,6 +57,11 @@ def move(git: Git, ref: str, new: str, old: str | None, reason: str = "gitlearn"
     git.run("update-ref", "-m", reason, ref, new, old or "")
 
 
+def point(git: Git, ref: str, target: str) -> None:
+    """Make `ref` another name for the ref `target`."""
+    git.run("symbolic-ref", ref, target)
+
+
 def delete(git: Git, refs: list[str]) -> None:
     if refs:
         git.run("update-ref", "--stdin", input="".join(f"delete {r}\n" for r in refs).encode())
@@ -91,3 +96,8 @@ def identity(git: Git) -> Identity:
         "Git does not know who you are: run `git config --global user.name NAME` "
         "and `git config --global user.email ADDRESS`.",
     )
+
+
+def editor(git: Git) -> str | None:
+    """The command that git would open a commit message with."""
+    return git.text("var", "GIT_EDITOR", ok=(0, 1, 128)) or None

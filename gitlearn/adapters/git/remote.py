@@ -6,8 +6,21 @@ import re
 
 from gitlearn.adapters.git import refs
 from gitlearn.adapters.git.runner import Git, GitError
+from gitlearn.core.errors import GitlearnError
 
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
+
+
+def require(remote: str | None) -> str:
+    if remote is None:
+        message = "This repository has no remote: add one with `git remote add origin URL`."
+        raise GitlearnError("no-remote", message)
+    return remote
+
+
+def url(git: Git, remote: str) -> str:
+    """The address that git uses, which `insteadOf` may have rewritten."""
+    return git.text("remote", "get-url", "--", remote)
 
 
 def list_branches(git: Git, remote: str) -> tuple[str | None, dict[str, str]]:
@@ -33,9 +46,10 @@ def deepen_to_fork(git: Git, remote: str, default: str, tip: str) -> None:
         git.transfer(*_FETCH, more, "--", remote, "HEAD")
 
 
-def push(git: Git, remote: str, commit: str, branch: str, options: list[str]) -> str:
+def push(git: Git, remote: str, commit: str, branch: str, push_options: list[str]) -> str:
     """Fast-forward a branch. Nothing is ever forced."""
     quiet = ("--no-follow-tags", "--recurse-submodules=no")
+    options = [f"--push-option={option}" for option in push_options]
     output = git.transfer("push", *quiet, *options, "--", remote, f"{commit}:refs/heads/{branch}")
     git.run("update-ref", f"refs/remotes/{remote}/{branch}", commit)
     return output

@@ -119,3 +119,17 @@ def list_files(git: Git) -> list[str]:
     deleted = set(git.fields("ls-files", "--deleted", "-z"))
     listed = git.fields("ls-files", "--cached", "--others", "--exclude-standard", "-z")
     return [path for path in listed if path not in deleted]
+
+
+def is_ignored(git: Git, path: str) -> bool:
+    """Whether an ignore pattern matches the path, even if the file is tracked."""
+    return bool(git.text("check-ignore", "--no-index", "--", path, ok=(0, 1, 128)))
+
+
+def merge_file(git: Git, ours: str, base: str, theirs: str) -> bool:
+    """Merge line by line into the file `ours`, and say whether there was no conflict."""
+    labels = ("-L", "ours", "-L", "base", "-L", "theirs")
+    process = git.spawn("merge-file", *labels, ours, base, theirs)
+    # Its exit status is the number of conflicts.
+    git.finish(process, ok=tuple(range(128)))
+    return process.returncode == 0

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from gitlearn.core.events import Event
 from gitlearn.stores.index.snapshot import mask_of
-from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.ledger.reader import Events, up_to
 
 PREFIX = "d_"
 DEFAULT_CONFIDENCE = 0.8
@@ -37,12 +37,14 @@ class Decision:
     archived: bool
 
 
-def load(events: Events, ids: Iterable[str] | None = None, until: str = "9") -> dict[str, Decision]:
+def load(
+    events: Events, ids: Iterable[str] | None = None, until: str | None = None
+) -> dict[str, Decision]:
     """Some decisions or all, oldest first, as they stood at a time."""
     wanted = None if ids is None else list(ids)
-    decided = [e for e in events.of_type("decided", wanted) if e.at <= until and e.text("text")]
+    decided = [e for e in up_to(events.of_type("decided", wanted), until) if e.text("text")]
     subjects = None if wanted is None else [*wanted, *{e.run for e in decided if e.run}]
-    outcomes = latest_outcomes(e for e in events.of_type("outcome", subjects) if e.at <= until)
+    outcomes = latest_outcomes(up_to(events.of_type("outcome", subjects), until))
     archived = {event.subject for event in events.of_type("archived", wanted)}
     references = events.references(wanted, until)
     decisions: dict[str, Decision] = {}
@@ -84,6 +86,10 @@ def _decision(event: Event, outcome: Event | None, references: int, archived: bo
     )
 
 
+def any_logged(events: Events) -> bool:
+    return bool(events.db.value("SELECT 1 FROM decisions LIMIT 1"))
+
+
 def all_ids(events: Events) -> list[str]:
     return [id for (id,) in events.db.rows("SELECT id FROM decisions")]
 
@@ -104,7 +110,7 @@ def mask(events: Events, clone: str | None = None, *, current: bool = False) -> 
         return mask_of(number for (number,) in events.db.rows(query, clone, current)).hex()
 
     newest = events.db.value("SELECT max(n) FROM events")
-    if not events.db.value("SELECT 1 FROM decisions LIMIT 1"):
+    if not any_logged(events):
         return bytearray()
     return bytearray.fromhex(events.db.memo(f"decisions:{clone}:{current}", str(newest), compute))
 

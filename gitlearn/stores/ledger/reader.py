@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from gitlearn.adapters.git import objects
-from gitlearn.core.events import Event, parse_events
+from gitlearn.core.events import Event, EventType, parse_events
 from gitlearn.stores.index.database import Database
 from gitlearn.stores.index.terms import indexed
 from gitlearn.stores.ledger import ledger
@@ -16,6 +16,8 @@ from gitlearn.stores.workspace import Workspace
 
 # The most that a caller in a hurry reads, in bytes: about 2,000 events.
 QUICK_BYTES = 512 * 2**10
+_CHUNKS_AT_ONCE = 500
+_BEHIND = "The ledger has events that are not indexed yet: run `gitlearn index`."
 
 
 class Events:
@@ -43,24 +45,21 @@ class Events:
             self._take({name: ledger.read_spooled(ws, name) for name in names})
 
     def _read_ledger(self, ws: Workspace, tips: list[str], known: str, quick: bool) -> None:
-        sizes = {}
-        # Measuring a large backlog on every prompt would cost more than the prompt may.
-        if not (quick and self.db.recall("backlog")[0] == known + " ".join(tips)):
-            for tip in tips:
-                for row in ws.git.fields("ls-tree", "-r", "-l", "-z", "--full-tree", tip):
-                    head, path = row.split("\t", 1)
-                    _, kind, id, size = head.split()
-                    if kind == "blob" and ledger.is_chunk(path):
-                        sizes[id] = int(size)
-            unread = self._unread(sizes)
-            if not quick or sum(sizes[id] for id in unread) <= QUICK_BYTES:
-                for start in range(0, len(unread), 500):
-                    chunks = objects.read_objects(ws.git, unread[start : start + 500])
-                    self._take({id: parse_events(data) for id, data in chunks.items()})
-                self.db.remember("ledger", " ".join(tips), None)
-                return
-            self.db.remember("backlog", known + " ".join(tips), None)
-        ws.note("The ledger has events that are not indexed yet: run `gitlearn index`.")
+        backlog = known + " ".join(tips)
+        # A backlog that was too large is remembered, since even measuring it slows a prompt.
+        if quick and self.db.recall("backlog")[0] == backlog:
+            ws.note(_BEHIND)
+            return
+        sizes = _chunk_sizes(ws, tips)
+        unread = self._unread(sizes)
+        if quick and sum(sizes[id] for id in unread) > QUICK_BYTES:
+            self.db.remember("backlog", backlog, None)
+            ws.note(_BEHIND)
+            return
+        for start in range(0, len(unread), _CHUNKS_AT_ONCE):
+            chunks = objects.read_objects(ws.git, unread[start : start + _CHUNKS_AT_ONCE])
+            self._take({id: parse_events(data) for id, data in chunks.items()})
+        self.db.remember("ledger", " ".join(tips), None)
 
     def _take(self, chunks: dict[str, list[Event]]) -> None:
         applied: Counter[str] = Counter()
@@ -98,6 +97,11 @@ class Events:
             self.db.value("SELECT count(DISTINCT json_extract(data, '$.clone')) FROM events")
         )
 
+    def verdict_count(self) -> int:
+        """How many events say that a change was sent, settled or rejected. It only ever grows."""
+        query = "SELECT count(*) FROM events WHERE type IN ('sent', 'settled', 'rejected')"
+        return int(self.db.value(query))
+
     def select(self, where: str, *parameters: Any) -> list[Event]:
         """Oldest first, in the same order in every clone."""
         query = f"SELECT id, type, at, run, subject, data FROM events WHERE {where} ORDER BY at, id"
@@ -105,13 +109,13 @@ class Events:
         data = json.loads(f"[{','.join(row[5] for row in rows)}]")
         return [Event._make((*row[:5], values)) for row, values in zip(rows, data, strict=True)]
 
-    def of_type(self, type: str, subjects: Iterable[str] | None = None) -> list[Event]:
+    def of_type(self, type: EventType, subjects: Iterable[str] | None = None) -> list[Event]:
         if subjects is None:
             return self.select("type = ?", type)
         listed = json.dumps(list(subjects))
         return self.select("type = ? AND subject IN (SELECT value FROM json_each(?))", type, listed)
 
-    def in_run(self, run: str, type: str) -> list[Event]:
+    def in_run(self, run: str, type: EventType) -> list[Event]:
         return self.select("run = ? AND +type = ?", run, type)
 
     def applied_in(self, run: str) -> set[str]:
@@ -121,26 +125,52 @@ class Events:
         return dict(self.db.rows("SELECT id, times FROM applied"))
 
     def runs_with(
-        self, types: tuple[str, ...], subjects: list[str] | None = None, until: str = "9"
+        self,
+        types: tuple[EventType, ...],
+        subjects: list[str] | None = None,
+        until: str | None = None,
     ) -> Counter[str]:
-        """How many runs have an event of those types about each subject. No run is its own run."""
-        among = "" if subjects is None else "AND subject IN (SELECT value FROM json_each(?3))"
-        query = (
-            "SELECT subject, count(DISTINCT coalesce(run, id)) FROM events WHERE at <= ?1 "
-            f"AND type IN (SELECT value FROM json_each(?2)) {among} GROUP BY subject"
-        )
-        lists = [types] if subjects is None else [types, subjects]
-        return Counter(dict(self.db.rows(query, until, *map(json.dumps, lists))))
+        """How many runs have an event of those types about each subject.
 
-    def references(self, subjects: list[str] | None = None, until: str = "9") -> Counter[str]:
-        """Citations and lessons learned again. Being given to an agent is not one."""
+        An event that names no run counts as one run.
+        """
+        query = (
+            "SELECT subject, count(DISTINCT coalesce(run, id)) FROM events "
+            "WHERE at <= coalesce(?, at) AND type IN (SELECT value FROM json_each(?))"
+        )
+        parameters = [until, json.dumps(types)]
+        if subjects is not None:
+            query += " AND subject IN (SELECT value FROM json_each(?))"
+            parameters.append(json.dumps(subjects))
+        return Counter(dict(self.db.rows(f"{query} GROUP BY subject", *parameters)))
+
+    def references(
+        self, subjects: list[str] | None = None, until: str | None = None
+    ) -> Counter[str]:
+        """How often each was cited or learned again. Appearing in a prompt does not count."""
         return self.runs_with(("cited", "repeated"), subjects, until)
+
+
+def up_to(events: list[Event], until: str | None) -> list[Event]:
+    """The events that had happened by a time; all of them for None."""
+    if until is None:
+        return events
+    return [event for event in events if event.at <= until]
 
 
 def applied_ids(event: Event) -> list[str]:
     ids = event.data.get("ids")
     listed = ids if isinstance(ids, list) else [event.subject]
     return [id for id in listed if isinstance(id, str) and id.isprintable()]
+
+
+def _chunk_sizes(ws: Workspace, tips: list[str]) -> dict[str, int]:
+    sizes = {}
+    for tip in tips:
+        for path, id, size in objects.list_sizes(ws.git, tip):
+            if ledger.is_chunk(path):
+                sizes[id] = size
+    return sizes
 
 
 def _insert(db: Database, event: Event) -> bool:

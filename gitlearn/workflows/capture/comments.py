@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from gitlearn.adapters.forges.github import Comment, GitHub
+from gitlearn.adapters.forges.lookup import github_of
 from gitlearn.adapters.models.llm import Model
 from gitlearn.core.detect.comments import durable_rule, remembered
 from gitlearn.core.draft import Draft
@@ -26,7 +27,6 @@ from gitlearn.workflows import inputs
 from gitlearn.workflows import model_choice as models
 from gitlearn.workflows.capture.admission import Options, Skipped
 from gitlearn.workflows.capture.propose import Captured, propose
-from gitlearn.workflows.remote import sync
 
 HUNK_CHARACTERS = 2000
 _SYSTEM = f"""You decide whether a reviewer's `comment` states a rule for future work, or is only
@@ -149,7 +149,7 @@ def _moment(since: str) -> datetime:
 
 
 def _github(ws: Workspace) -> GitHub:
-    if github := sync.github_of(ws):
+    if github := github_of(ws.git, ws.remote):
         return github
     raise GitlearnError(
         "not-github",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, field, replace
 
+from gitlearn.adapters.git import config as git_config
 from gitlearn.adapters.git import worktree
 from gitlearn.core.decoding import decode
 from gitlearn.stores.workspace import Workspace
@@ -82,14 +83,13 @@ class Edits:
             for edit in files:
                 self._write(edit)
             for edit in config:
-                words = [edit.path, edit.after] if edit.after else ["--unset", edit.path]
-                self.ws.git.run("config", "--local", *words)
+                git_config.set_local(self.ws.git, edit.path, edit.after)
         named = [replace(edit, path=f"git config {edit.path}") for edit in config]
         return Written(files + named, list(dict.fromkeys(self.next_steps)))
 
     def _configured(self, key: str) -> str | None:
         """This repository's own value: a global one is not ours to change."""
-        return self.ws.git.text("config", "--local", "--get", key, ok=(0, 1)) or None
+        return git_config.local_value(self.ws.git, key)
 
     def _write(self, edit: Edit) -> None:
         if not os.path.isabs(edit.path):

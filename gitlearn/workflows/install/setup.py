@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gitlearn.adapters.configfiles import pre_commit
+from gitlearn.adapters.forges.lookup import forge_of
 from gitlearn.adapters.hosts import settings
 from gitlearn.core.config import CONFIG_PATH, WORKFLOWS, parse_config
 from gitlearn.core.errors import GitlearnError, UsageError
@@ -16,7 +17,6 @@ from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.inputs import choice
 from gitlearn.workflows.install.edits import Edits, Written
 from gitlearn.workflows.install.targets import CI_FILES, TARGETS, plan
-from gitlearn.workflows.remote import sync
 
 _ALIASES = {"solo": "local", "team": "pull-request"}
 _WORKFLOW_SETTING = re.compile(r"^(\ufeff?workflow[ \t]*:)[ \t]*[^\s#]*", re.M | re.I)
@@ -52,7 +52,7 @@ def detect(ws: Workspace) -> Detected:
         targets.append("pre-commit")
     if _uses_prettier(edits):
         targets.append("prettier")
-    if ws.remote and (forge := sync.forge_of(ws).kind) in CI_FILES:
+    if ws.remote and (forge := forge_of(ws.git, ws.remote).kind) in CI_FILES:
         targets.append(forge)
     config, _ = parse_config((edits.read(CONFIG_PATH) or "").encode())
     return Detected(targets, config.workflow)

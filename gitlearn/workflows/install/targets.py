@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 from gitlearn.adapters.configfiles import pre_commit
+from gitlearn.adapters.git import config as git_config
 from gitlearn.adapters.git.runner import Git
 from gitlearn.adapters.hosts import settings
 from gitlearn.core.errors import GitlearnError, UsageError
@@ -97,7 +98,7 @@ def _pre_commit(edits: Edits, remove: bool) -> list[str]:
 
 def _git_hooks(edits: Edits, remove: bool) -> list[str]:
     git = edits.ws.git
-    folder = os.path.normpath(os.path.join(git.root, git.text("rev-parse", "--git-path", "hooks")))
+    folder = git_config.hooks_folder(git)
     for name, line in _GIT_HOOKS.items():
         path = os.path.join(folder, name)
         present = edits.read(path)
@@ -115,8 +116,8 @@ def _git_hooks(edits: Edits, remove: bool) -> list[str]:
 
 
 def _serves_other_repositories(git: Git, folder: str) -> bool:
-    scope = git.text("config", "--show-scope", "core.hooksPath", ok=(0, 1))
-    return scope.startswith(("global", "system")) and not folder.startswith(git.root + os.sep)
+    shared = git_config.is_set_for_all_repositories(git, "core.hooksPath")
+    return shared and not folder.startswith(git.root + os.sep)
 
 
 def _hook_script(git: Git, folder: str, name: str) -> str:

@@ -67,9 +67,7 @@ def _reverts(
 ) -> dict[str, tuple[str, bool]]:
     """For each commit that a revert touched: the last to do so, and whether it is now undone."""
     tips = {tip, ws.head or tip}
-    found = log.messages(
-        ws.git, "--topo-order", "--fixed-strings", "--grep=This reverts commit", *tips, "--"
-    )
+    found = log.reverts(ws.git, tips)
     on_default = ws.head == refs.resolve(ws.git, f"refs/heads/{ws.default_branch}")
     targets: dict[str, list[str]] = {}
     verdicts: dict[str, tuple[str, bool]] = {}
@@ -82,7 +80,7 @@ def _reverts(
         ]
         for commit in list(named):
             if len(parents := graph.get(commit, (0, []))[1]) > 1:
-                named += ws.git.text("rev-list", parents[1], f"^{parents[0]}").split()
+                named += log.merged_by(ws.git, parents[0], parents[1])
         if not on_default and message.id not in graph:
             # A branch that may never merge can undo only its own work.
             named = [commit for commit in named if commit not in graph]
@@ -103,10 +101,9 @@ def citations(ws: Workspace, known: Container[str], moment: datetime, at: str) -
     tip = ws.mainline
     if tip is None:
         return
-    span = (f"-{MESSAGES_READ}", "--full-history", tip)
     specs = history.collection_specs(ws.trusted().layout)
-    managing = set(ws.git.text("rev-list", *span, *specs).split())
-    for message in log.messages(ws.git, *span, "--"):
+    managing = log.recent_touching(ws.git, tip, MESSAGES_READ, specs)
+    for message in log.recent_messages(ws.git, tip, MESSAGES_READ):
         if (
             message.id in managing
             or message.time > moment.timestamp()

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from gitlearn.adapters.git import refs
+from gitlearn.adapters.git import objects, refs
 from gitlearn.adapters.git.runner import GitError
 from gitlearn.core.errors import UsageError
 from gitlearn.core.events import Event
@@ -138,8 +138,8 @@ def _proposed(ws: Workspace, plan: Plan, dry_run: bool) -> list[Item]:
 
 
 def _pack(ws: Workspace) -> None:
-    counts = dict(line.split(": ", 1) for line in ws.git.text("count-objects", "-v").split("\n"))
-    if int(counts["count"]) >= LOOSE_OBJECTS or int(counts["size"]) >= LOOSE_KIBIBYTES:
-        # Packing is only thrift, and a concurrent `git gc` may be doing it already.
+    number, kibibytes = objects.count_loose(ws.git)
+    if number >= LOOSE_OBJECTS or kibibytes >= LOOSE_KIBIBYTES:
+        # Packing only saves space, and may fail because a `git gc` is doing it already.
         with suppress(GitError):
-            ws.git.run("repack", "-d", "-l", "-q", "--no-write-bitmap-index")
+            objects.pack_loose(ws.git)

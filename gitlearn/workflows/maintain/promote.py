@@ -10,7 +10,7 @@ from gitlearn.core.model import Change, Learning
 from gitlearn.core.relate.claims import claim_of
 from gitlearn.core.relate.pairs import related_pairs
 from gitlearn.core.text import count
-from gitlearn.workflows.browse import outcomes_of_learnings
+from gitlearn.stores.ledger.usage import outcomes_of_learnings
 from gitlearn.workflows.lint.rules.stale import Files, following_renames
 from gitlearn.workflows.maintain.plan import Plan, with_tier
 

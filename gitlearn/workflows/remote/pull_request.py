@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from gitlearn.adapters.forges import detect
 from gitlearn.adapters.forges.github import PullRequest
+from gitlearn.adapters.forges.lookup import forge_of, github_of
 from gitlearn.adapters.git import refs, remote
 from gitlearn.adapters.git.runner import GitError
 from gitlearn.core.errors import GitlearnError, UsageError
@@ -55,7 +56,7 @@ def send(
     dry_run: bool = False,
 ) -> Sent:
     """Replay changes onto the remote's default branch, so that no feature commit rides along."""
-    name = sync.require_remote(ws)
+    name = remote.require(ws.remote)
     branch = branch_of(ws)
     answer = {"replace": replace, "keep_both": keep_both}
     accept_reject.check_answer(**answer)
@@ -168,11 +169,11 @@ def _has_ended(ws: Workspace, tip: str, default: str, pulls: list[PullRequest]) 
 
 
 def _push(ws: Workspace, head: str, branch: str, title: str, body: str) -> str:
-    name = sync.require_remote(ws)
-    if sync.forge_of(ws).kind == "gitlab":
+    name = remote.require(ws.remote)
+    if forge_of(ws.git, ws.remote).kind == "gitlab":
         options = detect.gitlab_push_options(ws.default_branch or "", title, body)
         try:
-            return remote.push(ws.git, name, head, branch, [f"--push-option={o}" for o in options])
+            return remote.push(ws.git, name, head, branch, options)
         except GitError as error:
             if "push options" not in error.stderr:
                 raise
@@ -180,8 +181,8 @@ def _push(ws: Workspace, head: str, branch: str, title: str, body: str) -> str:
 
 
 def _open_pull(ws: Workspace, result: Sent, title: str, body: str, push_output: str) -> None:
-    base, found = ws.default_branch or "", sync.forge_of(ws)
-    github = sync.github_of(ws)
+    base, found = ws.default_branch or "", forge_of(ws.git, ws.remote)
+    github = github_of(ws.git, ws.remote)
     if github and github.has_token:
         try:
             result.url = github.publish(result.branch, base, title, body).url

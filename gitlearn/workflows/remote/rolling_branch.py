@@ -36,10 +36,9 @@ class RollingBranch:
         if not unseen or not self._is_behind():
             return
         parents = [self.head, self.default]
-        try:
-            tree = git.text("merge-tree", "--write-tree", *parents)
-        except GitError:
-            # A conflict, or git before 2.38. What then cannot be replayed is reported, and waits.
+        tree = objects.merged_tree(git, *parents)
+        if tree is None:
+            # `replay` reports each change that then does not fit, and leaves it pending.
             return
         self.head = objects.write_commit(git, tree, parents, f"Merge {self.ws.default_branch}\n")
 

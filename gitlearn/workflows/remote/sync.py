@@ -8,8 +8,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
 
-from gitlearn.adapters.forges import detect
-from gitlearn.adapters.forges.github import GitHub, PullRequest
+from gitlearn.adapters.forges.github import PullRequest
+from gitlearn.adapters.forges.lookup import github_of
 from gitlearn.adapters.git import refs, remote
 from gitlearn.adapters.git.runner import GitError
 from gitlearn.core.errors import GitlearnError
@@ -32,28 +32,6 @@ class Synced:
     pushed: bool = False
 
 
-def require_remote(ws: Workspace) -> str:
-    if ws.remote is None:
-        message = "This repository has no remote: add one with `git remote add origin URL`."
-        raise GitlearnError("no-remote", message)
-    return ws.remote
-
-
-def forge_of(ws: Workspace) -> detect.Forge:
-    name = require_remote(ws)
-    kind = ws.git.setting("forge")
-    # The address as written names the forge even when `insteadOf` sends git elsewhere.
-    written = detect.detect(ws.git.config.get(f"remote.{name}.url", ""), kind)
-    if written.kind != "other":
-        return written
-    return detect.detect(ws.git.text("remote", "get-url", "--", name), kind)
-
-
-def github_of(ws: Workspace) -> GitHub | None:
-    found = forge_of(ws)
-    return GitHub.connect(found, ws.git.setting("githubApi")) if found.kind == "github" else None
-
-
 def require_default(ws: Workspace) -> str:
     """Nothing is pushed without one: a forge makes the first branch that it gets the default."""
     if ws.default_commit is None:
@@ -64,7 +42,7 @@ def require_default(ws: Workspace) -> str:
 
 def fetch(ws: Workspace) -> dict[str, str]:
     """Fetch the default branch, the ledger and everyone's proposals, and return their tips."""
-    name = require_remote(ws)
+    name = remote.require(ws.remote)
     try:
         return _fetch(ws, name)
     except GitError as error:
@@ -86,7 +64,7 @@ def _fetch(ws: Workspace, name: str) -> dict[str, str]:
         remote.fetch(ws.git, name, wanted)
         ws.refresh()
         if default and ws.default_branch != default:
-            ws.git.run("symbolic-ref", prefix + "HEAD", prefix + default)
+            refs.point(ws.git, prefix + "HEAD", prefix + default)
     return {b: ws.refs[prefix + b].commit for b in wanted if prefix + b in ws.refs}
 
 
@@ -102,7 +80,7 @@ def sync(ws: Workspace, *, dry_run: bool = False) -> Synced:
 
 
 def _push_ledger(ws: Workspace) -> bool:
-    name, tries = require_remote(ws), 0
+    name, tries = remote.require(ws.remote), 0
     while commit := _unpushed_ledger(ws):
         tries += 1
         try:
@@ -161,7 +139,7 @@ def _awaited(ws: Workspace) -> dict[str, list[tuple[Sending, Change]]]:
 def pulls_of(ws: Workspace, branch: str) -> list[PullRequest]:
     """What the forge says of a branch, newest first. Settling can do without it."""
     try:
-        github = github_of(ws)
+        github = github_of(ws.git, ws.remote)
         return github.pulls(branch) if github and github.has_token else []
     except GitlearnError as error:
         ws.note(f"{error.message} Only git was consulted.")

@@ -1,0 +1,87 @@
+"""How learnings are used and how they fare, counted from the ledger."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from gitlearn.core.events import Event, EventType
+from gitlearn.core.model import Learning
+from gitlearn.stores.ledger import decisions
+from gitlearn.stores.ledger.reader import Events, up_to
+
+
+@dataclass(frozen=True)
+class Usage:
+    applied: int = 0
+    cited: int = 0
+    repeats: int = 0
+    successes: int = 0
+    failures: int = 0
+
+
+def usage(events: Events, learnings: list[Learning]) -> dict[str, Usage]:
+    applied = events.times_applied()
+    cited = events.runs_with(("cited",))
+    repeats = events.runs_with(("repeated",))
+    outcomes = outcomes_of_learnings(events)
+    return {
+        learning.id: Usage(
+            applied=learning.applied + applied.get(learning.id, 0),
+            cited=cited[learning.id],
+            repeats=repeats[learning.id],
+            successes=outcomes[learning.id]["success"],
+            failures=outcomes[learning.id]["failure"],
+        )
+        for learning in learnings
+    }
+
+
+def outcomes_of_learnings(
+    events: Events, since: dict[str, str] | None = None, until: str | None = None
+) -> dict[str, Counter[str]]:
+    """Each learning's successes and failures: its own, and those of the runs that cited it.
+
+    A run that only had the learning in its prompt does not count. `since` gives, for some ids,
+    the time from which to count.
+    """
+    recorded = up_to(events.of_type("outcome"), until)
+    of_runs = decisions.latest_outcomes(event for event in recorded if event.text("of") == "run")
+    # One outcome for each learning and run. The learning's own replaces that of the run.
+    counted: dict[tuple[str, str], Event] = {}
+    for citation in events.of_type("cited"):
+        if citation.run and citation.run in of_runs:
+            counted[citation.subject or "", citation.run] = of_runs[citation.run]
+    for event in recorded:
+        if event.text("of") != "run":
+            counted[event.subject or "", event.run or event.id] = event
+
+    since = since or {}
+    tally: dict[str, Counter[str]] = defaultdict(Counter)
+    for (id, _), event in counted.items():
+        if event.at > since.get(id, ""):
+            tally[id][event.text("result") or ""] += 1
+    return tally
+
+
+def by_week(events: Events, types: tuple[EventType, ...], weeks: int) -> dict[str, dict[str, int]]:
+    """The number of events of each type, by Monday, in the weeks that end with the newest event."""
+    query = (
+        "SELECT date(substr(at, 1, 10), 'weekday 0', '-6 days'), type, count(*) "
+        "FROM events GROUP BY 1, 2"
+    )
+    counts: dict[date, Counter[str]] = defaultdict(Counter)
+    for monday, type, number in events.db.rows(query):
+        # Another writer's event may have no valid date.
+        if monday and monday > "1970" and type in types:
+            counts[date.fromisoformat(monday)][type] = number
+    if not counts:
+        return {}
+    first, last = min(counts), max(counts)
+    table: dict[str, dict[str, int]] = {}
+    for back in reversed(range(weeks)):
+        day = last - timedelta(weeks=back)
+        if day >= first:
+            table[str(day)] = {type: counts[day][type] for type in types}
+    return table
