@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator
 
 from gitlearn.adapters import markup
+from gitlearn.core import markdown
 from gitlearn.core.decoding import split_front_matter
+from gitlearn.core.text import sentences
 
 # Headings, table rows, rulers, and lines that hold only a tag or an @import.
 _NOT_PROSE = re.compile(r"#{1,6}(?:\s|$)|\||[-=*_ ]+$|<[^<>]*>$|@\S+$|```|~~~")
@@ -22,8 +24,10 @@ def standing_rules(text: str) -> list[str]:
     statements = []
     for is_bullet, lines in _passages(text):
         plain = _BOLD.sub(r"\1", _LINK.sub(r"\1", " ".join(lines)))
-        sentences = markup.sentences(plain)
-        statements += [" ".join(sentences), *sentences] if is_bullet else sentences
+        parts = sentences(plain)
+        if is_bullet:
+            statements.append(" ".join(parts))
+        statements += parts
     return [statement for statement in dict.fromkeys(statements) if statement]
 
 
@@ -31,11 +35,11 @@ def _passages(text: str) -> Iterator[tuple[bool, list[str]]]:
     """The lines of each bullet (True) and paragraph (False)."""
     is_bullet, passage = False, list[str]()
     for line in [*_prose_lines(text), ""]:
-        bullet = markup.BULLET.match(line)
+        bullet = markdown.BULLET.match(line)
         if bullet or not line:
             yield is_bullet, passage
             is_bullet, passage = bool(bullet), []
-        passage.append(markup.unbulleted(line))
+        passage.append(markdown.unbulleted(line))
 
 
 def _prose_lines(text: str) -> list[str]:
@@ -43,6 +47,7 @@ def _prose_lines(text: str) -> list[str]:
     lines = markup.without_exported(rest.split("\n"))
     # Stripped first, so that a fence is seen however deep in a list it sits.
     lines = [line.lstrip("> \t").rstrip() for line in lines]
-    prose = ("" if code else line for line, code in zip(lines, markup.in_code(lines), strict=True))
+    fenced = markdown.in_code(lines)
+    prose = ("" if is_code else line for line, is_code in zip(lines, fenced, strict=True))
     visible = _COMMENT.sub("", "\n".join(prose)).split("\n")
     return ["" if _NOT_PROSE.match(line) else line for line in visible]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
 
 import click
@@ -33,7 +34,8 @@ def index_command(semantic: bool | None, as_json: bool) -> None:
 
 
 def _progress(blocks: list[list[int]]) -> Iterable[list[int]]:
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(blocks, "Embedding", console=Console(stderr=True), transient=True)
+    if not blocks or not sys.stderr.isatty():
+        yield from blocks
+        return
+    with click.progressbar(blocks, label="Embedding", file=sys.stderr) as bar:
+        yield from bar

@@ -6,12 +6,15 @@ import re
 from datetime import date, datetime, timezone
 
 TITLE_LENGTH = 72
+CODE_SPAN = r"``(?:[^`\n]|`(?!`)){1,500}``|`[^`\n]+`"
 # A mark that ends a sentence if a space follows: not the dot of an abbreviation.
-FULL_STOP = (
+_FULL_STOP = (
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\bcf)(?<!\bincl)(?<!\bapprox)"
     r"(?<!\bz\.B)(?<!\bz\. B)(?<!\bd\.h)(?<!\bd\. h)(?<!\bbzw)(?<!\bggf)(?<!\busw)"
     r"(?<!\bp\. e[jx])(?!(?<=\b[zdp])\. (?:B|h|e[jx])\.)[.!?]"
 )
+# Closing emphasis, quotes and brackets belong to the sentence that they follow.
+_SENTENCE_END = rf"{_FULL_STOP}[*_\"')]{{0,3}}(?=\s|$)|[。！？]|$"
 _DATE_FORMATS = (
     *("%Y %m %d", "%Y%m%d", "%Y年%m月%d日", "%d %m %Y", "%m %d %Y"),
     *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"),
@@ -37,25 +40,59 @@ def line_ending(text: str) -> str:
 def uncapitalised(text: str) -> str:
     """A sentence as a later clause. `I`, and names in capitals, stay as they are."""
     first, space, rest = text.partition(" ")
-    return (first.lower() if first.istitle() and first != "I" else first) + space + rest
+    if first.istitle() and first != "I":
+        first = first.lower()
+    return first + space + rest
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
+def sentences(text: str) -> list[str]:
+    """The sentences of a paragraph, each on one line. Code spans are never split."""
+    line = one_line(text)
+    masked = re.sub(CODE_SPAN, lambda span: "x" * len(span[0]), line)
+    return [line[span] for span in sentence_spans(masked)]
+
+
+def sentence_spans(line: str) -> list[slice]:
+    """Where each sentence of a single-spaced line is. First mask whatever must not be split."""
+    spans = []
+    start = 0
+    for end in re.finditer(_SENTENCE_END, line):
+        if line.startswith(" ", start):
+            start += 1
+        if start < end.end():
+            spans.append(slice(start, end.end()))
+        start = end.end()
+    return spans
+
+
 def derive_title(body: str) -> str:
     """The first sentence, or its first clause if that is long."""
-    prose = [line for line in body.splitlines() if not re.match(r"\s*(```|~~~|<!--|$)", line)]
-    paragraph = body[body.index(prose[0]) :].split("\n\n")[0][:1000] if prose else body[:1000]
-    opening = re.split(r"\n\s*(?:[-*+] |\d+\. |```|~~~)", paragraph)[0]
-    line = one_line(re.sub(r"^\s*(?:#+|[-*+>]|\d+\.)\s+", "", opening))
-    sentence = re.split(rf"{FULL_STOP}(?:\s|$)|[。！？]", line)[0]
+    line = _opening_line(body)
+    # Stored headings are compared with this title, so it ends at a bare stop even inside code.
+    sentence = re.split(rf"{_FULL_STOP}(?:\s|$)|[。！？]", line)[0]
     if len(sentence) > TITLE_LENGTH:
         clause = re.split(r"[;:] | [-–—] |,? (?:because|since|so that) | \(|[；，]", sentence)[0]
-        sentence = clause if len(clause) >= TITLE_LENGTH // 3 else sentence
+        if len(clause) >= TITLE_LENGTH // 3:
+            sentence = clause
     title = one_line(sentence.rstrip(": ") or line, TITLE_LENGTH)
-    return title + "`" if title.count("`") % 2 and title.endswith("…") else title
+    if title.endswith("…") and title.count("`") % 2:
+        title += "`"  # Close the code span that was cut short.
+    return title
+
+
+def _opening_line(body: str) -> str:
+    """The first paragraph as one line, without its marker or a list or code block that follows."""
+    paragraph = body
+    for line in body.splitlines():
+        if not re.match(r"\s*(```|~~~|<!--|$)", line):
+            paragraph = body[body.index(line) :].split("\n\n")[0]
+            break
+    opening = re.split(r"\n\s*(?:[-*+] |\d+\. |```|~~~)", paragraph[:1000])[0]
+    return one_line(re.sub(r"^\s*(?:#+|[-*+>]|\d+\.)\s+", "", opening))
 
 
 def slug(text: str, limit: int = 40) -> str:

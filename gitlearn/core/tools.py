@@ -2,35 +2,45 @@
 
 from __future__ import annotations
 
-_FAMILIES = [
-    frozenset(family.split())
-    for family in (
-        "npm pnpm yarn bun deno",
-        "npx pnpx bunx",
-        "node bun deno tsx ts-node",
-        "pip pip3 uv poetry pipenv pdm conda mamba micromamba pipx hatch",
-        "python python2 python3 py",
-        "pytest unittest nose tox nox",
-        "jest vitest mocha",
-        "black ruff flake8 pylint isort yapf",
-        "mypy pyright",
-        "eslint prettier biome oxlint",
-        "webpack vite rollup esbuild",
-        "make gmake just task ninja",
-        "gradle gradlew mvn mvnw maven",
-        "bazel bazelisk",
-        "gcc clang cc g++ clang++",
-        "docker podman nerdctl docker-compose podman-compose",
-        "terraform tofu",
-        "apt apt-get dnf yum apk brew",
-        "sh bash zsh",
-        "curl wget",
-        "grep rg ripgrep",
-        "playwright cypress selenium puppeteer",
-    )
-]
-TOOLS = frozenset[str]().union(*_FAMILIES)
+from typing import NamedTuple
+
+
+class _Family(NamedTuple):
+    rivals: str = ""
+    """A project picks one of these, so a rule for one conflicts with a rule for another."""
+    others: str = ""
+    """These can do the same work, but may be used side by side or are also ordinary words."""
+
+
+_FAMILIES = (
+    _Family(rivals="npm yarn pnpm bun", others="deno"),
+    _Family(rivals="pip uv poetry pipenv conda", others="pip3 pdm mamba micromamba pipx hatch"),
+    _Family(rivals="pytest unittest", others="nose tox nox"),
+    _Family(rivals="jest vitest mocha"),
+    _Family(rivals="maven gradle", others="gradlew mvn mvnw"),
+    _Family(others="npx pnpx bunx"),
+    _Family(others="node bun deno tsx ts-node"),
+    _Family(others="python python2 python3 py"),
+    _Family(others="black ruff flake8 pylint isort yapf"),
+    _Family(others="mypy pyright"),
+    _Family(others="eslint prettier biome oxlint"),
+    _Family(others="webpack vite rollup esbuild"),
+    _Family(others="make gmake just task ninja"),
+    _Family(others="bazel bazelisk"),
+    _Family(others="gcc clang cc g++ clang++"),
+    _Family(others="docker podman nerdctl docker-compose podman-compose"),
+    _Family(others="terraform tofu"),
+    _Family(others="apt apt-get dnf yum apk brew"),
+    _Family(others="sh bash zsh"),
+    _Family(others="curl wget"),
+    _Family(others="grep rg ripgrep"),
+    _Family(others="playwright cypress selenium puppeteer"),
+)
+_MEMBERS = [frozenset(family.rivals.split() + family.others.split()) for family in _FAMILIES]
+
+TOOLS = frozenset[str]().union(*_MEMBERS)
+RIVAL_TOOLS = tuple(tuple(family.rivals.split()) for family in _FAMILIES if family.rivals)
 
 
 def interchangeable(one: str, other: str) -> bool:
-    return any(one in family and other in family for family in _FAMILIES)
+    return any(one in members and other in members for members in _MEMBERS)

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitlearn.adapters import markup
 from gitlearn.adapters.rulefiles import read_rules
+from gitlearn.core import markdown
 from gitlearn.core.errors import GitlearnError
 
 AGENTS = """\
@@ -245,4 +245,4 @@ PIECES += ["Use uv", ":", "**", "<!--", "-->", "<div>", "[a]: b", "2026-01-02", 
 def test_any_markdown_gives_storable_bodies(name, pieces):
     for body in bodies(name, "".join(pieces)):
         assert body
-        assert markup.storable(body) == body
+        assert markdown.storable(body) == body

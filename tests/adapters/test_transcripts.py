@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gitlearn.adapters.transcripts import read_stream, read_text, read_transcript, recorder, source
+from gitlearn.adapters.transcripts import read_stream, read_transcript, recorder, source
 from gitlearn.core.detect.command_fixes import error_fixes
 from gitlearn.core.detect.corrections import corrections
 from gitlearn.core.errors import GitlearnError
@@ -15,6 +15,10 @@ GUIDELINES = "## Learned Guidelines\n\nFollow these.\n\n- [3f9a1c07] **UTC** (ti
 REJECTION = "The user doesn't want to proceed with this tool use. To proceed, the user said:\n"
 CHAT = [{"role": "user", "content": "Always use UTC."}, {"role": "assistant", "content": "好"}]
 SAID = [("person", "Always use UTC."), ("agent", "好")]
+
+
+def read_text(text):
+    return read_stream(io.BytesIO(text.encode()), "session")
 
 
 def jsonl(*records):

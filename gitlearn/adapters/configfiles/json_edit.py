@@ -7,6 +7,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from gitlearn.core.text import line_ending
+
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"\s*")
 _COLON = re.compile(r"\s*:\s*")
@@ -25,7 +27,7 @@ def rewrite(text: str, value: dict[str, Any]) -> str:
     start, end = text.index("{"), text.rindex("}") + 1
     indented = re.search(r"\n([ \t]+)\S", text)
     step = indented[1] if indented else "  "
-    eol = "\r\n" if "\r\n" in text else "\n"
+    eol = line_ending(text)
     return text[:start] + _patch(text[start:end], value, eol, step) + text[end:]
 
 
@@ -56,7 +58,7 @@ def _dump(value: Any, gap: str, step: str) -> str:
     """A new value, on one line unless its neighbours have a line each."""
     if "\n" not in gap or not _holds_object(value):
         return json.dumps(value, ensure_ascii=False)
-    line_start = ("\r\n" if "\r\n" in gap else "\n") + gap.rpartition("\n")[2]
+    line_start = line_ending(gap) + gap.rpartition("\n")[2]
     inner = line_start + step
     if isinstance(value, dict):
         parts = [f"{json.dumps(key)}: {_dump(item, inner, step)}" for key, item in value.items()]

@@ -12,6 +12,7 @@ import yaml
 
 from gitlearn.core.decoding import load_yaml
 from gitlearn.core.errors import GitlearnError
+from gitlearn.core.text import line_ending
 
 CONFIG = ".pre-commit-config.yaml"
 _BLOCK = re.compile(r"^[ \t]*# gitlearn:begin.*?# gitlearn:end[^\n]*\n?", re.M | re.S)
@@ -23,7 +24,7 @@ def with_hooks(text: str, block: str) -> str:
     repos = _repos(text)
     if _has_hooks(repos):
         return text
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = line_ending(text)
     bom = "\ufeff" if text.startswith("\ufeff") else ""
     body = text.removeprefix(bom) or _NEW_FILE
     if not body.endswith("\n"):

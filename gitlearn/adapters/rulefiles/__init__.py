@@ -10,6 +10,7 @@ from gitlearn.adapters import markup
 from gitlearn.adapters.rulefiles import bullets, front_matter, logs, mulch
 from gitlearn.adapters.rulefiles.outline import Section, outline, select
 from gitlearn.adapters.rulefiles.result import LeftOut, Rules
+from gitlearn.core import markdown
 from gitlearn.core.errors import GitlearnError
 
 __all__ = ["LeftOut", "Rules", "read_rules"]
@@ -22,7 +23,7 @@ _RULE_NAME = re.compile(r"\.mdc\b|\.instructions\.md")
 
 def read_rules(name: str, text: str, section: str | None = None) -> Rules:
     """The entries in the file at repo-relative path `name`, and what was left out of them."""
-    lines = markup.split_lines(text)
+    lines = markdown.split_lines(text)
     if ".jsonl" in name.lower() or re.match(r'\s*\{\s*"', "\n".join(lines)):
         if section is not None:
             raise GitlearnError(

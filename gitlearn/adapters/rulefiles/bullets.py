@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from gitlearn.adapters import markup
 from gitlearn.adapters.rulefiles import wording
 from gitlearn.adapters.rulefiles.outline import Block, Section
 from gitlearn.adapters.rulefiles.result import Rules
-from gitlearn.core.text import derive_title
+from gitlearn.core import markdown
+from gitlearn.core.text import derive_title, sentences
 
 _REASONS = {
     "block_code": "code",
@@ -64,7 +64,7 @@ class _Reader:
         return False
 
     def introduced(self, intro: Block, bullets: Block) -> None:
-        *earlier, lead = markup.sentences(_unwrap(intro.text))
+        *earlier, lead = sentences(_unwrap(intro.text))
         if earlier:
             self.prose(replace(intro, text=" ".join(earlier)))
         lead = lead.replace("**", "") if _BOLD_LEAD.fullmatch(lead) else lead
@@ -95,7 +95,7 @@ class _Reader:
             return "empty"
         if wording.instructs(text) or wording.instructs(lead):
             return None
-        lines = [markup.unbulleted(line) for line in text.split("\n")]
+        lines = [markdown.unbulleted(line) for line in text.split("\n")]
         if all(_LINK.match(line) for line in lines[1:] or lines):
             return "a link"
         if _PATH.match(text) and not wording.is_firm(self.section.heading):
@@ -156,7 +156,7 @@ def _own_title(text: str, body: str) -> str | None:
 
 
 def _starts_block(line: str) -> bool:
-    return bool(_BLOCK_START.match(line) or markup.BULLET.match(line))
+    return bool(_BLOCK_START.match(line) or markdown.BULLET.match(line))
 
 
 def _unwrap(text: str) -> str:

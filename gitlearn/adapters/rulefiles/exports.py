@@ -11,8 +11,10 @@ from collections.abc import Sequence
 from gitlearn.adapters import markup
 from gitlearn.adapters.markup import is_export
 from gitlearn.adapters.rulefiles.globs import from_gitignore
+from gitlearn.core import markdown
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.model import Learning
+from gitlearn.core.text import line_ending
 
 __all__ = ["TARGETS", "export_files", "export_folder", "is_export", "with_block"]
 
@@ -46,7 +48,7 @@ def export_files(target: str, learnings: Sequence[Learning]) -> dict[str, str]:
 
 def with_block(existing: str, learnings: Sequence[Learning]) -> str:
     """An AGENTS.md with gitlearn's block replaced or appended, and the rest untouched."""
-    eol = "\r\n" if "\r\n" in existing else "\n"
+    eol = line_ending(existing)
     block = _block(learnings).replace("\n", eol)
     if span := _block_span(existing):
         return existing[: span[0]] + block + existing[span[1] :]
@@ -57,7 +59,7 @@ def with_block(existing: str, learnings: Sequence[Learning]) -> str:
 
 
 def _block_span(text: str) -> tuple[int, int] | None:
-    lines = markup.split_lines(text)
+    lines = markdown.split_lines(text)
     found = markup.markers(lines)
     if [marker for _, marker in found] == [markup.BEGIN, markup.END]:
         raw = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
@@ -72,7 +74,7 @@ def _block_span(text: str) -> tuple[int, int] | None:
             f"AGENTS.md has unbalanced gitlearn markers (line {numbers}): "
             f"keep one {markup.BEGIN} followed by one {markup.END}.",
         )
-    if fence := markup.open_fence(lines):
+    if fence := markdown.open_fence(lines):
         raise GitlearnError(
             "markers", f"AGENTS.md ends inside a code block: close it with {fence} and try again."
         )
@@ -89,12 +91,12 @@ def _block(learnings: Sequence[Learning]) -> str:
 def _bullet(learning: Learning) -> str:
     item = "-" + textwrap.indent(_rule(learning, show_scope=bool(learning.paths)), "  ")[1:]
     # Claude Code and Gemini follow imports in an AGENTS.md too.
-    return markup.without_imports(markup.storable(item))
+    return markup.without_imports(markdown.storable(item))
 
 
 def _file(target: str, learning: Learning) -> str:
     excludes = any(pattern.startswith("!") for pattern in learning.paths)
-    rule = markup.storable(_rule(learning, show_scope=excludes))
+    rule = markdown.storable(_rule(learning, show_scope=excludes))
     if target == "claude":
         rule = markup.without_imports(rule)
     fields = _front_matter(target, from_gitignore(learning.paths))
@@ -119,7 +121,7 @@ def _rule(learning: Learning, *, show_scope: bool) -> str:
     if show_scope:
         label += f" (for {', '.join(f'`{pattern}`' for pattern in learning.paths)})"
     label = " ".join(label.split())
-    if not learning.has_own_title and not markup.in_code([learning.text.partition("\n")[0]])[0]:
+    if not learning.has_own_title and not markdown.in_code([learning.text.partition("\n")[0]])[0]:
         text = f"{label} {learning.text}"
     else:
         text = f"{label} {learning.title}\n\n{learning.body}"

@@ -5,10 +5,11 @@ from __future__ import annotations
 import datetime
 import re
 
-from gitlearn.adapters import markup
 from gitlearn.adapters.rulefiles import bullets, wording
 from gitlearn.adapters.rulefiles.outline import Section
 from gitlearn.adapters.rulefiles.result import Rules
+from gitlearn.core import markdown
+from gitlearn.core.text import sentences
 
 _DATE = re.compile(r"(?<!\d)(\d{4})[-/]?(\d\d)[-/]?(\d\d)(?!\d)")
 _DAY = r"[\[(]?\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d[\d:]*Z?)?[\])]?"
@@ -72,7 +73,7 @@ def _read_entry(section: Section, parts: list[Section], rules: Rules) -> None:
             rules.leave_out(part.line, " ".join(block.text for block in part.blocks), "metadata")
         elif (text := _text(part, rules)) and name == "summary":
             # Beside a serial number, the heading holds only a kind, such as "correction".
-            title = title if " " in title else markup.sentences(text)[0]
+            title = title if " " in title else sentences(text)[0]
             passages.append(text)
         elif text:
             passages.append(f"**{part.heading.strip('*:')}:**\n\n{text}")
@@ -80,7 +81,7 @@ def _read_entry(section: Section, parts: list[Section], rules: Rules) -> None:
     if not body and not wording.instructs(title):
         rules.leave_out(section.line, section.heading, "a heading with nothing under it")
         return
-    if title and markup.BULLET.match(body):
+    if title and markdown.BULLET.match(body):
         body = f"{title}:\n\n{body}"  # Bare notes do not say what they are about.
     category = wording.category(f"{title}: {body}")
     rules.add(

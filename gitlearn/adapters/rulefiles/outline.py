@@ -12,7 +12,7 @@ from typing import Any
 
 from mistune import BlockParser, BlockState
 
-from gitlearn.adapters import markup
+from gitlearn.core import markdown
 from gitlearn.core.errors import GitlearnError
 
 # Prompts are often wrapped in tags and banners, which Markdown would join to the text beside them.
@@ -40,7 +40,7 @@ class Block:
                 starts += [index] if index else []
                 content_column = marker.end() + 1
         for start, end in pairwise([*starts, len(lines)]):
-            first = markup.unbulleted(lines[start])
+            first = markdown.unbulleted(lines[start])
             rest = textwrap.dedent("\n".join(lines[start + 1 : end]))
             yield Block("item", self.line + start, f"{first}\n{rest}".strip())
 
@@ -102,7 +102,7 @@ def outline(lines: list[str]) -> list[Section]:
 def _blocks(lines: list[str]) -> Iterator[tuple[dict[str, Any], Block]]:
     lines = [
         "" if not line.strip() or (not code and _WRAPPER.fullmatch(line.rstrip())) else line
-        for line, code in zip(lines, markup.in_code(lines), strict=True)
+        for line, code in zip(lines, markdown.in_code(lines), strict=True)
     ]
     state = _State()
     state.process("\n".join(lines) + "\n")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from gitlearn.adapters.markup import storable
 from gitlearn.core.draft import Draft
+from gitlearn.core.markdown import storable
 
 EXCERPT_LENGTH = 80
 

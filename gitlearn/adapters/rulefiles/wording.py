@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from gitlearn.adapters import markup
+from gitlearn.core.text import CODE_SPAN, sentences
 
 _VERBS = """
 add aim apply ask assume avoid be bump call catch check choose clean commit confirm consider convert
@@ -58,19 +58,19 @@ _ABOUT_ITSELF = re.compile(
 
 def plain(text: str) -> str:
     """One lower-case line without emphasis or leading symbols, each code span as a word."""
-    text = markup.CODE_SPAN.sub("code", " ".join(text.split())).replace("*", "")
+    text = re.sub(CODE_SPAN, "code", " ".join(text.split())).replace("*", "")
     return re.sub(r"^[\W_]+", "", text).casefold()
 
 
 def instructs(text: str) -> bool:
     """Whether any sentence tells its reader what to do."""
-    parts = (plain(sentence) for sentence in markup.sentences(text))
+    parts = (plain(sentence) for sentence in sentences(text))
     return any(_MODAL.search(part) or _IMPERATIVE.search(part) for part in parts)
 
 
 def is_signpost(text: str) -> bool:
     """Whether it opens by introducing the file, or by pointing at another instruction file."""
-    return any(_ABOUT_ITSELF.search(first.casefold()) for first in markup.sentences(text)[:1])
+    return any(_ABOUT_ITSELF.search(first.casefold()) for first in sentences(text)[:1])
 
 
 def is_firm(text: str) -> bool:

@@ -37,15 +37,9 @@ def read_stream(stream: BinaryIO, name: str) -> Run:
         text.detach()
 
 
-def read_text(text: str) -> Run:
-    """Read what is known to be text, such as a command's output. Nothing is refused."""
-    return _read(io.StringIO(text.removeprefix("\ufeff"), newline=None), None)
-
-
-def _read(stream: TextIO, name: str | None) -> Run:
+def _read(stream: TextIO, name: str) -> Run:
     source, recorder = Source(stream), Recorder()
-    if name is not None:
-        _refuse_binary(source.buffer, name)
+    _refuse_binary(source.buffer, name)
     found = records.find(source)
     if found is None:
         plain.read(source.lines(), recorder)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from gitlearn.adapters.transcripts.recorder import TOOL_CHARS, Call, Recorder, clean, clip
 from gitlearn.core.detect.failures import looks_failed
-from gitlearn.core.detect.own_words import fence_after
+from gitlearn.core.markdown import fence_after
 from gitlearn.core.transcript import INJECTED_TAGS
 
 _ROLES = {
@@ -37,14 +37,17 @@ def read(lines: Iterable[str], recorder: Recorder) -> None:
     for line in lines:
         if "\x1b" in line:
             line = clean(line)
-        was_fenced, fence = fence, fence_after(line, fence)
+        was_fenced = bool(fence)
+        fence = fence_after(line, fence, chat=True)
         if closing_tag:
             # Labels and commands in injected context are only examples.
-            fence, closing_tag = "", "" if closing_tag in line else closing_tag
+            fence = ""
+            if closing_tag in line:
+                closing_tag = ""
         elif not was_fenced and (label := _LABEL.match(line)):
             speaker.start(_ROLES[label[label.lastindex or 0].lower()])
             line = line[label.end() :]
-            fence = fence_after(line, "")
+            fence = fence_after(line, "", chat=True)
         elif line.startswith("$ ") and speaker.can_run(fenced=bool(fence)):
             speaker.start("tool", line[2:].strip())
             continue

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gitlearn.core.detect.cues import FUTURE
-from gitlearn.core.text import FULL_STOP, uncapitalised
+from gitlearn.core.markdown import in_code
+from gitlearn.core.text import sentence_spans, uncapitalised
 from gitlearn.core.transcript import strip_injected
 
 # Anything longer is not a rule, and the limit keeps every cue's search cheap.
 _MAX_SENTENCE_CHARS = 500
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,}|\"\"\"(?!.*\"\"\"))")
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(details|blockquote|pre)>.*?(?:</\1>|\Z)", re.S)
 _LIST_MARKER = re.compile(r" {0,6}(?:[-*•]|\d{1,2}[.)]) +")
 _PASTED = re.compile(
@@ -30,7 +30,6 @@ _QUOTED = re.compile(
     r"`[^`]{1,400}`|\"[^\"]{1,400}\"|“[^“”]{1,400}”|„[^„“]{1,400}“|«[^«»]{1,400}»"
     r"|「[^「」]{1,400}」|(?<!\w)['‘][^'‘’]{1,400}['’](?!\w)"
 )
-_SENTENCE_END = re.compile(rf"{FULL_STOP}\)?(?=\s|$)|[。！？]|$")
 # A line break, written as a tab, where the sentence plainly goes on.
 _UNFINISHED = re.compile(
     r"(?:,|\b(?:the|an?|to|of|with|for|and|or|not|use|always|never|before|after|than))\t"
@@ -54,21 +53,11 @@ class Sentence:
         return Sentence(self.text[part], self.masked[part])
 
 
-def fence_after(line: str, fence: str) -> str:
-    """The code fence that is open after this line, given the one open before it."""
-    if fence:
-        mark = line.strip()
-        return "" if mark.startswith(fence) and not mark.strip(fence[0]) else fence
-    opening = _FENCE.match(line, 0, 200)
-    return opening[1] if opening else ""
-
-
 def unfenced_lines(text: str) -> Iterator[str]:
     """Every line, with those of code fences and hidden or quoting HTML left empty."""
-    fence = ""
-    for line in _HIDDEN.sub("", strip_injected(text.removeprefix("\ufeff"))).splitlines():
-        was_open, fence = fence, fence_after(line, fence)
-        yield "" if was_open or fence else line.rstrip()
+    lines = _HIDDEN.sub("", strip_injected(text.removeprefix("\ufeff"))).splitlines()
+    for line, is_code in zip(lines, in_code(lines, chat=True), strict=True):
+        yield "" if is_code else line.rstrip()
 
 
 def paragraphs(text: str) -> Iterator[list[Sentence]]:
@@ -76,13 +65,9 @@ def paragraphs(text: str) -> Iterator[list[Sentence]]:
     for paragraph in _own_paragraphs(text):
         paragraph = re.sub(r"(?<![\w/`*])\*\*([^*`/]{1,400})\*\*", r"\1", paragraph)
         masked = _QUOTED.sub(lambda quote: "_" * len(quote[0]), paragraph).replace("’", "'")
-        sentences, start = [], 0
-        for end in _SENTENCE_END.finditer(masked):
-            start += masked[start : start + 1] == " "
-            if 0 < end.end() - start <= _MAX_SENTENCE_CHARS:
-                sentences.append(Sentence(paragraph, masked)[start : end.end()])
-            start = end.end()
-        yield sentences
+        whole = Sentence(paragraph, masked)
+        sentences = [whole[span] for span in sentence_spans(masked)]
+        yield [sentence for sentence in sentences if len(sentence.text) <= _MAX_SENTENCE_CHARS]
 
 
 def _own_paragraphs(text: str) -> Iterator[str]:

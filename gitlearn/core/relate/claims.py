@@ -27,6 +27,10 @@ class Claim:
             self.subject = self.terms - self.choices | {topics()[term] for term in self.choices}
         self.opening, self.opens_with_denial = _opening(self.words)
 
+    @property
+    def first_term(self) -> str:
+        return next((word.term for word in self.words if word.term), "")
+
     @cached_property
     def may_deny(self) -> bool:
         """A quick test that spares most texts the search for their stances."""

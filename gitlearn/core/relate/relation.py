@@ -13,7 +13,18 @@ from gitlearn.core.relate import contrasts, wordlists
 from gitlearn.core.relate.claims import Claim, claim_of
 from gitlearn.core.relate.words import same_text, text_key
 
-__all__ = ["VERBS", "Relation", "RelationKind", "least_overlap", "relate", "same_text", "text_key"]
+__all__ = [
+    "VERBS",
+    "Relation",
+    "RelationKind",
+    "differ_in_first_term",
+    "least_overlap",
+    "relate",
+    "same_text",
+    "search_keys",
+    "terms_of",
+    "text_key",
+]
 
 RelationKind = Literal["duplicate", "conflict", "similar"]
 
@@ -43,6 +54,25 @@ def least_overlap(size: int, duplicate_overlap: float) -> float:
     It rises with length, because long rules share the stock phrases in which reasons are given.
     """
     return min(duplicate_overlap, 0.2 if size <= _SHORT else 0.27 if size <= _LONG else 1 / 3)
+
+
+def search_keys(text: str) -> tuple[str, frozenset[str]]:
+    """What to index a text by: a key that its copies share, and terms that related texts share."""
+    claim = claim_of(text)
+    return claim.key, claim.subject
+
+
+def terms_of(text: str) -> frozenset[str]:
+    """The stems of the words that say what a text is about."""
+    return claim_of(text).terms
+
+
+def differ_in_first_term(text: str, other: str) -> bool:
+    """Whether `text` adds only its opening word to `other`: "encrypt backups", "sign backups"."""
+    ours, theirs = claim_of(text), claim_of(other)
+    if not ours.first_term.isalpha() or theirs.first_term in ours.terms:
+        return False
+    return ours.terms - theirs.terms == {ours.first_term}
 
 
 def relate(a: str, b: str, duplicate_overlap: float = 0.6) -> Relation | None:

@@ -49,8 +49,10 @@ def read(chunk: str) -> tuple[Word, ...]:
 @lru_cache(maxsize=65536)
 def _word(written: str, quoted: bool) -> Word:
     key = fold(written)
+    text = key
     # French joins an article or "ne" to the next word.
-    text = key[1:] if written[:2].lower() in ("n'", "l'", "d'") else key
+    if written[:2].lower() in ("n'", "l'", "d'"):
+        text = key[1:]
     if is_stop(text):
         return Word(text, _ROLES.get(text, "stop"))
     role = _ROLES.get(text, "term")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from gitlearn.core.tools import RIVAL_TOOLS
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -156,9 +158,8 @@ SYNONYMS = _groups("""
 """)
 
 # Choices that exclude each other for one purpose.
-RIVALS = _groups("""
-    tabs spaces, npm yarn pnpm bun, pip uv poetry pipenv conda, pytest unittest, maven gradle,
-    jest vitest mocha, camelcase pascalcase snake kebab, rebase squash, stdout stderr,
+RIVALS = RIVAL_TOOLS + _groups("""
+    tabs spaces, camelcase pascalcase snake kebab, rebase squash, stdout stderr,
     sync async, single double, lowercase uppercase, absolute relative, singular plural, == ===
 """)
 

@@ -48,7 +48,8 @@ def fold(word: str) -> str:
     """A word without its case, which only a short option such as `-F` keeps."""
     if word[0] == "-" and word[1:2] != "-":
         return word
-    return word.casefold().replace("'", "")
+    # Apostrophes are dropped, unless they are the whole word, as in "escape `'`".
+    return word.casefold().replace("'", "") or word
 
 
 def is_stop(word: str) -> bool:

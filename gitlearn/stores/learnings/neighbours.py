@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from gitlearn.adapters.git import refs
 from gitlearn.core.model import Learning
-from gitlearn.core.relate.claims import claim_of
 from gitlearn.core.relate.meaning import is_close
-from gitlearn.core.relate.relation import Relation, relate
+from gitlearn.core.relate.relation import Relation, relate, search_keys
 from gitlearn.stores.index import search
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.index.vectors import INLINE_LIMIT, Vectors, text_of
@@ -52,8 +51,8 @@ class Neighbours:
         self._holders: dict[str, list[int]] = defaultdict(list)
 
     def add(self, learning: Learning, state: str, reason: str | None = None) -> None:
-        claim = claim_of(learning.text)
-        for term in (claim.key, *claim.subject):
+        key, terms = search_keys(learning.text)
+        for term in (key, *terms):
             self._holders[term].append(len(self.others))
         self.states.setdefault(learning.id, state)
         self.others.append((learning, state, reason))
@@ -113,9 +112,9 @@ class Neighbours:
             yield (other, state, None), cosines.get(number, 0)
 
     def _added(self, learning: Learning) -> Iterator[tuple[Known, float]]:
-        claim = claim_of(learning.text)
-        shared = Counter(chain.from_iterable(self._holders.get(t, ()) for t in claim.subject))
-        copies = self._holders.get(claim.key, [])[:SHORTLIST]
+        key, terms = search_keys(learning.text)
+        shared = Counter(chain.from_iterable(self._holders.get(t, ()) for t in terms))
+        copies = self._holders.get(key, [])[:SHORTLIST]
         cosines: dict[int, float] = {}
         if self.vectors and self.others:
             # These have no stored vectors, so only the first few are embedded: the queue is first.
