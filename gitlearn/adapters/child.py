@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
@@ -42,21 +42,23 @@ def run(
             )
             raise NotStartedError("command", message) from None
         children.append(child)
-        jobs = [
-            threading.Thread(
-                target=_tee, args=(child.stdout, sys.stdout.buffer, copy), daemon=True
-            ),
-            threading.Thread(
-                target=_tee, args=(child.stderr, sys.stderr.buffer, copy), daemon=True
-            ),
-            threading.Thread(target=_feed, args=(child.stdin, stdin), daemon=True),
+        readers = [
+            _start(_tee, child.stdout, sys.stdout.buffer, copy),
+            _start(_tee, child.stderr, sys.stderr.buffer, copy),
         ]
-        for job in jobs:
-            job.start()
+        _start(_feed, child.stdin, stdin)
         code = child.wait()
-        for job in jobs[:2]:
-            _drain(job)
-    return (128 - code if code < 0 else code), bool(received) or code < 0
+        for reader in readers:
+            _drain(reader)
+    if code < 0:
+        return 128 - code, True  # Python reports death by signal N as -N, a shell as 128 + N.
+    return code, bool(received)
+
+
+def _start(job: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=job, args=arguments, daemon=True)
+    thread.start()
+    return thread
 
 
 def _drain(job: threading.Thread) -> None:
@@ -97,7 +99,7 @@ def _feed(pipe: IO[bytes] | None, data: bytes | None) -> None:
 def _forwarding(children: list[subprocess.Popen[bytes]], received: list[int]) -> Iterator[None]:
     def forward(number: int, _: object) -> None:
         received.append(number)
-        if not (number == signal.SIGINT and _terminal_told_it()):
+        if not (number == signal.SIGINT and _child_got_ctrl_c()):
             for child in children:
                 child.send_signal(number)
 
@@ -111,8 +113,11 @@ def _forwarding(children: list[subprocess.Popen[bytes]], received: list[int]) ->
             signal.signal(number, handler)
 
 
-def _terminal_told_it() -> bool:
-    """Ctrl-C reaches the whole foreground group, and a second makes many agents quit at once."""
+def _child_got_ctrl_c() -> bool:
+    """Whether the terminal has sent SIGINT to the child too, as it does to a foreground group.
+
+    Passing it on would then look like a second Ctrl-C, which makes many agents quit at once.
+    """
     if sys.platform == "win32":
         return True
     for descriptor in (0, 1, 2):

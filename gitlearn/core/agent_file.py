@@ -37,14 +37,18 @@ def parse_agent(path: str, data: bytes) -> Agent:
         message = "`learning` is outside front matter: start the file with `---`, settings, `---`"
         return agent._replace(problems=[Problem(line_of("learning", text), message)])
 
-    top = {str(key).lower(): value for key, value in raw.items()} if isinstance(raw, dict) else {}
+    if not isinstance(raw, dict):
+        return agent
+    top = {str(key).lower(): value for key, value in raw.items()}
     if isinstance(top.get("model"), str):
         agent = agent._replace(model=top["model"])
     if "learning" not in top:
         return agent
     learning = top["learning"]
-    if not isinstance(learning, dict):
-        learning = {} if learning is None else {"learning": learning}
+    if learning is None:
+        learning = {}
+    elif not isinstance(learning, dict):
+        learning = {"learning": learning}
     return _with_learning(agent, path, learning, text)
 
 

@@ -32,8 +32,10 @@ def split_front_matter(text: str) -> tuple[str | None, str]:
     """The raw front matter, if there is any, and the rest."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     opening = re.match(r"\s*---[ \t]*\n", text)
-    closing = opening and re.compile(r"^(---|\.\.\.)[ \t]*$\n?", re.M).search(text, opening.end())
-    if not (opening and closing):
+    if not opening:
+        return None, text
+    closing = re.compile(r"^(---|\.\.\.)[ \t]*$\n?", re.M).search(text, opening.end())
+    if not closing:
         return None, text
     return text[opening.end() : closing.start()], text[closing.end() :]
 
@@ -67,9 +69,12 @@ def _check_limits(text: str) -> None:
         raise _Refused(f"has over {MAX_YAML_CHARACTERS:,} characters of YAML: shorten it")
     depth = aliases = 0
     for event in yaml.parse(text, yaml.SafeLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        aliases += isinstance(event, yaml.AliasEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        elif isinstance(event, yaml.AliasEvent):
+            aliases += 1
         if depth > MAX_YAML_DEPTH:
             raise _Refused(f"nests over {MAX_YAML_DEPTH} levels deep: flatten it")
         if aliases > MAX_YAML_ALIASES:
@@ -78,8 +83,10 @@ def _check_limits(text: str) -> None:
 
 def _check_keys(node: Any) -> None:
     """PyYAML lets the later of two equal keys win, which hides a bad merge."""
+    if not node or node.id != "mapping":
+        return
     seen = set()
-    for key, _ in node.value if node and node.id == "mapping" else []:
+    for key, _ in node.value:
         if str(key.value) in seen:
             line = key.start_mark.line + 1
             raise _Refused(f"sets '{key.value}' twice (line {line}): keep one")

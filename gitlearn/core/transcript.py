@@ -73,17 +73,18 @@ def _without_guidelines(lines: list[str]) -> list[str]:
         words = content.lstrip()
         indent = len(content) - len(words)
         if heading := _HEADING.search(words):
-            kept += filter(None, [words[: heading.start()].rstrip("# ")])
+            if before_heading := words[: heading.start()].rstrip("# "):
+                kept.append(before_heading)
             inside = intro_due = heading.end() == len(words)
             held, bullet_indent = [], None
         elif bullet_indent is not None and words and indent >= bullet_indent + 2:
-            held = []
+            held = []  # The line continues a guideline's bullet.
         elif (_BULLET if inside else _STRAY_BULLET).match(words):
             held, inside, intro_due, bullet_indent = [], True, False, indent
         elif inside and (not words or words.startswith("### ")):
             held.append(line)
         elif intro_due:
-            held, intro_due = [], False
+            held, intro_due = [], False  # The one line of introduction under the heading.
         else:
             kept += [*held, line]
             held, inside, bullet_indent = [], False, None

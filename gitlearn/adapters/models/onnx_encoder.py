@@ -70,7 +70,9 @@ class Embedder:
         """For each vector i, the closest other j, as (i, j, cosine)."""
         rows = _unit(self._rows(vectors))
         pairs: list[tuple[int, int, float]] = []
-        for top in range(0, len(rows) if len(rows) > 1 else 0, _BLOCK_ROWS):
+        if len(rows) < 2:
+            return pairs
+        for top in range(0, len(rows), _BLOCK_ROWS):
             scores = rows[top : top + _BLOCK_ROWS] @ rows.T
             own = np.arange(len(scores))
             scores[own, own + top] = -1

@@ -40,7 +40,7 @@ def read_rules(name: str, text: str, section: str | None = None) -> Rules:
 
 
 def _read_markdown(name: str, lines: list[str], wanted: str | None) -> Rules:
-    # Text pasted from a web page has no-break spaces, after which no bullet or heading is one.
+    # Text pasted from a web page has no-break spaces, which stop bullets and headings from parsing.
     lines = [_MARGIN.sub(lambda margin: margin[0].replace("\xa0", " "), line) for line in lines]
     fields, rest = front_matter.split_fields(name, "\n".join(lines))
     body = rest.split("\n")

@@ -42,7 +42,8 @@ def read_section(section: Section, rules: Rules, date: str | None = None) -> Non
             reader.introduced(block, following)
             index += 1
         elif following and following.kind in ("block_code", "table") and _introduces(block):
-            index += reader.prose(block, example=following.text)
+            if reader.prose(block, example=following.text):
+                index += 1
         else:
             reader.prose(block)
 
@@ -104,8 +105,9 @@ class _Reader:
 
     def _add(self, line: int, text: str, lead: str = "") -> None:
         says_enough = len(lead.split()) > 3 and not _POINTING.search(wording.plain(lead))
-        topic = "" if says_enough else self._topic(f"{lead} {text}")
-        context = " ".join(filter(None, [topic and f"{topic}:", lead]))
+        context = lead
+        if not says_enough and (topic := self._topic(f"{lead} {text}")):
+            context = f"{topic}: {lead}".rstrip()
         gap = "\n\n" if _starts_block(text) else " "
         body = (context + gap + text).strip()
         category = wording.category(body)

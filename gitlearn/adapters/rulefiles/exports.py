@@ -62,10 +62,10 @@ def _block_span(text: str) -> tuple[int, int] | None:
     lines = markdown.split_lines(text)
     found = markup.markers(lines)
     if [marker for _, marker in found] == [markup.BEGIN, markup.END]:
-        raw = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
-        start, end = (
-            sum(map(len, raw[:index])) + raw[index].index(marker) for index, marker in found
-        )
+        (first, _), (last, _) = found
+        raw = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)  # The same lines, with their ends.
+        start = sum(map(len, raw[:first])) + raw[first].index(markup.BEGIN)
+        end = sum(map(len, raw[:last])) + raw[last].index(markup.END)
         return start, end + len(markup.END)
     if found:
         numbers = ", ".join(str(index + 1) for index, _ in found)

@@ -29,10 +29,15 @@ def to_gitignore(glob: str, folder: str, *, rooted: bool) -> str:
     # Copilot's own examples write `**.js` for `**/*.js`.
     glob = re.sub(r"(^|/)\*\*(?=[^/*])", r"\1**/*", glob)
     glob = glob[1:] if glob.startswith("./") else glob
-    floats = "/" not in glob.rstrip("/")
+    # In gitignore, a pattern with no slash but a final one matches at any depth.
+    any_depth = "/" not in glob.rstrip("/")
+    if folder and any_depth and not rooted:
+        return f"{folder}/**/{glob.lstrip('/')}"
     if folder:
-        return f"{folder}/{'**/' if floats and not rooted else ''}{glob.lstrip('/')}"
-    return f"/{glob}" if floats and rooted and glob != "**" else glob
+        return f"{folder}/{glob.lstrip('/')}"
+    if any_depth and rooted and glob != "**":
+        return f"/{glob}"
+    return glob
 
 
 def from_gitignore(patterns: Iterable[str]) -> list[str]:

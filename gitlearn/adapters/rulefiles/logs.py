@@ -54,8 +54,9 @@ def _owns(holder: Section, section: Section) -> bool:
         return False
     if is_stamped(holder) and _title(holder) and not holder.is_title:
         return True
-    inner = section.lineage()
-    return bool(_PART.fullmatch(wording.plain(inner[inner.index(holder) - 1].heading)))
+    lineage = section.lineage()
+    child_of_holder = lineage[lineage.index(holder) - 1]
+    return bool(_PART.fullmatch(wording.plain(child_of_holder.heading)))
 
 
 def _title(section: Section) -> str:
@@ -66,14 +67,18 @@ def _read_entry(section: Section, parts: list[Section], rules: Rules) -> None:
     title = _title(section)
     # An agent that appends with `echo` can leave a whole entry on the heading's line.
     _, escaped, rest = section.heading.partition("\\n**")
-    passages = ["**" + rest.replace("\\n", "\n") if escaped else "", _text(section, rules)]
+    passages = []
+    if escaped:
+        passages.append("**" + rest.replace("\\n", "\n"))
+    passages.append(_text(section, rules))
     for part in parts:
         name = wording.plain(part.heading).rstrip(":")
         if name == "metadata":
             rules.leave_out(part.line, " ".join(block.text for block in part.blocks), "metadata")
         elif (text := _text(part, rules)) and name == "summary":
             # Beside a serial number, the heading holds only a kind, such as "correction".
-            title = title if " " in title else sentences(text)[0]
+            if " " not in title:
+                title = sentences(text)[0]
             passages.append(text)
         elif text:
             passages.append(f"**{part.heading.strip('*:')}:**\n\n{text}")

@@ -60,6 +60,9 @@ def _read_record(number: int, line: str, record: dict[str, Any], rules: Rules) -
 
 def _anchors(folders: Any) -> list[str]:
     """Only folders scope a record: its `files` are examples of where the lesson came up."""
-    names = [each for each in folders if isinstance(each, str)] if isinstance(folders, list) else []
-    names = [name.removeprefix("./").strip("/") for name in names]
-    return [] if {"", "."} & set(names) else [f"{name}/**" for name in names]
+    if not isinstance(folders, list):
+        return []
+    names = [name.removeprefix("./").strip("/") for name in folders if isinstance(name, str)]
+    if "" in names or "." in names:
+        return []  # The root covers every file.
+    return [f"{name}/**" for name in names]

@@ -36,8 +36,11 @@ class Block:
         lines = self.text.expandtabs(4).split("\n")
         starts, content_column = [0], len(lines[0]) + 1
         for index, line in enumerate(lines):
-            if (marker := _MARKER.match(line)) and len(line) - len(line.lstrip()) < content_column:
-                starts += [index] if index else []
+            marker = _MARKER.match(line)
+            indent = len(line) - len(line.lstrip())
+            if marker and indent < content_column:
+                if index > 0:
+                    starts.append(index)
                 content_column = marker.end() + 1
         for start, end in pairwise([*starts, len(lines)]):
             first = markdown.unbulleted(lines[start])
@@ -94,7 +97,8 @@ def outline(lines: list[str]) -> list[Section]:
             sections.append(Section(" ".join(token["text"].split()), level, block.line, parent))
         elif block.kind != "thematic_break":
             sections[-1].blocks.append(block)
-    if [section for section in sections if section.level == 1] == sections[1:2] != []:
+    top_level = [section for section in sections if section.level == 1]
+    if len(top_level) == 1 and top_level[0] is sections[1]:
         sections[1].is_title = True
     return sections
 
@@ -112,9 +116,9 @@ def _blocks(lines: list[str]) -> Iterator[tuple[dict[str, Any], Block]]:
     starts = [bisect_right(offsets, token["start"]) for token in tokens]
     for token, (start, end) in zip(tokens, pairwise([*starts, len(lines)]), strict=True):
         text = "\n".join(lines[start:end]).rstrip()
-        kind = (
-            "table" if token["type"] == "paragraph" and _TABLE_RULE.search(text) else token["type"]
-        )
+        kind = token["type"]
+        if kind == "paragraph" and _TABLE_RULE.search(text):
+            kind = "table"
         if text:
             yield token, Block(kind, start + 1, text)
 
@@ -122,9 +126,9 @@ def _blocks(lines: list[str]) -> Iterator[tuple[dict[str, Any], Block]]:
 def select(sections: list[Section], wanted: str, name: str) -> list[Section]:
     """The sections under each heading that is `wanted`, or failing that contains it."""
     key = _key(wanted)
-    named = {section for section in sections[1:] if _key(section.heading) == key} or {
-        section for section in sections[1:] if f" {key} " in f" {_key(section.heading)} "
-    }
+    named = {section for section in sections[1:] if _key(section.heading) == key}
+    if not named:
+        named = {section for section in sections[1:] if f" {key} " in f" {_key(section.heading)} "}
     if not named:
         headings = ", ".join(dict.fromkeys(f"'{section.heading}'" for section in sections[1:]))
         fix = f"choose from {headings}" if headings else "it has no headings, so drop --section"

@@ -116,6 +116,8 @@ def _read_output(call: Call, content: Any, is_error: Any, recorder: Recorder) ->
         call = Call(call.tool)
     if isinstance(is_error, bool):
         failed = is_error
+    elif code is not None:
+        failed = code != 0
     else:
-        failed = bool(call.command) and looks_failed(output) if code is None else code != 0
+        failed = bool(call.command) and looks_failed(output)
     recorder.tool(call, output, failed)

@@ -110,9 +110,12 @@ class Recorder:
         turns.append((self._count, turn))
         self._other_bytes += _size(turn)
         while self._other_bytes > BUDGET:
-            # The end of a run says how it went, so old failures never crowd all of it out.
-            spare = len(self._routine) > WINDOW or not self._notable
-            self._other_bytes -= _size((self._routine if spare else self._notable).popleft()[1])
+            # Routine turns go first, but the latest few stay: they show how the run ended.
+            if len(self._routine) > WINDOW or not self._notable:
+                _, dropped = self._routine.popleft()
+            else:
+                _, dropped = self._notable.popleft()
+            self._other_bytes -= _size(dropped)
 
 
 def _size(turn: Turn) -> int:

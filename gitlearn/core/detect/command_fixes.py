@@ -34,7 +34,7 @@ _BYPASS = re.compile(
     r"\w{0,30}=|(?:verify|gpgsign|strict-ssl|lock|check|validate)=false",
     re.I,
 )
-# When one of these refuses, the refusal may be all that saved the data.
+# A destructive command that failed may have been stopped on purpose, so no way round is taught.
 _DESTROYS = re.compile(
     r"\b(?:rm|rmi|rmdir|rb|delete|destroy|drop|prune|purge|reset|truncate|wipe|kill)\b(?<!--rm)"
 )
@@ -177,7 +177,9 @@ def _name(words: list[str]) -> str:
     """The program with its subcommand or module."""
     if words[1:2] in (["-m"], ["run"]):
         return " ".join(words[:3])
-    return " ".join(words[:2] if words[1:] and words[1].isalpha() else words[:1])
+    if len(words) > 1 and words[1].isalpha():
+        return " ".join(words[:2])
+    return words[0]
 
 
 def _added_flags(old: list[str], new: list[str]) -> list[str]:
@@ -202,9 +204,14 @@ def _added_flags(old: list[str], new: list[str]) -> list[str]:
 
 def _swapped(old: list[str], new: list[str]) -> bool:
     """The same work given to an equivalent program, or to the same one at another path."""
-    before, after = (re.sub(r"(?<=3)\.\d+$", "", w[0].rpartition("/")[2]) for w in (old, new))
+    before, after = _program(old[0]), _program(new[0])
     equivalent = interchangeable(before, after) or (before == after and "/" not in old[0])
     return old[0] != new[0] and equivalent and _work(old) == _work(new)
+
+
+def _program(path: str) -> str:
+    """`/usr/bin/python3.12` is `python3`."""
+    return re.sub(r"(?<=3)\.\d+$", "", path.rpartition("/")[2])
 
 
 def _work(words: list[str]) -> list[str]:

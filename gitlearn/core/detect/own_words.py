@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from gitlearn.core.detect.cues import FUTURE
 from gitlearn.core.markdown import in_code
-from gitlearn.core.text import sentence_spans, uncapitalised
+from gitlearn.core.text import one_line, sentence_spans, uncapitalised
 from gitlearn.core.transcript import strip_injected
 
 # Anything longer is not a rule, and the limit keeps every cue's search cheap.
@@ -71,30 +71,41 @@ def paragraphs(text: str) -> Iterator[list[Sentence]]:
 
 
 def _own_paragraphs(text: str) -> Iterator[str]:
+    """Each paragraph or list item on one line, leaving out what was pasted."""
     held: list[str] = []
-    handed_over = False
+    # Set from a line such as "the log says:" until the next blank line.
+    quoting = False
+    # What a heading such as "From now on:" puts before each item of its list.
     opening = ""
     for line in unfenced_lines(text):
         marker = _LIST_MARKER.match(line)
-        words = " ".join(line[marker.end() if marker else 0 :].split())
-        wrapped = held and not marker and _goes_on(held[-1], words)
-        own = words and not handed_over and (marker or not _PASTED.match(line))
-        if held and not (wrapped and own):
+        words = one_line(line[marker.end() :] if marker else line)
+        is_own = words and not quoting and (marker or not _PASTED.match(line))
+        continues = held and not marker and _goes_on(held[-1], words)
+        if held and not (continues and is_own):
             yield " ".join(held)
             held = []
-        if own and not wrapped and not marker and (cue := _HEADS_A_LIST.fullmatch(words)):
-            opening = cue[1] + (", " if " " in cue[1] else " ")
-            continue
-        if words and not (marker or wrapped):
+
+        if words and not marker and not continues:
             opening = ""
-        if own:
-            held.append(opening + uncapitalised(words) if opening and marker else words)
-        handed_over = bool(words) and (handed_over or bool(_INTRODUCES.search(words[-60:])))
+            cue = _HEADS_A_LIST.fullmatch(words)
+            if is_own and cue:
+                opening = cue[1] + (", " if " " in cue[1] else " ")
+                continue
+        if is_own and marker and opening:
+            held.append(opening + uncapitalised(words))
+        elif is_own:
+            held.append(words)
+
+        if not words:
+            quoting = False
+        elif _INTRODUCES.search(words[-60:]):
+            quoting = True
     if held:
         yield " ".join(held)
 
 
 def _goes_on(line: str, following: str) -> bool:
-    """People end a chat line without a full stop, so a short one has ended unless it cannot."""
+    """Whether a sentence wraps. Chat omits full stops, so a short line usually ends one."""
     unfinished = len(line) > 50 or _UNFINISHED.search(f"{line[-20:]}\t{following[:20]}")
     return bool(unfinished) and following[:1].islower()

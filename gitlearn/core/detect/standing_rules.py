@@ -36,7 +36,8 @@ def stated_rules(text: str, is_rule: Callable[[Sentence], bool]) -> Iterator[str
                 continue
             if rule := next(filter(is_rule, _clauses(sentence)), None):
                 sequels = takewhile(_is_sequel, sentences[after : after + _MAX_SEQUELS])
-                gap = " " * rule.text[-1].isascii()
+                # Chinese and Japanese put no space between sentences.
+                gap = " " if rule.text[-1].isascii() else ""
                 yield gap.join(each.text for each in (rule, *sequels))
 
 
@@ -62,7 +63,10 @@ def point(rule: str) -> str:
 
 def capitalised(rule: str) -> str:
     """With a capital, unless it opens with a name that is spelled without one."""
-    return rule[0].upper() + rule[1:] if rule.split()[0].replace("'", "").isalpha() else rule
+    first_word = rule.split()[0]
+    if not first_word.replace("'", "").isalpha():
+        return rule
+    return rule[0].upper() + rule[1:]
 
 
 def _is_sequel(sentence: Sentence) -> bool:
@@ -79,8 +83,11 @@ def _clauses(sentence: Sentence) -> Iterator[Sentence]:
         if sentence.text:
             yield sentence
         boundary = search(_CLAUSE, sentence.masked)
-        before = sentence.masked[: boundary.start()] if boundary else ""
+        if not boundary:
+            return
+        before = sentence.masked[: boundary.start()]
         limited = any(search(language.passing, before) for language in LANGUAGES)
-        if not boundary or limited or (":" in boundary[0] and search(_REPORTED, before)):
+        reported = ":" in boundary[0] and search(_REPORTED, before)
+        if limited or reported:
             return
         sentence = sentence[boundary.end() :]

@@ -99,7 +99,10 @@ def redact(text: str) -> str:
     """The text with `[redacted]` for each credential, and each value that is labelled as one."""
     text = masked(text)
     plain = _as_read(text)
-    return masked(plain) if plain != text and credentials(plain) else text
+    # Invisible or look-alike characters can hide a credential from the first pass.
+    if plain != text and credentials(plain):
+        return masked(plain)
+    return text
 
 
 def redact_secrets(text: str) -> str:

@@ -17,7 +17,9 @@ def negated(x: Claim, y: Claim) -> frozenset[str]:
 def _defied(denier: Claim, other: Claim) -> frozenset[str]:
     """What one text denies and the other urges: most of a phrase, as one word may be chance."""
     defied: frozenset[str] = frozenset()
-    for phrase in denier.stances.denials if denier.may_deny else ():
+    if not denier.may_deny:
+        return defied
+    for phrase in denier.stances.denials:
         if phrase.isdisjoint(other.terms):
             continue
         theirs = other.stances
@@ -81,10 +83,15 @@ def _tools(claim: Claim) -> set[str]:
 def names_other_subject(x: Claim, y: Claim) -> bool:
     """Whether the texts say one thing of two named subjects, such as Ansible and Terraform."""
     ours, theirs = x.terms - y.terms, y.terms - x.terms
-    return max(len(ours), len(theirs)) <= 2 and all(
-        any(term.isalpha() for term in own & claim.names - claim.after(wordlists.MEANS))
-        for own, claim in ((ours, x), (theirs, y))
-    )
+    if max(len(ours), len(theirs)) > 2:
+        return False
+    return _names_a_subject(x, ours) and _names_a_subject(y, theirs)
+
+
+def _names_a_subject(claim: Claim, terms: frozenset[str]) -> bool:
+    """Whether one of the terms is a name, and not only a means, as in "store it in Redis"."""
+    subjects = claim.names - claim.after(wordlists.MEANS)
+    return any(term.isalpha() for term in terms & subjects)
 
 
 def fills_template(x: Claim, y: Claim) -> bool:
@@ -92,10 +99,15 @@ def fills_template(x: Claim, y: Claim) -> bool:
     ours, theirs = x.terms - y.terms, y.terms - x.terms
     if not (0 < len(ours) <= 3 and 0 < len(theirs) <= 3):
         return False
-    frames = [[w.key for w in c.words if w.key and w.term not in ours | theirs] for c in (x, y)]
+    differing = ours | theirs
     # Other numbers are instances of one thing, and other ideographs are often synonyms.
-    is_word = all(term.isalpha() and len(term) > 1 for term in ours | theirs)
-    return is_word and frames[0] == frames[1] and substituted(x, y)
+    if not all(term.isalpha() and len(term) > 1 for term in differing):
+        return False
+    return _words_without(x, differing) == _words_without(y, differing) and substituted(x, y)
+
+
+def _words_without(claim: Claim, terms: frozenset[str]) -> list[str]:
+    return [word.key for word in claim.words if word.key and word.term not in terms]
 
 
 def substituted(x: Claim, y: Claim) -> bool:
@@ -116,14 +128,17 @@ def _slots(claim: Claim, other: Claim) -> set[tuple[str, str]]:
             before, own = word.term, False
         elif word.term:
             own = True
-    return slots | {(before, "")} if own else slots
+    if own:
+        slots.add((before, ""))
+    return slots
 
 
 def qualified(x: Claim, y: Claim) -> bool:
     """Whether one text adds a number, an exception or a denial that changes the other's sense."""
-    if (x.stances.denied ^ y.stances.denied) & x.terms & y.terms or bool(x.stances.denied) != bool(
-        y.stances.denied
-    ):
+    if bool(x.stances.denied) != bool(y.stances.denied):
+        return True
+    denied_by_one = x.stances.denied ^ y.stances.denied
+    if denied_by_one & x.terms & y.terms:
         return True
     if any(term in qualifiers() or _is_label(term) for term in x.terms ^ y.terms):
         return True

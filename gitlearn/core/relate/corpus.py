@@ -18,13 +18,15 @@ from gitlearn.core.relate.claims import Claim
 # Fewer texts than this may agree by chance.
 RECURRING = 3
 SAMPLE = 64
-# A companion is in this share of a term's texts, and this many times as often as elsewhere.
+# A term is telling (it shows a subject) if some other term is in the share COMPANY of its texts,
+# and LIFT times as often there as in the whole corpus.
 COMPANY, LIFT = 0.25, 2.5
-# Up to this many loose terms are a passing detail, and get this share of a telling term's weight.
+# If a text has at most DETAILS terms that are not telling, each weighs at most DETAIL_WEIGHT of its
+# heaviest telling term.
 DETAILS, DETAIL_WEIGHT = 4, 0.3
 # No term weighs more than one that is in a hundredth of the texts.
 RAREST = 100
-# Texts imagined beside the real ones, so that a small corpus calls nothing common.
+# Added to the number of texts, so that no term counts as common in a small corpus.
 PRIOR = 30
 
 Vector = dict[str, float]
@@ -57,8 +59,9 @@ class Corpus:
             for term in wordings[place]:
                 places[term].append(place)
                 self._holders[term] |= 1 << place
-            for term in claim.stances.denied if claim.may_deny else ():
-                self._deniers[term] |= 1 << place
+            if claim.may_deny:
+                for term in claim.stances.denied:
+                    self._deniers[term] |= 1 << place
         self.frequency = {term: len(found) for term, found in places.items()}
         self.telling = {
             term
@@ -108,4 +111,5 @@ class Corpus:
 
 
 def _spread(places: list[int]) -> list[int]:
+    """At most SAMPLE of the places, evenly spaced."""
     return places[:: math.ceil(len(places) / SAMPLE)]

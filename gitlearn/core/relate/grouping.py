@@ -1,6 +1,7 @@
 """Grouping texts that say the same, without joining two that are opposed.
 
-A wrong split costs a reviewer one more proposal, and a wrong join loses a lesson, so doubt splits.
+When in doubt, texts stay apart: a wrong split costs a reviewer one more proposal, but a wrong join
+loses a lesson.
 """
 
 from __future__ import annotations
@@ -17,11 +18,13 @@ from gitlearn.core.relate.corpus import RECURRING, Corpus, Vector, cosine, unit,
 from gitlearn.core.relate.relation import relate
 from gitlearn.core.relate.vocabulary import EDGE, term_of
 
-# Recurring shared terms of this much rarity prove a common subject, at this cosine.
+# Two texts have one subject if the rarities of the recurring terms that they share add up to PROOF
+# and their cosine reaches PROVEN_COSINE.
 PROOF, PROVEN_COSINE = 5.0, 0.55
-# Without proof each tenfold growth asks for more, since chance likeness grows too.
+# Otherwise the cosine must reach LEAST_COSINE, plus CHANCE for each tenfold growth of the corpus,
+# because more texts resemble each other by chance.
 LEAST_COSINE, CHANCE = 0.4, 0.08
-# Below this, `relate` must also agree.
+# Below this cosine, `relate` must also find the texts related.
 SAME_BUT_DETAILS = 0.9
 # A shared term names the subject if it is nearly as rare as the rarest shared term.
 SUBJECT = 0.7
@@ -29,8 +32,10 @@ SUBJECT = 0.7
 ANCHORS = 4
 # These bound the work for one text: terms looked up, anchors per term, and anchors compared.
 KEY_TERMS, POSTINGS, COMPARISONS = 8, 200, 16
+# The most members of a group that a new text is checked against for disagreement.
 WITNESSES = 32
-# One of fewer options than this is a choice. One of more is a place, such as a module.
+# "In X" is a choice if over 1 in OPTIONS of a subject's texts say it. If rarer, X is only a place,
+# such as a module.
 OPTIONS = 3
 # A decision is often written in the past tense, which a rule is not.
 _CHOOSING = wordlists.CHOOSING | {"chose", "picked", "selected", "adopted", "used", "using"}
@@ -78,13 +83,14 @@ class _Text:
 class _Group:
     def __init__(self) -> None:
         self.members: list[_Text] = []
-        # The first to bring each term or position: all that a newcomer could disagree with.
+        # The first member to state each term or position. New texts are compared only with these.
         self.witnesses: list[_Text] = []
         self.terms: set[str] = set()
         self.positions: set[object] = set()
 
     def is_news(self, text: _Text, corpus: Corpus) -> bool:
-        stated = text.terms & corpus.telling | text.chosen | text.means & text.claim.names
+        """Whether the text states a term or takes a position that no witness has."""
+        stated = (text.terms & corpus.telling) | text.chosen | (text.means & text.claim.names)
         return text.position not in self.positions or not stated <= self.terms
 
     def admits(self, text: _Text, corpus: Corpus) -> bool:
@@ -158,7 +164,8 @@ def _gathered(texts: list[_Text], corpus: Corpus, overlap: float) -> list[_Group
         near = index.near(text.vector, text, overlap)
         home = next((found for found in near if found.admits(text, corpus)), None)
         if home is None:
-            groups.append(home := _Group())
+            home = _Group()
+            groups.append(home)
         if len(home.members) < ANCHORS:
             index.add(text.vector, text, home)
         home.add(text, corpus)
@@ -177,7 +184,7 @@ def _united(groups: list[_Group], corpus: Corpus, overlap: float) -> list[_Group
                 break
         else:
             kept.append(small)
-            if small.members[1:]:
+            if len(small.members) > 1:
                 index.add(centre, first, small)
     return kept
 

@@ -53,7 +53,13 @@ def least_overlap(size: int, duplicate_overlap: float) -> float:
 
     It rises with length, because long rules share the stock phrases in which reasons are given.
     """
-    return min(duplicate_overlap, 0.2 if size <= _SHORT else 0.27 if size <= _LONG else 1 / 3)
+    if size <= _SHORT:
+        floor = 0.2
+    elif size <= _LONG:
+        floor = 0.27
+    else:
+        floor = 1 / 3
+    return min(duplicate_overlap, floor)
 
 
 def search_keys(text: str) -> tuple[str, frozenset[str]]:
@@ -113,7 +119,8 @@ def _disputed(x: Claim, y: Claim, overlap: float, size: int) -> frozenset[str]:
 
 
 def _otherwise_same(x: Claim, y: Claim, disputed: frozenset[str]) -> bool:
-    if not (x.terms ^ y.terms) | (x.stances.denied ^ y.stances.denied) <= disputed:
+    differences = (x.terms ^ y.terms) | (x.stances.denied ^ y.stances.denied)
+    if not differences <= disputed:
         return False
     if x.labels != y.labels:
         return False

@@ -42,7 +42,9 @@ def _clauses(words: Sequence[Word]) -> Iterator[tuple[Stance, list[str]]]:
         elif word.role == "negation":
             stance = _reversed(stance)
         elif following := _opened(word, previous, stance, preferring):
-            yield "denied" if word.text in wordlists.DISMISSALS else stance, terms
+            if word.text in wordlists.DISMISSALS:
+                stance = "denied"
+            yield stance, terms
             stance, terms = following, []
         preferring = word.role != "stop" and (preferring or word.text in wordlists.PREFERRING)
         previous = word
@@ -52,9 +54,8 @@ def _clauses(words: Sequence[Word]) -> Iterator[tuple[Stance, list[str]]]:
 def _opened(word: Word, previous: Word, stance: Stance, preferring: bool) -> Stance | None:
     """The stance of the clause that this word opens, if it opens one."""
     if word.role == "filler":
-        if (previous.text, word.text) in wordlists.CONTRASTS or (
-            word.text == "over" and preferring
-        ):
+        is_contrast = (previous.text, word.text) in wordlists.CONTRASTS
+        if is_contrast or (preferring and word.text == "over"):
             return "denied"
         return "aside" if word.text in ("that", "which") and previous.term else None
     if word.role == "urging":
@@ -63,7 +64,7 @@ def _opened(word: Word, previous: Word, stance: Stance, preferring: bool) -> Sta
         # "To avoid" gives a reason, and "never X without Y" asks for Y.
         return "aside" if previous.text == "to" else _reversed(stance)
     if word.role == "comma":
-        # After a denial it may go on with a list or start afresh.
+        # After a denial, a comma may continue the denied list or begin a new instruction.
         return "unclear" if stance in ("denied", "unclear") else "urged"
     return "aside" if word.role == "condition" else "urged"
 

@@ -57,7 +57,7 @@ def _word(written: str, quoted: bool) -> Word:
         return Word(text, _ROLES.get(text, "stop"))
     role = _ROLES.get(text, "term")
     if (quoted and text.isascii()) or (written.isupper() and text in wordlists.OTHER_FILLER):
-        role = "term"  # `any` is a type, and MIT is no German preposition.
+        role = "term"  # In backticks `any` is a type; in capitals MIT is not German "mit".
     elif role == "term" and "\u3041" <= text[0] <= "\u309f":
         role = "filler"  # Hiragana spells endings and particles.
     if role != "term" and text not in wordlists.LIMITING:
