@@ -11,6 +11,7 @@ from typing import Any
 
 from gitlearn.adapters.configfiles import json_edit
 from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.core.text import line_ending
 
 Settings = dict[str, Any]
 # From a file's path, its text and whether to remove, to its new text (empty if nothing is left).
@@ -166,7 +167,7 @@ def _by_hand(path: str, problem: str, remove: bool, snippet: str) -> GitlearnErr
 
 def _edit_toml(path: str, text: str, remove: bool) -> str:
     """As text, because Python 3.10 has no TOML parser and none of its successors writes it."""
-    eol = "\r\n" if "\r\n" in text else "\n"
+    eol = line_ending(text)
     if remove:
         return _without_toml_block(path, text, eol)
     plain = text.removeprefix("\ufeff")

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from gitlearn.adapters.git import config as git_config
 from gitlearn.adapters.git import worktree
 from gitlearn.core.decoding import decode
+from gitlearn.core.text import line_ending
 from gitlearn.stores.workspace import Workspace
 
 
@@ -59,7 +60,7 @@ class Edits:
     def set_lines(self, path: str, lines: list[str], remove: bool) -> None:
         """Have, or not have, these lines in a file that holds one setting a line."""
         text = self.read(path) or ""
-        newline = "\r\n" if "\r\n" in text else "\n"
+        newline = line_ending(text)
         present = text.splitlines(keepends=True)
         if remove:
             text = "".join(line for line in present if line.strip() not in lines)
