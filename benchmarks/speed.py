@@ -25,7 +25,7 @@ from pathlib import Path
 from scratch import Row, data_parser, git, load, mixed, repository
 
 from gitlearn.adapters.models import embeddings
-from gitlearn.core.events import new_event, random_id
+from gitlearn.core.events import applied, cited, decided, random_id
 from gitlearn.stores.ledger import ledger
 from gitlearn.stores.workspace import Workspace
 
@@ -86,12 +86,13 @@ def with_events(repo: Path, rules: list[Row]) -> Path:
     """A copy of a store whose ledger has 100,000 events, 10,000 of them decisions."""
     copy = Path(shutil.copytree(repo, repo.with_name(repo.name + "-events")))
     ids = [f"d_{random_id(12)}" for _ in rules]
-    events = [
-        new_event("decided", id, {"text": r["body"]}) for id, r in zip(ids, rules, strict=True)
-    ]
+    events = [decided(id, r["body"], confidence=0.8) for id, r in zip(ids, rules, strict=True)]
     for n in range(9 * len(rules)):
-        type = ("applied", "cited", "applied")[n % 3]
-        events.append(new_event(type, ids[n % len(ids)], run=f"r{n // 10}"))
+        id, run = ids[n % len(ids)], f"r{n // 10}"
+        if n % 3 == 1:
+            events.append(cited(id, run=run))
+        else:
+            events.append(applied([id], tokens=100, task=True, relevant=True, run=run))
     ws = Workspace(str(copy), print)
     ledger.record(ws, events)
     ledger.flush(ws)

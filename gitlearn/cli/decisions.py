@@ -113,14 +113,11 @@ def maintain_command(as_json: bool, **flags: Any) -> None:
             f"Awaiting an outcome: {' '.join(result.awaiting[:5])}{more}. "
             "Give one with `gitlearn outcome`."
         )
-    proposed, archived = (
-        count(len(result.proposed), "change"),
-        count(len(result.archived), "decision"),
-    )
+    proposed = count(len(result.proposed), "change")
+    archived = count(len(result.archived), "decision")
     if flags["dry_run"]:
         talk(f"Would propose {proposed} and archive {archived}.")
+    elif result.proposed:
+        talk(f"Proposed {proposed} and archived {archived}. Next: `gitlearn review`.")
     else:
-        talk(
-            f"Proposed {proposed} and archived {archived}."
-            + (" Next: `gitlearn review`." if result.proposed else "")
-        )
+        talk(f"Proposed {proposed} and archived {archived}.")

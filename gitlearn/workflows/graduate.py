@@ -11,7 +11,7 @@ from gitlearn.adapters.git import worktree
 from gitlearn.adapters.hosts import settings
 from gitlearn.core.decoding import decode
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.events import new_event
+from gitlearn.core.events import graduated
 from gitlearn.core.layout import SHARED
 from gitlearn.core.model import Change, Learning
 from gitlearn.core.prompt import rule_text
@@ -40,9 +40,12 @@ def graduate(
     """Edit both files in the working tree. The person commits them together."""
     learning = accepted(ws, id)
     named = ws.agent(agent)
-    target = (
-        worktree.relative(ws.git, to) if to else (named and named.file) or _home_of(ws, learning)
-    )
+    if to:
+        target = worktree.relative(ws.git, to)
+    elif named and named.file:
+        target = named.file
+    else:
+        target = _home_of(ws, learning)
     source = worktree.read(ws.git, learning.file)
     # Both edits are worked out before either is made, so that a refusal changes nothing.
     changesets.editor([Change(learning, None)])({learning.file: source} if source else {})
@@ -50,8 +53,8 @@ def graduate(
     if not dry_run:
         worktree.write(ws.git, target, text.encode())
         changesets.write_working_files(ws.git, [Change(learning, None)])
-        # To git it looks retired. This says that its lesson lives on.
-        ledger.record(ws, [new_event("graduated", learning.id, {"to": target})])
+        # In git's history alone, a graduation would look like a retirement.
+        ledger.record(ws, [graduated(learning.id, to=target)])
     if target == "AGENTS.md" and _claude_misses_it(ws):
         ws.note("Claude Code does not read AGENTS.md: add the line `@AGENTS.md` to CLAUDE.md.")
     return Graduated(learning, target)
@@ -84,14 +87,17 @@ def _home_of(ws: Workspace, learning: Learning) -> str:
 
 def _with_rule(text: str, learning: Learning) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
-    scope = (
-        f"For {', '.join(f'`{pattern}`' for pattern in learning.paths)}: " if learning.paths else ""
-    )
+    scope = ""
+    if learning.paths:
+        patterns = ", ".join(f"`{pattern}`" for pattern in learning.paths)
+        scope = f"For {patterns}: "
     rule = markup.without_imports(f"- {scope}{rule_text(learning)}".replace("\n", "\n  "))
     rule = re.sub(r"(?m)^ +$", "", rule).replace("\n", newline) + newline
     if rule in text:
         return text
     if section := re.search(rf"(?m)^{HEADING}[ \t]*\r?\n(\r?\n)?", text):
         return text[: section.end()] + rule + text[section.end() :]
-    gap = "" if not text else newline if text.endswith("\n") else newline * 2
-    return f"{text}{gap}{HEADING}{newline}{newline}{rule}"
+    if text:
+        # A blank line goes above the new heading.
+        text += newline if text.endswith("\n") else newline * 2
+    return f"{text}{HEADING}{newline}{newline}{rule}"

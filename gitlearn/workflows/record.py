@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gitlearn.adapters.git import refs
+from gitlearn.core import events as event_types
 from gitlearn.core.errors import GitlearnError, UsageError
-from gitlearn.core.events import Event, new_event, random_id
+from gitlearn.core.events import Event, OutcomeOf, Result, random_id
 from gitlearn.core.guards.checks import inspect, redact_secrets
 from gitlearn.core.text import one_line, parse_time, timestamp
 from gitlearn.stores.learnings import queue
@@ -20,7 +21,7 @@ from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
 
 MAX_DECISION_CHARACTERS = 4000
-_TEXT_KEYS = ("why", "commit", "run", "agent", "at", "outcome", "outcome_reason")
+_TEXT_KEYS = ("why", "commit", "run", "agent", "at", "outcome", "outcome_reason", "outcome_by")
 _FIELD_KEYS = ("why", "confidence", "commit", "architectural", "run", "agent")
 # All that an export writes.
 _KNOWN_KEYS = {"path", *decisions.Decision.__annotations__}
@@ -35,9 +36,8 @@ class Decided:
 @dataclass(frozen=True)
 class Outcome:
     id: str
-    # decision, learning or run
-    of: str
-    result: str
+    of: OutcomeOf
+    result: Result
 
 
 def _guard(*texts: str | None) -> None:
@@ -47,6 +47,12 @@ def _guard(*texts: str | None) -> None:
         raise GitlearnError(
             "unsafe", f"The text {flags[0].message}, so nothing was stored: reword it."
         )
+
+
+def _result(word: str) -> Result:
+    if inputs.choice("result", word, decisions.RESULTS) == "success":
+        return "success"
+    return "failure"
 
 
 def _decision(
@@ -70,18 +76,20 @@ def _decision(
         )
         raise GitlearnError("too-large", message)
     _guard(text, why, run, agent, *paths)
-    data = {
-        "text": text.strip(),
-        "why": (why or "").strip() or None,
-        "confidence": decisions.DEFAULT_CONFIDENCE
-        if confidence is None
-        else inputs.fraction(confidence),
-        "paths": [inputs.scope(ws.git, path) for path in paths],
-        "commit": refs.require(ws.git, commit) if commit else None,
-        "architectural": architectural,
-        "agent": agent,
-    }
-    return new_event("decided", id, data, run=run, once=id, at=at)
+    if confidence is None:
+        confidence = decisions.DEFAULT_CONFIDENCE
+    return event_types.decided(
+        id,
+        text.strip(),
+        why=(why or "").strip() or None,
+        confidence=inputs.fraction(confidence),
+        paths=[inputs.scope(ws.git, path) for path in paths],
+        commit=refs.require(ws.git, commit) if commit else None,
+        architectural=architectural,
+        agent=agent,
+        run=run,
+        at=at,
+    )
 
 
 def decide(ws: Workspace, /, text: str, *, dry_run: bool = False, **fields: Any) -> Decided:
@@ -98,14 +106,16 @@ def decide_many(
     """Log JSON Lines, all or none."""
     events, ids = [], []
     for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
+        if not line.strip():
+            continue
         try:
-            new = _from_json(ws, json.loads(line), defaults) if line.strip() else []
+            new = _from_json(ws, json.loads(line), defaults)
         except (ValueError, RecursionError, GitlearnError) as error:
             code = error.code if isinstance(error, GitlearnError) else "syntax"
             message = f"{name}:{number}: {_explained(error)} Nothing was logged."
             raise GitlearnError(code, message) from None
         events += new
-        ids += [event.subject or "" for event in new[:1]]
+        ids.append(new[0].subject or "")
     if not dry_run:
         ledger.record(ws, events)
     return Decided(ids[-1] if ids else None, ids)
@@ -149,22 +159,32 @@ def _from_json(ws: Workspace, raw: Any, defaults: dict[str, Any]) -> list[Event]
     event = _decision(ws, id, row["text"], **fields)
     if "outcome" not in row:
         return [event]
-    result = inputs.choice("result", row["outcome"], decisions.RESULTS)
+    result = _result(row["outcome"])
     _guard(row.get("outcome_reason"))
     if known and "archived" in row and result == "success":
         # An export shows the confidence after its success, which must not count twice.
-        event.data["confidence"] = max(
-            0, round(event.data["confidence"] - decisions.SUCCESS_BONUS, 6)
-        )
-    data = {"result": result, "of": "decision", "reason": row.get("outcome_reason")}
-    return [event, new_event("outcome", id, data, once=result, at=event.at)]
-
-
-def known_ids(ws: Workspace, events: Events) -> dict[str, str]:
-    learnings = [*ws.trusted().ids(), *(item.id for item in queue.waiting(ws, events))]
-    return dict.fromkeys(learnings, "learning") | dict.fromkeys(
-        decisions.all_ids(events), "decision"
+        before_success = round(event.data["confidence"] - decisions.SUCCESS_BONUS, 6)
+        event.data["confidence"] = max(0, before_success)
+    its_outcome = event_types.outcome(
+        id,
+        result,
+        of="decision",
+        by=decisions.judge_named(row.get("outcome_by")),
+        reason=row.get("outcome_reason"),
+        once=result,
+        at=event.at,
     )
+    return [event, its_outcome]
+
+
+def known_ids(ws: Workspace, events: Events) -> dict[str, OutcomeOf]:
+    """Every id that can be cited, and what it names."""
+    known: dict[str, OutcomeOf] = dict.fromkeys(ws.trusted().ids(), "learning")
+    for item in queue.waiting(ws, events):
+        known[item.id] = "learning"
+    for id in decisions.all_ids(events):
+        known[id] = "decision"
+    return known
 
 
 def _unknown(id: str, what: str) -> GitlearnError:
@@ -184,7 +204,7 @@ def cite(
         id = queue.complete_id(prefix, known)
         if id is None:
             raise _unknown(prefix, "learning or decision")
-        cited[id] = new_event("cited", id, run=run, once=run)
+        cited[id] = event_types.cited(id, run=run)
     if not dry_run:
         ledger.record(ws, list(cited.values()))
     return list(cited)
@@ -208,7 +228,7 @@ def cite_mentions(ws: Workspace, text: str, run: str | None) -> None:
     # An agent that reports the id of what it has just logged is not drawing on it.
     own = {event.subject for event in events.in_run(run, "decided")} if run else set()
     own |= {item.id for item in queue.waiting(ws, events) if item.learning.run == run}
-    ledger.record(ws, [new_event("cited", id, run=run, once=run) for id in sorted(ids - own)])
+    ledger.record(ws, [event_types.cited(id, run=run) for id in sorted(ids - own)])
 
 
 def outcome(
@@ -221,7 +241,7 @@ def outcome(
     dry_run: bool = False,
 ) -> Outcome:
     """Record how a decision, a learning or a whole run turned out."""
-    result = inputs.choice("result", result, decisions.RESULTS)
+    stated = _result(result)
     _guard(reason, run)
     events = Events(ws)
     known = known_ids(ws, events)
@@ -229,11 +249,14 @@ def outcome(
     subject = id if is_run else queue.complete_id(id, known)
     if subject is None:
         raise _unknown(id, "decision, learning or run")
-    of = "run" if is_run else known[subject]
-    data = {"result": result, "of": of, "reason": reason}
+    of: OutcomeOf
+    if is_run:
+        of, run = "run", subject
+    else:
+        of = known[subject]
     if not dry_run:
-        ledger.record(ws, [new_event("outcome", subject, data, run=subject if is_run else run)])
-    return Outcome(subject, of, result)
+        ledger.record(ws, [event_types.outcome(subject, stated, of=of, reason=reason, run=run)])
+    return Outcome(subject, of, stated)
 
 
 def _is_run(ws: Workspace, events: Events, id: str) -> bool:
@@ -243,5 +266,5 @@ def _is_run(ws: Workspace, events: Events, id: str) -> bool:
 
 
 def record_run(ws: Workspace, run: str, result: str, reason: str) -> None:
-    data = {"result": result, "of": "run", "by": "run", "reason": reason}
-    ledger.record(ws, [new_event("outcome", run, data, run=run)])
+    event = event_types.outcome(run, _result(result), of="run", by="run", reason=reason, run=run)
+    ledger.record(ws, [event])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gitlearn.core.events import Event, EventType
 from gitlearn.core.model import Learning
-from gitlearn.stores.learnings import queue
+from gitlearn.stores.learnings import queue, removals
 from gitlearn.stores.ledger import decisions
 from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.ledger.reader import Events
@@ -29,6 +29,9 @@ class Measure:
     met: bool | None
     shown: str
     goal: str
+    # The two parts of `shown`, for a page that sets them apart.
+    figure: str = "no data"
+    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -93,8 +96,10 @@ def _share(name: str, flags: list[bool], target: float) -> Measure:
         return Measure(name, None, target, None, "no data", goal)
     value = sum(flags) / len(flags)
     # Rounded down, so that one lost lesson in a thousand does not read as 100%.
-    shown = f"{100 * sum(flags) // len(flags)}% ({sum(flags):,} of {len(flags):,})"
-    return Measure(name, round(value, 4), target, value > target or value == 1, shown, goal)
+    figure = f"{100 * sum(flags) // len(flags)}%"
+    detail = f"{sum(flags):,} of {len(flags):,}"
+    met = value > target or value == 1
+    return Measure(name, round(value, 4), target, met, f"{figure} ({detail})", goal, figure, detail)
 
 
 def _measures(
@@ -120,8 +125,11 @@ def _tokens(sizes: list[int]) -> Measure:
     name, goal = "context tokens", f"under {TOKEN_TARGET:,}"
     if not sizes:
         return Measure(name, None, TOKEN_TARGET, None, "no data", goal)
-    shown = f"{max(sizes):,} at most, {sum(sizes) // len(sizes):,} on average"
-    return Measure(name, max(sizes), TOKEN_TARGET, max(sizes) < TOKEN_TARGET, shown, goal)
+    largest = max(sizes)
+    figure = f"{largest:,}"
+    detail = f"at most, {sum(sizes) // len(sizes):,} on average"
+    met = largest < TOKEN_TARGET
+    return Measure(name, largest, TOKEN_TARGET, met, f"{figure} {detail}", goal, figure, detail)
 
 
 def _kept(ws: Workspace, events: Events, known: dict[str, Decision]) -> list[bool]:
@@ -129,16 +137,18 @@ def _kept(ws: Workspace, events: Events, known: dict[str, Decision]) -> list[boo
     archived = {e.subject or "": e for e in events.of_type("archived") if e.subject in gone}
     rules = [rule for rule in ws.trusted().learnings if rule.active]
     held = {id for rule in rules for id in (rule.id, *rule.derived_from)}
-    held |= {event.subject or "" for event in events.of_type("graduated")}
+    held |= removals.graduated_ids(ws, events)
     return [_is_kept(id, archived, known, held) for id in archived]
 
 
 def _is_kept(
     id: str, archived: dict[str, Event], known: dict[str, Decision], held: set[str]
 ) -> bool:
-    """Follow who holds it, since a holder may itself be archived, retired or fail later."""
+    """Follow `held_by` to its end: the holder may since have been archived, retired or failed."""
     seen = set()
     while id in archived and id not in held and id not in seen:
         seen.add(id)
         id = archived[id].text("held_by") or ""
-    return id in held or (id in known and id not in archived and known[id].outcome != "failure")
+    if id in held:
+        return True
+    return id in known and id not in archived and known[id].outcome != "failure"

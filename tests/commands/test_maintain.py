@@ -467,3 +467,36 @@ def test_one_clones_rejection_settles_the_same_rule_in_another(team):
         clone.cli("sync")
 
     assert (bob.ids("review"), bob.proposals()) == ([], [])
+
+
+def test_a_persons_reason_is_kept_whatever_its_words(repo):
+    [id] = log(repo, RETRY)
+    repo.cli("outcome", id, "failure", "--reason", "exit code 137: the worker ran out of memory")
+
+    [item] = proposed(repo)
+
+    assert "the worker ran out of memory" in item.learning.body
+    assert item.evidence == "1 decision failed"
+
+
+def test_an_exported_exit_code_is_still_no_reason(repo):
+    repo.cli("run", "--", "sh", "-c", "gitlearn decide 'Use ISO dates'; exit 1", code=1)
+    repo.cli("decide", "--jsonl", "-", input=repo.cli("export", "--decisions").out)
+
+    [item] = proposed(repo)
+
+    assert "exit code" not in item.learning.body
+    assert "judged only by a run's exit code" in item.evidence
+
+
+def test_a_graduation_that_was_undone_holds_no_lesson(repo):
+    log(repo, *RETRIES, outcome="success", at=days(-40))
+    [item] = proposed(repo)
+    repo.commit({"AGENTS.md": "# Agents\n"})
+    accept_all(repo)
+    repo.cli("graduate", item.id)
+    repo.git("checkout", ".")
+
+    repo.cli("retire", item.id, "--accept")
+
+    assert repo.json("stats")["measures"][-1]["shown"] == "0% (0 of 3)"

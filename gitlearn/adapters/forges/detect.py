@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import dataclass
+from typing import Literal
 from urllib.parse import urlsplit
 
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import one_line
 
-KINDS = ("github", "gitlab", "other")
+Kind = Literal["github", "gitlab", "other"]
+KINDS: tuple[Kind, ...] = ("github", "gitlab", "other")
 # Git sends each push option in one packet of at most 65,516 bytes, and escaping can triple a text.
 GITLAB_DESCRIPTION_BYTES = 20_000
 TITLE_CHARACTERS = 255
@@ -24,7 +26,7 @@ _HOST_VARIABLES = {"GH_HOST": "github", "GITHUB_SERVER_URL": "github", "CI_SERVE
 
 @dataclass(frozen=True)
 class Forge:
-    kind: str  # one of KINDS
+    kind: Kind
     host: str  # with its web port, if unusual; empty for a local path
     path: str  # owner/repo; GitLab's may have subgroups
 
@@ -32,8 +34,9 @@ class Forge:
 def detect(remote_url: str, kind: str | None = None) -> Forge:
     """The forge behind a remote. `kind` is the user's word for a host with a private name."""
     host, path = _split(remote_url.strip())
-    chosen = (kind or "").strip().lower() or _kind_of(host)
-    if chosen not in KINDS:
+    name = (kind or "").strip().lower() or _kind_of(host)
+    chosen = next((known for known in KINDS if known == name), None)
+    if chosen is None:
         raise GitlearnError(
             "config", f"git config gitlearn.forge is '{kind}': set it to github, gitlab or other."
         )

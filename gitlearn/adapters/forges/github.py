@@ -8,7 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote
 
 from gitlearn.adapters.forges.detect import Forge, clip, one_line_title
@@ -19,12 +19,14 @@ BODY_LIMIT = 65_536
 _INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 _PULL_NUMBER = re.compile(r"/pull/(\d+)(?:/\w+)?#")
 
+PullState = Literal["open", "closed", "merged"]
+
 
 @dataclass(frozen=True)
 class PullRequest:
     number: int
     url: str
-    state: str  # open, closed or merged
+    state: PullState
     head_sha: str
 
 
@@ -73,7 +75,9 @@ class GitHub:
                 )
             except RefusedError as error:
                 # Another run may have opened it since the look-up.
-                if error.status != 422 or (existing := self._open_pull(branch)) is None:
+                if error.status == 422:
+                    existing = self._open_pull(branch)
+                if existing is None:
                     raise
         return self._api.call("PATCH", f"/pulls/{existing.number}", _pull, text)
 

@@ -53,11 +53,10 @@ def _text(text: str) -> str:
 
 
 def _measure(measure: Measure) -> str:
-    figure, detail = measure.shown.split(" ", 1) if measure.value is not None else ("no data", "")
     verdict = VERDICTS[measure.met]
     return (
         f'<div class="card measure"><h3>{measure.name.capitalize()}</h3>'
-        f"<b>{figure}</b><small>{detail.strip('()')}</small>"
+        f"<b>{measure.figure}</b><small>{measure.detail}</small>"
         f'<p>Target {measure.goal} <span class="{verdict}">{verdict}</span></p></div>'
     )
 
@@ -98,14 +97,13 @@ def _row(row: Row) -> str:
     learning, usage = row.learning, row.usage
     title = f"<b>{_text(learning.title)}</b><br>" if learning.has_own_title else ""
     scope = f"<br><code>{_text(', '.join(learning.paths))}</code>" if learning.paths else ""
-    origin = [
-        provenance(learning),
-        learning.reviewer and f"accepted by {learning.reviewer}",
-        learning.ref,
-    ]
-    origin.append(
-        f"from {count(len(learning.derived_from), 'source')}" if learning.derived_from else None
-    )
+    origin = [provenance(learning)]
+    if learning.reviewer:
+        origin.append(f"accepted by {learning.reviewer}")
+    if learning.ref:
+        origin.append(learning.ref)
+    if learning.derived_from:
+        origin.append(f"from {count(len(learning.derived_from), 'source')}")
     numbers = "".join(
         f'<td class="n">{n:,}</td>' for n in (usage.applied, usage.cited, usage.failures)
     )

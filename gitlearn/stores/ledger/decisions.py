@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gitlearn.core.events import Event
+from gitlearn.core.events import Event, Judge, Result
+from gitlearn.core.layout import AGENT_SUFFIXES, SUFFIX, agent_name
 from gitlearn.stores.index.snapshot import mask_of
 from gitlearn.stores.ledger.reader import Events, up_to
 
@@ -14,9 +16,11 @@ DEFAULT_CONFIDENCE = 0.8
 SUCCESS_BONUS = 0.05
 # How the reason for the outcome of a wrapped run begins.
 EXIT_CODE = "exit code"
-RESULTS = ("success", "failure")
+RESULTS: tuple[Result, ...] = ("success", "failure")
+JUDGES: tuple[Judge, ...] = ("run", "stood", "revert")
 # A person's word or a revert outweighs a commit that merely stood, which outweighs an exit code.
 _WEIGHTS = {"run": 0, "stood": 1}
+_FULL_WEIGHT = 2
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,42 @@ class Decision:
     run: str | None
     agent: str | None
     at: str
-    outcome: str | None
+    outcome: Result | None
     outcome_reason: str | None
     references: int
     archived: bool
+    # None when somebody stated the outcome.
+    outcome_by: Judge | None = None
+
+    def is_by(self, agent: str | None) -> bool:
+        """Whether that agent logged it, be it named by its name or its file. None is any agent."""
+        if agent is None:
+            return True
+        return self.agent is not None and _is_same_agent(self.agent, agent)
+
+
+def _is_same_agent(one: str, other: str) -> bool:
+    """A decision stores its agent as it was typed, so a path may start from any folder."""
+    one, other = _plain_path(one), _plain_path(other)
+    if _is_agent_file(one) and _is_agent_file(other):
+        # Two folders may each have an agent of one name.
+        return f"/{one}".endswith(f"/{other}") or f"/{other}".endswith(f"/{one}")
+    return _name_of(one) == _name_of(other)
+
+
+def _is_agent_file(agent: str) -> bool:
+    return agent.endswith(AGENT_SUFFIXES) and not agent.endswith(SUFFIX)
+
+
+def _plain_path(agent: str) -> str:
+    parts = posixpath.normpath(agent.replace("\\", "/")).split("/")
+    return "/".join(part for part in parts if part not in ("", ".."))
+
+
+def _name_of(agent: str) -> str:
+    if agent.endswith((SUFFIX, *AGENT_SUFFIXES)):
+        return agent_name(agent)
+    return agent
 
 
 def load(
@@ -43,7 +79,10 @@ def load(
     """Some decisions or all, oldest first, as they stood at a time."""
     wanted = None if ids is None else list(ids)
     decided = [e for e in up_to(events.of_type("decided", wanted), until) if e.text("text")]
-    subjects = None if wanted is None else [*wanted, *{e.run for e in decided if e.run}]
+    subjects = None
+    if wanted is not None:
+        # A decision with no outcome of its own has that of its run.
+        subjects = [*wanted, *{event.run for event in decided if event.run}]
     outcomes = latest_outcomes(up_to(events.of_type("outcome", subjects), until))
     archived = {event.subject for event in events.of_type("archived", wanted)}
     references = events.references(wanted, until)
@@ -56,34 +95,59 @@ def load(
 
 
 def latest_outcomes(events: Iterable[Event]) -> dict[str, Event]:
+    """The outcome that counts for each subject: the weightiest, and of those the newest."""
     valid = [event for event in events if event.text("result") in RESULTS]
-    ordered = sorted(valid, key=lambda event: _WEIGHTS.get(event.text("by") or "", 2))
+    ordered = sorted(valid, key=lambda event: _WEIGHTS.get(event.text("by") or "", _FULL_WEIGHT))
     return {event.subject or "": event for event in ordered}
 
 
 def _decision(event: Event, outcome: Event | None, references: int, archived: bool) -> Decision:
-    result = outcome.text("result") if outcome else None
-    stated, paths = event.data.get("confidence"), event.data.get("paths")
-    confidence = (
-        stated if isinstance(stated, int | float) and 0 <= stated <= 1 else DEFAULT_CONFIDENCE
-    )
+    result: Result | None = None
+    judge: Judge | None = None
+    reason = None
+    if outcome:
+        result = "success" if outcome.text("result") == "success" else "failure"
+        judge = judge_named(outcome.text("by"))
+        reason = outcome.text("reason")
+    confidence = _stated_confidence(event)
+    if result == "success":
+        confidence += SUCCESS_BONUS
     return Decision(
         id=event.subject or "",
         text=event.text("text") or "",
         why=event.text("why"),
-        confidence=min(1.0, round(confidence + SUCCESS_BONUS * (result == "success"), 6)),
-        paths=[path for path in paths if isinstance(path, str)] if isinstance(paths, list) else [],
+        confidence=min(1.0, round(confidence, 6)),
+        paths=_paths(event),
         commit=event.text("commit"),
         architectural=event.data.get("architectural") is True,
         run=event.run,
         agent=event.text("agent"),
         at=event.at,
         outcome=result,
-        outcome_reason=outcome.text("reason") if outcome else None,
+        outcome_reason=reason,
+        outcome_by=judge,
         references=references,
-        # An anti-pattern is never out of context, even if it was archived before it failed.
+        # Agents are always warned of a failure, even if it was archived before it failed.
         archived=archived and result != "failure",
     )
+
+
+def judge_named(name: str | None) -> Judge | None:
+    return next((judge for judge in JUDGES if judge == name), None)
+
+
+def _stated_confidence(event: Event) -> float:
+    stated = event.data.get("confidence")
+    if isinstance(stated, int | float) and 0 <= stated <= 1:
+        return stated
+    return DEFAULT_CONFIDENCE
+
+
+def _paths(event: Event) -> list[str]:
+    paths = event.data.get("paths")
+    if not isinstance(paths, list):
+        return []
+    return [path for path in paths if isinstance(path, str)]
 
 
 def any_logged(events: Events) -> bool:

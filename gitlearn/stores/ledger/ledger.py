@@ -16,6 +16,13 @@ REF = "refs/gitlearn/ledger"
 SPOOL_LIMIT = 256
 # Files that hold only `applied` events. Nothing that runs before a prompt needs to read them.
 APPLIED = "applied-"
+# Who writes the ledger where git has no identity, as in CI.
+_ANONYMOUS = {
+    "GIT_AUTHOR_NAME": "gitlearn",
+    "GIT_AUTHOR_EMAIL": "gitlearn@localhost",
+    "GIT_COMMITTER_NAME": "gitlearn",
+    "GIT_COMMITTER_EMAIL": "gitlearn@localhost",
+}
 
 
 def remote_ref(ws: Workspace) -> str:
@@ -73,19 +80,27 @@ def flush(ws: Workspace) -> None:
     """Move the spool into the ledger. Being killed halfway leaves copies, which count once."""
     with ws.writing():
         names = spooled(ws)
-        days: dict[str, set[str]] = defaultdict(set)
-        for event in (event for name in names for event in read_spooled(ws, name)):
-            day = event.at[:10] if event.at[:10].replace("-", "").isdecimal() else str(now().date())
-            days[f"{day[:7]}/{day[8:]}"].add(event.line())
-        chunks = {day: "".join(sorted(lines)) for day, lines in days.items()}
-        files = {
-            f"events/{day}/{digest(text)}.jsonl": text.encode() for day, text in chunks.items()
-        }
+        files = _chunks([event for name in names for event in read_spooled(ws, name)])
         if files:
             _commit(ws, objects.write_blobs(ws.git, files), [], "Record events")
         for name in names:
             with suppress(FileNotFoundError):
                 os.remove(os.path.join(ws.folder, "spool", name))
+
+
+def _chunks(events: list[Event]) -> dict[str, bytes]:
+    """One file for each day, named by its content."""
+    days: dict[str, set[str]] = defaultdict(set)
+    for event in events:
+        day = event.at[:10]
+        if not day.replace("-", "").isdecimal():
+            day = str(now().date())
+        days[f"{day[:7]}/{day[8:]}"].add(event.line())
+    files = {}
+    for folder, lines in days.items():
+        text = "".join(sorted(lines))
+        files[f"events/{folder}/{digest(text)}.jsonl"] = text.encode()
+    return files
 
 
 def merge(ws: Workspace, theirs: str) -> None:
@@ -113,8 +128,6 @@ def tip(ws: Workspace) -> str | None:
 
 def _commit(ws: Workspace, blobs: dict[str, str | None], others: list[str], message: str) -> None:
     ours = tip(ws)
-    fallback = {"NAME": "gitlearn", "EMAIL": "gitlearn@localhost"}
-    env = {f"GIT_{role}_{k}": v for role in ("AUTHOR", "COMMITTER") for k, v in fallback.items()}
     commit = objects.write_commit(
         ws.git,
         objects.write_tree(ws.git, ours, blobs),
@@ -123,7 +136,7 @@ def _commit(ws: Workspace, blobs: dict[str, str | None], others: list[str], mess
         f"{message}\n\n[skip ci]\n",
         # A flush can happen inside an agent's hook, where nobody can type a passphrase.
         sign=False,
-        env=None if refs.find_identity(ws.git) else env,
+        env=None if refs.find_identity(ws.git) else _ANONYMOUS,
     )
     refs.move(ws.git, REF, commit, ours)
     ws.refresh()

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
-from gitlearn.core.events import Event, new_event
+from gitlearn.core.events import Event, PackedChange, Verdict, rejected, settled
 from gitlearn.core.model import Change, Learning
 from gitlearn.stores.ledger.reader import Events
 
 
 class Sending(NamedTuple):
     event: Event
-    # "accepted", "rejected", "returned", or None while its pull request is open.
+    # None while its pull request is open.
     result: str | None
 
     @property
@@ -24,8 +24,9 @@ class Sending(NamedTuple):
 
     @property
     def commit(self) -> str:
-        """The branch's tip once it was pushed. Anyone may write the ledger, and git reads this."""
+        """The branch's tip once it was pushed."""
         commit = self.event.text("commit") or ""
+        # Anyone may write the ledger, and git must not be handed an option in place of a commit.
         return commit if commit.isalnum() else "0"
 
     @property
@@ -34,9 +35,8 @@ class Sending(NamedTuple):
         number = self.event.data.get("after_pull")
         return number if isinstance(number, int) else 0
 
-    def settled(self, result: str) -> Event:
-        data = {"sent": self.event.id, "result": result}
-        return new_event("settled", self.event.subject, data, once=self.event.id + result)
+    def settled(self, verdict: str) -> Event:
+        return settled(self.event, cast(Verdict, verdict))
 
 
 def load(events: Events) -> list[Sending]:
@@ -44,15 +44,17 @@ def load(events: Events) -> list[Sending]:
     return [Sending(event, results.get(event.id)) for event in events.of_type("sent")]
 
 
-def pack(change: Change) -> dict[str, Any]:
+def pack(change: Change) -> PackedChange:
     """A change as event data: entries in the grammar, which every version can read."""
     from gitlearn.core.fileformat.editing import render
     from gitlearn.core.guards.checks import redact_secrets
 
-    before, after = (
-        side and redact_secrets(render(side)) for side in (change.before, change.after)
+    def entry(side: Learning | None) -> str | None:
+        return redact_secrets(render(side)) if side else None
+
+    return PackedChange(
+        file=change.learning.file, before=entry(change.before), after=entry(change.after)
     )
-    return {"file": change.learning.file, "before": before, "after": after}
 
 
 def unpack(event: Event) -> Change | None:
@@ -66,5 +68,7 @@ def unpack(event: Event) -> Change | None:
 
 
 def rejection(change: Change, reason: str | None, by: str | None, once: str | None = None) -> Event:
-    data = {**pack(change), "action": change.action, "reason": reason, "by": by}
-    return new_event("rejected", change.id, data, run=change.learning.run, once=once)
+    run = change.learning.run
+    return rejected(
+        change.id, pack(change), action=change.action, reason=reason, by=by, run=run, once=once
+    )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from gitlearn.core.config import Config
-from gitlearn.core.events import Event, new_event
+from gitlearn.core.events import Event, archived
 from gitlearn.core.relate.relation import relate
 from gitlearn.core.text import timestamp
 from gitlearn.stores.ledger import decisions
@@ -28,7 +28,7 @@ def is_protected(decision: Decision, config: Config) -> bool:
 
 def archivable(plan: Plan, groups: list[list[Decision]], moment: datetime) -> Iterator[Event]:
     cutoff = timestamp(moment - timedelta(days=plan.config.archive_days))
-    # What happened after `--as-of` justifies no archiving, but it can forbid it.
+    # These ignore `--as-of`: a later citation or failure still keeps a decision from the archive.
     spared = {event.subject for event in plan.events.of_type("cited") if event.at > cutoff}
     spared |= {d.id for d in decisions.load(plan.events).values() if is_protected(d, plan.config)}
     rules = {id: rule for rule in plan.accepted.values() for id in rule.derived_from}
@@ -37,15 +37,22 @@ def archivable(plan: Plan, groups: list[list[Decision]], moment: datetime) -> It
         standing.sort(key=lambda decision: (-decision.confidence, decision.id))
         holders = standing[:HOLDERS_TRIED]
         for decision in standing:
-            weak = decision.confidence < plan.config.archive_confidence
-            if decision.id in spared or not (weak and decision.outcome and decision.at <= cutoff):
+            if decision.id in spared or not _is_due(decision, cutoff, plan.config):
                 continue
             rule = rules.get(decision.id)
-            distilled = rule.id if rule and not another_act(decision.text, rule.text) else None
-            if holder := distilled or _stronger(decision, holders, plan.config):
+            holder: str | None
+            if rule and not another_act(decision.text, rule.text):
+                holder = rule.id
+            else:
+                holder = _stronger(decision, holders, plan.config)
+            if holder:
                 holders = [other for other in holders if other is not decision]
-                data = {"held_by": holder}
-                yield new_event("archived", decision.id, data, once="archived", at=plan.at)
+                yield archived(decision.id, held_by=holder, at=plan.at)
+
+
+def _is_due(decision: Decision, cutoff: str, config: Config) -> bool:
+    weak = decision.confidence < config.archive_confidence
+    return weak and decision.outcome is not None and decision.at <= cutoff
 
 
 def _stronger(decision: Decision, others: list[Decision], config: Config) -> str | None:

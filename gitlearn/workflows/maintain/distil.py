@@ -8,12 +8,13 @@ from dataclasses import replace
 from gitlearn.adapters.models.llm import Model
 from gitlearn.core.draft import Draft
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.events import digest, new_event
+from gitlearn.core.events import digest, repeated
 from gitlearn.core.layout import SHARED
 from gitlearn.core.model import Change, Learning
 from gitlearn.core.relate.grouping import group
 from gitlearn.core.text import count
-from gitlearn.stores.ledger.decisions import EXIT_CODE, PREFIX, Decision
+from gitlearn.stores.learnings.removals import graduated_ids
+from gitlearn.stores.ledger.decisions import PREFIX, Decision
 from gitlearn.workflows import inputs
 from gitlearn.workflows.maintain import phrasing
 from gitlearn.workflows.maintain.plan import Plan
@@ -35,7 +36,7 @@ class Distiller:
         # For each decision, the learnings that name it as a source, and their states.
         self.uses: dict[str, list[tuple[Learning, str]]] = defaultdict(list)
         accepted = [(learning, "accepted", None) for learning in plan.accepted.values()]
-        graduated = {event.subject for event in plan.events.of_type("graduated")}
+        graduated = graduated_ids(plan.ws, plan.events)
         for learning, state, _ in [*accepted, *plan.known.others]:
             for id in learning.derived_from:
                 self.uses[id].append((learning, "graduated" if learning.id in graduated else state))
@@ -65,25 +66,29 @@ class Distiller:
         }.values()
         named = {id for learning, _ in rules for id in learning.derived_from}
         living = next((learning for learning, state in rules if state not in _REFUSED), None)
-        cut = any(len(learning.derived_from) >= MAX_SOURCES for learning, _ in rules)
-        oldest = min(d.at for d in members if d.id in named) if cut else ""
-        return living, [d for d in members if d.id not in named and d.at > oldest]
+        fresh = [decision for decision in members if decision.id not in named]
+        if any(len(learning.derived_from) >= MAX_SOURCES for learning, _ in rules):
+            # A full list of sources leaves out the oldest decisions, which are not new for that.
+            oldest_named = min(decision.at for decision in members if decision.id in named)
+            fresh = [decision for decision in fresh if decision.at > oldest_named]
+        return living, fresh
 
     def _warn(self, failures: list[Decision], others: int) -> None:
         living, fresh = self._earlier(failures, warning=True)
         if fresh and not living:
             evidence = f"{count(len(failures), 'decision')} failed"
-            if all((decision.outcome_reason or "").startswith(EXIT_CODE) for decision in failures):
+            if all(decision.outcome_by == "run" for decision in failures):
                 evidence += ", judged only by a run's exit code"
-            evidence += f"; {others} alike did not" if others else ""
+            if others:
+                evidence += f"; {others} alike did not"
             self._propose(phrasing.warning(failures, others), failures, others, evidence)
 
     def _generalise(self, members: list[Decision], failures: int) -> None:
         living, fresh = self._earlier(members, warning=False)
         best = phrasing.best_supported(members)
         draft = phrasing.pattern(best, members)
-        said = (best.text, draft.body)
-        if living := living or next(filter(None, map(self._already_said, said)), None):
+        living = living or self._already_said(best.text) or self._already_said(draft.body)
+        if living:
             self._count_repeats(living, fresh)
         elif self._is_enough(fresh):
             tier = "core" if not failures and self._is_proven(members) else "pattern"
@@ -105,14 +110,14 @@ class Distiller:
         return None
 
     def _count_repeats(self, rule: Learning, fresh: list[Decision]) -> None:
-        """Deciding afresh what a rule says is learning it again, unless the run was given it."""
+        """A new decision that restates a rule is a repeat, unless its run was given the rule."""
         if rule.id not in self.plan.accepted:
             return
         for decision in fresh:
             if not (decision.run and rule.id in self.plan.events.applied_in(decision.run)):
                 once = decision.run or decision.id
                 self.plan.new_events.append(
-                    new_event("repeated", rule.id, run=decision.run, once=once, at=decision.at)
+                    repeated(rule.id, run=decision.run, once=once, at=decision.at)
                 )
 
     def _propose(self, draft: Draft, members: list[Decision], others: int, evidence: str) -> None:
@@ -145,7 +150,7 @@ class Distiller:
             draft,
             id=digest(draft.category, *sources, digits=8),
             source="auto",
-            # Agreement, or a failure, is evidence that no single decision's confidence counts.
+            # Several decisions that agree, or one that failed, deserve review however unsure.
             confidence=max(self.config.min_confidence, round(mean, 2)),
             paths=list(scopes.pop()) if len(scopes) == 1 else [],
             derived_from=sources,
@@ -153,9 +158,9 @@ class Distiller:
         )
 
     def _distinct(self, learning: Learning) -> list[str]:
-        """What lint would take for a copy or a denial of it, though both are true.
+        """The distilled learnings that lint would wrongly call duplicates of it, or conflicts.
 
-        A warning reports a failure. It clashes with no report of another, and repeats no rule.
+        A warning only reports a failure, so it conflicts with no warning and duplicates nothing.
         """
         warns = learning.category == "warning"
         return [
@@ -167,7 +172,9 @@ class Distiller:
 
 
 def _can_stand(warns: bool, other_warns: bool, relation: str) -> bool:
-    return (warns or other_warns) if relation == "duplicate" else (warns and other_warns)
+    if relation == "duplicate":
+        return warns or other_warns
+    return warns and other_warns
 
 
 def _is_distilled(learning: Learning) -> bool:
@@ -179,11 +186,11 @@ def _facts(best: Decision, members: list[Decision], failures: int) -> str:
     references = sum(decision.references for decision in members)
     verbs = Counter(d.text.split()[0] for d in members if phrasing.another_act(d.text, best.text))
     others = ", ".join(f'{times} "{verb}"' for verb, times in verbs.most_common(5))
-    facts = [
-        count(len(members), "decision"),
-        f"{successes} succeeded",
-        failures and f"{failures} alike failed",
-        references and count(references, "reference"),
-        others and f"with another verb: {others}",
-    ]
-    return ", ".join(str(fact) for fact in facts if fact)
+    facts = [count(len(members), "decision"), f"{successes} succeeded"]
+    if failures:
+        facts.append(f"{failures} alike failed")
+    if references:
+        facts.append(count(references, "reference"))
+    if others:
+        facts.append(f"with another verb: {others}")
+    return ", ".join(facts)

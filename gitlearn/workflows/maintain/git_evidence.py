@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator
 from datetime import datetime
 
 from gitlearn.adapters.git import log, refs
-from gitlearn.core.events import Event, new_event
+from gitlearn.core.events import Event, Result, cited, outcome
 from gitlearn.stores.learnings import history
 from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.workspace import Workspace
@@ -15,6 +15,7 @@ from gitlearn.workflows.record import mentions
 
 MESSAGES_READ = 20_000
 _REVERT = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
+# Each commit's time and parents.
 _Graph = dict[str, tuple[int, list[str]]]
 
 
@@ -34,17 +35,14 @@ def outcomes(ws: Workspace, known: list[Decision], moment: datetime, at: str) ->
     for decision in linked:
         commit = decision.commit or ""
         if commit in verdicts:
-            by, reverted = verdicts[commit]
-            reason = f"{'reverted' if reverted else 'restored'} in {by[:8]}"
-            data = {
-                "result": "failure" if reverted else "success",
-                "by": "revert",
-                "reason": reason,
-            }
-            yield new_event("outcome", decision.id, data | {"of": "decision"}, once=by, at=at)
+            revert, undone = verdicts[commit]
+            result: Result = "failure" if undone else "success"
+            reason = f"{'reverted' if undone else 'restored'} in {revert[:8]}"
+            yield outcome(
+                decision.id, result, of="decision", by="revert", reason=reason, once=revert, at=at
+            )
         elif commit in landed and graph[landed[commit]][0] <= ripe:
-            data = {"result": "success", "by": "stood", "of": "decision"}
-            yield new_event("outcome", decision.id, data, once="stood", at=at)
+            yield outcome(decision.id, "success", of="decision", by="stood", once="stood", at=at)
 
 
 def _landings(graph: _Graph, tip: str) -> dict[str, str]:
@@ -74,13 +72,7 @@ def _reverts(
     for message in reversed(found):
         if message.time > moment.timestamp():
             continue
-        named = [
-            refs.resolve(ws.git, sha) or sha if len(sha) < 40 else sha
-            for sha in _REVERT.findall(message.text)
-        ]
-        for commit in list(named):
-            if len(parents := graph.get(commit, (0, []))[1]) > 1:
-                named += log.merged_by(ws.git, parents[0], parents[1])
+        named = _reverted_by(ws, message, graph)
         if not on_default and message.id not in graph:
             # A branch that may never merge can undo only its own work.
             named = [commit for commit in named if commit not in graph]
@@ -89,11 +81,22 @@ def _reverts(
         level, undone = named, True
         while level:
             verdicts.update(dict.fromkeys(level, (message.id, undone)))
-            level, undone = (
-                [inner for commit in level for inner in targets.get(commit, [])],
-                not undone,
-            )
+            level = [inner for commit in level for inner in targets.get(commit, [])]
+            undone = not undone
     return verdicts
+
+
+def _reverted_by(ws: Workspace, message: log.Message, graph: _Graph) -> list[str]:
+    """The commits that a revert names and, for a merge, those that the merge brought in."""
+    commits = []
+    for commit in _REVERT.findall(message.text):
+        if len(commit) < 40:
+            commit = refs.resolve(ws.git, commit) or commit
+        commits.append(commit)
+        _, parents = graph.get(commit, (0, []))
+        if len(parents) > 1:
+            commits += log.merged_by(ws.git, parents[0], parents[1])
+    return commits
 
 
 def citations(ws: Workspace, known: Container[str], moment: datetime, at: str) -> Iterator[Event]:
@@ -113,4 +116,4 @@ def citations(ws: Workspace, known: Container[str], moment: datetime, at: str) -
         stated = re.search(r"(?mi)^Learning-Run: *(\S+)", message.text)
         run = stated[1] if stated else f"commit-{message.id[:12]}"
         for id in sorted(mentions(re.sub(r"(?mi)^Learning-\w+:.*", "", message.text), known)):
-            yield new_event("cited", id, run=run, once=run, at=at)
+            yield cited(id, run=run, at=at)

@@ -12,11 +12,11 @@ from gitlearn.core.draft import Draft
 from gitlearn.core.relate.claims import claim_of
 from gitlearn.core.relate.relation import relate
 from gitlearn.core.text import one_line, uncapitalised
-from gitlearn.stores.ledger.decisions import EXIT_CODE, Decision
+from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.workflows import model_choice as models
 
 SHOWN_TO_MODEL = 20
-# The share of a group that makes a wording or a term its own.
+# A wording or a term is typical of a group if this share of its decisions has it.
 MANY = 0.3
 _SYSTEM = f"""You turn similar `decisions` that an agent made into one rule for future work, of the
 form "When X, do Y because Z". If `failed` is true they were tried and failed, and the rule must
@@ -35,7 +35,7 @@ def best_supported(members: list[Decision]) -> Decision:
     def support(decision: Decision) -> tuple[float, ...]:
         claim = claim_of(decision.text)
         copies = wordings[claim.key] if wordings[claim.key] >= many else 0
-        # A detail of its own, such as a ticket, costs more than the word that introduces it earns.
+        # A rare term costs double, so "in ticket 42" scores less, though "ticket" is common.
         typical = sum(1 if terms[term] >= many else -2 for term in claim.terms)
         worked = decision.outcome == "success"
         return copies, typical, decision.references, worked, decision.confidence
@@ -46,7 +46,8 @@ def best_supported(members: list[Decision]) -> Decision:
 def another_act(text: str, holder: str) -> bool:
     """Whether only their first words differ, as "encrypt backups" and "sign backups" do.
 
-    Grouping takes those for synonyms, which they often are, so a reviewer is told, and they stay.
+    Grouping treats such verbs as synonyms. They may not be, so the evidence lists them, and
+    neither decision is archived for the other.
     """
     ours, theirs = claim_of(text), claim_of(holder)
     first, other = (next((w.term for w in c.words if w.term), "") for c in (ours, theirs))
@@ -62,21 +63,22 @@ def pattern(best: Decision, members: list[Decision]) -> Draft:
 
 
 def warning(failures: list[Decision], others: int) -> Draft:
-    """What mostly did not fail gets a caution, so that it does not contradict its own rule."""
+    """If most such decisions worked, it only urges care, since they may become a rule too."""
     text = one_line(best_supported(failures).text)
     # A run's exit code tells an agent nothing, and would make all such warnings look alike.
-    reasons = [decision.outcome_reason or "" for decision in failures]
-    reason = _commonest([each for each in reasons if not each.startswith(EXIT_CODE)])
+    reason = _commonest([each.outcome_reason for each in failures if each.outcome_by != "run"])
     if others > len(failures):
         label = "Sometimes fails"
         opening = (
             f"Check the result, as this failed {len(failures)} of {len(failures) + others} times:"
         )
     else:
-        # As the start of its body, the title is not given to an agent a second time.
+        # A prompt leaves out a title that the body starts with, which saves tokens.
         label = "Avoid what failed before"
         opening = f"{label}:"
-    body = f"{opening} {_sentence(text)}" + (f" ({one_line(reason).rstrip('.')})" if reason else "")
+    body = f"{opening} {_sentence(text)}"
+    if reason:
+        body += f" ({one_line(reason).rstrip('.')})"
     return Draft(body, f"{label}: {one_line(text.rstrip('.'), 64)}", "warning")
 
 

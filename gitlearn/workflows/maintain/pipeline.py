@@ -49,7 +49,8 @@ def maintain(
     progress: Callable[[str], None] = lambda step: None,
 ) -> Maintained:
     moment = _moment(as_of)
-    until, at = timestamp(moment) if as_of else "9", timestamp(min(moment, now()))
+    until = timestamp(moment) if as_of else None
+    at = timestamp(min(moment, now()))
     writer = models.choose(ws, model)
     if not dry_run:
         refs.identity(ws.git)
@@ -67,9 +68,8 @@ def maintain(
         return unseen
 
     progress("Reading outcomes and citations from git")
-    found = record(
-        git_evidence.outcomes(ws, list(decisions.load(events, until=until).values()), moment, at)
-    )
+    logged = list(decisions.load(events, until=until).values())
+    found = record(git_evidence.outcomes(ws, logged, moment, at))
     record(git_evidence.citations(ws, known_ids(ws, events), moment, at))
     known = list(decisions.load(events, until=until).values())
     recovered = {decision.id for decision in known if decision.outcome == "success"}
@@ -117,22 +117,22 @@ def _moment(as_of: str | None) -> datetime:
         moment = parse_time(as_of) if as_of else now()
     except ValueError as error:
         raise UsageError(f"--as-of {error}.") from None
-    # "As of today" includes today.
-    return moment + timedelta(days=1, microseconds=-1) if as_of and ":" not in as_of else moment
+    if as_of and ":" not in as_of:
+        # A date with no time includes the whole of that day.
+        return moment + timedelta(days=1, microseconds=-1)
+    return moment
 
 
 def _proposed(ws: Workspace, plan: Plan, dry_run: bool) -> list[Item]:
     proposal = proposals.Proposal("", "", None, 0, plan.changes, plan.evidence, None)
     if plan.changes and not dry_run:
         with ws.writing():
-            # Another `maintain` may have finished while this one was thinking.
+            # Another `maintain` may have finished while this one was planning.
             taken = {change.id for other in proposals.load(ws) for change in other.changes}
             changes = [change for change in plan.changes if change.id not in taken]
-            proposal = (
-                proposals.create(ws, "maintain", changes, plan.evidence)
-                if changes
-                else proposal._replace(changes=[])
-            )
+            if not changes:
+                return []
+            proposal = proposals.create(ws, "maintain", changes, plan.evidence)
     items = [Item.of(change, "pending", proposal) for change in proposal.changes]
     return listing.annotated(ws, items, plan.snapshot, semantic=False)
 

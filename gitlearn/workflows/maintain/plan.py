@@ -16,9 +16,9 @@ from gitlearn.stores.workspace import Workspace
 
 
 class Plan:
-    def __init__(self, ws: Workspace, events: Events, until: str, at: str) -> None:
+    def __init__(self, ws: Workspace, events: Events, until: str | None, at: str) -> None:
         self.ws, self.events, self.config = ws, events, ws.config
-        # Events up to `until` are evidence, and new ones are dated `at`.
+        # Events up to `until` (all, for None) are evidence, and new ones are dated `at`.
         self.until, self.at = until, at
         self.snapshot = ws.trusted()
         self.accepted = {entry.id: entry for entry in self.snapshot.learnings if entry.active}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
-from gitlearn.core.events import new_event
+from gitlearn.core.events import demoted
 from gitlearn.core.model import Change, Learning
 from gitlearn.core.relate.claims import claim_of
 from gitlearn.core.relate.pairs import related_pairs
@@ -47,8 +47,8 @@ def demote_failing(plan: Plan) -> set[str]:
         id for id, outcomes in tally.items() if _fails(plan, outcomes) and id in plan.accepted
     }
     # The failures that cost a rule its place in the core do not count against it twice.
-    demoted = {event.subject or "": event.at for event in plan.events.of_type("demoted")}
-    since_demotion = outcomes_of_learnings(plan.events, demoted, plan.until)
+    demoted_at = {event.subject or "": event.at for event in plan.events.of_type("demoted")}
+    since_demotion = outcomes_of_learnings(plan.events, demoted_at, plan.until)
     for rule in (plan.accepted[id] for id in sorted(failing)):
         is_core = rule.tier == "core"
         change = with_tier(rule, "pattern") if is_core else Change(rule, None)
@@ -58,7 +58,7 @@ def demote_failing(plan: Plan) -> set[str]:
             failures = count(outcomes["failure"], "failure")
             plan.add(change, f"{failures}, {outcomes['success']} succeeded")
             if is_core:
-                plan.new_events.append(new_event("demoted", rule.id, at=plan.at))
+                plan.new_events.append(demoted(rule.id, at=plan.at))
     return failing
 
 
@@ -146,5 +146,8 @@ def _room_for(plan: Plan, rule: Learning, references: Counter[str]) -> list[Lear
 
 
 def _bar(plan: Plan, references: int) -> float:
-    """A rule that has earned the core yields only to a clear lead, or two would swap each week."""
-    return references * CLEAR_LEAD if references >= plan.config.core_references else references
+    """How many references another rule must exceed to displace a core rule that has these."""
+    if references >= plan.config.core_references:
+        # It earned its place. Without a margin, two close rules would swap every week.
+        return references * CLEAR_LEAD
+    return references

@@ -28,9 +28,11 @@ def changes_on(ws: Workspace, head: str, default: str) -> list[Item]:
 
 
 def note_doubts(ws: Workspace, items: list[Item], new: set[str]) -> None:
-    """The description says it too, but by then the pull request's lint may have failed."""
+    """Tell the sender now what the pull request's lint is likely to object to."""
     leaving = {item.id for item in items if item.action == "remove"}
-    for item in (item for item in items if item.id in new):
+    for item in items:
+        if item.id not in new:
+            continue
         inputs.note_flags(ws, item.id, item.flags)
         for other in item.related:
             in_force = other.state in ("accepted", "branch") and other.id not in leaving

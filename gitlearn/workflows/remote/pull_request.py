@@ -11,8 +11,9 @@ from gitlearn.adapters.forges.github import PullRequest
 from gitlearn.adapters.forges.lookup import forge_of, github_of
 from gitlearn.adapters.git import refs, remote
 from gitlearn.adapters.git.runner import GitError
+from gitlearn.core import events
 from gitlearn.core.errors import GitlearnError, UsageError
-from gitlearn.core.events import Event, digest, new_event
+from gitlearn.core.events import digest
 from gitlearn.core.model import Change
 from gitlearn.core.text import count, now, slug, timestamp
 from gitlearn.stores.learnings import queue
@@ -61,12 +62,16 @@ def send(
     answer = {"replace": replace, "keep_both": keep_both}
     accept_reject.check_answer(**answer)
     unsent = _named(ws, ids, answered=replace or keep_both)
+    if dry_run and not ids:
+        return Sent(branch, sent=[item.id for item in _chosen(ws, None)])
     if dry_run:
         changes = [
             change for item in unsent for change in accept_reject.resolved(ws, item, **answer)
         ]
-        return Sent(branch, sent=[each.id for each in (changes if ids else _chosen(ws, None))])
-    handles = {h for item in unsent for h in revise.prepare(ws, item, **answer)} if ids else None
+        return Sent(branch, sent=[change.id for change in changes])
+    handles = None
+    if ids:
+        handles = {handle for item in unsent for handle in revise.prepare(ws, item, **answer)}
     tries_left = PUSH_TRIES
     while True:
         tips = sync.fetch(ws)
@@ -88,10 +93,12 @@ def _named(ws: Workspace, ids: Sequence[str], *, answered: bool) -> list[Item]:
     if answered and not ids:
         raise UsageError("--replace and --keep-both answer for particular changes: name their ids.")
     items = queue.everything(ws)
-    if not ids and (edits := sum(item.state == "uncommitted" for item in items)):
+    edits = sum(item.state == "uncommitted" for item in items)
+    if edits and not ids:
         ws.note(f"{count(edits, 'uncommitted change')} left out: `gitlearn pr ID` sends one.")
     named = queue.pick(items, ids)
-    if answered and (sent := next((item.id for item in named if item.state == "sent"), None)):
+    sent = next((item.id for item in named if item.state == "sent"), None)
+    if answered and sent:
         raise GitlearnError(
             "sent",
             f"{sent} is in your pull request already: `gitlearn retire` the other learning and "
@@ -139,13 +146,20 @@ def _record(
 ) -> None:
     # Which pull request holds these: the open one, or else the first to be opened from now on.
     after_pull = max((pull.number for pull in pulls if pull.state != "open"), default=0)
-    place, at = {"branch": branch, "commit": commit, "after_pull": after_pull}, timestamp(now())
-
-    def event(item: Item) -> Event:
-        data = {**sendings.pack(item.change), **place, "proposal": item.proposal}
-        return new_event("sent", item.id, data, at=at)
-
-    ledger.record(ws, [event(item) for item in items])
+    at = timestamp(now())
+    sent = [
+        events.sent(
+            item.id,
+            sendings.pack(item.change),
+            proposal=item.proposal,
+            branch=branch,
+            commit=commit,
+            after_pull=after_pull,
+            at=at,
+        )
+        for item in items
+    ]
+    ledger.record(ws, sent)
     ledger.flush(ws)
 
 

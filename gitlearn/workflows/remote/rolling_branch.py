@@ -30,7 +30,7 @@ class RollingBranch:
         self.head = objects.write_commit(self.ws.git, tree, parents, message)
 
     def catch_up(self, items: list[Item]) -> None:
-        """Merge the default branch, if an edit or removal is of what this one has not seen."""
+        """Merge the default branch if an item changes a learning that differs on this branch."""
         git, there = self.ws.git, self.ws.snapshot(self.head)
         unseen = any(item.before and there.get(item.id) != item.before for item in items)
         if not unseen or not self._is_behind():
@@ -60,7 +60,8 @@ class RollingBranch:
                 by_proposal.setdefault(item.proposal, []).append(item)
         for group in by_proposal.values():
             changes = changesets.relocated((item.change for item in group), there)
-            held += group if self._commit_proposal(group, changes) else []
+            if self._commit_proposal(group, changes):
+                held += group
         return held
 
     def _obstacle(self, item: Item) -> str | None:

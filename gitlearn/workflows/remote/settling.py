@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cache, cached_property
 
-from gitlearn.adapters.forges.github import PullRequest
+from gitlearn.adapters.forges.github import PullRequest, PullState
 from gitlearn.adapters.git import refs
+from gitlearn.core.events import Verdict
 from gitlearn.core.model import Change, Learning
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.learnings import history
@@ -42,8 +43,8 @@ class SentBranch:
     # Newest first. It is called only if some change has not arrived.
     ask_forge: Callable[[], list[PullRequest]]
 
-    def verdict(self, sending: Sending, change: Change) -> str | None:
-        """`accepted`, `rejected`, `returned`, or None while its pull request is open."""
+    def verdict(self, sending: Sending, change: Change) -> Verdict | None:
+        """None while its pull request is open."""
         if self._has_arrived(change):
             return "accepted"
         state = self._state_on_forge(sending) or self._state_in_git(sending, change)
@@ -52,7 +53,7 @@ class SentBranch:
         return "returned" if state == "closed" else None
 
     def _has_arrived(self, change: Change) -> bool:
-        """An edit counts only in our words or the branch's: any others may be a colleague's."""
+        """An edit must match what was sent or what the branch has: a colleague may edit it too."""
         if not is_in(change, self._landed):
             return False
         if change.action != "edit":
@@ -60,8 +61,8 @@ class SentBranch:
         on_branch = self.ws.snapshot(self.tip).get(change.id) if self.tip else None
         return self._landed.get(change.id) in (change.after, on_branch)
 
-    def _state_on_forge(self, sending: Sending) -> str | None:
-        """That of the pull request that held it. If all ended without it, it is `closed`."""
+    def _state_on_forge(self, sending: Sending) -> PullState | None:
+        """The state of the pull request that held the change; `closed` if all ended without it."""
         pulls = [pull for pull in reversed(self._pulls) if pull.number > sending.after_pull]
         holders = [pull for pull in pulls if self._contains(pull.head_sha, sending.commit)]
         holders = holders or [pull for pull in pulls if not self._missed(pull, sending.commit)]
@@ -77,7 +78,7 @@ class SentBranch:
             return self._contains(self.tip, commit)
         return self._contains(commit, pull.head_sha)
 
-    def _state_in_git(self, sending: Sending, change: Change) -> str:
+    def _state_in_git(self, sending: Sending, change: Change) -> PullState:
         if self._contains(self.default, sending.commit):
             return "merged"
         on_branch = self.tip is not None and is_in(change, self.ws.snapshot(self.tip))

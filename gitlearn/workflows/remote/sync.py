@@ -13,6 +13,7 @@ from gitlearn.adapters.forges.lookup import github_of
 from gitlearn.adapters.git import refs, remote
 from gitlearn.adapters.git.runner import GitError
 from gitlearn.core.errors import GitlearnError
+from gitlearn.core.events import Verdict
 from gitlearn.core.model import Change
 from gitlearn.stores.learnings import proposals, queue
 from gitlearn.stores.ledger import ledger, sendings
@@ -30,6 +31,10 @@ class Synced:
     rejected: list[str] = field(default_factory=list)
     returned: list[str] = field(default_factory=list)
     pushed: bool = False
+
+    def add(self, verdict: Verdict, id: str) -> None:
+        lists = {"accepted": self.accepted, "rejected": self.rejected, "returned": self.returned}
+        lists[verdict].append(id)
 
 
 def require_default(ws: Workspace) -> str:
@@ -113,9 +118,11 @@ def settle(ws: Workspace, tips: dict[str, str], *, dry_run: bool = False) -> Syn
     for name, sent in _awaited(ws).items():
         branch = SentBranch(ws, default, tips.get(name), sent, partial(pulls_of, ws, name))
         for sending, change in sent:
-            if verdict := branch.verdict(sending, change):
-                getattr(result, verdict).append(change.id)
-                events.append(sending.settled(verdict))
+            verdict = branch.verdict(sending, change)
+            if verdict is None:
+                continue
+            result.add(verdict, change.id)
+            events.append(sending.settled(verdict))
             if verdict == "rejected":
                 reason = f"left out of the pull request from {name}"
                 events.append(sendings.rejection(change, reason, None, once=sending.event.id))
