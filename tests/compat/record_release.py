@@ -1,0 +1,69 @@
+"""Record what a release stores and offers: `python tests/compat/record_release.py CHECKOUT`.
+
+It writes releases/VERSION/, which the tests pick up. Run it once for each release, after adding
+that release's new keys and calls to scenario.py and surface.py. A recording is never edited.
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+
+
+def seal(folder, checkout):
+    """Make `gitlearn`, imported or run, the release's, and hide the user's own settings."""
+    script = folder / "bin/gitlearn"
+    script.parent.mkdir()
+    script.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m gitlearn "$@"\n')
+    script.chmod(0o755)
+    (folder / ".gitconfig").write_text(
+        "[user]\nname = Ada\nemail = ada@example.com\n[init]\ndefaultBranch = main\n"
+    )
+    path = f"{script.parent}{os.pathsep}{os.environ['PATH']}"
+    os.environ.clear()
+    os.environ.update(HOME=str(folder), PATH=path, PYTHONPATH=str(checkout), LANG="C.UTF-8")
+    os.environ.update(GIT_CONFIG_NOSYSTEM="1", GIT_ALLOW_PROTOCOL="file")
+    os.chdir(folder)
+    sys.path[:0] = [str(checkout), str(HERE.parent / "support")]
+
+
+def record(folder, checkout):
+    import scenario
+    import surface
+    from saved_store import restore, save, write_json
+
+    import gitlearn
+
+    assert Path(gitlearn.__file__).is_relative_to(checkout), f"{checkout} holds no gitlearn"
+    release = HERE / "releases" / gitlearn.__version__
+    if release.exists():
+        sys.exit(f"{release} is recorded already.")
+    original = scenario.build(folder / "original")
+    assert {event["type"] for event in scenario.events(original)} == scenario.EVENT_TYPES
+    (release / "surface").mkdir(parents=True)
+    save(folder / "original", release)
+    contents = scenario.contents(original)
+    assert contents == scenario.contents(restore(release, folder / "copy")), "saving lost something"
+    write_json(release / "contents.json", contents)
+    parts = {
+        "commands": surface.commands(),
+        "hooks": surface.hook_ids(checkout),
+        "signatures": surface.signatures(),
+        "json": surface.json_keys(restore(release, folder / "json")),
+        "library": surface.library_calls(restore(release, folder / "library")),
+        "mcp": surface.mcp_tools(restore(release, folder / "mcp")),
+    }
+    for part, lines in parts.items():
+        text = "".join(f"{line}\n" for line in sorted(set(lines)))
+        (release / "surface" / f"{part}.txt").write_text(text, "utf-8")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    checkout = Path(sys.argv[1]).resolve()
+    with tempfile.TemporaryDirectory() as scratch:
+        seal(Path(scratch).resolve(), checkout)
+        record(Path(scratch).resolve(), checkout)
