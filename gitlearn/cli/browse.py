@@ -9,6 +9,7 @@ import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
+from gitlearn.core import fields
 from gitlearn.core.layout import SHARED, conventional_location
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count, one_line
@@ -98,28 +99,19 @@ def show_command(id: str, as_json: bool) -> None:
 
 
 def _show_learning(shown: browse.Shown) -> None:
-    from gitlearn.cli.render.changes import provenance
-
     say(f"{shown.id} [{shown.category}] {shown.title}", bold=True)
     say(f"\n{shown.body}\n")
-    fields = {
-        "status": shown.status,
-        "tier": shown.tier,
-        "paths": shown.paths,
-        "source": provenance(shown),
-    }
-    fields |= {
-        "evidence": shown.evidence or "",
-        "ref": shown.ref or "",
-        "reviewer": shown.reviewer or "",
-    }
-    fields |= {
-        "from": shown.derived_from,
-        "distinct": shown.distinct,
-        "file": shown.file,
-        "awaiting": shown.changes,
-    }
-    _fields(fields | {"usage": [f"{name} {number}" for name, number in vars(shown.usage).items()]})
+    _fields({"status": shown.status, "tier": shown.tier, **fields.described(shown, "setting")})
+    _fields(
+        {
+            "source": fields.provenance(shown),
+            "evidence": shown.evidence,
+            "ref": shown.ref,
+            "file": shown.file,
+            "awaiting": shown.changes,
+            "usage": [f"{name} {number}" for name, number in vars(shown.usage).items()],
+        }
+    )
     if shown.history:
         say("\nHistory:")
     for revision in shown.history:
@@ -129,17 +121,16 @@ def _show_learning(shown: browse.Shown) -> None:
         )
 
 
-def _fields(fields: dict[str, Any]) -> None:
-    for name, value in fields.items():
-        if value:
-            text = (
-                ", ".join(value)
-                if isinstance(value, list)
-                else "yes"
-                if value is True
-                else str(value)
-            )
-            say(f"{name.replace('_', ' ').capitalize() + ':':11} {one_line(text, 400)}")
+def _fields(values: dict[str, Any]) -> None:
+    """A line for each value that is set."""
+    for name, value in values.items():
+        if not value:
+            continue
+        if isinstance(value, list):
+            value = ", ".join(value)
+        elif value is True:
+            value = "yes"
+        say(f"{name.replace('_', ' ').capitalize() + ':':11} {one_line(str(value), 400)}")
 
 
 @click.command("status")

@@ -8,8 +8,8 @@ import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, talk
-from gitlearn.core.findings import FORMATS, RULES, tally
-from gitlearn.workflows.lint.linter import lint
+from gitlearn.cli.render.findings import FORMATS, tally
+from gitlearn.workflows.lint.linter import RULES, lint
 
 
 @click.command("lint", epilog=f"Rules: {', '.join(RULES)}.")

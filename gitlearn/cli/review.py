@@ -14,6 +14,7 @@ from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import count
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.workflows import revise
+from gitlearn.workflows.lint.linter import CLASHES
 from gitlearn.workflows.review import accept_reject, listing
 from gitlearn.workflows.review.markdown_table import change_table
 
@@ -118,9 +119,9 @@ class _Session:
                 if edited and edited != item.learning:
                     call(revise.edit, item, edited)
             except GitlearnError as error:
-                message = error.message.replace(
-                    "use --replace or --keep-both", "replace it or keep both"
-                )
+                message = error.message
+                if error.code in CLASHES:
+                    message = f"{error.problem}: replace it or keep both."
                 say(message, fg="red", bold=True)
         self.settled += 1
         return True

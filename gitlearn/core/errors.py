@@ -8,10 +8,11 @@ class GitlearnError(Exception):
 
     exit_code = 1
 
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
-        self.message = message
+    def __init__(self, code: str, message: str, advice: str | None = None) -> None:
+        """`advice` is given apart where some caller has other advice for the same problem."""
+        self.code, self.problem, self.advice = code, message, advice
+        self.message = f"{message}: {advice}." if advice else message
+        super().__init__(self.message)
 
 
 class UsageError(GitlearnError):

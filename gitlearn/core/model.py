@@ -1,15 +1,21 @@
-"""A learning, and a change to one."""
+"""A learning, a draft of one, and a change to one."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, fields, replace
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
 
 CATEGORIES = ("tip", "warning", "pattern", "tool-usage", "error-fix")
 TIERS = ("core", "pattern")
 # Strongest first, each with the confidence that it has unless told otherwise.
 SOURCES = {"manual": 1.0, "approval": 0.95, "auto": 0.8}
 INACTIVE_STATES = ("retired", "graduated", "quarantined")
+# AgentUse raises these on every run, so a change to one is no change to the rule.
+FOREIGN_COUNTERS = ("re:", "ok:")
+
+Action = Literal["add", "edit", "remove"]
+Severity = Literal["error", "warning"]
 
 
 # Never changed in place. It is not frozen only because that triples the time to make one.
@@ -40,6 +46,19 @@ class Learning:
     extra: list[str] = field(default_factory=list, compare=False)
     line: int = field(default=0, compare=False)
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Learning):
+            return NotImplemented
+        return _compared(self) == _compared(other) and self.unknown_keys == other.unknown_keys
+
+    @property
+    def unknown_keys(self) -> list[str]:
+        return sorted(piece for piece in self.extra if not piece.startswith(FOREIGN_COUNTERS))
+
+    def is_distinct_from(self, other: Learning) -> bool:
+        """Whether a reviewer has declared the two neither duplicates nor in conflict."""
+        return other.id in self.distinct or self.id in other.distinct
+
     @property
     def active(self) -> bool:
         return self.state not in INACTIVE_STATES
@@ -65,6 +84,37 @@ class Learning:
         return -list(SOURCES).index(self.source), confidence, self.date or ""
 
 
+_compared = attrgetter(*(each.name for each in fields(Learning) if each.compare))
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What capture is given, before it has an id, a file or a verdict."""
+
+    body: str
+    title: str | None = None
+    category: str = "tip"
+    source: str = "manual"
+    confidence: float | None = None
+    tier: str = "pattern"
+    paths: list[str] = field(default_factory=list)
+    author: str | None = None
+    model: str | None = None
+    ref: str | None = None
+    # A quotation from the run or comment. It goes in the commit, never in the ledger.
+    evidence: str | None = None
+    derived_from: list[str] = field(default_factory=list)
+    # The rest is set only by imports, which keep what the other tool recorded.
+    id: str | None = None
+    run: str | None = None
+    date: str | None = None
+    reviewer: str | None = None
+    distinct: list[str] = field(default_factory=list)
+    state: str | None = None
+    applied: int = 0
+    extra: list[str] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class Change:
     """An entry's before and after. One of the two may be absent."""
@@ -83,14 +133,14 @@ class Change:
         return self.learning.id
 
     @property
-    def action(self) -> str:
+    def action(self) -> Action:
         if self.before is None:
             return "add"
         return "edit" if self.after else "remove"
 
-    def amended(self, **fields: Any) -> Change:
+    def amended(self, **values: Any) -> Change:
         """The same change with fields of its result replaced. A removal has no result."""
-        return Change(self.before, self.after and replace(self.after, **fields))
+        return Change(self.before, self.after and replace(self.after, **values))
 
     def dump(self) -> list[dict[str, Any] | None]:
         return [vars(side) if side else None for side in (self.before, self.after)]
@@ -106,5 +156,5 @@ class Problem(NamedTuple):
 
     line: int
     message: str
-    severity: str = "error"
+    severity: Severity = "error"
     id: str | None = None

@@ -10,6 +10,7 @@ HEADING = "## Learned Guidelines"
 INTRODUCTION = "This team reviewed and accepted these rules; mention a rule's id when it helps you."
 DECISIONS = "### Similar past decisions (unreviewed history, not rules)"
 SESSION = "### This session"
+MAX_ID_CHARACTERS = 64
 
 
 def rule_text(learning: Learning) -> str:
@@ -25,9 +26,14 @@ def rule_tokens(learning: Learning) -> int:
     return estimate(rule_text(learning))
 
 
+def shown_id(id: str) -> str:
+    """An id's first word. Any id can be read from a file, but it must not carry a message."""
+    return "".join(id.split()[:1])[:MAX_ID_CHARACTERS]
+
+
 def bullet(id: str, text: str) -> str:
     """Indented, so that nothing in a text can pass for a heading or another rule."""
-    first, *rest = f"- [{' '.join(id.split())}] {text}".splitlines()
+    first, *rest = f"- [{shown_id(id)}] {text}".splitlines()
     return "\n".join([first, *(f"  {line}" if line else "" for line in rest)])
 
 

@@ -23,6 +23,7 @@ from gitlearn.stores.locks import exclusive
 
 if TYPE_CHECKING:
     from gitlearn.stores.index.indexer import Overlay
+    from gitlearn.stores.index.vectors import Vectors
 
 T = TypeVar("T")
 LEDGER_BRANCH = "gitlearn-ledger"
@@ -119,10 +120,14 @@ class Workspace:
 
     @cached_property
     def config(self) -> Config:
+        self.check_config()
+        return self.trust.settings.config
+
+    def check_config(self) -> None:
+        """Raise the config's first error, or note its warnings."""
         settings = self.trust.settings
         for warning in check(settings.where, settings.problems):
             self.note(warning)
-        return settings.config
 
     def settings_file(self, path: str) -> bytes | None:
         """An agent file or other instructions, from wherever settings are trusted."""
@@ -157,6 +162,15 @@ class Workspace:
                 rows = self.db.rows(query, key)
             self._snapshots[key] = Snapshot(self.db, key, *rows[0])
         return self._snapshots[key]
+
+    def vectors(self, semantic: bool | None, *, wait: bool = True) -> Vectors | None:
+        """On by default once the model is on disk. Only `semantic=True` with `wait` gets it."""
+        if semantic is False:
+            return None
+        from gitlearn.stores.index.vectors import open_vectors
+
+        model = self.git.setting("embeddingModel", "GITLEARN_EMBEDDING_MODEL")
+        return open_vectors(self.db, self.note, model, semantic, wait)
 
     def trusted(self, agent: Agent | None = None) -> Snapshot:
         return self.snapshot(self.trust.commit, agent=agent)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from gitlearn.core.errors import GitlearnError, UsageError
@@ -10,29 +9,20 @@ from gitlearn.core.model import Learning
 from gitlearn.core.text import one_line
 from gitlearn.stores.index import search
 from gitlearn.stores.index.snapshot import Snapshot
-from gitlearn.stores.index.vectors import open_vectors
 from gitlearn.stores.learnings import history, queue
 from gitlearn.stores.learnings.history import Revision
 from gitlearn.stores.ledger import decisions, sendings
 from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.ledger.usage import Usage, usage
 from gitlearn.stores.workspace import Workspace
 
 COMPLETIONS = 200
 
 
-@dataclass(frozen=True)
-class Usage:
-    applied: int = 0
-    cited: int = 0
-    repeats: int = 0
-    successes: int = 0
-    failures: int = 0
-
-
 @dataclass
 class Shown(Learning):
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
     history: list[Revision] = field(default_factory=list)
     # accepted, pending, sent, uncommitted, retired, graduated or rejected
     status: str = "accepted"
@@ -50,13 +40,13 @@ def _visible(ws: Workspace, agent: str | None) -> tuple[Snapshot, bytearray]:
 
 def list_learnings(ws: Workspace, *, agent: str | None = None) -> list[Learning]:
     """The accepted learnings: the core first, then the strongest."""
-    _ = ws.config
+    ws.check_config()
     snapshot, mask = _visible(ws, agent)
     for path in snapshot.damaged[:3]:
         ws.note(f"{path} has errors, so some of its entries may be missing: run `gitlearn lint`.")
     if muted := [item.id for item in queue.waiting(ws) if item.mutes and snapshot.get(item.id)]:
         ws.note(f"Retired in this clone, and so given to no agent here: {' '.join(muted)}.")
-    learnings = [snapshot.rows[number] for number in snapshot.numbers(mask)]
+    learnings = [snapshot.rows[number] for number in snapshot.strongest(mask)]
     return sorted(learnings, key=lambda learning: learning.tier != "core")
 
 
@@ -69,9 +59,7 @@ def titles(ws: Workspace, kinds: tuple[str, ...], prefix: str) -> dict[str, str]
     found: dict[str, str] = {}
     if "accepted" in kinds:
         snapshot = ws.trusted()
-        numbers = snapshot.numbers(
-            snapshot.everything, "instr(id, ?) = 1", prefix, limit=COMPLETIONS
-        )
+        numbers = snapshot.starting(prefix, COMPLETIONS)
         found |= {learning.id: learning.title for learning in snapshot.load(numbers)}
     if "pending" in kinds:
         found |= {
@@ -92,7 +80,7 @@ def _hits(
     if limit < 1:
         raise UsageError(f"The limit must be 1 or more, not {limit}.")
     limit = min(limit, len(mask))
-    hits = search.rank(ws.db, kind, query, mask, open_vectors(ws, semantic), limit, judge=False)
+    hits = search.rank(ws.db, kind, query, mask, ws.vectors(semantic), limit, judge=False)
     return [hit.number for hit in hits]
 
 
@@ -122,42 +110,6 @@ def search_decisions(
         ws, "decisions", query, decisions.mask(events), limit * (50 if agent else 1), semantic
     )
     return [d for d in decisions.by_number(events, numbers) if agent in (None, d.agent)][:limit]
-
-
-def outcomes_of_learnings(
-    events: Events, since: dict[str, str] | None = None, until: str = "9"
-) -> dict[str, Counter[str]]:
-    """The outcomes of each learning, and of runs that cited it. Being given is no credit."""
-    recorded = [event for event in events.of_type("outcome") if event.at <= until]
-    of_runs = decisions.latest_outcomes(event for event in recorded if event.text("of") == "run")
-    verdicts = {
-        (cited.subject or "", cited.run): of_runs[cited.run]
-        for cited in events.of_type("cited")
-        if cited.run and cited.run in of_runs
-    }
-    for event in recorded:
-        if event.text("of") != "run":
-            verdicts[event.subject or "", event.run or event.id] = event
-    tally: dict[str, Counter[str]] = defaultdict(Counter)
-    for (id, _), event in verdicts.items():
-        if event.at > (since or {}).get(id, ""):
-            tally[id][event.text("result") or ""] += 1
-    return tally
-
-
-def usage(events: Events, learnings: list[Learning]) -> dict[str, Usage]:
-    applied, outcomes = events.times_applied(), outcomes_of_learnings(events)
-    cited, repeats = events.runs_with(("cited",)), events.runs_with(("repeated",))
-    return {
-        (id := learning.id): Usage(
-            learning.applied + applied.get(id, 0),
-            cited[id],
-            repeats[id],
-            outcomes[id]["success"],
-            outcomes[id]["failure"],
-        )
-        for learning in learnings
-    }
 
 
 def show(ws: Workspace, handle: str) -> Shown | Decision:

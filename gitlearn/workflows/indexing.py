@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gitlearn.adapters.models import embeddings
 from gitlearn.stores.index import indexer
-from gitlearn.stores.index.vectors import Progress, open_vectors
+from gitlearn.stores.index.vectors import Progress
 from gitlearn.stores.ledger import decisions
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
@@ -29,7 +29,7 @@ def index(
     if download and semantic is None:
         semantic = embeddings.installed()
     embedded = None
-    if vectors := open_vectors(ws, semantic):
+    if vectors := ws.vectors(semantic):
         vectors.patient, vectors.progress = True, progress
         embedded = sum(vectors.complete(kind, mask) for kind, mask in masks.items())
     indexer.prune(ws.db, snapshot.key, masks["learnings"].count(1))

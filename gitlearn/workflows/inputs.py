@@ -1,22 +1,23 @@
-"""Checking a draft and making a learning of it."""
+"""Checking what people and agents give to a command, and making a learning of a draft."""
 
 from __future__ import annotations
 
 import os
 import re
-from dataclasses import replace
+from typing import Any
 
 from gitlearn.adapters.git import worktree
 from gitlearn.adapters.git.runner import Git
-from gitlearn.core import scopes
+from gitlearn.core import fields, scopes
 from gitlearn.core.draft import Draft
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import random_id
 from gitlearn.core.fileformat.editing import apply_changes
 from gitlearn.core.fileformat.grammar import MAX_ENTRY_CHARACTERS, clean_body
-from gitlearn.core.guards.checks import inspect, redact, refuse_secrets
+from gitlearn.core.guards import entry as guards
+from gitlearn.core.guards.checks import redact, refuse_secrets
 from gitlearn.core.layout import file_for
-from gitlearn.core.model import CATEGORIES, SOURCES, TIERS, Change, Learning
+from gitlearn.core.model import CATEGORIES, SOURCES, Change, Learning
 from gitlearn.core.text import derive_title, keyword, now, one_line, parse_fraction
 from gitlearn.stores.workspace import Workspace
 
@@ -70,56 +71,50 @@ def _before_wildcard(pattern: str) -> str:
     return re.sub(r"[^/]*[*?{].*", "", pattern)
 
 
-def checked(git: Git, draft: Draft) -> Draft:
-    """A draft as a person typed it, with its options spelled as they are stored."""
-    if not draft.body.strip():
-        raise UsageError('The text is empty: give the lesson, as in `gitlearn capture "Use uv."`.')
-    return replace(
-        draft,
-        category=choice("category", draft.category, CATEGORIES),
-        source=choice("source", draft.source, tuple(SOURCES)),
-        tier=choice("tier", draft.tier, TIERS),
-        confidence=None if draft.confidence is None else fraction(draft.confidence),
-        paths=[scope(git, pattern) for pattern in draft.paths],
-    )
+def checked(git: Git, given: dict[str, Any]) -> dict[str, Any]:
+    """Attributes as a person typed them, spelled as they are stored. None means not given."""
+    values = {name: value for name, value in given.items() if value is not None}
+    if "title" in values:
+        values["title"] = one_line(values["title"])
+    if "category" in values:
+        values["category"] = choice("category", values["category"], CATEGORIES)
+    for field in fields.FIELDS:
+        if field.attribute in values:
+            values[field.attribute] = _checked_value(git, field, values[field.attribute])
+    return values
+
+
+def _checked_value(git: Git, field: fields.Field, value: Any) -> Any:
+    if field.attribute == "paths":
+        return [scope(git, pattern) for pattern in value if pattern]
+    if field.kind == "choice":
+        return choice(field.attribute, value, field.choices)
+    if field.kind == "fraction":
+        return fraction(value)
+    return value
 
 
 def build(draft: Draft, location: str, run: str | None, author: str | None) -> Learning:
-    storable(
-        draft.body,
-        draft.title,
-        draft.ref,
-        draft.model,
-        draft.author,
-        run,
-        location,
-        *draft.paths,
-        *draft.extra,
-    )
+    storable(*fields.texts(draft), run, location)
     body = clean_body(draft.body)
     title = one_line(draft.title or "") or derive_title(body)
     if not title or not any(map(str.isalnum, title + body)):
         raise UsageError("The text holds no words: give the lesson in a sentence or two.")
     id = draft.id or random_id()
-    learning = Learning(
+    values = {name: getattr(draft, name) for name in fields.ATTRIBUTES}
+    values.update(
         id=id,
         title=title,
         body=body,
-        category=draft.category,
-        source=draft.source,
         confidence=SOURCES[draft.source] if draft.confidence is None else draft.confidence,
-        tier=draft.tier,
-        paths=draft.paths,
         run=draft.run or run or None,
         author=draft.author or author,
         date=draft.date or now().date().isoformat(),
-        file=file_for(location, title, id),
         model=draft.model or None,
         ref=draft.ref or None,
-        derived_from=draft.derived_from,
-        applied=draft.applied,
-        extra=draft.extra,
     )
+    learning = Learning(**values, file=file_for(location, title, id))
+    # This refuses text that would not read back as one entry.
     apply_changes(None, learning.file, [Change(None, learning)])
     return learning
 
@@ -130,7 +125,7 @@ def quotation(evidence: str) -> str:
 
 def flags_of(learning: Learning) -> list[str]:
     """What a reviewer should know before trusting the text."""
-    return [flag.message for flag in inspect(f"{learning.title}\n\n{learning.body}")]
+    return [flag.message for flag in guards.flags(learning)]
 
 
 def note_flags(ws: Workspace, id: str, flags: list[str]) -> None:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+import re
 from dataclasses import replace
 from typing import Any
 
-from gitlearn.core.errors import GitlearnError
+from gitlearn.adapters.git import refs
+from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.fileformat.editing import apply_changes, render
 from gitlearn.core.fileformat.grammar import clean_body, parse
-from gitlearn.core.model import CATEGORIES, TIERS, Change, Learning
+from gitlearn.core.model import Change, Learning
 from gitlearn.core.text import derive_title, one_line
 from gitlearn.stores.learnings import changesets, proposals, queue
 from gitlearn.stores.learnings.queue import Item
@@ -47,21 +48,31 @@ def editable(ws: Workspace, handle: str) -> Item:
 
 def _with_fields(ws: Workspace, learning: Learning, **given: Any) -> Learning:
     """A learning with the options that were given, checked as `capture` checks them."""
-    fields = {name: value for name, value in given.items() if value is not None}
-    if "body" in fields:
-        fields["body"] = clean_body(fields["body"])
-        if not fields["body"]:
+    values = inputs.checked(ws.git, given)
+    if "body" in values:
+        body = values["body"] = clean_body(values["body"])
+        if not body:
             raise GitlearnError("empty", "The text is empty: to remove a learning, retire it.")
+        if _is_list_of_ids(ws, body):
+            raise UsageError(
+                f"'{one_line(body, 60)}' looks like an id, and would replace the text of "
+                f"{learning.id}: edit one learning at a time."
+            )
         if learning.title == derive_title(learning.body):
-            fields.setdefault("title", derive_title(fields["body"]))
-    readers: dict[str, Callable[[Any], Any]] = {
-        "title": one_line,
-        "category": lambda value: inputs.choice("category", value, CATEGORIES),
-        "tier": lambda value: inputs.choice("tier", value, TIERS),
-        "confidence": inputs.fraction,
-        "paths": lambda value: [inputs.scope(ws.git, pattern) for pattern in value if pattern],
-    }
-    return replace(learning, **{k: readers[k](v) if k in readers else v for k, v in fields.items()})
+            values.setdefault("title", derive_title(body))
+    return replace(learning, **values)
+
+
+def _is_list_of_ids(ws: Workspace, text: str) -> bool:
+    """`accept` and `reject` take several ids, so people give several to `edit` too."""
+    known = [id.lower() for id in [*ws.trusted().ids(), *(i.id for i in queue.waiting(ws))]]
+
+    def is_id(word: str) -> bool:
+        prefix = word.partition("@")[0].strip("[]")
+        is_mistyped_id = re.fullmatch(r"(?=.*\d)[0-9a-f]{6,12}", prefix) is not None
+        return is_mistyped_id or any(id.startswith(prefix) for id in known)
+
+    return all(is_id(word) for word in text.lower().replace(",", " ").split())
 
 
 def edit_fields(
@@ -73,7 +84,7 @@ def edit_fields(
 
 def editor_setting(ws: Workspace) -> tuple[str, str]:
     """Git's editor, and the file for it to open."""
-    editor = ws.git.text("var", "GIT_EDITOR", ok=(0, 1, 128))
+    editor = refs.editor(ws.git)
     if not editor:
         raise GitlearnError("editor", "Git has no editor: set one with `git config core.editor`.")
     return editor, os.path.join(ws.git.git_dir, "GITLEARN_EDIT.md")
@@ -137,11 +148,9 @@ def retire(
             p for p in proposals.load(ws) if p.kind == "retire" and p.changes[0].id == learning.id
         ]
         evidence = {learning.id: reason} if reason else {}
-        proposal = (
-            earlier[0]
-            if earlier
-            else proposals.create(ws, "retire", [Change(learning, None)], evidence)
-        )
+        if earlier:
+            return _finish(ws, earlier[0], learning, accept)
+        proposal = proposals.create(ws, "retire", [Change(learning, None)], evidence)
         return _finish(ws, proposal, learning, accept)
 
 

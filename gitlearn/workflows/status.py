@@ -42,10 +42,10 @@ class Status:
 
 
 def status(ws: Workspace) -> Status:
-    _ = ws.config
+    ws.check_config()
     snapshot, events = ws.trusted(), Events(ws)
     items = queue.everything(ws)
-    core = len(snapshot.numbers(snapshot.everything, "core"))
+    core = len(snapshot.core(snapshot.everything))
     open_sendings = {s.key: s for s in sendings.load(events) if s.result is None}
     sent = [
         Sent(item.id, item.learning.title, sending.branch, sending.event.at, _age(sending.event.at))

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from helpers import CONFIG, RULES, entry, fake_token, rule_file
 
-from gitlearn.core import findings
+from gitlearn.workflows.lint import linter
 
 BOT = "bot.learnings.md"
 PNPM, NO_PNPM = "Always use pnpm.", "Never use pnpm."
@@ -87,7 +87,7 @@ def test_a_rule_fires(repo, files, expected):
 def test_every_rule_has_a_case():
     with_history = {"stale", "resurrected"}
 
-    assert {case.values[1][0][0] for case in CASES} | with_history == findings.RULES.keys()
+    assert {case.values[1][0][0] for case in CASES} | with_history == linter.RULES.keys()
 
 
 @pytest.mark.parametrize("name", CLEAN)
@@ -301,3 +301,31 @@ def test_a_staged_limit_answers_for_every_entry(repo, line, findings):
     repo.git("add", "--all")
 
     assert len(found(repo, "--staged")) == findings
+
+
+@pytest.mark.parametrize("rule_first", [True, False])
+def test_a_name_that_still_means_another_file_is_not_rewritten(repo, rule_first):
+    rule = rule_file("aaaa1111", "Run `go mod tidy` after editing go.mod.", paths="ext/**")
+    repo.commit({"go.mod": "module core\n", **(rule if rule_first else {})})
+    repo.commit({"go.mod": None, "core/go.mod": "module core\n", "ext/go.mod": "module ext\n"})
+    repo.commit(rule)
+    before = repo.state()
+    assert repo.findings("--fix") == [] and repo.state() == before
+    repo.cli("maintain")
+    assert repo.proposals() == []
+
+
+def test_a_rule_written_after_a_rename_means_what_it_says(repo):
+    repo.commit({"setup.py": "setup()\n", "old.cfg": "x\n"})
+    repo.commit({"setup.py": None, "legacy/build.py": "setup()\n", "old.cfg": None})
+    repo.learn("Never bring back setup.py or old.cfg.")
+    before = repo.state()
+    assert repo.findings("--fix") == [] and repo.state() == before
+
+
+def test_a_rule_that_waited_on_a_branch_follows_a_later_rename(repo):
+    repo.commit({"setup.py": "setup()\n"})
+    repo.commit({"setup.py": None, "build.py": "setup()\n"})
+    repo.commit(rule_file("aaaa1111", "Bump the version in setup.py.", date="2020-01-01"))
+    repo.cli("lint", "--fix")
+    assert "version in build.py" in repo.read(".gitlearn/learnings/aaaa1111.md")

@@ -34,7 +34,7 @@ def test_accept_reject_skip_and_quit(repo, review):
     assert (code, repo.ids(), repo.ids("review")) == (0, ids[:1], ids[2:])
     assert repo.json("show", ids[1])["evidence"] == "Too vague"
     assert f"\x1b[32m+ {RULES[0]}" in screen
-    assert "manual 1.00, by Ada, run r-7" in screen
+    assert "manual 1.00, run r-7" in screen
     assert "leave it pending" in screen
     assert "3 changes left" in screen
 

@@ -1,5 +1,6 @@
 """Editing, retiring and looking."""
 
+import pytest
 from helpers import RULES, entry, fake_token
 
 
@@ -110,3 +111,12 @@ def test_status_counts_and_points_to_the_next_step(repo):
         1,
     ]
     assert "gitlearn review" in repo.cli("status").err
+
+
+@pytest.mark.parametrize("spelling", ["{0}", "{0:.5}", "[{0}]", "{0},{0}", "0123abcd"])
+def test_a_second_id_is_not_taken_for_the_new_text(repo, spelling):
+    first, second = repo.learn(RULES[0]), repo.learn(RULES[1])
+    before = repo.state()
+    refused = repo.cli("edit", first, spelling.format(second), "--tier", "core", "--accept", code=2)
+    assert "one learning at a time" in refused.err
+    assert repo.state() == before and repo.proposals() == []

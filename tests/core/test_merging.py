@@ -54,9 +54,7 @@ def three_way(base, ours, theirs):
     if ours == base:
         return theirs
     if not (isinstance(ours, dict) and isinstance(theirs, dict)):
-        # Keys that gitlearn does not know are other tools' counters, and keep no entry alive.
-        kept = ours or theirs
-        return None if isinstance(kept, dict) and kept | {"note": base["note"]} == base else "clash"
+        return "clash"
     fields = {name: three_way(base[name], ours[name], theirs[name]) for name in base}
     return "clash" if "clash" in fields.values() else fields
 

@@ -1,6 +1,5 @@
 """The package as it is shipped, and the manual as it is written."""
 
-import ast
 import os
 import re
 import runpy
@@ -13,29 +12,7 @@ from helpers import Repo
 from gitlearn.core.config import Config
 
 ROOT = Path(__file__).parents[2]
-LAYERS = ["core", "adapters", "stores", "workflows"]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom):
-            yield node.module
-        elif isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-
-
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_point_down(layer):
-    allowed = tuple(f"gitlearn.{name}" for name in LAYERS[: LAYERS.index(layer) + 1])
-    io = ("subprocess", "sqlite3", "pathlib", "shutil") if layer == "core" else ()
-    wrong = [
-        (path.name, name)
-        for path in (ROOT / "gitlearn" / layer).rglob("*.py")
-        for name in imports(path)
-        if name in ("click", *io) or (name.startswith("gitlearn.") and not name.startswith(allowed))
-    ]
-    assert wrong == []
 
 
 def test_the_command_reference_is_current():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -10,7 +9,8 @@ from gitlearn.core.errors import GitlearnError
 from gitlearn.core.fileformat import metadata
 from gitlearn.core.fileformat.grammar import Document, Entry, parse, parse_bytes
 from gitlearn.core.layout import is_folder_file
-from gitlearn.core.model import Change, Learning
+from gitlearn.core.model import FOREIGN_COUNTERS, Change, Learning
+from gitlearn.core.text import line_ending
 
 
 def changes_between(before: Iterable[Learning], after: Iterable[Learning]) -> list[Change]:
@@ -37,7 +37,7 @@ def apply_changes(data: bytes | None, path: str, changes: list[Change]) -> bytes
         return data
     text = rewrite(document, path, wanted)
     _verify(text, path, document, wanted)
-    emptied = not parse(text, path).entries if wanted and not any(wanted.values()) else False
+    emptied = not any(wanted.values()) and not parse(text, path).entries
     if emptied and (is_folder_file(changes[0].learning) or not text.strip("\ufeff \r\n")):
         return None
     return text.encode()
@@ -56,11 +56,17 @@ def _wanted(document: Document, path: str, changes: list[Change]) -> dict[str, L
         if present != change.before and not written:
             raise GitlearnError("changed", _why_not(change.id, path, present))
         if present and change.after:
-            # Another tool may have moved its counters since the change was made.
-            wanted[change.id] = replace(change.after, applied=present.applied, extra=present.extra)
+            wanted[change.id] = _with_counters(change.after, present)
         else:
             wanted[change.id] = change.after
     return wanted
+
+
+def _with_counters(after: Learning, present: Learning) -> Learning:
+    """Another tool may have raised its counters since the change was made."""
+    counters = [piece for piece in present.extra if piece.startswith(FOREIGN_COUNTERS)]
+    others = [piece for piece in after.extra if not piece.startswith(FOREIGN_COUNTERS)]
+    return replace(after, applied=present.applied, extra=others + counters)
 
 
 def _why_not(id: str, path: str, present: Learning | None) -> str:
@@ -75,7 +81,7 @@ def _why_not(id: str, path: str, present: Learning | None) -> str:
 def rewrite(document: Document, path: str, wanted: dict[str, Learning | None]) -> str:
     """Replace, remove and append entries, keeping every other byte."""
     lines = list(document.lines)
-    newline = line_ending(document)
+    newline = newline_of(document)
     remaining = dict(wanted)
     spliced = [
         (e, remaining.pop(e.learning.id)) for e in document.entries if e.learning.id in remaining
@@ -107,29 +113,26 @@ def _inserted(lines: list[str], block: str, newline: str) -> list[str]:
     return [*head, *gap, block, *([newline] if tail else []), *tail]
 
 
-def line_ending(document: Document) -> str:
-    found = re.search(r"\r\n|\r|\n", document.lines[0]) if document.lines else None
-    return found[0] if found else "\n"
+def newline_of(document: Document) -> str:
+    return line_ending("".join(document.lines[:1]))
 
 
 def edited(
     document: Document, entry: Entry, after: Learning, pieces: list[str] | None = None
 ) -> list[str]:
     """An entry's lines with only the parts that differ written again."""
-    before, lines, newline = entry.learning, document.lines, line_ending(document)
+    before, lines, newline = entry.learning, document.lines, newline_of(document)
     gap = [newline] if is_folder_file(after) else []
     comment_start, comment_end = entry.comment or (entry.start + 1, entry.start + 1)
     body_start, body_end = entry.body if before.body else (comment_end, comment_end)
     # Text on the comment's own line cannot be kept apart from it.
     inline = bool(entry.comment) and not lines[comment_end - 1].rstrip().endswith("-->")
 
-    same_heading = (before.category, before.title, bool(before.body)) == (
-        after.category,
-        after.title,
-        bool(after.body),
-    )
-    titled = before.title in lines[entry.start]
-    result = [lines[entry.start] if same_heading and titled else _heading(after) + newline]
+    result = [lines[entry.start]]
+    same_heading = _heading(before) == _heading(after) and bool(before.body) == bool(after.body)
+    # A title that was derived from the body is not in the heading yet.
+    if not same_heading or before.title not in lines[entry.start]:
+        result = [_heading(after) + newline]
     result += lines[entry.start + 1 : comment_start] if entry.comment else gap
     patched = metadata.patch(pieces or entry.pieces, before, after)
     if patched == entry.pieces and not inline:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import fields, replace
 from typing import TypeVar
 
-from gitlearn.core.fileformat.editing import line_ending, render, rewrite
+from gitlearn.core.fileformat.editing import newline_of, render, rewrite
 from gitlearn.core.fileformat.grammar import Document, Entry, parse, parse_bytes
 from gitlearn.core.model import Learning
 
@@ -57,7 +57,7 @@ def _target(base: Document, ours: Document, theirs: Document) -> Document | None
 
 def _as_written(document: Document, source: Document, added: set[str]) -> str:
     """The document, with the entries that `source` brought spelled as they are there."""
-    lines, newline = list(document.lines), line_ending(document)
+    lines, newline = list(document.lines), newline_of(document)
     originals = {entry.learning.id: entry for entry in source.entries}
     for entry in reversed(document.entries):
         if entry.learning.id in added:
@@ -133,5 +133,5 @@ def _marked(document: Document, clashes: dict[str, tuple[Learning | None, Learni
             )
             block = f"<<<<<<< ours\n{ours}=======\n{theirs}>>>>>>> theirs\n"
             gap = "\n" if entry.end < len(document.lines) else ""
-            lines[entry.start : entry.end] = [(block + gap).replace("\n", line_ending(document))]
+            lines[entry.start : entry.end] = [(block + gap).replace("\n", newline_of(document))]
     return document.bom + "".join(lines)

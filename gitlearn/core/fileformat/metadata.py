@@ -6,30 +6,9 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from gitlearn.core.model import INACTIVE_STATES, SOURCES, TIERS, Learning
+from gitlearn.core.fields import BY_KEY, FIELDS, Field
+from gitlearn.core.model import Learning
 from gitlearn.core.text import keyword, parse_date, parse_fraction
-
-# Key to field, in the order written. The date stands bare, as AgentUse has it.
-FIELDS = {
-    "id": "id",
-    "confidence": "confidence",
-    "applied": "applied",
-    "src": "source",
-    "sess": "run",
-    "date": "date",
-    "by": "author",
-    "tier": "tier",
-    "paths": "paths",
-    "model": "model",
-    "reviewer": "reviewer",
-    "ref": "ref",
-    "from": "derived_from",
-    "distinct": "distinct",
-    "state": "state",
-}
-_SYNONYMS = {"source": "src", "injected": "applied", "path": "paths"}
-_LISTS = ("paths", "from", "distinct")
-_CHOICES = {"src": tuple(SOURCES), "tier": TIERS, "state": ("active", *INACTIVE_STATES)}
 
 
 def split(comment: str) -> list[str]:
@@ -40,65 +19,70 @@ def join(pieces: list[str]) -> str:
     return f"<!-- {' | '.join(pieces)} -->"
 
 
-def classify(piece: str) -> tuple[str | None, str]:
-    """A piece's known key, if it has one, and its raw value."""
+def classify(piece: str) -> tuple[Field | None, str]:
+    """A piece's field, if its key is known, and its raw value."""
     name, colon, value = piece.partition(":")
-    key = name.rstrip().lower()
-    key = _SYNONYMS.get(key, key)
-    if colon and key in FIELDS:
-        return key, value.strip()
+    field = BY_KEY.get(name.rstrip().lower())
+    if colon and field:
+        return field, value.strip()
+    # The date stands bare, as AgentUse has it.
     is_date = re.match(r"(?:[A-Za-z]{3,9}\.? )?\d(?:\d{7}$|.{0,14}?\D\d)", piece)
-    return ("date" if is_date else None), piece
+    return (BY_KEY["date"] if is_date else None), piece
 
 
 def read(pieces: list[str]) -> tuple[dict[str, Any], list[str]]:
-    """The fields that the pieces set, and what is wrong with those that set none."""
-    fields: dict[str, Any] = {"extra": []}
+    """The attributes that the pieces set, and what is wrong with those that set none."""
+    values: dict[str, Any] = {"extra": []}
     problems = []
     for piece in pieces:
-        key, value, problem = _read_piece(piece)
-        if key is None:
-            fields["extra"].append(piece)
+        field, value, problem = _read_piece(piece)
+        if field is None:
+            values["extra"].append(piece)
         elif problem:
-            problems.append(f"{key} {problem}")
+            problems.append(f"{field.key} {problem}")
         elif value is not None:
-            value = list(value) if key in _LISTS else value
-            if fields.setdefault(FIELDS[key], value) != value and key != "applied":
-                problems.append(f"{key} is given twice: keep one")
-    return fields, problems
+            if field.kind == "list":
+                value = list(value)  # The cached list is shared with other entries.
+            if values.setdefault(field.attribute, value) != value and field.role != "counter":
+                problems.append(f"{field.key} is given twice: keep one")
+    return values, problems
 
 
 @lru_cache(maxsize=1024)
-def _read_piece(piece: str) -> tuple[str | None, Any, str | None]:
+def _read_piece(piece: str) -> tuple[Field | None, Any, str | None]:
     """Cached, because most entries of a store share most of their pieces."""
-    key, raw = classify(piece)
+    field, raw = classify(piece)
+    if field is None or not raw:
+        return field, None, None
     try:
-        return key, _value(key, raw) if key and raw else None, None
+        return field, _value(field, raw), None
     except ValueError as error:
-        return key, None, str(error)
+        return field, None, str(error)
 
 
-def _value(key: str, raw: str) -> Any:
-    if key in _LISTS:
+def _value(field: Field, raw: str) -> Any:
+    if field.kind == "list":
         # A comma between braces belongs to a pattern such as `*.{ts,tsx}`.
         items = re.findall(r"(?:\{[^{}]*\}|[^,])+", raw)
         return [_decode(item.strip()) for item in items if item.strip()]
-    if key in _CHOICES:
-        if keyword(raw) not in _CHOICES[key]:
-            raise ValueError(f"'{raw}' is unknown: use {', '.join(_CHOICES[key])}")
+    if field.kind == "choice":
+        if keyword(raw) not in field.choices:
+            raise ValueError(f"'{raw}' is unknown: use {', '.join(field.choices)}")
         return keyword(raw)
-    if key == "confidence":
+    if field.kind == "fraction":
         try:
             return parse_fraction(_decode(raw))
         except ValueError:
             raise ValueError(f"'{raw}' is not from 0 to 1: write it like 0.9") from None
-    if key == "applied":
+    if field.kind == "count":
         if not (raw.isdecimal() and len(raw) < 16):
             raise ValueError(f"'{raw}' is not a count: write a whole number")
         return int(raw)
-    if key == "id" and ":" in raw and re.search(r"\s\w+\s?:", raw):
+    if field.kind == "date":
+        return parse_date(raw)
+    if field.role == "id" and ":" in raw and re.search(r"\s\w+\s?:", raw):
         raise ValueError(f"'{raw}' runs into the next key: separate keys with |")
-    return parse_date(raw) if key == "date" else _decode(raw)
+    return _decode(raw)
 
 
 def _decode(raw: str) -> str:
@@ -114,18 +98,26 @@ def _encode(value: str, also: str = "") -> str:
     return re.sub(unsafe, lambda m: "".join(f"%{byte:02X}" for byte in m[0].encode()), value)
 
 
-def _piece(key: str, value: Any) -> str | None:
-    if value is None or value == [] or (key, value) == ("tier", "pattern"):
+def _piece(field: Field, value: Any) -> str | None:
+    if value in (None, [], field.default):
         return None
-    if key in _LISTS:
-        return f"{key}:" + ",".join(_encode(item, ",") for item in value)
-    if key == "confidence" and round(value, 2) == value:
-        return f"{key}:{value:.2f}"
-    return str(value) if key == "date" else f"{key}:{_encode(str(value))}"
+    if field.kind == "list":
+        # Encoded braces cannot pair up across items and swallow the comma between them.
+        items = (_encode(item, "," if _is_balanced(item) else ",{}") for item in value)
+        return f"{field.key}:{','.join(items)}"
+    if field.kind == "fraction" and round(value, 2) == value:
+        return f"{field.key}:{value:.2f}"
+    if field.kind == "date":
+        return str(value)
+    return f"{field.key}:{_encode(str(value))}"
+
+
+def _is_balanced(item: str) -> bool:
+    return "{" not in re.sub(r"\{[^{}]*\}", "", item)
 
 
 def write(learning: Learning) -> list[str]:
-    pieces = (_piece(key, getattr(learning, name)) for key, name in FIELDS.items())
+    pieces = (_piece(field, field.value(learning)) for field in FIELDS)
     return [piece for piece in pieces if piece] + learning.extra
 
 
@@ -134,13 +126,14 @@ def patch(pieces: list[str], before: Learning, after: Learning) -> list[str]:
     dropped = set(before.extra) - set(after.extra)
     result = [piece for piece in pieces if piece not in dropped]
     result += [piece for piece in after.extra if piece not in before.extra + result]
-    for key, name in FIELDS.items():
-        places = [i for i, piece in enumerate(result) if classify(piece)[0] == key]
-        if getattr(before, name) == getattr(after, name) and (places or key != "id"):
+    for field in FIELDS:
+        places = [i for i, piece in enumerate(result) if classify(piece)[0] is field]
+        is_implicit_id = field.role == "id" and not places
+        if field.value(before) == field.value(after) and not is_implicit_id:
             continue
-        place = places[0] if places else 0 if key == "id" else len(result)
+        place = 0 if is_implicit_id else min(places, default=len(result))
         result = [piece for i, piece in enumerate(result) if i not in places]
-        if piece := _piece(key, getattr(after, name)):
+        if piece := _piece(field, field.value(after)):
             result.insert(place, piece)
     return result
 
@@ -149,10 +142,10 @@ def respell(pieces: list[str]) -> list[str]:
     """The canonical spelling of each piece that can be read; the rest as they are."""
 
     def canonical(piece: str) -> str:
-        key, value, _ = _read_piece(piece)
+        field, value, _ = _read_piece(piece)
         # `injected` is how newer versions of AgentUse spell their own counter.
-        if key is None or piece.startswith("injected:"):
+        if field is None or piece.startswith("injected:"):
             return piece
-        return _piece(key, value) or piece
+        return _piece(field, value) or piece
 
     return [canonical(piece) for piece in pieces]

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 # In the file's name too, so that a pinned hook and a newer gitlearn do not evict each other.
-VERSION = 1
+VERSION = 2
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 _SCHEMA = f"""
 CREATE TABLE memos (slot TEXT PRIMARY KEY, key TEXT, value TEXT);

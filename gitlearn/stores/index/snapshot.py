@@ -6,7 +6,7 @@ import json
 from array import array
 from collections.abc import Container, Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from gitlearn.core.layout import SHARED, Agent, Layout
 from gitlearn.core.model import Learning, Problem
@@ -14,6 +14,17 @@ from gitlearn.stores.index.database import Database
 
 # Which rows are in play is a byte per row number, so that no table of memberships need be joined.
 IN_MASK = "substr(?, {}, 1) = x'01'"
+_LISTED = "(SELECT value FROM json_each(?))"
+
+
+class IndexedFile(NamedTuple):
+    number: int
+    path: str
+    blob: str
+    # These three are JSON.
+    agent: str | None
+    entries: str | None
+    problems: str
 
 
 def numbers_of(packed: bytes) -> array[int]:
@@ -57,9 +68,27 @@ class Snapshot:
     def everything(self) -> bytearray:
         return self.mask()
 
-    def numbers(
-        self, mask: bytearray, where: str = "1", *parameters: Any, limit: int = -1
-    ) -> list[int]:
+    def strongest(self, mask: bytearray, limit: int = -1) -> list[int]:
+        return self._numbers(mask, "1", limit=limit)
+
+    def core(self, mask: bytearray) -> list[int]:
+        return self._numbers(mask, "core")
+
+    def of_run(self, run: str) -> list[int]:
+        return self._numbers(self.everything, "run = ?", run)
+
+    def with_ids(self, mask: bytearray, ids: Iterable[str]) -> list[int]:
+        return self._numbers(mask, f"id IN {_LISTED}", json.dumps(list(ids)))
+
+    def starting(self, prefix: str, limit: int) -> list[int]:
+        return self._numbers(self.everything, "instr(id, ?) = 1", prefix, limit=limit)
+
+    def scoped(self, mask: bytearray) -> dict[int, list[str]]:
+        """The patterns of each row that has a scope."""
+        query = f"SELECT n, paths FROM learnings WHERE paths IS NOT NULL AND {IN_MASK.format('n')}"
+        return {number: json.loads(paths) for number, paths in self.db.rows(query, mask)}
+
+    def _numbers(self, mask: bytearray, where: str, *parameters: Any, limit: int = -1) -> list[int]:
         """The rows that pass, strongest first."""
         # The plus keeps SQLite from walking every row in order to find a few.
         order = "strength" if where == "1" else "+strength"
@@ -94,22 +123,24 @@ class Snapshot:
         return found[0] if found else None
 
     @cached_property
-    def files(self) -> list[Any]:
-        """The number, path, blob, agent, entries and problems of each file that may matter."""
+    def files(self) -> list[IndexedFile]:
+        """Each file that may be an agent file or part of a collection."""
         packed = self.db.value("SELECT files FROM snapshots WHERE key = ?", self.key)
         query = "SELECT * FROM files WHERE n IN (SELECT value FROM json_each(?)) ORDER BY path"
-        return self.db.rows(query, json.dumps(list(numbers_of(packed))))
+        return [
+            IndexedFile(*row) for row in self.db.rows(query, json.dumps(list(numbers_of(packed))))
+        ]
 
     @cached_property
-    def _collected(self) -> list[Any]:
-        return [row for row in self.files if self.layout.location_of(row[1])]
+    def _collected(self) -> list[IndexedFile]:
+        return [file for file in self.files if self.layout.location_of(file.path)]
 
     @cached_property
     def _placed(self) -> list[tuple[int, int, str]]:
         """The row, line and file of every entry, inactive ones too."""
-        files = json.loads(f"[{','.join(row[4] for row in self._collected)}]")
+        files = json.loads(f"[{','.join(file.entries or '[]' for file in self._collected)}]")
         pairs = zip(self._collected, files, strict=True)
-        return [(number, line, row[1]) for row, entries in pairs for number, line, _ in entries]
+        return [(number, line, file.path) for file, entries in pairs for number, line, _ in entries]
 
     def _with_lines(self, placed: list[tuple[int, int, str]]) -> list[Learning]:
         fields = self._fields([number for number, _, _ in placed])
@@ -142,8 +173,8 @@ class Snapshot:
     @property
     def problems(self) -> list[tuple[str, Problem]]:
         return [
-            (row[1], Problem(*problem))
-            for row in self._collected
-            if row[5] != "[]"
-            for problem in json.loads(row[5])
+            (file.path, Problem(*problem))
+            for file in self._collected
+            if file.problems != "[]"
+            for problem in json.loads(file.problems)
         ]

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from gitlearn.adapters.models import embeddings
 from gitlearn.core.errors import MissingExtraError
 from gitlearn.core.model import Learning
+from gitlearn.stores.index.database import Database
 from gitlearn.stores.index.snapshot import numbers_of
-from gitlearn.stores.workspace import Workspace
 
 if TYPE_CHECKING:
     from gitlearn.adapters.models.onnx_encoder import Embedder
@@ -23,11 +23,10 @@ BLOCK = 256
 Progress = Callable[[list[list[int]]], Iterable[list[int]]]
 
 
-def open_vectors(ws: Workspace, semantic: bool | None, *, wait: bool = True) -> Vectors | None:
-    """On by default once the model is on disk. Only `semantic=True` with `wait` downloads it."""
-    if semantic is False:
-        return None
-    model = ws.git.setting("embeddingModel", "GITLEARN_EMBEDDING_MODEL") or embeddings.DEFAULT_MODEL
+def open_vectors(
+    db: Database, note: Callable[[str], None], model: str | None, semantic: bool | None, wait: bool
+) -> Vectors | None:
+    model = model or embeddings.DEFAULT_MODEL
     folder = embeddings.locate(model)
     if not (folder or semantic):
         return None
@@ -36,11 +35,11 @@ def open_vectors(ws: Workspace, semantic: bool | None, *, wait: bool = True) -> 
             raise MissingExtraError("semantic", "Semantic search")
         return None
     if folder is None and not wait:
-        ws.note(
+        note(
             "The embedding model is not on disk, so only words were matched: run `gitlearn index`."
         )
         return None
-    return Vectors(ws, folder or embeddings.download(model), patient=bool(semantic) and wait)
+    return Vectors(db, note, folder or embeddings.download(model), patient=bool(semantic) and wait)
 
 
 def text_of(learning: Learning) -> str:
@@ -48,8 +47,10 @@ def text_of(learning: Learning) -> str:
 
 
 class Vectors:
-    def __init__(self, ws: Workspace, folder: str, *, patient: bool) -> None:
-        self.ws, self.folder, self.patient = ws, folder, patient
+    def __init__(
+        self, db: Database, note: Callable[[str], None], folder: str, *, patient: bool
+    ) -> None:
+        self.db, self.note, self.folder, self.patient = db, note, folder, patient
         self.progress: Progress = iter
         self._stored: dict[str, tuple[array[int], bytes]] = {}
         self._embedded: dict[str, bytes] = {}
@@ -69,7 +70,7 @@ class Vectors:
     def _read(self, kind: str) -> tuple[array[int], bytes]:
         if kind not in self._stored:
             query = "SELECT numbers, vectors FROM vectors WHERE kind = ? AND model = ?"
-            rows = self.ws.db.rows(query, kind, self.embedder.key)
+            rows = self.db.rows(query, kind, self.embedder.key)
             numbers, vectors = (b"".join(row[column] for row in rows) for column in (0, 1))
             self._stored[kind] = numbers_of(numbers), vectors
         return self._stored[kind]
@@ -84,12 +85,12 @@ class Vectors:
             return 0
         missing = [number for number, absent in enumerate(lacking, 1) if absent]
         if len(missing) > INLINE_LIMIT and not self.patient:
-            self.ws.note(f"{len(missing):,} {kind} are not embedded yet: run `gitlearn index`.")
+            self.note(f"{len(missing):,} {kind} are not embedded yet: run `gitlearn index`.")
             return 0
         for block in self.progress([missing[i : i + BLOCK] for i in range(0, len(missing), BLOCK)]):
             vectors = b"".join(self.embedder.embed(text) for text in self._texts(kind, block))
             row = (kind, self.embedder.key, block[0], array("I", block).tobytes(), vectors)
-            self.ws.db.rows("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?, ?, ?)", *row)
+            self.db.rows("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?, ?, ?)", *row)
         del self._stored[kind]
         return len(missing)
 
@@ -103,7 +104,7 @@ class Vectors:
                 "SELECT data FROM json_each(?) AS wanted CROSS JOIN decisions "
                 "ON decisions.n = wanted.value JOIN events ON events.n = event"
             )
-        rows = [json.loads(text) for (text,) in self.ws.db.rows(query, json.dumps(numbers))]
+        rows = [json.loads(text) for (text,) in self.db.rows(query, json.dumps(numbers))]
         return [text_of(Learning(**row)) if kind == "learnings" else row["text"] for row in rows]
 
     def cosines(self, kind: str, text: str, mask: bytearray) -> dict[int, float]:

@@ -16,7 +16,7 @@ from gitlearn.stores.index import search
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.index.vectors import INLINE_LIMIT, Vectors, text_of
 from gitlearn.stores.learnings import changesets, history
-from gitlearn.stores.learnings.queue import Item, Related
+from gitlearn.stores.learnings.queue import Item, Related, State
 from gitlearn.stores.ledger import sendings
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
@@ -24,13 +24,13 @@ from gitlearn.stores.workspace import Workspace
 SHORTLIST = 25
 NEAREST = 4
 # A learning, its state, and for a rejected one the reason.
-Known = tuple[Learning, str, str | None]
+Known = tuple[Learning, State, str | None]
 CLOSE_IN_MEANING = Relation("similar", 0.0, False)
 
 
 class Match(NamedTuple):
     learning: Learning
-    state: str
+    state: State
     relation: Relation
     # For a rejected one, the reviewer's reason.
     reason: str | None = None
@@ -46,11 +46,11 @@ class Neighbours:
     def __init__(self, snapshot: Snapshot, overlap: float, vectors: Vectors | None = None) -> None:
         self.snapshot, self.overlap, self.vectors = snapshot, overlap, vectors
         self.others: list[Known] = []
-        self.states: dict[str, str] = {}
+        self.states: dict[str, State] = {}
         self.retiring: set[str] = set()
         self._holders: dict[str, list[int]] = defaultdict(list)
 
-    def add(self, learning: Learning, state: str, reason: str | None = None) -> None:
+    def add(self, learning: Learning, state: State, reason: str | None = None) -> None:
         key, terms = search_keys(learning.text)
         for term in (key, *terms):
             self._holders[term].append(len(self.others))
@@ -87,9 +87,8 @@ class Neighbours:
         matches = []
         closest: tuple[float, Match] | None = None
         for (other, state, reason), cosine in [*self._accepted(learning), *self._added(learning)]:
-            declared = other.id in learning.distinct or learning.id in other.distinct
             together = self.snapshot.layout.seen_together(learning.file, other.file)
-            if other.id == learning.id or declared or not together:
+            if other.id == learning.id or learning.is_distinct_from(other) or not together:
                 continue
             if relation := relate(learning.text, other.text, self.overlap):
                 matches.append(Match(other, state, relation, reason))
@@ -108,7 +107,7 @@ class Neighbours:
         cosines = self.vectors.cosines("learnings", text_of(learning), mask) if self.vectors else {}
         numbers = list(dict.fromkeys(numbers + nlargest(NEAREST, cosines, cosines.__getitem__)))
         for number, other in zip(numbers, self.snapshot.load(numbers), strict=True):
-            state = "retired" if other.id in self.retiring else "accepted"
+            state: State = "retired" if other.id in self.retiring else "accepted"
             yield (other, state, None), cosines.get(number, 0)
 
     def _added(self, learning: Learning) -> Iterator[tuple[Known, float]]:

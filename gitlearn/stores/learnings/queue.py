@@ -4,34 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, Literal
 
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.model import Change, Learning
+from gitlearn.core.model import Action, Change, Learning
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.learnings import changesets, proposals
 from gitlearn.stores.ledger import sendings
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from gitlearn.core.relate.relation import RelationKind
+
+# Of a change. `branch` is on another ref; `settled` has its verdict, but is still in its proposal.
+# Of a learning that a change relates to, also the last three.
+State = Literal[
+    "pending", "sent", "uncommitted", "branch", "settled", "accepted", "rejected", "retired"
+]
+REFUSED_STATES = ("rejected", "retired")
+# A change's proposal, if it has one, and its id.
+Key = tuple[str | None, str]
 
 
 @dataclass(frozen=True)
 class Related:
     id: str
-    relation: str
-    # accepted, pending, sent, rejected, retired, or branch (a colleague's open proposal)
-    state: str
+    relation: RelationKind
+    state: State
     text: str
 
 
 @dataclass(frozen=True)
 class Item:
     id: str
-    action: str
-    # pending, sent, uncommitted, branch (on another ref), or settled (only its proposal is left)
-    state: str
+    action: Action
+    state: State
     proposal: str | None
     before: Learning | None
     learning: Learning
@@ -42,7 +50,7 @@ class Item:
     agent: str | None = None
 
     @classmethod
-    def of(cls, change: Change, state: str, proposal: proposals.Proposal | None = None) -> Item:
+    def of(cls, change: Change, state: State, proposal: proposals.Proposal | None = None) -> Item:
         item = cls(change.id, change.action, state, None, change.before, change.learning)
         if proposal is None:
             return item
@@ -54,7 +62,7 @@ class Item:
         return Change(self.before, None if self.action == "remove" else self.learning)
 
     @property
-    def key(self) -> tuple[str | None, str]:
+    def key(self) -> Key:
         return self.proposal, self.id
 
     @property
@@ -89,14 +97,16 @@ def proposed(ws: Workspace, events: Events | None = None) -> list[Item]:
     refused = {id for _, id in rejected}
     trusted = ws.trusted()
 
-    def state(name: str, change: Change) -> str:
+    def state(name: str, change: Change) -> State:
         result = results.get((name, change.id), "returned")
         if (name, change.id) in rejected or has_landed(change, trusted):
             return "settled"
         # Every clone distils the same decisions to the same id, so one's rejection holds for all.
         if name.startswith("maintain-") and change.before is None and change.id in refused:
             return "settled"
-        return "pending" if result == "returned" else "settled" if result else "sent"
+        if result == "returned":
+            return "pending"
+        return "settled" if result else "sent"
 
     return [Item.of(c, state(p.name, c), p) for p in loaded for c in p.changes]
 

@@ -44,7 +44,7 @@ def prompt(ws: Workspace, session: Session, task: str) -> str:
     snapshot = ws.trusted(ws.agent(session.agent))
     paths = []
     # Finding the changed files takes a while, and matters only to a rule with a scope.
-    if snapshot.numbers(snapshot.everything, "paths IS NOT NULL", limit=1):
+    if snapshot.scoped(snapshot.everything):
         paths = _folder(ws.git) + _changed(ws.git)
         paths += _named(ws.git, task) if paths else []
     return _give(ws, session, task, paths)[0]

@@ -13,7 +13,6 @@ from gitlearn.adapters import child
 from gitlearn.adapters.transcripts import read_transcript
 from gitlearn.core.decoding import decode, split_front_matter
 from gitlearn.core.events import random_id
-from gitlearn.stores.ledger.decisions import EXIT_CODE
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.capture.propose import Captured
@@ -79,7 +78,7 @@ def execute(prepared: Prepared, command: Sequence[str], output: Path) -> Ended:
 def learn(
     ws: Workspace, run_id: str, code: int, output: Path, options: Options, model: str | None
 ) -> Captured:
-    record_run(ws, run_id, "failure" if code else "success", f"{EXIT_CODE} {code}")
+    record_run(ws, run_id, "failure" if code else "success", f"exit code {code}")
     if output.stat().st_size >= child.MAX_KEPT_BYTES:
         ws.note(f"Only the first {child.MAX_KEPT_BYTES >> 20} MiB of the output were read.")
     run = read_transcript(output)

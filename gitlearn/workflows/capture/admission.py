@@ -9,11 +9,10 @@ from typing import NamedTuple
 from gitlearn.adapters.instructions import standing_rules
 from gitlearn.core import scopes
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.events import Event, new_event
+from gitlearn.core.events import Event, repeated
 from gitlearn.core.layout import SHARED, Agent
 from gitlearn.core.model import Learning
 from gitlearn.core.relate.relation import VERBS, relate, same_text
-from gitlearn.stores.index.vectors import open_vectors
 from gitlearn.stores.learnings import changesets, queue
 from gitlearn.stores.learnings.neighbours import Match, Neighbours
 from gitlearn.stores.ledger.reader import Events
@@ -21,7 +20,6 @@ from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
-_REFUSED = ("rejected", "retired")
 
 
 class Options(NamedTuple):
@@ -63,7 +61,7 @@ class Gate:
         self.snapshot = ws.working(agent) if options.no_commit else ws.trusted(agent)
         self.location = self.snapshot.layout.own_locations(agent)[0] if agent else SHARED
         self.known = Neighbours(
-            self.snapshot, self.config.duplicate_overlap, open_vectors(ws, options.semantic)
+            self.snapshot, self.config.duplicate_overlap, ws.vectors(options.semantic)
         )
         self.known.add_queue(queue.waiting(ws, self.events))
         self.known.add_past(ws, self.events)
@@ -89,8 +87,8 @@ class Gate:
         skipped = (
             self._switched_off(learning)
             or self._unsure(learning)
-            or self._repeated(learning, [m for m in matches if m.state not in _REFUSED])
-            or self._refused(learning, [m for m in matches if m.state in _REFUSED])
+            or self._repeated(learning, [m for m in matches if m.state not in queue.REFUSED_STATES])
+            or self._refused(learning, [m for m in matches if m.state in queue.REFUSED_STATES])
             or self._instructed(learning)
             or self._over_cap(learning)
         )
@@ -106,13 +104,16 @@ class Gate:
                 for m in matches
                 if m.learning.id in self.admitted and m.relation.kind == "duplicate"
             ]
-            learning = replace(learning, distinct=siblings)
-        if any(m.relation.kind == "conflict" and m.state not in _REFUSED for m in matches):
+            learning = replace(learning, distinct=learning.distinct + siblings)
+        if any(
+            m.relation.kind == "conflict" and m.state not in queue.REFUSED_STATES for m in matches
+        ):
             self.disputed.add(learning.id)
         self.admitted[learning.id] = learning
         self.known.add(learning, "pending")
-        for match in [] if self.importing else matches[:3]:
-            self.ws.note(f"{learning.id} {_describe(match)}")
+        if not self.importing:
+            for match in matches[:3]:
+                self.ws.note(f"{learning.id} {_describe(match)}")
         inputs.note_flags(self.ws, learning.id, inputs.flags_of(learning))
 
     def _is_auto(self, learning: Learning) -> bool:
@@ -133,11 +134,10 @@ class Gate:
         return Skipped(learning.body, "low-confidence", None, why)
 
     def _repeated(self, learning: Learning, matches: list[Match]) -> Skipped | None:
-        if (
-            state := "accepted"
-            if self.snapshot.get(learning.id)
-            else self.known.states.get(learning.id)
-        ):
+        state = self.known.states.get(learning.id)
+        if self.snapshot.get(learning.id):
+            state = "accepted"
+        if state:
             return Skipped(learning.body, "duplicate", learning.id, f"its id is {state} already")
         for match in matches:
             other = match.learning
@@ -155,15 +155,15 @@ class Gate:
         other = match.learning
         if other.id in self.admitted:
             return
-        self.twins += [other.id] if match.state == "pending" else []
+        if match.state == "pending":
+            self.twins.append(other.id)
         origin = self.run or learning.ref
         if self.importing or (origin and origin in (other.run, other.ref)):
             return
         # An agent that says back what it was just given has learned nothing again.
-        if not (
-            self.run and self._is_auto(learning) and other.id in self.events.applied_in(self.run)
-        ):
-            self.repeats.append(new_event("repeated", other.id, run=self.run, once=origin))
+        was_given = self.run is not None and other.id in self.events.applied_in(self.run)
+        if not (was_given and self._is_auto(learning)):
+            self.repeats.append(repeated(other.id, run=self.run, once=origin))
 
     def _refused(self, learning: Learning, matches: list[Match]) -> Skipped | None:
         for match in matches:
@@ -190,7 +190,9 @@ class Gate:
             relation = relate(learning.text, rule, self.config.duplicate_overlap)
             return relation is not None and relation.kind == "duplicate"
 
-        for path, rule in [] if self.importing else self._standing_rules:
+        if self.importing:
+            return None
+        for path, rule in self._standing_rules:
             if says_it(rule):
                 return Skipped(learning.body, "known", None, f"{path} already says it")
         return None
@@ -200,7 +202,7 @@ class Gate:
             return None
         earlier = list(self.admitted.values())
         if self.run:
-            numbers = self.snapshot.numbers(self.snapshot.everything, "run = ?", self.run)
+            numbers = self.snapshot.of_run(self.run)
             earlier += self.snapshot.load(numbers)
             earlier += [other for other, _, _ in self.known.others if other.run == self.run]
         cap = self.config.max_per_run

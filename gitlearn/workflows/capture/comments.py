@@ -100,7 +100,7 @@ def capture_comment(
     if not comment.strip():
         raise UsageError("The comment is empty: give the reviewer's words.")
     sieve = _Filter(ws, options, model)
-    found = [inputs.checked(ws.git, replace(draft, **given)) for draft in sieve.drafts(comment)]
+    found = [replace(draft, **inputs.checked(ws.git, given)) for draft in sieve.drafts(comment)]
     result = propose(ws, found, options, strict=True) if found else Captured()
     result.skipped += sieve.skipped
     return result

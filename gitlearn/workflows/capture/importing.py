@@ -11,6 +11,7 @@ from gitlearn.adapters.rulefiles import read_rules
 from gitlearn.core.decoding import MAX_FILE_BYTES, decode
 from gitlearn.core.draft import Draft
 from gitlearn.core.errors import GitlearnError
+from gitlearn.core.fields import ATTRIBUTES, BY_KEY
 from gitlearn.core.fileformat.grammar import Document, Entry, parse
 from gitlearn.core.fileformat.metadata import classify
 from gitlearn.core.guards.checks import redact
@@ -19,11 +20,6 @@ from gitlearn.core.model import CATEGORIES
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.capture.admission import Options, Skipped
 from gitlearn.workflows.capture.propose import Captured, propose
-
-_KEPT = (
-    *("id", "title", "category", "confidence", "tier", "paths", "author", "model", "run", "date"),
-    *("derived_from", "applied", "extra"),
-)
 
 
 @dataclass
@@ -132,11 +128,10 @@ def _own_format(
 
 def _draft(name: str, entry: Entry) -> Draft:
     learning = entry.learning
-    keys = {classify(piece)[0] for piece in entry.pieces}
-    return Draft(
-        learning.text,
-        **{field: getattr(learning, field) for field in _KEPT},
-        # Before AgentUse recorded sources, all that it gave a confidence was its own.
-        source=learning.source if keys & {"src", "confidence"} else "manual",
-        ref=learning.ref or f"{name}#L{learning.line}",
-    )
+    values = {attribute: getattr(learning, attribute) for attribute in ATTRIBUTES}
+    values.update(body=learning.text, ref=learning.ref or f"{name}#L{learning.line}")
+    written = {classify(piece)[0] for piece in entry.pieces}
+    # Before AgentUse recorded sources, it gave a confidence only to what it had learned itself.
+    if written.isdisjoint([BY_KEY["src"], BY_KEY["confidence"]]):
+        values["source"] = "manual"
+    return Draft(**values)

@@ -28,7 +28,9 @@ class Captured:
 
 
 def capture_text(ws: Workspace, draft: Draft, options: Options) -> Captured:
-    draft = inputs.checked(ws.git, draft)
+    if not draft.body.strip():
+        raise UsageError('The text is empty: give the lesson, as in `gitlearn capture "Use uv."`.')
+    draft = Draft(**inputs.checked(ws.git, vars(draft)))
     inputs.storable(draft.body)
     own = strip_guidelines(draft.body)
     if not own.strip():

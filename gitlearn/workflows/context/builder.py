@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING
 from gitlearn.adapters.git import worktree
 from gitlearn.adapters.git.objects import pathspecs
 from gitlearn.core import prompt
-from gitlearn.core.events import new_event
+from gitlearn.core.events import applied
 from gitlearn.core.layout import may_matter
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count
 from gitlearn.core.tokens import estimate
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.ledger import ledger
+from gitlearn.stores.ledger.decisions import any_logged
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 
@@ -90,7 +91,7 @@ def _fill(
     chosen.fill_core()
     chosen.fill_patterns(task, semantic)
     decisions: list[Decision] = []
-    if ws.config.decisions != "none" and ws.db.value("SELECT 1 FROM decisions LIMIT 1"):
+    if ws.config.decisions != "none" and any_logged(events):
         from gitlearn.workflows.context.recall import recall
 
         decisions = recall(ws, events, chosen, task, run, semantic)
@@ -127,10 +128,8 @@ def _queue(ws: Workspace, events: Events) -> tuple[int, list[str]]:
         items = waiting(ws, events)
         return sum(item.state == "pending" for item in items), [i.id for i in items if i.mutes]
 
-    verdicts = ws.db.value(
-        "SELECT count(*) FROM events WHERE type IN ('sent', 'settled', 'rejected')"
-    )
-    pending, muted = ws.db.memo("queue", json.dumps([ws.trust.commit, verdicts, tips]), compute)
+    key = json.dumps([ws.trust.commit, events.verdict_count(), tips])
+    pending, muted = ws.db.memo("queue", key, compute)
     return pending, muted
 
 
@@ -138,10 +137,10 @@ def _record(
     ws: Workspace, result: Context, run: str | None, task: str | None, relevant: bool
 ) -> None:
     ids = [learning.id for learning in result.core + result.patterns]
-    data = {"ids": ids, "tokens": result.tokens, "task": task is not None, "relevant": relevant}
+    event = applied(ids, tokens=result.tokens, task=task is not None, relevant=relevant, run=run)
     # A sandbox with a read-only .git must still get its rules; only a count is lost.
     with suppress(OSError):
-        ledger.record(ws, [new_event("applied", None, data, run=run)])
+        ledger.record(ws, [event])
 
 
 def _note_damage(ws: Workspace, snapshot: Snapshot, locations: list[str]) -> None:

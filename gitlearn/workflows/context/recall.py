@@ -50,7 +50,7 @@ def _similar(
     semantic: bool | None,
 ) -> list[Decision]:
     mask = decisions.mask(events, clone, current=True)
-    hits = search.rank(ws.db, "decisions", task, mask, chosen.vectors(semantic), CANDIDATES)
+    hits = search.rank(ws.db, "decisions", task, mask, ws.vectors(semantic, wait=False), CANDIDATES)
     found = decisions.by_number(events, [hit.number for hit in hits if hit.relevant])
     held = {id for learning in chosen.core + chosen.patterns for id in learning.derived_from}
     # One place for each wording, and a failure speaks for its wording.

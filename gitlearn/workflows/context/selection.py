@@ -6,18 +6,14 @@ import json
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from gitlearn.core import prompt
 from gitlearn.core.model import Learning
 from gitlearn.core.tokens import estimate
 from gitlearn.stores.index import search
-from gitlearn.stores.index.snapshot import IN_MASK, Snapshot
+from gitlearn.stores.index.snapshot import Snapshot, mask_of
 from gitlearn.stores.index.terms import STOP_WORDS, searchable
 from gitlearn.stores.workspace import Workspace
-
-if TYPE_CHECKING:
-    from gitlearn.stores.index.vectors import Vectors
 
 PATTERN_TOKENS = 2000
 LISTED_IDS = 20
@@ -80,33 +76,21 @@ class Selection:
         self._spent += cost
         return True
 
-    def vectors(self, semantic: bool | None) -> Vectors | None:
-        if semantic is False:
-            return None
-        from gitlearn.stores.index.vectors import open_vectors
-
-        return open_vectors(self.ws, semantic, wait=False)
-
     def leave_out_muted(self, ids: list[str]) -> None:
         if ids:
-            among = "id IN (SELECT value FROM json_each(?))"
-            self._omit("muted", self.snapshot.numbers(self.mask, among, json.dumps(ids)))
+            self._omit("muted", self.snapshot.with_ids(self.mask, ids))
 
     def keep_in_scope(self, paths: list[str]) -> None:
         self.paths = [] if "" in paths else paths
-        query = (
-            "SELECT DISTINCT paths FROM learnings WHERE paths IS NOT NULL AND "
-            f"{IN_MASK.format('n')}"
-        )
-        if self.paths and (rows := self.ws.db.rows(query, self.mask)):
+        scoped = self.snapshot.scoped(self.mask) if self.paths else {}
+        if scoped:
             from gitlearn.core.scopes import in_scope
 
-            outside = [scope for (scope,) in rows if not in_scope(json.loads(scope), self.paths)]
-            among = "paths IN (SELECT value FROM json_each(?))"
-            self._omit("out-of-scope", self.snapshot.numbers(self.mask, among, json.dumps(outside)))
+            outside = [n for n, patterns in scoped.items() if not in_scope(patterns, self.paths)]
+            self._omit("out-of-scope", outside)
 
     def fill_core(self) -> None:
-        numbers = self.snapshot.numbers(self.mask, "core")
+        numbers = self.snapshot.core(self.mask)
         rules = tokens = 0
         for number, learning in zip(numbers, self.snapshot.load(numbers), strict=True):
             size = prompt.rule_tokens(learning)
@@ -118,22 +102,23 @@ class Selection:
 
     def fill_patterns(self, task: str | None, semantic: bool | None) -> None:
         cap, db = self.config.max_applied, self.ws.db
-        strongest = self.snapshot.numbers(self.mask, limit=cap + 1)
+        strongest = self.snapshot.strongest(self.mask, limit=cap + 1)
         if len(strongest) <= cap and self._fit(self.snapshot.load(strongest)):
             hits = search.rank(db, "learnings", task, self.mask) if task else []
             self.relevant = any(hit.relevant for hit in hits)
             self._take(dict.fromkeys(strongest, "all in scope fit"))
         elif task:
-            hits = search.rank(db, "learnings", task, self.mask, self.vectors(semantic))
+            hits = search.rank(
+                db, "learnings", task, self.mask, self.ws.vectors(semantic, wait=False)
+            )
             relevant = {hit.number: hit for hit in hits if hit.relevant}
             self.relevant = bool(relevant)
-            among = "n IN (SELECT value FROM json_each(?))"
-            order = self.snapshot.numbers(self.mask, among, json.dumps(list(relevant)))
+            order = self.snapshot.strongest(mask_of(relevant))
             order.sort(key=lambda number: -round(relevant[number].score, 9))
             self._take({number: f"relevant: {relevant[number].why}" for number in order})
             self._omit("not-relevant", [hit.number for hit in hits if not hit.relevant], rest=True)
         else:
-            numbers = self.snapshot.numbers(self.mask, limit=3 * cap + LISTED_IDS)
+            numbers = self.snapshot.strongest(self.mask, limit=3 * cap + LISTED_IDS)
             self._take(dict.fromkeys(numbers, "among the strongest, as there is no task"))
             self._omit("max-applied", [], rest=True)
 
@@ -164,10 +149,14 @@ class Selection:
         # asked only about pairs that share many words, and only once about each.
         gist = _gist(learning.text)
         for other in others:
-            declared = learning.id in other.distinct or other.id in learning.distinct
             covers = other.paths in ([], learning.paths)
             alike = len(gist & _gist(other.text)) >= 0.4 * len(gist | _gist(other.text))
-            if alike and covers and not declared and self._is_duplicate(learning, other):
+            if (
+                alike
+                and covers
+                and not learning.is_distinct_from(other)
+                and self._is_duplicate(learning, other)
+            ):
                 return True
         return False
 
@@ -203,7 +192,7 @@ class Selection:
         if not total:
             return
         if rest and (self.explain or len(listed) < LISTED_IDS):
-            listed += self.snapshot.numbers(self.mask, limit=-1 if self.explain else LISTED_IDS)
+            listed += self.snapshot.strongest(self.mask, limit=-1 if self.explain else LISTED_IDS)
         ids = self.snapshot.ids_of(listed[:LISTED_IDS])
         omission = next((known for known in self.omitted if known.reason == reason), None)
         if omission is None:

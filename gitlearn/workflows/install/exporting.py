@@ -29,7 +29,7 @@ def export(
         )
     found = ws.agent(agent)
     snapshot = ws.trusted(found)
-    learnings = snapshot.load(snapshot.numbers(snapshot.mask(snapshot.layout.seen_by(found))))
+    learnings = snapshot.load(snapshot.strongest(snapshot.mask(snapshot.layout.seen_by(found))))
     if not learnings:
         again = " ".join(["gitlearn export", *chosen])
         ws.note(f"There is no accepted learning to export: run `{again}` once there is.")

@@ -5,31 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from gitlearn.core.errors import UsageError
-from gitlearn.core.findings import RULES, Finding
+from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.core.findings import Finding
 from gitlearn.core.guards.checks import redact_secrets
 from gitlearn.core.model import Change
 from gitlearn.core.text import keyword
 from gitlearn.stores.index.snapshot import Snapshot
-from gitlearn.stores.index.vectors import open_vectors
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.lint.rules import caps, entries, relations, stale
 from gitlearn.workflows.lint.scope import subject_of
 from gitlearn.workflows.lint.subject import Subject
 
-_CHECKS = {
-    entries.syntax: ("syntax",),
-    entries.settings: ("config",),
-    entries.duplicate_ids: ("duplicate-id",),
-    entries.low_confidence: ("low-confidence",),
-    entries.unsafe: ("unsafe",),
-    entries.resurrected: ("resurrected",),
-    relations.related: ("duplicate", "conflict", "similar"),
-    caps.run_cap: ("run-cap",),
-    caps.apply_cap: ("apply-cap",),
-    caps.core_cap: ("core-cap",),
-    stale.stale: ("stale",),
-}
+RULES = {rule.name: rule for group in (entries, relations, caps, stale) for rule in group.RULES}
+# The findings that a reviewer answers with "replace" or "keep both".
+CLASHES = ("duplicate", "conflict")
 
 
 def lint(
@@ -54,15 +43,13 @@ def lint(
             ws.note(f"Fixed {path}")
         subject = subject_of(ws, files, staged, base)
     # Unasked, embeddings would make findings depend on whose machine it is.
-    subject.vectors = open_vectors(ws, bool(semantic))
+    subject.vectors = ws.vectors(bool(semantic))
     findings = _run(subject, rules)
     return [replace(finding, severity="error") for finding in findings] if strict else findings
 
 
-def failures(
-    ws: Workspace, snapshot: Snapshot, changes: list[Change]
-) -> dict[str, tuple[str, str]]:
-    """For each changed entry that lint would fail, the rule and what to do about it."""
+def failures(ws: Workspace, snapshot: Snapshot, changes: list[Change]) -> dict[str, GitlearnError]:
+    """For each changed entry that lint would fail, why. The error's code is the lint rule."""
     order = {change.id: place for place, change in enumerate(changes) if change.after}
     if not order:
         return {}
@@ -72,13 +59,19 @@ def failures(
         sorted((e for e in subject.entries if e.id in order), key=lambda e: order[e.id])
     )
     subject.files = set()
-    found: dict[str, tuple[str, str]] = {}
-    for finding in _run(subject, set(RULES) - {"stale", "similar", "apply-cap", "config"}):
+    found: dict[str, GitlearnError] = {}
+    for finding in _run(subject, {rule.name for rule in RULES.values() if rule.gates_accept}):
         if finding.severity == "error" and finding.id:
-            clash = finding.rule in ("duplicate", "conflict")
-            advice = f"{finding.message.rpartition(': ')[0]}: use --replace or --keep-both"
-            found.setdefault(finding.id, (finding.rule, f"{advice if clash else finding.message}."))
+            found.setdefault(finding.id, _refusal(finding, snapshot))
     return found
+
+
+def _refusal(finding: Finding, snapshot: Snapshot) -> GitlearnError:
+    other = snapshot.get(finding.related or "")
+    if other and finding.rule in CLASHES:
+        problem = relations.clash_with(finding.rule, other)
+        return GitlearnError(finding.rule, problem, "use --replace or --keep-both")
+    return GitlearnError(finding.rule, f"{finding.message}.")
 
 
 def _selected(select: Iterable[str]) -> set[str]:
@@ -89,7 +82,7 @@ def _selected(select: Iterable[str]) -> set[str]:
 
 
 def _run(subject: Subject, rules: set[str]) -> list[Finding]:
-    checks = [check for check, names in _CHECKS.items() if rules.intersection(names)]
+    checks = dict.fromkeys(rule.check for rule in RULES.values() if rule.name in rules)
     findings = [_masked(f) for check in checks for f in check(subject) if f.rule in rules]
     return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.rule))
 

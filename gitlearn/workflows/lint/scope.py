@@ -61,13 +61,13 @@ def _newly_collected(old: Snapshot, new: Snapshot) -> set[str]:
     """The files that a changed `learning.file` has made part of a collection."""
     if old.layout.agents == new.layout.agents:
         return set()
-    places = {row[1]: new.layout.location_of(row[1]) for row in new.files}
+    places = {file.path: new.layout.location_of(file.path) for file in new.files}
     return {path for path, place in places.items() if place != old.layout.location_of(path)}
 
 
 def _files_under(ws: Workspace, snapshot: Snapshot, named: set[str], quiet: bool) -> set[str]:
     layout = snapshot.layout
-    known = {row[1] for row in snapshot.files}
+    known = {file.path for file in snapshot.files}
     wanted = named & known
     for path in sorted(named - known):
         if not os.path.lexists(os.path.join(ws.git.root, path)):
@@ -111,8 +111,8 @@ def _compare_with_base(subject: Subject, base: str) -> None:
             "No common history with the base is fetched, so every difference counts as changed."
         )
     start = ws.snapshot(fork or base)
-    old_files = {row[0] for row in start.files}
-    subject.files = {row[1] for row in subject.snapshot.files if row[0] not in old_files}
+    old_files = {file.number for file in start.files}
+    subject.files = {file.path for file in subject.snapshot.files if file.number not in old_files}
     subject.files |= _newly_collected(start, subject.snapshot)
     changed = _changed_since(start, subject)
     ours = {change.id for change in changesets.snapshot_changes(start, subject.snapshot)}
@@ -145,7 +145,7 @@ def _changed_since(start: Snapshot, subject: Subject) -> list[Learning]:
 
 
 def _identity(entry: Learning, snapshot: Snapshot) -> object:
-    return entry, entry.extra, snapshot.layout.location_of(entry.file)
+    return entry, snapshot.layout.location_of(entry.file)
 
 
 def _problems(snapshot: Snapshot) -> set[tuple[str | None, str]]:

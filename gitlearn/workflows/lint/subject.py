@@ -1,13 +1,14 @@
-"""What one lint run looks at."""
+"""What one lint run looks at, and the shape of a rule."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from gitlearn.core.config import Config
 from gitlearn.core.findings import Finding
-from gitlearn.core.model import Learning, Problem
+from gitlearn.core.model import Learning, Problem, Severity
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.index.vectors import Vectors
 from gitlearn.stores.workspace import Workspace
@@ -61,7 +62,16 @@ class Subject:
         return self.files is None or path in self.files
 
 
+class Rule(NamedTuple):
+    name: str
+    summary: str
+    # Several rules may share a check, which then runs once.
+    check: Callable[[Subject], Iterable[Finding]]
+    # Whether `accept` runs it, and refuses a change for its errors.
+    gates_accept: bool = True
+
+
 def finding(
-    rule: str, severity: str, entry: Learning, message: str, related: str | None = None
+    rule: str, severity: Severity, entry: Learning, message: str, related: str | None = None
 ) -> Finding:
     return Finding(rule, severity, entry.file, entry.line, entry.id, related, message)

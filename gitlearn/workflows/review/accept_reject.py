@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from gitlearn.adapters.git import checkout, refs, worktree
-from gitlearn.core import trailers
+from gitlearn.core import events, trailers
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.model import Change
-from gitlearn.stores.index.vectors import open_vectors
 from gitlearn.stores.learnings import changesets, proposals, queue
 from gitlearn.stores.learnings.neighbours import Neighbours
 from gitlearn.stores.learnings.queue import Item
@@ -20,7 +20,7 @@ from gitlearn.workflows.inputs import flags_of, storable
 from gitlearn.workflows.lint import linter
 from gitlearn.workflows.review.listing import masked
 
-Plan = dict[tuple[str | None, str], list[Change]]
+Plan = dict[queue.Key, list[Change]]
 
 
 @dataclass(frozen=True)
@@ -75,14 +75,16 @@ def accept(
             if sign and not (item.state == "uncommitted" and changes == [item.change]):
                 changes[-1] = changes[-1].amended(reviewer=person.name)
             plan[item.key] = changes
-        plan = _passing(ws, plan, verdict.refused)
-        if verdict.refused and not (all or unattended):
-            refusal = verdict.refused[0]
-            raise GitlearnError(refusal.reason, f"{refusal.id} was not accepted: {refusal.message}")
+        plan, errors = _passing(ws, plan)
+        for id, error in errors:
+            if not (all or unattended):
+                problem = f"{id} was not accepted: {error.problem}"
+                raise GitlearnError(error.code, problem, error.advice)
+            verdict.refused.append(Refusal(id, error.code, error.message))
 
         taken = [item for item in chosen if item.key in plan]
         verdict.accepted += [
-            Item(**{**vars(i), "learning": plan[i.key][-1].learning}) for i in taken
+            dataclasses.replace(item, learning=plan[item.key][-1].learning) for item in taken
         ]
         verdict.replaced = [change.id for changes in plan.values() for change in changes[:-1]]
         if not dry_run:
@@ -139,7 +141,7 @@ def resolved(
     if not (replace or keep_both) or item.action == "remove":
         return [item.change]
     snapshot = ws.trusted() if ws.trust.workflow == "pull-request" else ws.snapshot(ws.head)
-    neighbours = Neighbours(snapshot, ws.config.duplicate_overlap, open_vectors(ws, None))
+    neighbours = Neighbours(snapshot, ws.config.duplicate_overlap, ws.vectors(None))
     if keep_both:
         neighbours.add_queue(queue.waiting(ws))
     matches = neighbours.find(item.learning)
@@ -157,8 +159,12 @@ def resolved(
     ]
 
 
-def _passing(ws: Workspace, plan: Plan, refused: list[Refusal]) -> Plan:
-    """The changes that apply to HEAD and pass lint there. Of two that clash, the first stays."""
+def _passing(ws: Workspace, plan: Plan) -> tuple[Plan, list[tuple[str, GitlearnError]]]:
+    """The changes that apply to HEAD and pass lint there, and by id why each other does not.
+
+    Of two that clash, the first stays.
+    """
+    refused = []
     head = ws.snapshot(ws.head)
     plan = {key: changesets.relocated(changes, head) for key, changes in plan.items()}
     files = changesets.committed_files(ws.git, ws.head, _flat(plan))
@@ -173,20 +179,18 @@ def _passing(ws: Workspace, plan: Plan, refused: list[Refusal]) -> Plan:
                 raise
         if not blamed:
             break
-        refused += [Refusal(key[1], *why) for key, why in blamed.items()]
+        refused += [(id, error) for (_, id), error in blamed.items()]
         plan = {key: changes for key, changes in plan.items() if key not in blamed}
-    return plan
+    return plan, refused
 
 
-def _inapplicable(
-    plan: Plan, files: dict[str, bytes]
-) -> dict[tuple[str | None, str], tuple[str, str]]:
+def _inapplicable(plan: Plan, files: dict[str, bytes]) -> dict[queue.Key, GitlearnError]:
     files, blamed = dict(files), {}
     for key, changes in plan.items():
         try:
             files.update({p: data or b"" for p, data in changesets.editor(changes)(files).items()})
         except GitlearnError as error:
-            blamed[key] = (error.code, error.message)
+            blamed[key] = error
     return blamed
 
 
@@ -218,7 +222,7 @@ def _commit(
     return checkout.commit(ws.git, changesets.paths_of(changes), edit, message, settle)
 
 
-def _withdraw(ws: Workspace, items: list[Item], result: str) -> None:
+def _withdraw(ws: Workspace, items: list[Item], result: events.Verdict) -> None:
     """A verdict given here on something sent is no sign of what its pull request did."""
     if keys := {item.key for item in items if item.state == "sent"}:
         sent = [s for s in sendings.load(Events(ws)) if s.key in keys and s.result is None]

@@ -9,7 +9,6 @@ from gitlearn.adapters.git import refs
 from gitlearn.core.guards.checks import redact_secrets
 from gitlearn.core.model import Learning
 from gitlearn.stores.index.snapshot import Snapshot
-from gitlearn.stores.index.vectors import open_vectors
 from gitlearn.stores.learnings import changesets, proposals, queue
 from gitlearn.stores.learnings.neighbours import Neighbours
 from gitlearn.stores.learnings.queue import Item
@@ -73,7 +72,7 @@ def annotated(
     if not items:
         return []
     events = Events(ws)
-    neighbours = Neighbours(snapshot, ws.config.duplicate_overlap, open_vectors(ws, semantic))
+    neighbours = Neighbours(snapshot, ws.config.duplicate_overlap, ws.vectors(semantic))
     neighbours.add_queue(among or items)
     neighbours.add_past(ws, events)
     repeats = events.runs_with(("repeated",))

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
+from gitlearn.core import fields
 from gitlearn.core.guards.checks import redact_secrets
-from gitlearn.core.model import Learning
 from gitlearn.core.relate.relation import VERBS
-from gitlearn.core.text import count, markdown_text, one_line
+from gitlearn.core.text import markdown_text, one_line
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.workflows.review.listing import summary
 
@@ -31,28 +31,46 @@ def _row(item: Item) -> list[str]:
         f"{VERBS[other.relation]} {_cell(other.id)} ({other.state}): {_cell(other.text)}"
         for other in item.related
     ]
-    cells = [_change(item), _source(item.learning), _evidence(item), [str(item.repeats)], related]
+    cells = [
+        _change(item),
+        [_cell(fields.provenance(item.learning))],
+        _evidence(item),
+        [str(item.repeats)],
+        related,
+    ]
     return ["<br>".join(lines) for lines in cells]
 
 
 def _change(item: Item) -> list[str]:
     learning = item.learning
-    labels = [learning.category, *(["core"] if learning.tier == "core" else []), *learning.paths]
-    lines = [f"**{summary(item).capitalize()}** {_cell(item.id)} ({_cell(', '.join(labels))})"]
+    lines = [f"**{summary(item).capitalize()}** {_cell(item.id)} ({_cell(learning.category)})"]
     if learning.has_own_title:
         lines.append(f"**{_cell(learning.title)}**")
     lines.append(_cell(learning.text))
     if item.before and item.before.text != learning.text:
         lines.append(f"Was: {_cell(item.before.text)}")
+    if item.before and item.before.has_own_title and item.before.title != learning.title:
+        lines.append(f"Title was: {_cell(item.before.title)}")
+    lines += _settings(item)
     if item.before and item.before.file != learning.file:
         lines.append(f"From {_cell(item.before.file)} to {_cell(learning.file)}")
     return lines + [f"**Flagged:** it {_cell(flag)}" for flag in item.flags]
 
 
-def _source(learning: Learning) -> list[str]:
-    confidence = "" if learning.confidence is None else f" {learning.confidence:.2f}"
-    parts = [learning.source + confidence, learning.author, learning.model, learning.run]
-    return [_cell(part) for part in parts if part]
+def _settings(item: Item) -> list[str]:
+    """Each setting and, where an edit changes it, what it was."""
+    before = item.before if item.action == "edit" else None
+    new = fields.reviewed(item.learning, before)
+    old = fields.reviewed(before, item.learning) if before else new
+    if before and before.category != item.learning.category:
+        old["category"], new["category"] = before.category, item.learning.category
+    lines = []
+    for label in {**new, **old}:
+        line = f"{label.capitalize()}: {_cell(new.get(label, 'none'))}"
+        if old.get(label) != new.get(label):
+            line += f" (was {_cell(old.get(label, 'none'))})"
+        lines.append(line)
+    return lines
 
 
 def _evidence(item: Item) -> list[str]:
@@ -61,6 +79,4 @@ def _evidence(item: Item) -> list[str]:
     if ref := redact_secrets(learning.ref or ""):
         is_link = re.fullmatch(r"https?://[\w./#?=&%~:+-]+", ref)
         lines.append(f"<{ref}>" if is_link else _cell(ref))
-    if learning.derived_from:
-        lines.append(f"from {count(len(learning.derived_from), 'source')}")
     return lines

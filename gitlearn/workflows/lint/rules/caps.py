@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from gitlearn.core.findings import Finding
 from gitlearn.core.layout import SHARED
 from gitlearn.core.prompt import rule_tokens
-from gitlearn.workflows.lint.subject import Subject, finding
+from gitlearn.workflows.lint.subject import Rule, Subject, finding
 
 
 def run_cap(subject: Subject) -> Iterator[Finding]:
@@ -65,3 +65,15 @@ def apply_cap(subject: Subject) -> Iterator[Finding]:
                 "or raise max_applied"
             )
             yield finding("apply-cap", "warning", checked[-1], message)
+
+
+RULES = [
+    Rule("run-cap", "One run produced more auto entries than max_per_run", run_cap),
+    Rule(
+        "apply-cap",
+        "An agent's own collection holds more than a run is given",
+        apply_cap,
+        gates_accept=False,
+    ),
+    Rule("core-cap", "The core has too many rules or tokens", core_cap),
+]

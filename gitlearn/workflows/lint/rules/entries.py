@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from gitlearn.core import scopes
 from gitlearn.core.config import CONFIG_PATH
 from gitlearn.core.findings import Finding
-from gitlearn.core.guards.checks import inspect
+from gitlearn.core.guards import entry as guards
 from gitlearn.core.model import Learning
 from gitlearn.stores.learnings import history
-from gitlearn.workflows.lint.subject import Subject, finding
+from gitlearn.workflows.lint.subject import Rule, Subject, finding
 
 
 def syntax(subject: Subject) -> Iterator[Finding]:
@@ -52,16 +52,18 @@ def low_confidence(subject: Subject) -> Iterator[Finding]:
             yield finding("low-confidence", "error", entry, message)
 
 
+# Any other flag is a warning: such text can be meant, and a reviewer can see it in a diff.
+_UNSAFE_ERRORS = {"secret": "remove it and revoke it", "invisible": "remove it"}
+
+
 def unsafe(subject: Subject) -> Iterator[Finding]:
     for entry in subject.focused:
-        parts = [entry.title, entry.body, entry.ref, entry.run, entry.author, *entry.extra]
-        parts += [entry.model, entry.reviewer, *entry.paths]
-        for flag in inspect("\n\n".join(filter(None, parts))):
-            # The others can be meant, and a reviewer can see them in a diff.
-            severity = "error" if flag.kind in ("secret", "invisible") else "warning"
-            advice = {"secret": "remove it and revoke it", "invisible": "remove it"}
-            message = f"this entry {flag.message}: {advice.get(flag.kind, 'read it with care')}"
-            yield finding("unsafe", severity, entry, message)
+        for flag in guards.flags(entry):
+            problem = f"this entry {flag.message}"
+            if flag.kind in _UNSAFE_ERRORS:
+                yield finding("unsafe", "error", entry, f"{problem}: {_UNSAFE_ERRORS[flag.kind]}")
+            else:
+                yield finding("unsafe", "warning", entry, f"{problem}: read it with care")
 
 
 def resurrected(subject: Subject) -> Iterator[Finding]:
@@ -76,3 +78,18 @@ def resurrected(subject: Subject) -> Iterator[Finding]:
             yield finding(
                 "resurrected", "warning" if base.get(entry.id) else "error", entry, message
             )
+
+
+RULES = [
+    Rule("syntax", "A file or entry cannot be read as written", syntax),
+    Rule("duplicate-id", "Two entries share an id", duplicate_ids),
+    Rule("low-confidence", "An entry's confidence is under min_confidence", low_confidence),
+    Rule("unsafe", "An entry holds a secret, hidden text or a dangerous instruction", unsafe),
+    Rule("resurrected", "A retired id has come back", resurrected),
+    Rule(
+        "config",
+        "The config or an agent file has a wrong value or an unknown key",
+        settings,
+        gates_accept=False,
+    ),
+]

@@ -16,18 +16,23 @@ from gitlearn.core.relate.relation import Relation
 from gitlearn.core.text import one_line
 from gitlearn.stores.index.database import Database
 from gitlearn.stores.learnings.neighbours import CLOSE_IN_MEANING, Neighbours
-from gitlearn.workflows.lint.subject import Subject, finding
+from gitlearn.workflows.lint.subject import Rule, Subject, finding
 
 # Up to this many entries, asking the index about each is quicker than pairing the whole store.
 FEW = 200
 # Templated rules all resemble each other, and one warning says so as well as five.
 MAX_PER_ENTRY = {"duplicate": 3, "conflict": 3, "similar": 1}
 Pair = tuple[Learning, Learning, Relation]
-_MESSAGES = {
-    "duplicate": "repeats {}: remove one, or add `distinct:{}`",
-    "conflict": "conflicts with {}: retire one, scope them with `paths`, or add `distinct:{}`",
-    "similar": "resembles {}: merge them, or add `distinct:{}`",
+_VERBS = {"duplicate": "repeats", "conflict": "conflicts with", "similar": "resembles"}
+_ADVICE = {
+    "duplicate": "remove one",
+    "conflict": "retire one, scope them with `paths`",
+    "similar": "merge them",
 }
+
+
+def clash_with(kind: str, other: Learning) -> str:
+    return f'{_VERBS[kind]} {other.id} "{one_line(redact_secrets(other.title), 60)}"'
 
 
 def related(subject: Subject) -> Iterator[Finding]:
@@ -37,8 +42,8 @@ def related(subject: Subject) -> Iterator[Finding]:
         reported[key] += 1
         if reported[key] <= MAX_PER_ENTRY[relation.kind]:
             sure = relation.sure and not scopes.differ(earlier.paths, later.paths)
-            name = f'{earlier.id} "{one_line(redact_secrets(earlier.title), 60)}"'
-            message = _MESSAGES[relation.kind].format(name, earlier.id)
+            advice = f"{_ADVICE[relation.kind]}, or add `distinct:{earlier.id}`"
+            message = f"{clash_with(relation.kind, earlier)}: {advice}"
             yield finding(relation.kind, "error" if sure else "warning", later, message, earlier.id)
 
 
@@ -59,9 +64,8 @@ def _clashes(subject: Subject) -> Iterator[Pair]:
 
 
 def _comparable(subject: Subject, one: Learning, other: Learning) -> bool:
-    declared = one.id in other.distinct or other.id in one.distinct
     together = subject.snapshot.layout.seen_together(one.file, other.file)
-    return one.id != other.id and together and not declared
+    return one.id != other.id and together and not one.is_distinct_from(other)
 
 
 def _by_index(subject: Subject) -> Iterator[Pair]:
@@ -103,3 +107,12 @@ def _remembered_pairs(
         rows = [(i, j, r.kind, r.overlap, r.sure) for i, j, r in pairs]
         db.remember("pairs", str(overlap), (keys, rows))
     return pairs
+
+
+RULES = [
+    Rule("duplicate", "Two entries say the same", related),
+    Rule("conflict", "Two entries cannot both be followed", related),
+    Rule(
+        "similar", "Two entries probably say the same in other words", related, gates_accept=False
+    ),
+]

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime, timezone
 from functools import cached_property
 from typing import NamedTuple
 
-from gitlearn.adapters.git import log, objects, worktree
+from gitlearn.adapters.git import log, objects, refs, worktree
 from gitlearn.core import scopes
+from gitlearn.core.fileformat.grammar import parse_bytes
 from gitlearn.core.findings import Finding
 from gitlearn.core.model import Learning
 from gitlearn.stores.learnings import history
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.lint.subject import Subject, finding
+from gitlearn.workflows.lint.subject import Rule, Subject, finding
 
 _WORD = re.compile(r"[\w@+./-]+")
 
@@ -108,25 +111,56 @@ class Files:
 
     @cached_property
     def _gone_names(self) -> set[str]:
-        # `package.json` may have left the root and still be what a rule means elsewhere.
-        basenames = {path.rpartition("/")[2] for path in self.present}
-        moved = {path for path in self.deleted if path in basenames and self._moved(path)}
-        return _with_folders(list(self.deleted)) - _with_folders(self.present) - (basenames - moved)
+        return _with_folders(list(self.deleted)) - self._present_names
+
+    @cached_property
+    def _present_names(self) -> set[str]:
+        return _with_folders(self.present)
+
+    @cached_property
+    def _present_by_last_part(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for name in self._present_names:
+            found[name.rpartition("/")[2]].append(name)
+        return found
 
     def gone_from(self, entry: Learning) -> list[Gone]:
-        gone = [self._gone_scope(pattern) for pattern in entry.paths]
-        for name in _file_names(f"{entry.title} {entry.body}") if self._suspect_names else []:
-            if (
-                name in self._suspect_names
-                and name in self._gone_names
-                and not self._is_ignored(name)
-            ):
-                gone.append(Gone(name, False, self._moved(name)))
-        return [item for item in gone if item]
+        """What a rule referred to when it was written, and now refers to nothing."""
+        scoped = [self._gone_scope(pattern) for pattern in entry.paths]
+        named = [self._gone_name(name) for name in _file_names(f"{entry.title} {entry.body}")]
+        return [gone for gone in scoped + named if gone and self._went_later(gone, entry)]
 
-    def _is_ignored(self, name: str) -> bool:
-        """A file such as `.env` that was committed by mistake is gone from git, not from use."""
-        return bool(self.ws.git.text("check-ignore", "--no-index", "--", name, ok=(0, 1, 128)))
+    def _gone_name(self, name: str) -> Gone | None:
+        if name not in self._suspect_names or name not in self._gone_names:
+            return None
+        moved = self._moved(name)
+        # `go.mod` may have left the root, and still be what a rule means in another folder.
+        alike = self._present_by_last_part.get(name.rpartition("/")[2], [])
+        if any(path.endswith(f"/{name}") and path != moved for path in alike):
+            return None
+        # A file such as `.env` that was committed by mistake is gone from git, not from use.
+        if worktree.is_ignored(self.ws.git, name):
+            return None
+        return Gone(name, False, moved)
+
+    def _went_later(self, gone: Gone, entry: Learning) -> bool:
+        """A rule written after a file went means what it says, as in "never recreate setup.py"."""
+        pattern = gone.name if gone.is_scope else f"/{gone.name}"
+        commits = {by for path, by in self.deleted.items() if scopes.matches([pattern], [path])}
+        return any(self._was_written_before(commit, entry, gone.name) for commit in commits)
+
+    def _was_written_before(self, commit: str | None, entry: Learning, name: str) -> bool:
+        if commit is None:
+            return True
+        git = self.ws.git
+        data = objects.read_file(git, refs.resolve(git, f"{commit}^"), entry.file)
+        for old in parse_bytes(data, entry.file).learnings:
+            if old.id == entry.id:
+                return name in old.paths or name in _file_names(f"{old.title} {old.body}")
+        # It may have been waiting on a branch, or in another file.
+        [deletion] = log.messages(git, "-1", commit, "--")
+        day = datetime.fromtimestamp(deletion.time, timezone.utc).date().isoformat()
+        return entry.date is not None and entry.date < day
 
     def _gone_scope(self, pattern: str) -> Gone | None:
         if pattern not in self._scopes:
@@ -159,3 +193,13 @@ class Files:
             if path not in self.deleted:
                 return path or None
         return None
+
+
+RULES = [
+    Rule(
+        "stale",
+        "An entry's scope, or a file that it names, existed and is gone",
+        stale,
+        gates_accept=False,
+    )
+]
