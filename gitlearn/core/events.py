@@ -67,7 +67,7 @@ def digest(*parts: str | None, digits: int = 16) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:digits]
 
 
-def new_event(
+def _event(
     type: EventType,
     subject: str | None,
     data: dict[str, Any] | None = None,
@@ -84,17 +84,17 @@ def new_event(
 def applied(ids: list[str], *, tokens: int, task: bool, relevant: bool, run: str | None) -> Event:
     """Learnings were given to an agent: whether for a task, and whether any was relevant to it."""
     data = {"ids": ids, "tokens": tokens, "task": task, "relevant": relevant}
-    return new_event("applied", None, data, run=run)
+    return _event("applied", None, data, run=run)
 
 
 def cited(id: str, *, run: str | None, at: str | None = None) -> Event:
     """A learning or a decision was drawn on. It counts once in each run."""
-    return new_event("cited", id, run=run, once=run, at=at)
+    return _event("cited", id, run=run, once=run, at=at)
 
 
 def repeated(id: str, *, run: str | None, once: str | None, at: str | None = None) -> Event:
     """An accepted learning was learned again. It counts once for each value of `once`."""
-    return new_event("repeated", id, run=run, once=once, at=at)
+    return _event("repeated", id, run=run, once=once, at=at)
 
 
 def decided(
@@ -120,7 +120,7 @@ def decided(
         "architectural": architectural,
         "agent": agent,
     }
-    return new_event("decided", id, data, run=run, once=id, at=at)
+    return _event("decided", id, data, run=run, once=id, at=at)
 
 
 def outcome(
@@ -136,22 +136,22 @@ def outcome(
 ) -> Event:
     """A decision, a learning or a whole run succeeded or failed."""
     data = {"result": result, "of": of, "by": by, "reason": reason}
-    return new_event("outcome", subject, data, run=run, once=once, at=at)
+    return _event("outcome", subject, data, run=run, once=once, at=at)
 
 
 def archived(id: str, *, held_by: str, at: str) -> Event:
     """A decision left agents' context, because a rule or another decision holds its lesson."""
-    return new_event("archived", id, {"held_by": held_by}, once="archived", at=at)
+    return _event("archived", id, {"held_by": held_by}, once="archived", at=at)
 
 
 def demoted(id: str, *, at: str) -> Event:
     """It was proposed that a failing rule leave the core."""
-    return new_event("demoted", id, at=at)
+    return _event("demoted", id, at=at)
 
 
 def graduated(id: str, *, to: str) -> Event:
     """A rule moved into the instruction file `to`."""
-    return new_event("graduated", id, {"to": to})
+    return _event("graduated", id, {"to": to})
 
 
 def sent(
@@ -166,13 +166,13 @@ def sent(
 ) -> Event:
     """A change was pushed for review. `Sending` explains the fields."""
     place = {"branch": branch, "commit": commit, "after_pull": after_pull}
-    return new_event("sent", id, {**change, **place, "proposal": proposal}, at=at)
+    return _event("sent", id, {**change, **place, "proposal": proposal}, at=at)
 
 
 def settled(sending: Event, verdict: Verdict) -> Event:
     """The pull request that held a `sent` event's change has ended."""
     data = {"sent": sending.id, "result": verdict}
-    return new_event("settled", sending.subject, data, once=sending.id + verdict)
+    return _event("settled", sending.subject, data, once=sending.id + verdict)
 
 
 def rejected(
@@ -187,7 +187,7 @@ def rejected(
 ) -> Event:
     """A reviewer turned a change down."""
     data = {**change, "action": action, "reason": reason, "by": by}
-    return new_event("rejected", id, data, run=run, once=once)
+    return _event("rejected", id, data, run=run, once=once)
 
 
 def parse_events(data: bytes) -> list[Event]:

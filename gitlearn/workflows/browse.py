@@ -9,7 +9,7 @@ from gitlearn.core.model import Learning
 from gitlearn.core.text import one_line
 from gitlearn.stores.index import search
 from gitlearn.stores.index.snapshot import Snapshot
-from gitlearn.stores.learnings import history, queue
+from gitlearn.stores.learnings import history, queue, removals
 from gitlearn.stores.learnings.history import Revision
 from gitlearn.stores.ledger import decisions, sendings
 from gitlearn.stores.ledger.decisions import Decision
@@ -51,7 +51,7 @@ def list_learnings(ws: Workspace, *, agent: str | None = None) -> list[Learning]
 
 
 def list_decisions(ws: Workspace, *, agent: str | None = None) -> list[Decision]:
-    return [d for d in decisions.load(Events(ws)).values() if agent in (None, d.agent)]
+    return [d for d in decisions.load(Events(ws)).values() if d.is_by(agent)]
 
 
 def titles(ws: Workspace, kinds: tuple[str, ...], prefix: str) -> dict[str, str]:
@@ -109,7 +109,7 @@ def search_decisions(
     numbers = _hits(
         ws, "decisions", query, decisions.mask(events), limit * (50 if agent else 1), semantic
     )
-    return [d for d in decisions.by_number(events, numbers) if agent in (None, d.agent)][:limit]
+    return [d for d in decisions.by_number(events, numbers) if d.is_by(agent)][:limit]
 
 
 def show(ws: Workspace, handle: str) -> Shown | Decision:
@@ -130,6 +130,8 @@ def show(ws: Workspace, handle: str) -> Shown | Decision:
         )
         raise GitlearnError("unknown-id", message)
     learning, status, evidence = known[id]
+    if status == "retired" and (removal := removals.explain(ws, events, id)):
+        status, evidence = removal
     own = [item for item in items if item.id == id]
     if proposal:
         own = queue.pick(items, [handle])
@@ -155,9 +157,8 @@ def _ever_known(
     for event in events.of_type("rejected"):
         if change := sendings.unpack(event):
             known[change.id] = (change.learning, "rejected", event.text("reason"))
-    graduated = {event.subject for event in events.of_type("graduated")}
     for id, (_, learning) in history.removed(ws, ws.trust.commit, trusted.layout).items():
-        known[id] = (learning, "graduated" if id in graduated else "retired", None)
+        known[id] = (learning, "retired", None)
     if ws.head != ws.trust.commit:
         branch = ws.snapshot(ws.head).learnings
         known.update(

@@ -15,6 +15,7 @@ from gitlearn.core.events import graduated
 from gitlearn.core.layout import SHARED
 from gitlearn.core.model import Change, Learning
 from gitlearn.core.prompt import rule_text
+from gitlearn.core.text import line_ending
 from gitlearn.stores.learnings import changesets
 from gitlearn.stores.ledger import ledger
 from gitlearn.stores.workspace import Workspace
@@ -86,7 +87,7 @@ def _home_of(ws: Workspace, learning: Learning) -> str:
 
 
 def _with_rule(text: str, learning: Learning) -> str:
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = line_ending(text)
     scope = ""
     if learning.paths:
         patterns = ", ".join(f"`{pattern}`" for pattern in learning.paths)

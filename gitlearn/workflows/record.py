@@ -260,7 +260,7 @@ def outcome(
 
 
 def _is_run(ws: Workspace, events: Events, id: str) -> bool:
-    if events.has_run(id) or ws.db.value("SELECT 1 FROM learnings WHERE run = ?", id):
+    if events.has_run(id) or ws.trusted().of_run(id):
         return True
     return any(item.learning.run == id for item in queue.waiting(ws, events))
 

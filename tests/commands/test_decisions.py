@@ -283,3 +283,13 @@ def test_a_revert_on_an_unmerged_branch_fails_only_that_branchs_work(repo):
     repo.git("revert", "--no-edit", own, commit)
 
     assert judged(repo) == {landed: "success", tried: "failure"}
+
+
+@pytest.mark.parametrize("logged", ["writer", "writer.agentuse", "./writer.agentuse"])
+@pytest.mark.parametrize("asked", ["writer", "writer.agentuse"])
+def test_an_agents_decisions_are_found_by_its_name_or_its_file(repo, logged, asked):
+    repo.commit({"writer.agentuse": "---\nlearning: true\n---\nWrite.\n"})
+    id = repo.json("decide", "Open with a question", "--agent", logged)["id"]
+    repo.cli("decide", "Open with a figure", "--agent", "editor")
+    assert repo.ids("list", "--decisions", "--agent", asked) == [id]
+    assert repo.ids("search", "open", "--decisions", "--agent", asked) == [id]

@@ -120,3 +120,13 @@ def test_a_second_id_is_not_taken_for_the_new_text(repo, spelling):
     refused = repo.cli("edit", first, spelling.format(second), "--tier", "core", "--accept", code=2)
     assert "one learning at a time" in refused.err
     assert repo.state() == before and repo.proposals() == []
+
+
+def test_a_rule_retired_after_an_undone_graduation_shows_as_retired(repo):
+    id = repo.learn(RULES[0])
+    repo.cli("graduate", id)
+    repo.git("checkout", "--", ".")
+    repo.write({"AGENTS.md": None})
+    repo.cli("retire", id, "--reason", "We store local time now", "--accept")
+    shown = repo.json("show", id)
+    assert (shown["status"], shown["evidence"]) == ("retired", "We store local time now")

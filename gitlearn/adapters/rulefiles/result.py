@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from gitlearn.core.draft import Draft
 from gitlearn.core.markdown import storable
+from gitlearn.core.model import Draft
 
 EXCERPT_LENGTH = 80
 

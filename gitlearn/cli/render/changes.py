@@ -6,7 +6,6 @@ from difflib import SequenceMatcher
 
 from gitlearn.cli.common import say
 from gitlearn.core import fields
-from gitlearn.core.fields import provenance as provenance
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count, one_line
 from gitlearn.stores.learnings.queue import Item

@@ -7,7 +7,7 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from gitlearn.cli.render.changes import provenance
+from gitlearn.core.fields import provenance
 from gitlearn.core.text import count, now, printable
 from gitlearn.workflows.stats import Measure, Ranked, Row, Stats
 

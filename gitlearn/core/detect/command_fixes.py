@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from gitlearn.core.detect.failures import error_line, looks_failed
-from gitlearn.core.draft import Draft
+from gitlearn.core.model import Draft
 from gitlearn.core.tools import interchangeable
 from gitlearn.core.transcript import Turn
 

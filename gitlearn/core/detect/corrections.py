@@ -15,8 +15,7 @@ from gitlearn.core.detect.standing_rules import (
     standing_language,
     stated_rules,
 )
-from gitlearn.core.draft import Draft
-from gitlearn.core.model import SOURCES
+from gitlearn.core.model import SOURCES, Draft
 from gitlearn.core.tools import TOOLS
 from gitlearn.core.transcript import Turn
 

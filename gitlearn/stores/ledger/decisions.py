@@ -14,8 +14,6 @@ from gitlearn.stores.ledger.reader import Events, up_to
 PREFIX = "d_"
 DEFAULT_CONFIDENCE = 0.8
 SUCCESS_BONUS = 0.05
-# How the reason for the outcome of a wrapped run begins.
-EXIT_CODE = "exit code"
 RESULTS: tuple[Result, ...] = ("success", "failure")
 JUDGES: tuple[Judge, ...] = ("run", "stood", "revert")
 # A person's word or a revert outweighs a commit that merely stood, which outweighs an exit code.

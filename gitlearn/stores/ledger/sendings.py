@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from gitlearn.core.events import Event, PackedChange, Verdict, rejected, settled
 from gitlearn.core.model import Change, Learning
@@ -35,8 +35,8 @@ class Sending(NamedTuple):
         number = self.event.data.get("after_pull")
         return number if isinstance(number, int) else 0
 
-    def settled(self, verdict: str) -> Event:
-        return settled(self.event, cast(Verdict, verdict))
+    def settled(self, verdict: Verdict) -> Event:
+        return settled(self.event, verdict)
 
 
 def load(events: Events) -> list[Sending]:

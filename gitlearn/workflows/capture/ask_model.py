@@ -8,9 +8,8 @@ from typing import Any
 from gitlearn.adapters.models.llm import Model
 from gitlearn.adapters.transcripts.recorder import clip
 from gitlearn.core.detect.corrections import may_correct
-from gitlearn.core.draft import Draft
 from gitlearn.core.guards.checks import redact
-from gitlearn.core.model import CATEGORIES, SOURCES, Learning
+from gitlearn.core.model import CATEGORIES, SOURCES, Draft, Learning
 from gitlearn.core.relate.relation import relate
 from gitlearn.core.text import one_line
 from gitlearn.core.transcript import Turn

@@ -11,11 +11,10 @@ from gitlearn.adapters.forges.github import Comment, GitHub
 from gitlearn.adapters.forges.lookup import github_of
 from gitlearn.adapters.models.llm import Model
 from gitlearn.core.detect.comments import durable_rule, remembered
-from gitlearn.core.draft import Draft
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import digest
 from gitlearn.core.guards.checks import redact
-from gitlearn.core.model import CATEGORIES
+from gitlearn.core.model import CATEGORIES, Draft
 from gitlearn.core.text import count, parse_time
 from gitlearn.core.transcript import strip_guidelines
 from gitlearn.stores import hook_state

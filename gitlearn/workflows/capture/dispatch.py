@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from gitlearn.core.draft import Draft
 from gitlearn.core.errors import UsageError
+from gitlearn.core.model import Draft
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.capture.propose import Captured, capture_text

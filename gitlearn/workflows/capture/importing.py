@@ -9,14 +9,13 @@ from dataclasses import dataclass, field
 from gitlearn.adapters.git import worktree
 from gitlearn.adapters.rulefiles import read_rules
 from gitlearn.core.decoding import MAX_FILE_BYTES, decode
-from gitlearn.core.draft import Draft
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.fields import ATTRIBUTES, BY_KEY
 from gitlearn.core.fileformat.grammar import Document, Entry, parse
 from gitlearn.core.fileformat.metadata import classify
 from gitlearn.core.guards.checks import redact
 from gitlearn.core.layout import SUFFIX
-from gitlearn.core.model import CATEGORIES
+from gitlearn.core.model import CATEGORIES, Draft
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.capture.admission import Options, Skipped
 from gitlearn.workflows.capture.propose import Captured, propose

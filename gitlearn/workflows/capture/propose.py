@@ -6,10 +6,9 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 from gitlearn.adapters.git import refs
-from gitlearn.core.draft import Draft
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.guards.checks import redact
-from gitlearn.core.model import Change, Learning
+from gitlearn.core.model import Change, Draft, Learning
 from gitlearn.core.transcript import strip_guidelines
 from gitlearn.stores.learnings import changesets, proposals
 from gitlearn.stores.ledger import ledger

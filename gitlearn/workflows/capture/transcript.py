@@ -9,9 +9,8 @@ from dataclasses import replace
 from gitlearn.adapters.models.llm import Model
 from gitlearn.core.detect.command_fixes import error_fixes
 from gitlearn.core.detect.corrections import corrections
-from gitlearn.core.draft import Draft
 from gitlearn.core.layout import Agent
-from gitlearn.core.model import Learning
+from gitlearn.core.model import Draft, Learning
 from gitlearn.core.text import count
 from gitlearn.core.transcript import Run, Turn, strip_guidelines
 from gitlearn.stores import hook_state

@@ -7,11 +7,10 @@ from datetime import datetime, timedelta
 
 from gitlearn.core.config import Config
 from gitlearn.core.events import Event, archived
-from gitlearn.core.relate.relation import relate
+from gitlearn.core.relate.relation import differ_in_first_term, relate
 from gitlearn.core.text import timestamp
 from gitlearn.stores.ledger import decisions
 from gitlearn.stores.ledger.decisions import Decision
-from gitlearn.workflows.maintain.phrasing import another_act
 from gitlearn.workflows.maintain.plan import Plan
 
 HOLDERS_TRIED = 5
@@ -41,7 +40,7 @@ def archivable(plan: Plan, groups: list[list[Decision]], moment: datetime) -> It
                 continue
             rule = rules.get(decision.id)
             holder: str | None
-            if rule and not another_act(decision.text, rule.text):
+            if rule and not differ_in_first_term(decision.text, rule.text):
                 holder = rule.id
             else:
                 holder = _stronger(decision, holders, plan.config)
@@ -57,7 +56,9 @@ def _is_due(decision: Decision, cutoff: str, config: Config) -> bool:
 
 def _stronger(decision: Decision, others: list[Decision], config: Config) -> str | None:
     for other in others:
-        if other.confidence > decision.confidence and not another_act(decision.text, other.text):
+        if other.confidence > decision.confidence and not differ_in_first_term(
+            decision.text, other.text
+        ):
             relation = relate(decision.text, other.text, config.duplicate_overlap)
             if relation and relation.kind != "conflict":
                 return other.id

@@ -8,9 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from gitlearn.adapters.models.llm import Model
-from gitlearn.core.draft import Draft
-from gitlearn.core.relate.claims import claim_of
-from gitlearn.core.relate.relation import relate
+from gitlearn.core.model import Draft
+from gitlearn.core.relate.relation import relate, search_keys
 from gitlearn.core.text import one_line, uncapitalised
 from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.workflows import model_choice as models
@@ -27,31 +26,20 @@ Use only what the decisions say; leave out a reason that none gives.
 
 def best_supported(members: list[Decision]) -> Decision:
     """A wording that many share; then the most typical, the most cited, and one that worked."""
-    claims = [claim_of(decision.text) for decision in members]
-    wordings = Counter(claim.key for claim in claims)
-    terms = Counter(term for claim in claims for term in claim.terms)
+    keys = {decision.id: search_keys(decision.text) for decision in members}
+    wordings = Counter(wording for wording, _ in keys.values())
+    terms = Counter(term for _, its_terms in keys.values() for term in its_terms)
     many = max(2, MANY * len(members))
 
     def support(decision: Decision) -> tuple[float, ...]:
-        claim = claim_of(decision.text)
-        copies = wordings[claim.key] if wordings[claim.key] >= many else 0
+        wording, its_terms = keys[decision.id]
+        copies = wordings[wording] if wordings[wording] >= many else 0
         # A rare term costs double, so "in ticket 42" scores less, though "ticket" is common.
-        typical = sum(1 if terms[term] >= many else -2 for term in claim.terms)
+        typical = sum(1 if terms[term] >= many else -2 for term in its_terms)
         worked = decision.outcome == "success"
         return copies, typical, decision.references, worked, decision.confidence
 
     return max(members, key=support)
-
-
-def another_act(text: str, holder: str) -> bool:
-    """Whether only their first words differ, as "encrypt backups" and "sign backups" do.
-
-    Grouping treats such verbs as synonyms. They may not be, so the evidence lists them, and
-    neither decision is archived for the other.
-    """
-    ours, theirs = claim_of(text), claim_of(holder)
-    first, other = (next((w.term for w in c.words if w.term), "") for c in (ours, theirs))
-    return first.isalpha() and ours.terms - theirs.terms == {first} and other not in ours.terms
 
 
 def pattern(best: Decision, members: list[Decision]) -> Draft:

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from gitlearn.core.events import demoted
 from gitlearn.core.model import Change, Learning
-from gitlearn.core.relate.claims import claim_of
 from gitlearn.core.relate.pairs import related_pairs
+from gitlearn.core.relate.relation import terms_of
 from gitlearn.core.text import count
 from gitlearn.stores.ledger.usage import outcomes_of_learnings
 from gitlearn.workflows.lint.rules.stale import Files, following_renames
@@ -26,7 +26,7 @@ def merge_duplicates(plan: Plan) -> None:
     ):
         other, keeper = sorted((rules[i], rules[j]), key=lambda rule: (rule.strength, rule.id))
         alike = keeper.paths == other.paths and place(keeper.file) == place(other.file)
-        declared = keeper.id in other.distinct or other.id in keeper.distinct
+        declared = keeper.is_distinct_from(other)
         removal = Change(other, None)
         if relation.kind != "duplicate" or declared or not alike or plan.rejected_at(removal):
             continue
@@ -34,7 +34,7 @@ def merge_duplicates(plan: Plan) -> None:
             tier = "core" if other.tier == "core" else keeper.tier
             sources = list(dict.fromkeys([*keeper.derived_from, other.id, *other.derived_from]))
             merged = replace(keeper, derived_from=sources, tier=tier)
-            if claim_of(keeper.text).terms < claim_of(other.text).terms:
+            if terms_of(keeper.text) < terms_of(other.text):
                 merged = replace(merged, title=other.title, body=other.body)
             plan.add(removal, f"repeats {keeper.id}, which is {keeper.source}")
             plan.add(Change(keeper, merged), f"takes in {other.id}")
