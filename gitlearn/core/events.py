@@ -12,14 +12,17 @@ EventType = Literal[
     "applied",
     "archived",
     "cited",
+    "corrected",
     "decided",
     "demoted",
     "graduated",
     "outcome",
+    "overridden",
     "rejected",
     "repeated",
     "sent",
     "settled",
+    "stopped",
 ]
 Result = Literal["success", "failure"]
 # What an outcome is about.
@@ -95,6 +98,21 @@ def cited(id: str, *, run: str | None, at: str | None = None) -> Event:
 def repeated(id: str, *, run: str | None, once: str | None, at: str | None = None) -> Event:
     """An accepted learning was learned again. It counts once for each value of `once`."""
     return _event("repeated", id, run=run, once=once, at=at)
+
+
+def corrected(id: str, *, run: str | None, once: str | None) -> Event:
+    """A person had to say a rule again. It counts once for each value of `once`."""
+    return _event("corrected", id, run=run, once=once)
+
+
+def stopped(id: str, *, run: str | None) -> Event:
+    """A rule refused an agent's action. The action itself is never recorded."""
+    return _event("stopped", id, run=run)
+
+
+def overridden(id: str, *, run: str) -> Event:
+    """An agent went ahead after a rule had refused it. It counts once in each run."""
+    return _event("overridden", id, run=run, once=run)
 
 
 def decided(

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
-from gitlearn.core.model import INACTIVE_STATES, SOURCES, TIERS, Learning
+from gitlearn.core.model import ENFORCEMENTS, INACTIVE_STATES, SOURCES, TIERS, Learning
 from gitlearn.core.text import one_line
 
 Kind = Literal["text", "list", "choice", "fraction", "count", "date"]
@@ -47,6 +47,11 @@ FIELDS = (
     Field("by", "author", "by", role="provenance"),
     Field("tier", "tier", "tier", "choice", choices=TIERS, default="pattern"),
     Field("paths", "paths", "paths", "list", synonyms=("path",)),
+    Field("command", "commands", "on command", "list", synonyms=("commands",)),
+    Field("adds", "adds", "on adding", "list"),
+    Field("unless", "unless", "unless", "list"),
+    Field("needs", "needs", "needs", "list"),
+    Field("enforce", "enforce", "enforce", "choice", choices=ENFORCEMENTS),
     Field("model", "model", "model", role="provenance"),
     Field("reviewer", "reviewer", "reviewer"),
     Field("ref", "ref", "ref", role="provenance"),

@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 CATEGORIES = ("tip", "warning", "pattern", "tool-usage", "error-fix")
 TIERS = ("core", "pattern")
+# Weakest first.
+ENFORCEMENTS = ("once", "block")
 # Strongest first, each with the confidence that it has unless told otherwise.
 SOURCES = {"manual": 1.0, "approval": 0.95, "auto": 0.8}
 INACTIVE_STATES = ("retired", "graduated", "quarantined")
@@ -45,6 +47,12 @@ class Learning:
     # Metadata that gitlearn does not know, as written.
     extra: list[str] = field(default_factory=list, compare=False)
     line: int = field(default=0, compare=False)
+    # With `paths`, these are its triggers: when it applies, and whether it then binds.
+    commands: list[str] = field(default_factory=list)
+    adds: list[str] = field(default_factory=list)
+    unless: list[str] = field(default_factory=list)
+    needs: list[str] = field(default_factory=list)
+    enforce: str | None = None
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Learning):
@@ -113,6 +121,12 @@ class Draft:
     state: str | None = None
     applied: int = 0
     extra: list[str] = field(default_factory=list)
+    # Triggers, from any source.
+    commands: list[str] = field(default_factory=list)
+    adds: list[str] = field(default_factory=list)
+    unless: list[str] = field(default_factory=list)
+    needs: list[str] = field(default_factory=list)
+    enforce: str | None = None
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ HEADING = "## Learned Guidelines"
 INTRODUCTION = "This team reviewed and accepted these rules; mention a rule's id when it helps you."
 DECISIONS = "### Similar past decisions (unreviewed history, not rules)"
 SESSION = "### This session"
+# Some hosts hand a refusal back as if the person had typed it. This is how it is told apart.
+REFUSAL_MARK = "[gitlearn]"
 MAX_ID_CHARACTERS = 64
 
 
