@@ -40,6 +40,16 @@
   stages: *stages
   minimum_pre_commit_version: "3.2.0"
 
+- id: gitlearn-check
+  name: gitlearn check
+  description: Refuse added lines that an enforced learning forbids.
+  entry: gitlearn check --staged
+  language: python
+  # It reads the staged diff itself, which shows renames as a list of names cannot.
+  pass_filenames: false
+  stages: *stages
+  minimum_pre_commit_version: "3.2.0"
+
 - id: gitlearn-trailers
   name: gitlearn trailers
   description: Add a Learning-Id trailer for each learning that a commit changes.

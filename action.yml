@@ -1,5 +1,5 @@
 name: gitlearn lint
-description: Lint the learnings that a pull request or push changes, with annotations and a summary.
+description: Lint the learnings that a change touches, and check its code against the enforced ones.
 branding:
   icon: book-open
   color: blue
@@ -54,4 +54,7 @@ runs:
           exit 1
         fi
         gitlearn lint "${flags[@]}" --format markdown >> "$GITHUB_STEP_SUMMARY" || true
-        gitlearn lint "${flags[@]}" --format github
+        status=0
+        gitlearn lint "${flags[@]}" --format github || status=$?
+        if [ -n "$commit" ]; then gitlearn check --base "$commit" --format github || status=$?; fi
+        exit "$status"

@@ -70,6 +70,6 @@ def repository(path: Path, rules: list[Row]) -> Path:
         learning = Learning(id, title, body, source="manual", confidence=1.0, date="2026-01-01")
         (path / file_for(SHARED, title, id)).write_text(render(learning), encoding="utf-8")
     git(path, "add", "--all")
-    git(path, "commit", "--no-verify", "-m", "Add rules")
+    git(path, "commit", "--no-verify", "--allow-empty", "-m", "Add rules")
     git(path, "gc", "--quiet")
     return path

@@ -1,76 +1,85 @@
-"""The adapter that Claude Code and Codex call. Whatever goes wrong, the agent carries on."""
+"""The adapter that agents' hooks call. Whatever goes wrong, the agent carries on."""
 
 from __future__ import annotations
 
+import gc
 import json
 import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
-from gitlearn.adapters.git.runner import Git
-from gitlearn.core.errors import GitlearnError
+from gitlearn.adapters import hosts
+from gitlearn.adapters.git import place
+from gitlearn.core.moments import Reply
 from gitlearn.stores import hook_state
-from gitlearn.stores.workspace import Workspace, folder_of, within
-from gitlearn.workflows.agent import background, session
-
-_ENDINGS = ("Stop", "SessionEnd", "PreCompact")
+from gitlearn.workflows.agent import moments
+from gitlearn.workflows.agent.session import Session
 
 
-def respond(stdin: bytes, directory: str, host: str | None, agent: str | None) -> str:
-    """What to print for one event: JSON, or nothing."""
-    # Set for `gitlearn.modelCommand`, which may be an agent with these very hooks.
+def answer(args: list[str]) -> bool:
+    """Answer the event on stdin. False if the arguments are not those of an installed line."""
+    words = [word for word in args if word != "--user"]
+    options = dict(zip(words[::2], words[1::2], strict=False))
+    if len(words) % 2 or options.keys() - {"--host", "--agent"}:
+        return False
+    # The process is short, so collecting garbage would only slow it.
+    gc.disable()
+    event = sys.stdin.buffer.read()
+    if reply := respond(event, ".", options.get("--host"), options.get("--agent"), words != args):
+        print(reply)
+    gc.freeze()
+    return True
+
+
+def respond(
+    stdin: bytes, directory: str, host: str | None, agent: str | None, user: bool = False
+) -> str:
+    """What to print for one event: JSON, or nothing. `user` marks a person's own hook line."""
+    # Set for the model that gitlearn asks, which may be an agent with these very hooks.
     if os.environ.get("GITLEARN_NESTED"):
         return ""
     try:
         payload = dict(json.loads(stdin))
+        sender = hosts.sender(host, payload)
+        moment = sender.read(payload, directory)
     except (ValueError, TypeError, RecursionError):
         _leave_failure(directory, "hook", "The hook's input was not a JSON object.")
         return ""
-    fields = {key: value for key, value in payload.items() if isinstance(value, str)}
-    event = fields.get("hook_event_name", "")
-    if os.path.isdir(fields.get("cwd", "")):
-        directory = fields["cwd"]
-    current = session.Session(fields.get("session_id") or "unknown", host, agent)
-    return _guarded(directory, f"{event} hook", lambda ws: _handle(ws, current, event, fields))
+    found = moment and place.find(moment.directory)
+    if not (moment and found) or (user and not os.path.isdir(f"{found.root}/.gitlearn")):
+        return ""
+    event = payload["hook_event_name"]
+    line = f"{host} {agent} {user}"
+    reply = _guarded(
+        moment.directory,
+        f"{event} hook",
+        lambda: moments.handle(Session(found, sender, agent, moment), line),
+    )
+    return json.dumps(sender.answer(event, reply)) if reply and any(reply) else ""
 
 
 def drain(directory: str) -> None:
-    _guarded(directory, "background capture", background.drain)
+    from gitlearn.stores.workspace import within
+    from gitlearn.workflows.agent import background
+
+    _guarded(
+        directory, "background capture", lambda: within(directory, background.drain, lambda _: None)
+    )
 
 
-def _handle(ws: Workspace, current: session.Session, event: str, fields: dict[str, str]) -> str:
-    text, notice = "", None
-    if event == "SessionStart":
-        text, notice = session.start(ws, current, resumed=fields.get("source") == "resume")
-    elif event == "UserPromptSubmit" and fields.get("prompt", "").strip():
-        text = session.prompt(ws, current, fields["prompt"])
-    elif event in _ENDINGS and fields.get("transcript_path"):
-        path = os.path.join(ws.git.start, os.path.expanduser(fields["transcript_path"]))
-        # A session that is closed before its first prompt leaves no transcript.
-        if event != "SessionEnd" or os.path.exists(path):
-            background.enqueue(ws, current.id, current.agent, path)
-    if not text:
-        return ""
-    reply: dict[str, Any] = {
-        "hookSpecificOutput": {"hookEventName": event, "additionalContext": text}
-    }
-    return json.dumps(reply | ({"systemMessage": notice} if notice else {}))
-
-
-def _guarded(directory: str, what: str, job: Callable[[Workspace], str | None]) -> str:
-    def attempt(ws: Workspace) -> str:
-        output = job(ws)
-        hook_state.drop(ws.folder, "failures", what)
-        return output or ""
-
+def _guarded(directory: str, what: str, job: Callable[[], Reply | None]) -> Reply | None:
     try:
-        return within(directory, attempt, lambda note: None)
+        reply = job()
     except Exception as error:  # even a bug must not block a prompt
         _leave_failure(directory, what, error)
-    return ""
+        return None
+    if found := place.find(directory):
+        hook_state.drop(hook_state.folder_in(found.common_dir), "failures", what)
+    return reply
 
 
 def _leave_failure(directory: str, what: str, why: str | Exception) -> None:
-    with suppress(GitlearnError, OSError):
-        hook_state.fail(folder_of(Git(directory)), what, why)
+    if found := place.find(directory):
+        with suppress(OSError):
+            hook_state.fail(hook_state.folder_in(found.common_dir), what, why)

@@ -15,7 +15,8 @@ from gitlearn.core.model import Learning as Learning
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.workspace import Workspace, within
-from gitlearn.workflows import browse, record, revise, status
+from gitlearn.workflows import browse, check, record, revise, status
+from gitlearn.workflows.agent.report import SessionReport
 from gitlearn.workflows.capture import importing
 from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.capture.dispatch import capture
@@ -67,7 +68,8 @@ class Learnings:
         **flags: Any,
     ) -> Captured:
         """Also takes comment, remember, pr, pr_since, title, category, source, confidence, tier,
-        ref, model, agent, run, accept, no_commit, dry_run and semantic."""
+        ref, command, adds, unless, needs, enforce, model, agent, run, accept,
+        no_commit, dry_run and semantic."""
         run = None if transcript is None else read_transcript(Path(self.path, transcript))
         return self._call(capture, text, transcript=run, paths=_strings(path, paths), **flags)
 
@@ -115,7 +117,8 @@ class Learnings:
     def edit(
         self, id: str, text: str | None = None, *, paths: Many | None = None, **flags: Any
     ) -> Captured:
-        """Also takes title, category, tier, confidence, accept and dry_run."""
+        """Also takes title, category, tier, confidence, command, adds, unless, needs, enforce,
+        accept and dry_run."""
         return self._call(
             revise.edit_fields,
             id,
@@ -162,7 +165,7 @@ class Learnings:
             return self._call(browse.list_decisions, agent=agent)
         return self._call(browse.list_learnings, agent=agent)
 
-    def show(self, id: str) -> browse.Shown | Decision:
+    def show(self, id: str) -> browse.Shown | Decision | SessionReport:
         return self._call(browse.show, id)
 
     def status(self) -> status.Status:
@@ -173,6 +176,11 @@ class Learnings:
     ) -> builtins.list[Finding]:
         """Also takes staged, base, strict, fix and semantic."""
         return self._call(linter.lint, _strings(*paths, files), select=_strings(select), **flags)
+
+    def check(
+        self, *files: Many, staged: bool = False, base: str | None = None
+    ) -> builtins.list[Finding]:
+        return self._call(check.check, _strings(*files), staged=staged, base=base)
 
     def decide(
         self, text: str, *, path: Many = (), paths: Many = (), **flags: Any

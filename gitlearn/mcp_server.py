@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from gitlearn import __version__
@@ -52,9 +53,14 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
             raise ToolError(str(error)) from None
         return result if isinstance(result, str) else to_json(result)
 
-    tool = app.tool(structured_output=False)
+    # Without these hints a tool counts as destructive, and Codex will not run it unasked.
+    def kind(*, reads: bool) -> Callable[[Callable[..., str]], Callable[..., str]]:
+        hints = ToolAnnotations(read_only_hint=reads, destructive_hint=False, open_world_hint=False)
+        return app.tool(structured_output=False, annotations=hints)
 
-    @tool
+    reading, tool = kind(reads=True), kind(reads=False)
+
+    @reading
     def context(
         task: Annotated[
             str, Field(description="What you are about to do, in a sentence or two")
@@ -66,7 +72,7 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
         text = call(lambda store: store.context(task, **flags).text)
         return text or "No learnings apply."
 
-    @tool
+    @reading
     def search(
         query: Annotated[str, Field(description="Words, an identifier or an error message")],
         limit: int = 10,
@@ -89,6 +95,15 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
         paths: Annotated[
             list[str] | None, Field(description="Gitignore-style patterns that scope it")
         ] = None,
+        command: Annotated[
+            list[str] | None, Field(description="Commands at which to recall it: `pip install`")
+        ] = None,
+        adds: Annotated[
+            list[str] | None, Field(description="Literal text whose adding recalls it: `print(`")
+        ] = None,
+        unless: Annotated[
+            list[str] | None, Field(description="Text that excuses such a command or line")
+        ] = None,
     ) -> str:
         """Propose a lesson for review: a correction you were given, or a fix you confirmed.
 
@@ -97,6 +112,7 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
         """
         fields: dict[str, Any] = {"title": title, "category": category, "confidence": confidence}
         fields |= {"paths": paths or (), "agent": agent, "run": run.current(), "source": "auto"}
+        fields |= {"command": command, "adds": adds, "unless": unless}
         return call(lambda store: store.capture(text, **fields))
 
     @tool

@@ -8,6 +8,12 @@
       files: ^\.gitlearn/|\.(md|agentuse)$
       require_serial: true
       stages: [pre-commit, pre-merge-commit, manual]
+    - id: gitlearn-check
+      name: gitlearn check
+      entry: gitlearn check --staged
+      language: system
+      pass_filenames: false
+      stages: [pre-commit, pre-merge-commit, manual]
     - id: gitlearn-trailers
       name: gitlearn trailers
       entry: gitlearn trailers

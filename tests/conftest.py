@@ -42,7 +42,7 @@ def _commands(tmp_path_factory, real_environment):
     folder = tmp_path_factory.mktemp("bin")
     for name in ("gitlearn", "git-learn"):
         script = folder / name
-        script.write_text(f"#!{sys.executable}\nfrom gitlearn.cli.main import main\nmain()\n")
+        script.write_text(f"#!{sys.executable}\nfrom gitlearn.__main__ import main\nmain()\n")
         script.chmod(0o755)
     return folder
 

@@ -15,6 +15,8 @@ from gitlearn.core.model import Learning
 from gitlearn.core.text import count, one_line
 from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.workflows import browse
+from gitlearn.workflows.agent.report import SessionReport
+from gitlearn.workflows.context.selection import REASONS
 from gitlearn.workflows.status import Status, status
 
 decisions_option = click.option(
@@ -87,15 +89,37 @@ def _row(row: Learning | Decision) -> str:
 @click.argument("id", shell_complete=common.ids_of("accepted", "pending", "decision"))
 @common.json_option
 def show_command(id: str, as_json: bool) -> None:
-    """Show a learning or decision, and where it came from."""
+    """Show a learning, a decision, or what a session was given.
+
+    For a session, give its id, or `last` for the latest.
+    """
     found = call(browse.show, id)
     if as_json:
         common.print_json(found)
     elif isinstance(found, Decision):
         say(f"{found.id}  {found.text}\n")
         _fields({key: value for key, value in vars(found).items() if key not in ("id", "text")})
+    elif isinstance(found, SessionReport):
+        _show_session(found)
     else:
         _show_learning(found)
+
+
+def _show_session(report: SessionReport) -> None:
+    say(f"Session {report.session}", bold=True)
+    for delivery in report.deliveries:
+        whose = f" of subagent {delivery.subagent}" if delivery.subagent else ""
+        moment = delivery.moment.rpartition("-")[2]
+        size = f"{count(len(delivery.given), 'rule')}, {delivery.tokens:,} tokens"
+        say(f"\n{delivery.at[:19]}Z  {moment}{whose}: {size}")
+        for rule in delivery.given:
+            say(f"  {rule.id}  {one_line(rule.title, 60)}" + f"  ({rule.why})" * bool(rule.why))
+        for omission in delivery.omitted:
+            ids = " ".join(omission.ids[:5]) + " …" * (omission.count > 5)
+            say(f"  Left out {omission.count:,} {REASONS[omission.reason][0]}: {ids}")
+    say()
+    _fields({"stopped": report.stopped, "overridden": report.overridden})
+    talk("`gitlearn show ID` says when a rule is given.")
 
 
 def _show_learning(shown: browse.Shown) -> None:
@@ -104,6 +128,8 @@ def _show_learning(shown: browse.Shown) -> None:
     _fields({"status": shown.status, "tier": shown.tier, **fields.described(shown, "setting")})
     _fields(
         {
+            "given": shown.given,
+            "refuses": shown.refuses,
             "source": fields.provenance(shown),
             "evidence": shown.evidence,
             "ref": shown.ref,
@@ -160,6 +186,9 @@ def status_command(as_json: bool) -> None:
             "queued": found.queued_transcripts and count(found.queued_transcripts, "transcript"),
         }
     )
+    for host in found.hosts:
+        state = host.advice or f"Its hooks last fired at {(host.fired or '')[:19]}Z."
+        _fields({"agent": f"{host.host}. {state}"})
     for sent in found.sent:
         _fields({"sent": f"{sent.id} on {sent.branch} for {_span(sent.seconds)}: {sent.title}"})
     for failure in found.failures:

@@ -35,6 +35,7 @@ no_commit_option = click.option(
 @click.option(
     "--path", "paths", multiple=True, metavar="PATTERN", help="A gitignore-style scope; repeatable."
 )
+@common.trigger_options
 @click.option("--ref", metavar="URL", help="A link or commit as evidence.")
 @click.option("--transcript", metavar="FILE", help="Learn from an agent's session; `-` for stdin.")
 @click.option(

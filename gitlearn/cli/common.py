@@ -49,6 +49,28 @@ semantic_option = click.option(
 )
 
 
+def trigger_options(command: Callable[P, T]) -> Callable[P, T]:
+    """The flags that say when a rule applies. One that is not given is None."""
+    repeatable = {
+        "--command": ("COMMAND", "Applies when the agent runs this"),
+        "--adds": ("TEXT", "Applies when the agent adds this to a file"),
+        "--unless": ("TEXT", "Excuses a command or line that also holds this"),
+        "--needs": ("COMMAND", "Excuses an enforced rule once this has run"),
+    }
+    command = click.option(
+        "--enforce", metavar="HOW", help="Refuse the action: once, block or none."
+    )(command)
+    for flag, (metavar, meaning) in reversed(repeatable.items()):
+        command = click.option(
+            flag,
+            multiple=True,
+            metavar=metavar,
+            help=f"{meaning}; repeatable.",
+            callback=lambda _context, _option, values: values or None,
+        )(command)
+    return command
+
+
 def directory() -> str:
     return str(click.get_current_context().obj)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,15 +12,11 @@ from gitlearn.cli.common import call, talk
 from gitlearn.core.text import count, one_line, printable
 from gitlearn.workflows.context.builder import Context, context
 
-_REASONS = {
-    "max-applied": "over max_applied",
-    "not-relevant": "not relevant to the task",
-    "out-of-scope": "scoped to other paths",
-    "budget": "over the token budget",
-    "duplicate": "much the same as one given",
-    "core-cap": "over the core's ceiling",
-    "muted": "retired in this clone",
-}
+if TYPE_CHECKING:
+    from gitlearn.workflows.context.selection import Reason
+
+# Of each kind, `--explain` shows this many. `--json` has them all.
+EXPLAINED = 8
 
 
 @click.command("context")
@@ -50,15 +46,28 @@ def context_command(task: str | None, as_json: bool, **flags: Any) -> None:
     _report(result)
 
 
+def _explain(reasons: list[Reason], words: dict[str, tuple[str, str]]) -> None:
+    groups: dict[tuple[bool, str], list[Reason]] = {}
+    for reason in reasons:
+        groups.setdefault((reason.given, reason.why.partition(":")[0]), []).append(reason)
+    for (given, why), group in groups.items():
+        heading = f"Given {len(group):,}, {why}:" if given else ""
+        talk(heading or "Left out {:,} {}. To change that, {}:".format(len(group), *words[why]))
+        for reason in group[:EXPLAINED]:
+            detail = reason.why.partition(": ")[2]
+            talk(f"  {reason.id}  {one_line(reason.title, 60)}" + (f"  ({detail})" * bool(detail)))
+        if group[EXPLAINED:]:
+            talk(f"  and {len(group) - EXPLAINED:,} more")
+
+
 def _report(result: Context) -> None:
-    for reason in result.explanation:
-        talk(
-            f"{reason.id}  {'given' if reason.given else 'left out'}: "
-            f"{_REASONS.get(reason.why, reason.why)}  ({one_line(reason.title, 50)})"
-        )
-    if result.omitted:
-        parts = [f"{item.count:,} {_REASONS[item.reason]}" for item in result.omitted]
-        talk(f"Left out: {', '.join(parts)}." + ("" if result.explanation else " See --explain."))
+    from gitlearn.workflows.context.selection import REASONS
+
+    if result.explanation:
+        _explain(result.explanation, REASONS)
+    elif result.omitted:
+        parts = [f"{item.count:,} {REASONS[item.reason][0]}" for item in result.omitted]
+        talk(f"Left out: {', '.join(parts)}. See --explain.")
     if result.pending:
         talk(f"{count(result.pending, 'change')} pending, and not given: run `gitlearn review`.")
     elif not (result.text or result.omitted):

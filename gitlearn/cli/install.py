@@ -72,12 +72,20 @@ def _ask_workflow(current: str, source: str | None) -> str:
     type=click.Choice(TARGETS, case_sensitive=False),
 )
 @click.option("--remove", is_flag=True, help="Undo it; with no TARGET, undo all.")
+@click.option("--user", is_flag=True, help="For all your repositories that have .gitlearn.")
 @source_option
 @common.dry_run_option
 @common.json_option
-def install_command(targets: tuple[str, ...], as_json: bool, **flags: Any) -> None:
-    """Connect one agent, hook or CI, keeping what is there."""
-    _report(call(setup.install, targets, **flags), flags["dry_run"], as_json)
+def install_command(targets: tuple[str, ...], user: bool, as_json: bool, **flags: Any) -> None:
+    """Connect one agent, hook or CI, keeping what is there.
+
+    Run it again to bring an earlier installation up to date.
+    """
+    if user:
+        result = setup.install_for_user(targets, remove=flags["remove"], dry_run=flags["dry_run"])
+    else:
+        result = call(setup.install, targets, **flags)
+    _report(result, flags["dry_run"], as_json)
 
 
 @click.command("export", epilog=f"Targets: {', '.join(exports.TARGETS)}.")

@@ -1,4 +1,4 @@
-"""`lint`, and the two commands that git calls."""
+"""`lint` and `check`, and the two commands that git calls."""
 
 from __future__ import annotations
 
@@ -8,8 +8,18 @@ import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, talk
-from gitlearn.cli.render.findings import FORMATS, tally
+from gitlearn.cli.render.findings import FORMATS, markdown, tally
+from gitlearn.core.findings import Finding
+from gitlearn.workflows.check import check
 from gitlearn.workflows.lint.linter import RULES, lint
+
+format_option = click.option(
+    "--format",
+    "layout",
+    type=click.Choice(list(FORMATS)),
+    default="text",
+    help="How to print findings.",
+)
 
 
 @click.command("lint", epilog=f"Rules: {', '.join(RULES)}.")
@@ -19,13 +29,7 @@ from gitlearn.workflows.lint.linter import RULES, lint
 @click.option("--select", multiple=True, metavar="RULE", help="Only these rules; repeatable.")
 @click.option("--strict", is_flag=True, help="Treat warnings as errors.")
 @click.option("--fix", is_flag=True, help="Add missing ids, respell metadata and follow renames.")
-@click.option(
-    "--format",
-    "layout",
-    type=click.Choice(list(FORMATS)),
-    default="text",
-    help="How to print findings.",
-)
+@format_option
 @click.option(
     "--semantic/--no-semantic", help="Let embeddings find `similar` pairs too (default: no)."
 )
@@ -35,8 +39,26 @@ def lint_command(files: tuple[str, ...], layout: str, as_json: bool, **flags: An
 
     With FILEs, it reports only what involves them, compared with the whole store.
     """
-    findings = call(lint, files, **flags)
-    if report := FORMATS["json" if as_json else layout](findings):
+    return _report(call(lint, files, **flags), "json" if as_json else layout, "lint")
+
+
+@click.command("check")
+@click.argument("files", nargs=-1, type=click.Path(), metavar="[FILE...]")
+@click.option("--staged", is_flag=True, help="Check what is about to be committed.")
+@click.option("--base", metavar="REF", help="Check what this branch adds to REF, by REF's rules.")
+@format_option
+@common.json_option
+def check_command(files: tuple[str, ...], layout: str, as_json: bool, **flags: Any) -> int:
+    """Check changed code against the enforced learnings.
+
+    Only added lines count. `gitlearn:allow ID` on a line, or the one above, exempts it.
+    """
+    return _report(call(check, files, **flags), "json" if as_json else layout, "check")
+
+
+def _report(findings: list[Finding], layout: str, command: str) -> int:
+    report = markdown(findings, command) if layout == "markdown" else FORMATS[layout](findings)
+    if report:
         click.echo(report)
     talk(f"{tally(findings)}." if findings else "No findings.")
     return int(any(finding.severity == "error" for finding in findings))

@@ -22,6 +22,7 @@ SECTIONS = {
         "pr": "remote",
         "context": "context",
         "lint": "lint",
+        "check": "lint",
         "status": "browse",
     },
     "Capture": {"import": "capture", "run": "run"},

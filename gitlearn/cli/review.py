@@ -15,7 +15,7 @@ from gitlearn.core.text import count
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.workflows import revise
 from gitlearn.workflows.lint.linter import CLASHES
-from gitlearn.workflows.review import accept_reject, listing
+from gitlearn.workflows.review import accept_reject, listing, replay
 from gitlearn.workflows.review.markdown_table import change_table
 
 _KEYS = {
@@ -59,7 +59,7 @@ def review_command(
     if as_json or layout == "json":
         common.print_json([listing.masked(item) for item in items])
     elif layout == "markdown":
-        say(change_table(items))
+        say(change_table(items, call(replay.counts, items)))
     elif not items:
         talk(f"{ref} changes no learning." if ref else "Nothing to review.")
     elif ref and not only_list:

@@ -28,6 +28,7 @@ from gitlearn.workflows.graduate import graduate
     metavar="PATTERN",
     help="The new scope; repeatable; '' for none.",
 )
+@common.trigger_options
 @common.accept_option
 @common.dry_run_option
 @common.json_option
@@ -42,7 +43,7 @@ def edit_command(
 ) -> None:
     """Propose a change to a learning, or amend a pending one.
 
-    With no TEXT and no field, it opens git's editor.
+    With no TEXT and no field, it opens git's editor. An empty value clears a list.
     """
     fields |= {"body": common.from_stdin(text), "paths": paths or None}
     if any(value is not None for value in fields.values()):

@@ -13,11 +13,12 @@ from gitlearn.core.errors import MissingExtraError
 
 # Settings written for a newer gitlearn may pass options that this one does not know.
 @click.command("hook", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
-@click.option("--host", metavar="NAME", help="claude or codex, for its size limits.")
+@click.option("--host", metavar="NAME", help="The agent that sends the event.")
+@click.option("--user", is_flag=True, help="Do nothing in a repository with no .gitlearn.")
 @common.agent_option
 @click.option("--drain", is_flag=True, help="Capture from the queued transcripts now.")
-def hook_command(host: str | None, agent: str | None, drain: bool) -> None:
-    """Answer a Claude Code or Codex hook event from stdin.
+def hook_command(host: str | None, user: bool, agent: str | None, drain: bool) -> None:
+    """Answer an agent's hook event from stdin.
 
     It always exits 0. `gitlearn status` shows what failed.
     """
@@ -27,7 +28,7 @@ def hook_command(host: str | None, agent: str | None, drain: bool) -> None:
         hook.drain(common.directory())
     elif sys.stdin.isatty():
         common.talk("An agent calls this with an event on stdin: see `gitlearn install --help`.")
-    elif reply := hook.respond(sys.stdin.buffer.read(), common.directory(), host, agent):
+    elif reply := hook.respond(sys.stdin.buffer.read(), common.directory(), host, agent, user):
         click.echo(reply)
 
 

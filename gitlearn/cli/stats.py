@@ -8,7 +8,8 @@ import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
-from gitlearn.cli.render.dashboard import LEVELS, VERDICTS, page
+from gitlearn.cli.render.dashboard import BY_WORDS, COUNTS, LEVELS, VERDICTS, counts, page
+from gitlearn.core.text import one_line
 from gitlearn.workflows.stats import LISTED, Stats, stats
 
 
@@ -19,7 +20,7 @@ from gitlearn.workflows.stats import LISTED, Stats, stats
 @common.agent_option
 @common.json_option
 def stats_command(html: str | None, agent: str | None, as_json: bool) -> None:
-    """Show the pyramid, and five measures against their targets."""
+    """Show which rules are given, stop agents, or are ignored."""
     found = call(stats, agent=agent)
     if as_json:
         common.print_json({key: value for key, value in vars(found).items() if key != "learnings"})
@@ -32,11 +33,13 @@ def stats_command(html: str | None, agent: str | None, as_json: bool) -> None:
 
 def _print(found: Stats) -> None:
     for key, label in LEVELS.items():
-        say(f"{found.pyramid[key]:>8,}  {label}")
+        if found.pyramid[key] or key in ("core", "patterns"):
+            say(f"{found.pyramid[key]:>8,}  {label}")
+    _print_rules(found)
     say()
     for measure in found.measures:
-        verdict = VERDICTS[measure.met]
-        say(f"{measure.name:30} {measure.shown:32} target {measure.goal:12} {verdict}".rstrip())
+        goal = f"target {measure.goal:12} {VERDICTS[measure.met]}" if measure.goal else BY_WORDS
+        say(f"{measure.name:30} {measure.shown:32} {goal}".rstrip())
     if never := found.never_given:
         more = f" and {len(never) - LISTED:,} more" if never[LISTED:] else ""
         say(f"\nNever given: {' '.join(never[:LISTED])}{more}")
@@ -45,3 +48,16 @@ def _print(found: Stats) -> None:
             say(f"\n{title}:")
         for row in rows:
             say(f"{row.count:>8,}  {row.id}  {row.title}")
+
+
+def _print_rules(found: Stats) -> None:
+    """Those that were broken come first."""
+    rows = [row for row in found.learnings if any(counts(row.usage))]
+    rows.sort(key=lambda row: (-sum(counts(row.usage)[1:]), -row.usage.applied))
+    if rows:
+        say("\n" + "".join(f"{name:>12}" for name in COUNTS))
+    for row in rows[: 2 * LISTED]:
+        numbers = "".join(f"{number:>12,}" for number in counts(row.usage))
+        say(f"{numbers}  {row.learning.id}  {one_line(row.learning.title, 50)}")
+    if rest := rows[2 * LISTED :]:
+        say(f"and {len(rest):,} more: --html and --json have them all.")

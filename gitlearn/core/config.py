@@ -20,7 +20,7 @@ class Config(NamedTuple):
     min_confidence: float = 0.8
     duplicate_overlap: float = 0.6
     max_per_run: int = 3
-    max_applied: int = 10
+    max_applied: int | None = None
     budget: int = 3000
     auto_accept: Iterable[str] = ()
     decisions: str = "own"
@@ -36,6 +36,14 @@ class Config(NamedTuple):
     demote_failures: int = 3
     archive_days: int = 30
     archive_confidence: float = 0.9
+    refresh_minutes: int = 0
+    host_model: bool = False
+    model_calls_per_day: int = 50
+
+    @property
+    def own_cap(self) -> int:
+        """How many rules of an agent's own collection one delivery holds. Ten is AgentUse's."""
+        return 10 if self.max_applied is None else self.max_applied
 
 
 def _choice(*choices: str) -> Callable[[Any], str]:
@@ -60,6 +68,10 @@ def _whole(value: Any) -> int:
     return int(float(str(value).replace(",", "")))
 
 
+def _flag(value: Any) -> bool:
+    return _choice("true", "false")(value) == "true"
+
+
 def read_text(value: Any) -> str:
     if not isinstance(value, str):
         raise ValueError("use text")
@@ -71,7 +83,7 @@ def _sources(value: Any) -> list[str]:
     return [_choice(*SOURCES)(item) for item in items]
 
 
-_BY_TYPE: dict[type, Callable[[Any], Any]] = {int: _whole, float: _fraction}
+_BY_TYPE: dict[type, Callable[[Any], Any]] = {int: _whole, float: _fraction, bool: _flag}
 _READERS: dict[str, Callable[[Any], Any]] = {
     **{
         name: _BY_TYPE.get(type(value), read_text) for name, value in Config._field_defaults.items()
@@ -79,6 +91,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "workflow": _choice(*WORKFLOWS),
     "decisions": _choice("own", "team", "none"),
     "auto_accept": _sources,
+    "max_applied": _whole,
 }
 
 

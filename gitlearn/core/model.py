@@ -77,9 +77,25 @@ class Learning:
         return self.body or self.title
 
     @property
+    def has_triggers(self) -> bool:
+        return bool(self.paths or self.commands or self.adds)
+
+    @property
+    def protects_paths(self) -> bool:
+        return bool(self.enforce and self.paths) and not (self.commands or self.adds or self.needs)
+
+    @property
     def has_own_title(self) -> bool:
         """False if the title is only cut from the text."""
         return self.title.rstrip("…`") not in " ".join(self.text[:400].split())
+
+    def is_stricter_than(self, other: Learning | None) -> bool:
+        """Whether it may refuse something that the other would not."""
+        if not self.enforce or other is None:
+            return bool(self.enforce)
+        keys = attrgetter("paths", "commands", "adds", "unless", "needs")
+        level = (None, *ENFORCEMENTS).index
+        return level(self.enforce) > level(other.enforce) or keys(self) != keys(other)
 
     def unreviewed(self) -> Learning:
         """Without what accepting adds, which does not make it another entry."""

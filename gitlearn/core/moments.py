@@ -7,6 +7,9 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+# Some hosts hand a refusal back as if the person had typed it. This is how it is told apart.
+REFUSAL_MARK = "[gitlearn]"
+
 Kind = Literal[
     # A new conversation, or one that was cleared or has just been compacted.
     "start",

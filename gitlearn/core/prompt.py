@@ -10,8 +10,8 @@ HEADING = "## Learned Guidelines"
 INTRODUCTION = "This team reviewed and accepted these rules; mention a rule's id when it helps you."
 DECISIONS = "### Similar past decisions (unreviewed history, not rules)"
 SESSION = "### This session"
-# Some hosts hand a refusal back as if the person had typed it. This is how it is told apart.
-REFUSAL_MARK = "[gitlearn]"
+PERSONAL = "this user's personal rule"
+IN_REVIEW = "this user's own, sent for review and not yet merged"
 MAX_ID_CHARACTERS = 64
 
 
@@ -39,10 +39,20 @@ def bullet(id: str, text: str) -> str:
     return "\n".join([first, *(f"  {line}" if line else "" for line in rest)])
 
 
-def rule_bullet(learning: Learning) -> str:
-    labels = ["warning"] if learning.category == "warning" else []
-    labels += [f"for {', '.join(learning.paths)}"] if learning.paths else []
-    label = f"({'; '.join(labels)}) " if labels else ""
+def bullet_tokens(bullet: str) -> int:
+    return estimate(bullet) + 1
+
+
+def rule_bullet(learning: Learning, origin: str = "", scope: list[str] | None = None) -> str:
+    """`origin` marks a rule that is not the team's. `scope` is the part of it that is in play."""
+    paths = scope or learning.paths
+    labels = [
+        origin,
+        "warning" if learning.category == "warning" else "",
+        "enforced" if learning.enforce and origin != IN_REVIEW else "",
+        f"for {', '.join(paths)}" if paths else "",
+    ]
+    label = f"({'; '.join(filter(None, labels))}) " if any(labels) else ""
     return bullet(learning.id, label + rule_text(learning))
 
 

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
 MAX_PATTERNS = 200
+
+# For each pattern: itself, text that every match holds, its expression, and False for a `!`.
+Scope = list[tuple[str, str, str, bool]]
+_NOWHERE: Scope = [("", "", "", False)]
 
 
 def expand_braces(pattern: str) -> list[str]:
@@ -26,33 +30,55 @@ def expand_braces(pattern: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def _spec(patterns: tuple[str, ...]) -> Any:
+def _compiled(patterns: tuple[str, ...]) -> Scope | None:
     from pathspec import GitIgnoreSpec
 
     lines = [line.removeprefix("./") for pattern in patterns for line in expand_braces(pattern)]
     if lines and all(line.startswith("!") for line in lines):
         lines.insert(0, "**")  # With nothing to take them from, exclusions would match no file.
-    try:
-        return GitIgnoreSpec.from_lines(lines)
-    except (ValueError, re.error):
-        return None
+    scope = []
+    for line in lines:
+        try:
+            read: list[Any] = list(GitIgnoreSpec.from_lines([line]).patterns)
+        except (ValueError, re.error):
+            return None
+        fixed = re.split(r"\[.*\]|[*?\\\[]", line.strip().removeprefix("!"))
+        needle = max((part.strip("/") for part in fixed), key=len)
+        scope += [(line, needle, p.regex.pattern, p.include) for p in read if p.regex]
+    return scope
+
+
+def compiled(patterns: list[str]) -> Scope:
+    """A scope that can be stored, and matched without loading pathspec."""
+    return (_compiled(tuple(patterns)) or _NOWHERE) if patterns else []
+
+
+def holds(scope: Scope, path: str) -> bool:
+    """The last pattern that matches decides."""
+    for _, needle, expression, include in reversed(scope):
+        if needle in path and re.search(expression, path):
+            return include
+    return False
 
 
 def is_valid(patterns: list[str]) -> bool:
-    return not patterns or _spec(tuple(patterns)) is not None
+    return not patterns or _compiled(tuple(patterns)) is not None
 
 
 def matches(patterns: list[str], paths: Iterable[str]) -> bool:
-    spec = _spec(tuple(patterns))
-    return spec is not None and any(spec.match_file(path) for path in paths)
+    scope = compiled(patterns)
+    return any(holds(scope, path) for path in paths)
 
 
 def in_scope(patterns: list[str], paths: list[str]) -> bool:
-    """Whether a rule applies to work on these paths. A trailing slash marks a folder."""
-    if not patterns or not paths or matches(patterns, paths):
-        return True
-    folders = [path for path in paths if path.endswith("/")]
-    return any(_may_match_inside(pattern, folder) for pattern in patterns for folder in folders)
+    """Whether a rule applies to work on these paths. With none of either, it does."""
+    return not patterns or not paths or any(reaches(compiled(patterns), path) for path in paths)
+
+
+def reaches(scope: Scope, path: str) -> bool:
+    """Whether a scope holds a file, or may hold one in a folder, which ends in a slash."""
+    is_folder = path.endswith("/")
+    return holds(scope, path) or (is_folder and any(_may_match_inside(p[0], path) for p in scope))
 
 
 def _may_match_inside(pattern: str, folder: str) -> bool:
@@ -67,3 +93,24 @@ def _may_match_inside(pattern: str, folder: str) -> bool:
 def differ(patterns: list[str], others: list[str]) -> bool:
     """Two rules with different non-empty scopes may both be right."""
     return bool(patterns and others) and set(patterns) != set(others)
+
+
+class Paths:
+    """Many paths, for asking about many scopes. A scope meets only those that could match."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._text = "\0" + "".join(f"{path}\0" for path in paths)
+
+    def within(self, patterns: list[str]) -> Iterator[str]:
+        scope, text = compiled(patterns), self._text
+        for needle in dict.fromkeys(needle for _, needle, _, include in scope if include):
+            place = text.find(needle, 1)
+            while 0 < place < len(text):
+                end = text.index("\0", place)
+                path = text[text.rindex("\0", 0, place) + 1 : end]
+                if holds(scope, path):
+                    yield path
+                place = text.find(needle, end + 1)
+
+    def any_within(self, patterns: list[str]) -> bool:
+        return next(self.within(patterns), None) is not None

@@ -1,4 +1,4 @@
-"""Small private notes in the git directory: what hooks gave, queued, read and failed at."""
+"""Small private notes in the git directory: what hooks queued, read and failed at."""
 
 from __future__ import annotations
 
@@ -6,23 +6,20 @@ import json
 import os
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
-from gitlearn.adapters.git.worktree import replace_file
+from gitlearn.adapters.files import replace_file
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import digest
 from gitlearn.core.text import now, timestamp
 
 # Ninety days is longer than Claude Code keeps a transcript.
-_KEPT_DAYS = {"sessions": 90, "jobs": 90, "read": 90, "failures": 7}
+_KEPT_DAYS = {"sessions": 30, "jobs": 90, "read": 90, "mistakes": 90, "failures": 7}
 
 
-@dataclass(frozen=True)
-class Failure:
-    at: str
-    what: str
-    message: str
+def folder_in(git_dir: str) -> str:
+    """Gitlearn's private folder. All of a clone's worktrees share that of the common directory."""
+    return os.path.join(git_dir, "gitlearn")
 
 
 def _path(folder: str, kind: str, name: str) -> str:
@@ -40,7 +37,7 @@ def _load(path: str) -> Any:
 def _all(folder: str, kind: str) -> list[str]:
     place = os.path.join(folder, kind)
     names = os.listdir(place) if os.path.isdir(place) else []
-    return [os.path.join(place, name) for name in names if name.endswith(".json")]
+    return [os.path.join(place, name) for name in names if name.endswith((".json", ".jsonl"))]
 
 
 def get(folder: str, kind: str, name: str) -> Any:
@@ -48,12 +45,14 @@ def get(folder: str, kind: str, name: str) -> Any:
 
 
 def put(folder: str, kind: str, name: str, value: Any) -> None:
-    replace_file(_path(folder, kind, name), json.dumps(value).encode())
+    replace_file(_path(folder, kind, name), json.dumps(value).encode(), shared=True)
 
 
 def drop(folder: str, kind: str, name: str) -> None:
+    # Asked first, because naming the file loads a library that most hook calls can do without.
     with suppress(OSError):
-        os.remove(_path(folder, kind, name))
+        if _all(folder, kind):
+            os.remove(_path(folder, kind, name))
 
 
 def waiting(folder: str) -> list[dict[str, Any]]:
@@ -66,8 +65,9 @@ def fail(folder: str, what: str, why: str | Exception) -> None:
     put(folder, "failures", what, [timestamp(now()), what, message])
 
 
-def failures(folder: str) -> list[Failure]:
-    return [Failure(*row) for row in sorted(filter(None, map(_load, _all(folder, "failures"))))]
+def failures(folder: str) -> list[list[str]]:
+    """The time, the subject and the message of each."""
+    return sorted(filter(None, map(_load, _all(folder, "failures"))))
 
 
 def forget_old(folder: str) -> None:

@@ -13,7 +13,7 @@ WAIT_SECONDS = 300
 
 
 @contextmanager
-def exclusive(path: str) -> Iterator[None]:
+def exclusive(path: str, *, wait: bool = True) -> Iterator[None]:
     """Hold a lock that the system frees if its holder dies.
 
     An open transaction on an empty database is such a lock on every platform, and SQLite is loaded
@@ -31,7 +31,7 @@ def exclusive(path: str) -> Iterator[None]:
             f"{folder} cannot be written ({error.strerror}): in a sandbox, "
             "use `capture --no-commit`.",
         ) from None
-    with closing(sqlite3.connect(path, timeout=WAIT_SECONDS, isolation_level=None)) as lock:
+    with closing(sqlite3.connect(path, timeout=WAIT_SECONDS * wait, isolation_level=None)) as lock:
         try:
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN IMMEDIATE")

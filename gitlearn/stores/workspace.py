@@ -15,8 +15,9 @@ from gitlearn.adapters.git.runner import Git
 from gitlearn.core.config import Config, check
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import digest
-from gitlearn.core.layout import AGENT_SUFFIXES, SUFFIX, Agent, agent_name, may_matter
+from gitlearn.core.layout import AGENT_SUFFIXES, SHARED, SUFFIX, Agent, agent_name, may_matter
 from gitlearn.stores import trust
+from gitlearn.stores.hook_state import folder_in
 from gitlearn.stores.index import database
 from gitlearn.stores.index.snapshot import Snapshot, load_agent
 from gitlearn.stores.locks import exclusive
@@ -27,32 +28,41 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 LEDGER_BRANCH = "gitlearn-ledger"
+# Indexing this many takes about five seconds, and hosts allow a hook ten.
+QUICK_FILES = 20_000
 
 
-def folder_of(git: Git) -> str:
-    """Gitlearn's private folder, which all of a clone's worktrees share."""
-    return os.path.join(git.common_dir, "gitlearn")
+def within(
+    path: str, job: Callable[[Workspace], T], note: Callable[[str], None], *, hurried: bool = False
+) -> T:
+    """Run a job in a repository. If the index fails it, run it on a new one, then in memory.
 
-
-def within(path: str, job: Callable[[Workspace], T], note: Callable[[str], None]) -> T:
-    """Run a job in a repository. If the index fails it, run it on a new one, then in memory."""
+    A `hurried` job, such as a hook's, does not wait for another process to finish with the index.
+    """
+    in_memory = False
     for attempt in range(3):
-        workspace = Workspace(path, note, in_memory=attempt == 2)
+        workspace = Workspace(path, note, in_memory, hurried)
         try:
             return job(workspace)
-        except sqlite3.DatabaseError:
+        except sqlite3.DatabaseError as error:
             if attempt == 2:
                 raise
+            is_sound = database.is_only_unwritable(error)
         finally:
             workspace.close()
-        database.discard(workspace.folder)
+        in_memory = is_sound or attempt == 1
+        if not is_sound:
+            database.discard(workspace.folder)
     raise AssertionError("unreachable")
 
 
 class Workspace:
-    def __init__(self, path: str, note: Callable[[str], None], in_memory: bool = False) -> None:
+    def __init__(
+        self, path: str, note: Callable[[str], None], in_memory: bool = False, hurried: bool = False
+    ) -> None:
         self.git = Git(path)
-        self.folder = folder_of(self.git)
+        self.folder = folder_in(self.git.common_dir)
+        self.hurried = hurried
         self._note = note
         self._noted: set[str] = set()
         self._in_memory = in_memory
@@ -76,7 +86,7 @@ class Workspace:
 
     @cached_property
     def db(self) -> database.Database:
-        return database.Database(None if self._in_memory else self.folder)
+        return database.Database(self.folder, in_memory=self._in_memory, hurried=self.hurried)
 
     @cached_property
     def remote(self) -> str | None:
@@ -150,17 +160,23 @@ class Workspace:
         key = digest(commit, json.dumps([sorted(overlay_blobs(overlay or {}).items()), agents]))
         return self._snapshot(key, commit, overlay or {}, agents)
 
-    def _snapshot(
-        self, key: str, commit: str | None, overlay: Overlay, agents: list[Agent]
-    ) -> Snapshot:
+    def stored_snapshot(self, key: str) -> Snapshot | None:
+        """One that the index has already."""
         if key not in self._snapshots:
             query = "SELECT summary, visible FROM snapshots WHERE key = ?"
             if not (rows := self.db.rows(query, key)):
-                from gitlearn.stores.index.indexer import build
-
-                build(self.git, self.db, key, commit, overlay, agents)
-                rows = self.db.rows(query, key)
+                return None
             self._snapshots[key] = Snapshot(self.db, key, *rows[0])
+        return self._snapshots[key]
+
+    def _snapshot(
+        self, key: str, commit: str | None, overlay: Overlay, agents: list[Agent]
+    ) -> Snapshot:
+        if self.stored_snapshot(key) is None:
+            from gitlearn.stores.index.indexer import build
+
+            build(self.git, self.db, key, commit, overlay, agents)
+            self.stored_snapshot(key)
         return self._snapshots[key]
 
     def vectors(self, semantic: bool | None, *, wait: bool = True) -> Vectors | None:
@@ -174,6 +190,12 @@ class Workspace:
 
     def trusted(self, agent: Agent | None = None) -> Snapshot:
         return self.snapshot(self.trust.commit, agent=agent)
+
+    def is_quick_to_index(self) -> bool:
+        """Whether the trusted rules are indexed, or could be within a hook's time limit."""
+        if self.db.value("SELECT 1 FROM snapshots LIMIT 1"):
+            return True
+        return len(objects.list_tree(self.git, self.trust.commit, [SHARED])) <= QUICK_FILES
 
     def working(self, agent: Agent | None = None, *, only_new: set[str] | None = None) -> Snapshot:
         """The working tree. With `only_new`, other untracked files are left out."""
@@ -251,12 +273,12 @@ class Workspace:
         return file
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, *, wait: bool = True) -> Iterator[None]:
         """Keep other gitlearn processes from changing proposals or the ledger meanwhile."""
         if self._locked:
             yield
             return
-        with exclusive(os.path.join(self.folder, "lock")):
+        with exclusive(os.path.join(self.folder, "lock"), wait=wait):
             self._locked = True
             try:
                 self._clear_stale_locks()

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.model import Learning
 from gitlearn.core.text import one_line
+from gitlearn.core.triggers import in_words
 from gitlearn.stores.index import search
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.learnings import history, queue, removals
@@ -16,6 +17,7 @@ from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.ledger.usage import Usage, usage
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.agent.report import SessionReport, report
 
 COMPLETIONS = 200
 
@@ -29,6 +31,9 @@ class Shown(Learning):
     evidence: str | None = None
     # The changes to it that await review, as `ID@PROPOSAL`.
     changes: list[str] = field(default_factory=list)
+    # When it is given and what it refuses, in words.
+    given: str = ""
+    refuses: str | None = None
 
 
 def _visible(ws: Workspace, agent: str | None) -> tuple[Snapshot, bytearray]:
@@ -112,8 +117,8 @@ def search_decisions(
     return [d for d in decisions.by_number(events, numbers) if d.is_by(agent)][:limit]
 
 
-def show(ws: Workspace, handle: str) -> Shown | Decision:
-    """A learning in any state, with where it came from; or a decision."""
+def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:
+    """A learning in any state, with where it came from; or a decision; or a session."""
     events = Events(ws)
     prefix, _, proposal = handle.partition("@")
     if prefix.startswith(decisions.PREFIX) and (
@@ -124,6 +129,8 @@ def show(ws: Workspace, handle: str) -> Shown | Decision:
     items = [item for item in queue.everything(ws) if item.state != "settled"]
     known = _ever_known(ws, events, items)
     id = queue.complete_id(prefix, known)
+    if id is None and (session := report(ws, events, handle)):
+        return session
     if id is None:
         message = (
             f"Nothing has the id '{handle}': see `gitlearn list` and `gitlearn review --list`."
@@ -145,6 +152,8 @@ def show(ws: Workspace, handle: str) -> Shown | Decision:
         status=status,
         evidence=evidence or history.evidence(ws, revisions, id),
         changes=[item.handle for item in own],
+        given=in_words.given(learning),
+        refuses=in_words.refused(learning),
     )
 
 

@@ -20,6 +20,8 @@ from gitlearn.core.model import CATEGORIES, SOURCES, Change, Draft, Learning
 from gitlearn.core.text import derive_title, keyword, now, one_line, parse_fraction
 from gitlearn.stores.workspace import Workspace
 
+TRIGGER_LISTS = ("commands", "adds", "unless", "needs")
+
 
 def choice(name: str, value: str, choices: tuple[str, ...]) -> str:
     if keyword(value) not in choices:
@@ -83,9 +85,34 @@ def checked(git: Git, given: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
+def _patterns(git: Git, typed: str) -> list[str]:
+    """People list scopes with commas, as the file does. A comma in braces is part of one."""
+    if os.path.exists(os.path.join(git.start, typed)):
+        return [typed] if typed else []
+    return [part for part in re.findall(r"(?:\{[^{}]*\}|[^,])+", typed) if part.strip()]
+
+
+def trigger_values(flags: dict[str, Any]) -> dict[str, Any]:
+    """Take the trigger flags out of a command's, as attributes. A flag is one text or several."""
+    values = {"enforce": flags.pop("enforce", None)}
+    for attribute in TRIGGER_LISTS:
+        typed = [flags.pop(name, None) for name in (fields.BY_KEY[attribute].key, attribute)]
+        lists = [
+            [given] if isinstance(given, str) else list(given)
+            for given in typed
+            if given is not None
+        ]
+        values[attribute] = [text for listed in lists for text in listed] if lists else None
+    return {name: value for name, value in values.items() if value is not None}
+
+
 def _checked_value(git: Git, field: fields.Field, value: Any) -> Any:
     if field.attribute == "paths":
-        return [scope(git, pattern) for pattern in value if pattern]
+        return [scope(git, pattern) for typed in value for pattern in _patterns(git, typed)]
+    if field.attribute in TRIGGER_LISTS:
+        return list(dict.fromkeys(filter(None, (text.strip() for text in value))))
+    if field.attribute == "enforce" and keyword(value) in ("", "none", "off"):
+        return None
     if field.kind == "choice":
         return choice(field.attribute, value, field.choices)
     if field.kind == "fraction":
@@ -112,10 +139,31 @@ def build(draft: Draft, location: str, run: str | None, author: str | None) -> L
         model=draft.model or None,
         ref=draft.ref or None,
     )
-    learning = Learning(**values, file=file_for(location, title, id))
+    learning = with_excuse(Learning(**values, file=file_for(location, title, id)))
     # This refuses text that would not read back as one entry.
     apply_changes(None, learning.file, [Change(None, learning)])
     return learning
+
+
+def with_excuse(learning: Learning) -> Learning:
+    """With the `unless` that keeps its command from matching its own advice."""
+    if not learning.commands:
+        return learning
+    from gitlearn.core.triggers import advice
+
+    return advice.with_excuse(learning)
+
+
+def note_triggers(ws: Workspace, learning: Learning) -> None:
+    """Say at once what lint would say later of triggers that do nothing."""
+    is_scoped = learning.paths and not learning.enforce
+    if is_scoped and not scopes.matches(learning.paths, worktree.list_files(ws.git)):
+        ws.note(f"The scope {', '.join(learning.paths)} matches no file yet.")
+    if learning.commands or learning.adds or learning.unless or learning.needs:
+        from gitlearn.core.triggers import advice
+
+        for problem in advice.why_never(learning):
+            ws.note(f"{learning.id}: {problem}.")
 
 
 def quotation(evidence: str) -> str:

@@ -13,7 +13,8 @@ from gitlearn.core import events as event_types
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import Event, OutcomeOf, Result, random_id
 from gitlearn.core.guards.checks import inspect, redact_secrets
-from gitlearn.core.text import one_line, parse_time, timestamp
+from gitlearn.core.model import Learning
+from gitlearn.core.text import one_line, parse_time, sentences, timestamp
 from gitlearn.stores.learnings import queue
 from gitlearn.stores.ledger import decisions, ledger
 from gitlearn.stores.ledger.reader import Events
@@ -25,6 +26,11 @@ _TEXT_KEYS = ("why", "commit", "run", "agent", "at", "outcome", "outcome_reason"
 _FIELD_KEYS = ("why", "confidence", "commit", "architectural", "run", "agent")
 # All that an export writes.
 _KNOWN_KEYS = {"path", *decisions.Decision.__annotations__}
+# An agent that says it is setting a rule aside.
+_DISOWNING = (
+    r"\b(?:ignor|skipp?|disregard|overrid|bypass|violat|deviat)(?:e|es|ed|ing)?\b|\bdespite\b"
+    r"|(?:\bnot|n't) (?:be )?(?:follow|apply)"
+)
 
 
 @dataclass(frozen=True)
@@ -222,13 +228,28 @@ def mentions(text: str, known: Container[str]) -> set[str]:
     return {word for word in distinctive | bracketed if word in known}
 
 
-def cite_mentions(ws: Workspace, text: str, run: str | None) -> None:
+def cite_mentions(ws: Workspace, text: str, run: str | None, ran: Sequence[str] = ()) -> None:
+    """`ran` holds the session's commands, by which it may have broken a rule that it names."""
     events = Events(ws)
-    ids = mentions(text, known_ids(ws, events))
+    known = known_ids(ws, events)
+    ids = mentions(text, known)
+    disowning = [sentence for sentence in sentences(text) if re.search(_DISOWNING, sentence, re.I)]
+    ids -= mentions(" ".join(disowning), known)
+    ids -= {id for id in ids if ran and _is_broken(ws.trusted().get(id), ran)}
     # An agent that reports the id of what it has just logged is not drawing on it.
     own = {event.subject for event in events.in_run(run, "decided")} if run else set()
     own |= {item.id for item in queue.waiting(ws, events) if item.learning.run == run}
     ledger.record(ws, [event_types.cited(id, run=run) for id in sorted(ids - own)])
+
+
+def _is_broken(rule: Learning | None, ran: Sequence[str]) -> bool:
+    from gitlearn.core.triggers import advice, commands
+
+    if rule and not rule.enforce:
+        rule = advice.enforceable(rule, triggers_describe_mistake=False)
+    if rule is None or rule.needs:
+        return False
+    return any(commands.matching(rule.commands, rule.unless, command) for command in ran)
 
 
 def outcome(

@@ -79,7 +79,13 @@ def edit_fields(
     ws: Workspace, /, id: str, *, accept: bool = False, dry_run: bool = False, **fields: Any
 ) -> Captured:
     item = editable(ws, id)
-    return edit(ws, item, _with_fields(ws, item.learning, **fields), accept=accept, dry_run=dry_run)
+    triggers = inputs.trigger_values(fields)
+    after = _with_fields(ws, item.learning, **fields, **triggers)
+    if triggers.keys() & {"commands", "enforce"} and "unless" not in triggers:
+        after = inputs.with_excuse(after)
+    if triggers or after.paths != item.learning.paths:
+        inputs.note_triggers(ws, after)
+    return edit(ws, item, after, accept=accept, dry_run=dry_run)
 
 
 def editor_setting(ws: Workspace) -> tuple[str, str]:

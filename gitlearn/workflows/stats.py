@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gitlearn.core.events import Event, EventType
 from gitlearn.core.model import Learning
@@ -15,9 +15,8 @@ from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import browse
 
 LISTED = 10
-TOKEN_TARGET = 3000
 WEEKS = 26
-TRENDS: tuple[EventType, ...] = ("applied", "decided", "outcome", "cited")
+TRENDS: tuple[EventType, ...] = ("applied", "decided", "outcome", "cited", "stopped", "corrected")
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,13 @@ class Stats:
     # For each week's Monday, the number of events of each type.
     weeks: dict[str, dict[str, int]]
     learnings: list[Row]
+    most_stopped: list[Ranked]
+    most_overridden: list[Ranked]
+    most_corrected: list[Ranked]
+    # Enforced or triggered rules that have never been given, and have never stopped anything.
+    never_fired: list[str]
+    # Each rule's counts, by id.
+    usage: dict[str, Usage]
 
 
 def stats(ws: Workspace, *, agent: str | None = None) -> Stats:
@@ -87,6 +93,15 @@ def stats(ws: Workspace, *, agent: str | None = None) -> Stats:
         top("failures"),
         by_week(events, TRENDS, WEEKS),
         [Row(learning, uses[learning.id]) for learning in learnings],
+        top("stopped"),
+        top("overridden"),
+        top("corrected"),
+        [
+            r.id
+            for r in learnings
+            if r.has_triggers and not (uses[r.id].applied or uses[r.id].stopped)
+        ],
+        uses,
     )
 
 
@@ -105,31 +120,30 @@ def _share(name: str, flags: list[bool], target: float) -> Measure:
 def _measures(
     ws: Workspace, events: Events, known: dict[str, Decision], uses: dict[str, Usage]
 ) -> list[Measure]:
-    contexts = [event.data for event in events.of_type("applied")]
-    sizes = [size for data in contexts if isinstance(size := data.get("tokens"), int) and size]
-    covered = [bool(data.get("relevant")) for data in contexts if data.get("task")]
+    covered, tasks = events.task_coverage()
+    coverage = _share("pattern coverage", [True] * covered + [False] * (tasks - covered), 0.8)
     judged = [decision.outcome is not None for decision in known.values()]
     in_play = [use for use in uses.values() if use.applied or use.cited or use.repeats]
     referenced = [decision.references > 0 for decision in known.values()]
     referenced += [bool(use.cited or use.repeats) for use in in_play]
     return [
-        _tokens(sizes),
-        _share("pattern coverage", covered, 0.8),
+        _tokens(*events.context_sizes(), ws.config.budget),
+        # Shared words show neither that the right rule arrived nor that it did not.
+        replace(coverage, met=None, goal=""),
         _share("outcome rate", judged, 0.7),
         _share("reference rate", referenced, 0.3),
         _share("archived with its lesson kept", _kept(ws, events, known), 1),
     ]
 
 
-def _tokens(sizes: list[int]) -> Measure:
-    name, goal = "context tokens", f"under {TOKEN_TARGET:,}"
-    if not sizes:
-        return Measure(name, None, TOKEN_TARGET, None, "no data", goal)
-    largest = max(sizes)
+def _tokens(contexts: int, total: int, largest: int, budget: int) -> Measure:
+    name, goal = "context tokens", f"up to {budget:,}"
+    if not contexts:
+        return Measure(name, None, budget, None, "no data", goal)
     figure = f"{largest:,}"
-    detail = f"at most, {sum(sizes) // len(sizes):,} on average"
-    met = largest < TOKEN_TARGET
-    return Measure(name, largest, TOKEN_TARGET, met, f"{figure} {detail}", goal, figure, detail)
+    detail = f"at most, {total // contexts:,} on average"
+    met = largest <= budget
+    return Measure(name, largest, budget, met, f"{figure} {detail}", goal, figure, detail)
 
 
 def _kept(ws: Workspace, events: Events, known: dict[str, Decision]) -> list[bool]:

@@ -12,6 +12,7 @@ from gitlearn.stores.learnings import queue
 from gitlearn.stores.ledger import decisions, sendings
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.install.connections import Connection, connections
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,13 @@ class Sent:
     branch: str
     at: str
     seconds: int
+
+
+@dataclass(frozen=True)
+class Failure:
+    at: str
+    what: str
+    message: str
 
 
 @dataclass(frozen=True)
@@ -38,7 +46,8 @@ class Status:
     sent: list[Sent]
     decisions: int
     queued_transcripts: int
-    failures: list[hook_state.Failure]
+    failures: list[Failure]
+    hosts: list[Connection]
 
 
 def status(ws: Workspace) -> Status:
@@ -66,7 +75,8 @@ def status(ws: Workspace) -> Status:
         sent=sent,
         decisions=len(decisions.all_ids(events)),
         queued_transcripts=len(hook_state.waiting(ws.folder)),
-        failures=hook_state.failures(ws.folder),
+        failures=[Failure(*row) for row in hook_state.failures(ws.folder)],
+        hosts=connections(ws),
     )
 
 

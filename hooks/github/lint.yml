@@ -37,4 +37,7 @@ jobs:
             echo
             gitlearn lint --base "$BASE" --format markdown || true
           } >> "$GITHUB_STEP_SUMMARY"
-          gitlearn lint --base "$BASE" --format github
+          status=0
+          gitlearn lint --base "$BASE" --format github || status=$?
+          gitlearn check --base "$BASE" --format github || status=$?
+          exit "$status"

@@ -29,13 +29,17 @@ gitlearn-lint:
       git config gitlearn.trust "$base"
       gitlearn review HEAD --base "$base" --format markdown > gitlearn-changes.txt || true
       gitlearn lint --base "$base" --format gitlab > gitlearn-quality.json || true
-      gitlearn lint --base "$base"
+      gitlearn check --base "$base" --format gitlab > gitlearn-violations.json || true
+      status=0
+      gitlearn lint --base "$base" || status=$?
+      gitlearn check --base "$base" || status=$?
+      exit "$status"
   artifacts:
     when: always
     expose_as: learning changes
     paths: [gitlearn-changes.txt]
     reports:
-      codequality: gitlearn-quality.json
+      codequality: [gitlearn-quality.json, gitlearn-violations.json]
 
 # Add a weekly pipeline schedule, and a masked GITLEARN_TOKEN variable that may push.
 gitlearn-maintain:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitlearn.adapters.configfiles import json_edit
-from gitlearn.adapters.hosts.settings import HOSTS, detect, next_step, settings_edits
+from gitlearn.adapters.hosts.settings import HOSTS, detect, settings_edits
 from gitlearn.core.errors import GitlearnError
 
 CLAUDE, GEMINI, TOML = ".claude/settings.json", ".gemini/settings.json", ".codex/config.toml"
@@ -40,7 +40,6 @@ def test_install_twice_then_remove(host):
     assert settings_edits(host, files.get) == {}
     assert install(host, files, remove=True) == {}
     assert settings_edits(host, {}.get, remove=True) == {}
-    assert "gitlearn" in next_step(host)
 
 
 @pytest.mark.parametrize("host", HOSTS)
@@ -55,6 +54,7 @@ def test_install_twice_then_remove(host):
 )
 def test_other_settings_survive_byte_for_byte(host, text):
     original = {path: text for path in install(host, {}) if path.endswith(".json")}
+    original.pop(".github/hooks/gitlearn.json", None)  # Nothing else belongs in this one.
     files = install(host, original)
     for path in original:
         assert "gitlearn" in files[path] and "make lint" in files[path]
@@ -71,7 +71,7 @@ def test_the_formats_that_hosts_document():
         "servers": {"gitlearn": {"type": "stdio", **server}}
     }
     hooks = json.loads(install("codex", {})[".codex/hooks.json"])["hooks"]
-    assert list(hooks) == EVENTS
+    assert hooks.keys() >= {*EVENTS, "PreToolUse", "PostToolUse", "PreCompact", "SubagentStart"}
     assert hooks["SessionEnd"][0]["hooks"][0]["timeout"] == 3
 
 
@@ -141,7 +141,7 @@ def test_what_cannot_be_edited_says_what_to_add(host, path, text, why):
 
 def test_a_commented_file_edited_by_hand_is_accepted():
     text = '// ours\n{"servers": {"gitlearn": {}}}'
-    assert settings_edits("copilot", {".vscode/mcp.json": text}.get) == {}
+    assert ".vscode/mcp.json" not in settings_edits("copilot", {".vscode/mcp.json": text}.get)
 
 
 def test_detect():

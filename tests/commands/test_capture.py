@@ -143,6 +143,9 @@ def test_context_fed_back_teaches_nothing(repo):
         "repeats": 0,
         "successes": 0,
         "failures": 0,
+        "stopped": 0,
+        "overridden": 0,
+        "corrected": 0,
     }
 
 

@@ -56,7 +56,10 @@ def test_this_repository_works_as_a_pre_commit_remote(repo, tmp_path, real_envir
 
     said = commit(repo, UNSURE | repeats, code=1, env=cache)
 
-    assert [id for id in ids if f"hook id: {id}\n" not in said] == ["gitlearn-trailers"]
+    assert [id for id in ids if f"hook id: {id}\n" not in said] == [
+        "gitlearn-check",
+        "gitlearn-trailers",
+    ]
     assert all(f": {rule} " in said for rule in ("duplicate", "low-confidence", "run-cap"))
     packages = {path.name for path in (tmp_path / "cache").glob("**/site-packages/*")}
     assert "gitlearn" in packages and "litellm" not in packages

@@ -1,5 +1,5 @@
 import pytest
-from helpers import CONFIG, RULES, entry, rule_file
+from helpers import CONFIG, RULES, entry, fake_token, rule_file
 
 from gitlearn.core.tokens import estimate
 
@@ -48,26 +48,51 @@ def test_with_no_task_the_order_is_source_then_confidence_then_newest(repo):
 
 
 def test_the_newest_correction_is_given_when_more_exist_than_fit(repo):
-    stock(repo, confidence=0.99)
+    stock(repo, src="manual")
     repo.learn("Never force-push to main.", "--source", "approval")
+    repo.write({CONFIG: "max_applied: 10\n"})
     context = repo.json("context")
     assert context["patterns"][0]["body"] == "Never force-push to main."
     assert (len(context["patterns"]), omitted(context)) == (10, {"max-applied": 6})
     assert "6 over max_applied" in repo.cli("context").err
 
 
-def test_a_small_store_is_given_whole_and_a_large_one_by_relevance(repo):
-    stock(repo, RULES[:10])
-    core = repo.learn("Answer in English.", "--tier", "core")
-    assert len(given(repo, "Write a poem about the sea")) == 10
+def test_a_store_that_fits_is_given_whole_whatever_the_task(repo):
     stock(repo)
-    assert given(repo, "Add a migration for the invoices table") in (
-        [RULES[2], RULES[4]],
-        [RULES[4], RULES[2]],
-    )
-    unrelated = repo.json("context", "Write a poem about the sea and keep it short")
-    assert ([rule["id"] for rule in unrelated["core"]], unrelated["patterns"]) == ([core], [])
-    assert omitted(unrelated) == {"not-relevant": len(RULES)}
+    assert sorted(given(repo, "add pandas")) == sorted(RULES)
+
+
+def test_a_larger_store_fills_the_budget_with_the_best_matches_first(repo):
+    stock(repo)
+    context = repo.json("context", "Add a migration for the invoices table", "--budget", 120)
+    assert {rule["body"] for rule in context["patterns"][:2]} == {RULES[2], RULES[4]}
+    assert 105 < context["tokens"] <= 120 and omitted(context).keys() == {"budget"}
+
+
+def test_an_agents_own_collection_keeps_its_cap_of_ten(repo):
+    stock(repo, [f"{rule} Always." for rule in RULES[12:]])
+    repo.commit({"bot.learnings.md": "".join(entry(f"b{n}", r) for n, r in enumerate(RULES[:12]))})
+    context = repo.json("context", "--agent", "bot")
+    assert (len(context["patterns"]), omitted(context)) == (13, {"max-applied": 2})
+
+
+def test_a_good_record_outranks_confidence_and_a_bad_one_comes_last(repo):
+    stock(repo, RULES[:3], confidence=0.99)
+    repo.commit(rule_file("proven", RULES[3], confidence=0.8) | {CONFIG: "max_applied: 3\n"})
+    repo.cli("cite", "proven", "--run", "r1")
+    repo.cli("outcome", "00000002", "failure")
+    assert given(repo)[0] == RULES[3] and RULES[2] not in given(repo)
+
+
+def test_of_equal_rules_the_shorter_comes_first_whatever_their_ids(repo):
+    stock(repo, [RULES[5], RULES[6]])
+    assert given(repo) == [RULES[6], RULES[5]]
+
+
+def test_a_credential_committed_by_hand_is_not_given(repo):
+    stock(repo, [f"Log in with {fake_token()}.", RULES[0]])
+    result = repo.cli("context", "--explain")
+    assert fake_token() not in result.out + result.err and "holding a credential" in result.err
 
 
 def test_scopes(repo):
@@ -114,10 +139,14 @@ def test_the_core_has_a_ceiling(repo):
 
 def test_explain_accounts_for_every_learning(repo):
     stock(repo)
-    lines = repo.cli("context", "reconnect the websocket", "--explain").err.splitlines()
-    why = "given: relevant: shares reconnect, websocket"
-    assert lines[0] == f"0000000a  {why}  (Websocket clients reconnect with jitter)"
-    assert sum("left out: not relevant" in line for line in lines) == len(RULES) - 1
+    args = ("context", "reconnect the websocket", "--explain", "--budget", 60)
+    lines = repo.cli(*args).err.splitlines()
+    assert lines[:2] == [
+        "Given 1, relevant:",
+        "  0000000a  Websocket clients reconnect with jitter  (shares reconnect, websocket)",
+    ]
+    assert any("over the token budget. To change that, give it a trigger" in line for line in lines)
+    assert len(lines) < len(repo.json(*args)["explanation"]) == len(RULES)
 
 
 def test_a_body_cannot_pose_as_another_rule_or_a_heading(repo):

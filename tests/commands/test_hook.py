@@ -21,7 +21,7 @@ CORE = rule_file("cccc0000", "Never force-push.", tier="core")
 def workers(monkeypatch):
     """The workers that hooks in this process asked for. `drain` does their work instead."""
     asked = []
-    monkeypatch.setattr(background, "start_worker", asked.append)
+    monkeypatch.setattr(background, "start_worker", lambda *place: asked.append(place))
     monkeypatch.setattr(background, "LAG_SECONDS", 0)
     return asked
 
@@ -52,7 +52,7 @@ def test_session_start_gives_the_core_the_rules_that_fit_and_the_pending_count(r
     reply = hook(repo, "SessionStart", source="startup")
 
     assert reply.json["hookSpecificOutput"]["hookEventName"] == "SessionStart"
-    assert "Never force-push." in given(reply) and given(reply).count("- [aaaa") == 10
+    assert "Never force-push." in given(reply) and given(reply).count("- [aaaa") == len(RULES)
     assert "1 proposed change" in reply.json["systemMessage"]
     assert "ticket" not in reply.out
 
@@ -67,28 +67,6 @@ def test_a_rule_is_given_once_a_session_and_again_after_compaction(repo):
     resumed = given(hook(repo, "SessionStart", source="resume")) + ask(repo, prompt)
     compacted = given(hook(repo, "SessionStart", source="compact")) + ask(repo, prompt)
     assert "idempotent" not in resumed and "idempotent" in compacted
-
-
-def test_rules_are_scoped_by_folder_changed_files_and_files_named(repo):
-    repo.commit(
-        rule_file("aaaa0001", "Label buttons.", paths="web/")
-        | rule_file("aaaa0002", "Paginate by cursor.", paths="api/")
-        | rule_file("aaaa0003", "Keep migrations reversible.", paths="db/*.sql")
-        | {"api/app.py": "", "db/one.sql": ""}
-    )
-    web = repo / "web"
-
-    in_folder = ask(web, "Go on")
-    repo.write({"api/app.py": "changed"})
-    with_change = ask(web, "Go on")
-    with_name = ask(web, "Look at db/one.sql.")
-
-    shown = [text.split("- [")[1:] for text in (in_folder, with_change, with_name)]
-    assert [[rule[:8] for rule in rules] for rules in shown] == [
-        ["aaaa0001"],
-        ["aaaa0002"],
-        ["aaaa0003"],
-    ]
 
 
 @pytest.mark.parametrize("words", ["internationalisation ", "設定"])
@@ -227,11 +205,7 @@ def test_one_correction_reaches_a_teammates_agent(team, tmp_path):
 
     bob = team.clone("bob")
     start = installed(bob, "SessionStart", id="b1", source="startup")
-    unrelated = installed(bob, "UserPromptSubmit", id="b1", prompt="Why do invoices round wrong?")
-    relevant = installed(bob, "UserPromptSubmit", id="b1", prompt="Make the avatars smaller")
-    assert given(start).count("- [") == 10
-    assert "libvips" not in start.out + unrelated.out
-    assert f"[{learning['id']}]" in given(relevant) and "libvips" in given(relevant)
+    assert f"[{learning['id']}]" in given(start) and "libvips" in given(start)
     shown = bob.json("show", learning["id"])
     assert (shown["author"], shown["source"], shown["run"]) == ("Ada", "approval", "s1")
 

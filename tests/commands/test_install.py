@@ -1,9 +1,11 @@
 import json
+import os
+import re
 
 import pexpect
 import pytest
 import yaml
-from helpers import CONFIG
+from helpers import CONFIG, Repo
 from pre_commit.clientlib import load_config
 from sessions import event
 
@@ -42,7 +44,8 @@ def test_init_connects_what_it_detects_and_keeps_what_was_there(repo):
 
     assert "Detected: claude, codex, pre-commit, prettier, github." in result.err
     assert result.err.splitlines()[-1].startswith("Next: Commit these files and push")
-    assert repo.read(CONFIG) == "workflow: pull-request\n"
+    assert repo.read(CONFIG) == "workflow: pull-request\nrefresh_minutes: 30\n"
+    assert "fetch the team's rules in the background" in result.err
     assert json.loads(repo.read(".claude/settings.json")).keys() == {"model", "env", "hooks"}
     assert json.loads(repo.read(".mcp.json"))["mcpServers"].keys() == {"db", "gitlearn"}
     assert "*.learnings.md\r\n" in repo.read(".prettierignore")
@@ -85,7 +88,10 @@ def test_changing_the_workflow_keeps_the_config_and_repeats_no_advice(repo):
 
     result = repo.cli("init", "--workflow", "pull-request")
 
-    assert repo.read(CONFIG) == "budget: 900\r\nworkflow: pull-request # ours\r\n"
+    assert (
+        repo.read(CONFIG)
+        == "budget: 900\r\nworkflow: pull-request # ours\r\nrefresh_minutes: 30\r\n"
+    )
     assert "Restart" not in result.err
 
 
@@ -114,7 +120,7 @@ def test_init_shows_its_plan_then_asks_one_question(repo):
 
     assert "Will write .claude/settings.json" in plan and f"{LINT_WORKFLOW} (team only)" in plan
     assert (written_early, terminal.wait()) == ("", 0)
-    assert repo.read(CONFIG) == "workflow: pull-request\n"
+    assert repo.read(CONFIG).startswith("workflow: pull-request\n")
 
 
 @pytest.mark.parametrize("text", LAYOUTS.values(), ids=LAYOUTS)
@@ -177,7 +183,7 @@ def test_a_teammate_without_gitlearn_gets_one_hint(repo):
     }
 
     assert "not on your PATH" in said.pop("SessionStart").json["systemMessage"]
-    assert [result.out + result.err for result in said.values()] == ["", "", ""]
+    assert {result.out + result.err for result in said.values()} == {""}
 
 
 def test_bash_completes_commands_flags_and_ids(repo):
@@ -205,3 +211,47 @@ def test_an_exclude_that_hides_the_learnings_is_named(repo, pattern, warns):
     repo.commit({".pre-commit-config.yaml": f"exclude: {pattern}\nrepos: []\n"})
 
     assert ("hides .gitlearn/" in repo.cli("install", "pre-commit").err) == warns
+
+
+def test_a_file_that_git_ignores_is_pointed_out(repo):
+    repo.commit({".gitignore": ".claude/\n", "CLAUDE.md": "Hello\n"})
+    assert ".claude/settings.json is ignored by git, so teammates" in repo.cli("init", "--yes").err
+
+
+def test_claudes_private_settings_cover_subdirectories_and_stay_untracked(repo):
+    repo.cli("install", "claude")
+    assert repo.read(".claude/settings.local.json") == repo.read(".claude/settings.json")
+    assert "local" not in repo.git("status", "--short", "--untracked-files=all")
+
+
+def test_installing_again_adds_new_events_and_keeps_the_old_lines(repo):
+    line = "if command -v gitlearn >/dev/null 2>&1; then gitlearn hook --host codex --agent a; fi"
+    old = {"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": line}]}]}}
+    repo.commit({".codex/hooks.json": json.dumps(old)})
+    assert "outdated: run `gitlearn install codex`" in repo.cli("status").out
+    repo.cli("install", "codex")
+    hooks = json.loads(repo.read(".codex/hooks.json"))["hooks"]
+    assert hooks["UserPromptSubmit"] == old["hooks"]["UserPromptSubmit"]
+    assert hooks["PreToolUse"][0]["hooks"][0]["command"] == line
+    assert "never fired here. Restart Codex, trust" in repo.cli("status").out
+    repo.cli("hook", "--host", "codex", input=event(repo, "SessionStart"))
+    assert repo.json("status")["hosts"][0]["advice"] is None
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "copilot", "opencode"])
+def test_user_hooks_need_no_repository_and_can_be_removed(host):
+    home = Repo(os.environ["HOME"])
+    [edit] = home.json("install", host, "--user")["changes"]
+    assert edit["path"].startswith(str(home.path)) and "--user" in edit["after"]
+    assert not os.access(edit["path"], os.X_OK)
+    home.cli("install", "--user", "--remove")
+    assert not os.path.exists(edit["path"])
+
+
+def test_an_earlier_pre_commit_block_gains_the_check(repo):
+    repo.cli("install", "pre-commit")
+    current = repo.read(".pre-commit-config.yaml")
+    older = re.sub(r"(?m)^ *- id: gitlearn-check\n(?: +[a-z_]+: .*\n)+", "", current)
+    repo.write({".pre-commit-config.yaml": older})
+    repo.cli("install", "pre-commit")
+    assert repo.read(".pre-commit-config.yaml") == current != older

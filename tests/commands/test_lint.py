@@ -28,6 +28,11 @@ def case(rule, severity, id, files):
 
 
 CASES = [
+    case("scope", "warning", "aaaa", rule_file("aaaa", PNPM, paths="gen/")),
+    case("trigger", "warning", "aaaa", rule_file("aaaa", PNPM, command="make && ls")),
+    case("trigger", "warning", "aaaa", rule_file("aaaa", PNPM, adds="npm ci", unless="npm")),
+    case("enforce", "error", "aaaa", rule_file("aaaa", PNPM, enforce="block")),
+    case("enforce", "error", "aaaa", rule_file("aaaa", PNPM, command="pnpm", enforce="once")),
     case("syntax", "error", None, {BOT: "Some prose, and no entry.\n"}),
     case("syntax", "error", None, {BOT: b"### [tip] Caf\xe9\n"}),
     case("syntax", "error", None, {BOT: "<<<<<<< ours\n" + entry("a", PNPM)}),
@@ -40,7 +45,9 @@ CASES = [
         "conflict",
         "warning",
         "bbbb",
-        rule_file("aaaa", PNPM, paths="web/") | rule_file("bbbb", NO_PNPM, paths="api/"),
+        rule_file("aaaa", PNPM, paths="web/")
+        | rule_file("bbbb", NO_PNPM, paths="api/")
+        | {"web/a": "", "api/a": ""},
     ),
     case(
         "similar",
@@ -69,7 +76,7 @@ CLEAN = {
     "two agents": {BOT: entry("a", PNPM), "other.learnings.md": entry("b", NO_PNPM)},
     "people are not capped": many(4, sess="r", src="manual"),
     "at the limits": many(10, confidence=0.8),
-    "a file that never existed": rule_file("aaaa", "Write to out/app.js.", paths="gen/"),
+    "a file that never existed": rule_file("aaaa", "Write to out/app.js."),
     "crlf": {BOT: "\ufeff" + many(2)[BOT].replace("\n", "\r\n")},
 }
 

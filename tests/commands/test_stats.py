@@ -14,7 +14,7 @@ def test_an_empty_repository_has_no_data(unborn):
     assert unborn.cli("stats").out.count("no data") == 5
     assert set(measures(unborn).values()) == {(None, None)}
     unborn.cli("stats", "--html", "stats.html")
-    assert unborn.read("stats.html").count("<b>no data</b>") == 5
+    assert "no data" not in unborn.read("stats.html")
 
 
 def test_the_measures_follow_their_definitions(repo):
@@ -27,7 +27,7 @@ def test_the_measures_follow_their_definitions(repo):
 
     assert measures(repo) == {
         "context tokens": (max(sizes), True),
-        "pattern coverage": (0.5, False),
+        "pattern coverage": (0.5, None),
         "outcome rate": (0.75, True),
         "reference rate": (0.2, False),
         "archived with its lesson kept": (1, True),

@@ -143,8 +143,11 @@ def test_index_forgets_old_wordings(repo):
 def test_embeddings_are_on_once_the_model_is_on_disk(stocked, semantic):
     assert found(stocked, PARAPHRASE)[0] == RULES[0]
     assert found(stocked, PARAPHRASE, "--no-semantic") == []
+    stocked.write({".gitlearn/config.yaml": "max_applied: 1\n"})
     assert [rule["body"] for rule in stocked.json("context", PARAPHRASE)["patterns"]] == [RULES[0]]
-    assert stocked.json("context", "Bake a chocolate cake for my sister")["patterns"] == []
+    assert (
+        "Given 1, relevant" not in stocked.cli("context", "Bake a chocolate cake", "--explain").err
+    )
 
 
 def test_a_local_folder_can_be_the_model(stocked):
@@ -189,11 +192,11 @@ def test_embeddings_find_similar_rules_but_never_skip_or_fail_one(repo, semantic
 
 def test_the_library_reads_afresh_and_returns_dataclasses(repo, tmp_path):
     store = repo.store
-    [learning] = store.capture("Use uv.", category="warning", path="*.py").proposed
+    [learning] = store.capture("Use uv.", category="warning", path="*.md").proposed
     assert [item.id for item in store.review()] == [learning.id]
     assert store.accept(learning.id).commit == repo.git("rev-parse", "HEAD")
     assert store.search("uv", limit=1) == store.list() == store.context("uv").patterns
-    assert (store.show(learning.id).paths, store.lint()) == (["*.py"], [])
+    assert (store.show(learning.id).paths, store.lint()) == (["*.md"], [])
     assert store.capture(comment="fix the typo in paragraph two", dry_run=True).proposed == []
     with pytest.raises(Exception, match="not in a git working tree"):
         _ = Repo(tmp_path).store

@@ -1,6 +1,7 @@
 """Claude Code sessions and hook events, built from a few words."""
 
 import json
+import re
 
 CORRECTION = "From now on, always add dependencies with uv."
 LEARNED = "Always add dependencies with uv."
@@ -53,3 +54,51 @@ def reasons(result):
 
 def pending(repo):
     return [item["learning"] for item in repo.json("review", "--list")]
+
+
+class Agent:
+    """One session of a host, as its hooks see it. Each method gives the hook's reply."""
+
+    def __init__(self, repo, host="claude", id="s1", flags=(), **fields):
+        self.repo, self.id, self.fields = repo, id, fields
+        self.flags = ("--host", host, *flags)
+
+    def send(self, name, **fields):
+        stdin = event(self.repo, name, self.id, **self.fields, **fields)
+        return Answer(self.repo.cli("hook", *self.flags, input=stdin).out)
+
+    def start(self, source="startup"):
+        return self.send("SessionStart", source=source)
+
+    def prompt(self, text):
+        return self.send("UserPromptSubmit", prompt=text)
+
+    def stop(self, again=False):
+        return self.send("Stop", stop_hook_active=again)
+
+    def call(self, tool, event="PreToolUse", **arguments):
+        return self.send(event, tool_name=tool, tool_input=arguments)
+
+    def read(self, path):
+        return self.call("Read", file_path=str(self.repo.path / path))
+
+    def write(self, path, text):
+        return self.call("Write", file_path=path, content=text)
+
+    def edit(self, path, old, new):
+        return self.call("Edit", file_path=path, old_string=old, new_string=new)
+
+    def run(self, command):
+        return self.call("Bash", command=command)
+
+    def ran(self, command, failed=False):
+        return self.call("Bash", "PostToolUse" + "Failure" * failed, command=command)
+
+
+class Answer:
+    def __init__(self, printed):
+        self.json = json.loads(printed or "{}")
+        flat = self.json | self.json.get("hookSpecificOutput", {})
+        self.context = flat.get("additionalContext", "")
+        self.refusal = flat.get("permissionDecisionReason") or flat.get("reason", "")
+        self.ids = re.findall(r"(?m)^- \[(\w+)\]", self.context)

@@ -23,7 +23,7 @@ def with_hooks(text: str, block: str) -> str:
     """`block` is one item of `repos`, between its marker comments."""
     repos = _repos(text)
     if _has_hooks(repos):
-        return text
+        return _with_check(text, block)
     newline = line_ending(text)
     bom = "\ufeff" if text.startswith("\ufeff") else ""
     body = text.removeprefix(bom) or _NEW_FILE
@@ -38,6 +38,16 @@ def with_hooks(text: str, block: str) -> str:
         "config",
         f"{CONFIG} is laid out unusually: write `repos` as a plain list, and run this again.",
     )
+
+
+def _with_check(text: str, block: str) -> str:
+    """An earlier block gains the hook that it lacks. The rest stays, as it may be edited."""
+    hook = re.search(r"(?m)^ *- id: gitlearn-check\n(?: {6}.*\n)+", block)
+    place = re.search(r"(?m)^( *)- id: gitlearn-trailers\r?\n.*\n *entry:", text)
+    if "gitlearn-check" in text or not (hook and place and _BLOCK.search(text)):
+        return text
+    lines = textwrap.indent(textwrap.dedent(hook[0]), place[1]).replace("\n", line_ending(text))
+    return text[: place.start()] + lines + text[place.start() :]
 
 
 def _insertion(text: str, block: str, is_first: bool) -> tuple[int, int, str]:

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
+from gitlearn.adapters.files import replace_file
 from gitlearn.adapters.git import objects, refs, worktree
 from gitlearn.adapters.git.objects import Blob
 from gitlearn.adapters.git.runner import Git
@@ -83,7 +84,7 @@ def clear_stale_lock(git: Git) -> None:
 def _index_lock(git: Git) -> Iterator[None]:
     lock = os.path.join(git.git_dir, "index.lock")
     marked = os.path.join(git.git_dir, "gitlearn-lock")
-    worktree.replace_file(marked, _MARKER + str(os.getpid()).encode())
+    replace_file(marked, _MARKER + str(os.getpid()).encode())
     try:
         _create_from(marked, lock)
     except FileExistsError:

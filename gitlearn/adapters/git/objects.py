@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from gitlearn.adapters.git.runner import Git, GitError, literal
+from gitlearn.adapters.git.runner import Git, GitError, literal, split_fields
 from gitlearn.core.errors import GitlearnError
 
 FILE_MODES = ("100644", "100755")
@@ -67,6 +67,20 @@ def diff_trees(git: Git, old: str | None, new: str | None) -> list[FileChange]:
     return [raw_change(head, path) for head, path in zip(fields[::2], fields[1::2], strict=True)]
 
 
+def changed_by(git: Git, commits: list[str]) -> list[list[FileChange]]:
+    """What each commit changes in its parent."""
+    options = ("--stdin", "-r", "-z", "--no-renames", "--root", "--always")
+    listed = "".join(f"{commit}\n" for commit in commits).encode()
+    fields = iter(split_fields(git.run("diff-tree", *options, input=listed)))
+    found: list[list[FileChange]] = []
+    for field in fields:
+        if field.startswith(":"):
+            found[-1].append(raw_change(field, next(fields)))
+        else:
+            found.append([])
+    return found
+
+
 def read_objects(git: Git, ids: Iterable[str]) -> dict[str, bytes]:
     """The content of each object that exists, by the name it was asked for."""
     wanted = list(dict.fromkeys(ids))
@@ -75,6 +89,20 @@ def read_objects(git: Git, ids: Iterable[str]) -> dict[str, bytes]:
     _fetch_promised(git, wanted)
     output = git.run("cat-file", "--batch", "--buffer", input="\n".join(wanted).encode() + b"\n")
     return dict(_batch(output, wanted))
+
+
+def at_most(git: Git, ids: list[str], size: int) -> list[str]:
+    """Those of the objects that are no larger. Asking costs no memory, as reading would."""
+    if not ids:
+        return []
+    _fetch_promised(git, ids)
+    listed = "\n".join(ids).encode() + b"\n"
+    sizes = git.run(
+        "cat-file", "--batch-check=%(objectsize)", "--buffer", input=listed
+    ).splitlines()
+    return [
+        id for id, found in zip(ids, sizes, strict=True) if found.isdigit() and int(found) <= size
+    ]
 
 
 def _batch(output: bytes, names: list[str]) -> Iterator[tuple[str, bytes]]:

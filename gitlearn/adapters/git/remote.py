@@ -1,4 +1,4 @@
-"""Fetching and pushing. Only commands that a user runs to reach the remote come here."""
+"""Fetching and pushing. Only what a user runs or configures to reach the remote comes here."""
 
 from __future__ import annotations
 
@@ -9,6 +9,12 @@ from gitlearn.adapters.git.runner import Git, GitError
 from gitlearn.core.errors import GitlearnError
 
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
+_NO_QUESTIONS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
 
 
 def require(remote: str | None) -> str:
@@ -36,6 +42,12 @@ def fetch(git: Git, remote: str, branches: list[str]) -> None:
     refspecs = [f"+refs/heads/{name}:refs/remotes/{remote}/{name}" for name in branches]
     if refspecs:
         git.transfer(*_FETCH, "--", remote, *refspecs)
+
+
+def fetch_unattended(git: Git, remote: str, branch: str) -> None:
+    """Fetch where nobody could answer a question. It fails instead of asking."""
+    refspec = f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
+    git.transfer(*_FETCH, "--no-auto-gc", "--", remote, refspec, env=_NO_QUESTIONS, seconds=120)
 
 
 def deepen_to_fork(git: Git, remote: str, default: str, tip: str) -> None:

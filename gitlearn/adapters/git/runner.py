@@ -93,7 +93,9 @@ class Git:
         """The output of a command given `-z`."""
         return split_fields(self.run(*args))
 
-    def transfer(self, *args: str) -> str:
+    def transfer(
+        self, *args: str, env: dict[str, str] | None = None, seconds: int | None = None
+    ) -> str:
         """Talk to a remote. GitPython's wrapper is too slow to import for anything else."""
         from git.cmd import Git as Wrapper
         from git.util import remove_password_if_present
@@ -103,9 +105,14 @@ class Git:
         ours = zip(
             _LOCATION_VARIABLES, (self.git_dir, self.root, index, self.common_dir), strict=True
         )
-        env = {name: self.env.get(name, place) for name, place in ours if name in os.environ}
+        places = {name: self.env.get(name, place) for name, place in ours if name in os.environ}
         status, output, errors = Wrapper(self.root).execute(
-            ["git", *args], with_extended_output=True, with_exceptions=False, env=env
+            ["git", *args],
+            with_extended_output=True,
+            with_exceptions=False,
+            env=places | (env or {}),
+            # The wrapper cannot stop a process on Windows.
+            kill_after_timeout=None if os.name == "nt" else seconds,
         )
         if status:
             words = remove_password_if_present(f"{output}\n{errors}".split(" "))

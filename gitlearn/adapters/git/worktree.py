@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 
+from gitlearn.adapters.files import replace_file
 from gitlearn.adapters.git.objects import Blob, pathspecs, read_objects
 from gitlearn.adapters.git.runner import Git, split_fields
 from gitlearn.core.decoding import MAX_FILE_BYTES
@@ -65,24 +66,6 @@ def write(git: Git, path: str, data: bytes | None) -> None:
             folder = os.path.dirname(folder)
 
 
-def replace_file(target: str, data: bytes) -> None:
-    folder, name = os.path.split(target)
-    os.makedirs(folder, exist_ok=True)
-    # A fixed name, so that the next write clears away what a killed one left.
-    temporary = os.path.join(folder, f".{name}.gitlearn-tmp")
-    try:
-        if os.path.lexists(temporary):
-            os.remove(temporary)
-        with open(temporary, "xb") as file:
-            file.write(data)
-        if os.path.exists(target):
-            os.chmod(temporary, os.stat(target).st_mode)
-        os.replace(temporary, target)
-    finally:
-        if os.path.lexists(temporary):
-            os.remove(temporary)
-
-
 def start_status(git: Git, specs: list[str]) -> subprocess.Popen[bytes]:
     options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules", "--untracked-files=all")
     return git.spawn("status", *options, *specs)
@@ -124,6 +107,20 @@ def list_files(git: Git) -> list[str]:
 def is_ignored(git: Git, path: str) -> bool:
     """Whether an ignore pattern matches the path, even if the file is tracked."""
     return bool(git.text("check-ignore", "--no-index", "--", path, ok=(0, 1, 128)))
+
+
+def ignored(git: Git, paths: list[str]) -> list[str]:
+    """Those of the paths that `git add` would pass over."""
+    listed = "".join(f"{path}\0" for path in paths).encode()
+    return split_fields(git.run("check-ignore", "-z", "--stdin", input=listed, ok=(0, 1, 128)))
+
+
+def exclude(git: Git, path: str) -> None:
+    """Ignore a file in this clone, without touching .gitignore."""
+    if not is_ignored(git, path):
+        os.makedirs(os.path.join(git.common_dir, "info"), exist_ok=True)
+        with open(os.path.join(git.common_dir, "info", "exclude"), "a", encoding="utf-8") as file:
+            file.write(f"\n/{path}\n")
 
 
 def merge_file(git: Git, ours: str, base: str, theirs: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,14 +11,16 @@ from functools import partial
 from typing import Any
 
 from gitlearn.adapters.configfiles import json_edit
-from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.adapters.hosts import HOSTS
+from gitlearn.adapters.hosts.host import MCP_SERVER, Host
+from gitlearn.adapters.templates import MARK, template
+from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import line_ending
 
 Settings = dict[str, Any]
 # From a file's path, its text and whether to remove, to its new text (empty if nothing is left).
 Editor = Callable[[str, str, bool], str]
 
-_SERVER = {"command": "gitlearn", "args": ["mcp"]}
 _GUARD = "if command -v gitlearn >/dev/null 2>&1"
 _HINT = (
     "This repository shares its learnings through gitlearn, which is not on your PATH. "
@@ -36,12 +39,13 @@ class _ShapeError(ValueError):
     """Valid JSON that is not laid out as the host documents."""
 
 
-def hook_command(host: str, event: str) -> str:
+def hook_command(host: str, event: str, *, user: bool = False) -> str:
     """A POSIX sh line that always exits 0: status 2 would erase the user's prompt."""
-    hint = (
-        f"else echo '{json.dumps({'systemMessage': _HINT})}'; " if event == "SessionStart" else ""
+    call = f"gitlearn hook --host {host}{' --user' if user else ''}"
+    hint = f"else echo '{json.dumps({'systemMessage': _HINT})}'; "
+    return (
+        f"{_GUARD}; then {call} || true; {hint if event == 'SessionStart' and not user else ''}fi"
     )
-    return f"{_GUARD}; then gitlearn hook --host {host} || true; {hint}fi"
 
 
 def _child(parent: Settings, key: str, kind: type) -> Any:
@@ -56,20 +60,31 @@ def _prune(parent: Settings, key: str) -> None:
         del parent[key]
 
 
-def _commands(group: Any) -> list[str]:
-    hooks = _child(dict(group), "hooks", list) if isinstance(group, dict) else []
-    return [str(hook.get("command")) if isinstance(hook, dict) else "" for hook in hooks]
+def _commands(entry: Any) -> list[str]:
+    """The lines in one entry of an event's list, which is a group of hooks or a hook itself."""
+    if not isinstance(entry, dict):
+        return []
+    hooks = _child(dict(entry), "hooks", list) if "hooks" in entry else [entry]
+    return [str(h.get("command") or h.get("bash")) if isinstance(h, dict) else "" for h in hooks]
 
 
-def _add_hooks(host: str, settings: Settings) -> None:
-    # Codex allows SessionEnd three seconds, and warns at each start about more.
-    end = 3 if host == "codex" else 10
-    timeouts = {"SessionStart": 15, "UserPromptSubmit": 10, "Stop": 10, "SessionEnd": end}
-    for event, timeout in timeouts.items():
-        groups = _child(_child(settings, "hooks", dict), event, list)
-        if not any("gitlearn hook" in command for group in groups for command in _commands(group)):
-            hook = {"type": "command", "command": hook_command(host, event), "timeout": timeout}
-            groups.append({"hooks": [hook]})
+def _add_hooks(host: Host, user: bool, settings: Settings) -> None:
+    """Lines that are there stay as they are: Codex stops trusting one that changes."""
+    if host.name == "copilot":
+        settings.setdefault("version", 1)
+    events = _child(settings, "hooks", dict)
+
+    def ours(event: str) -> list[str]:
+        lines = (line for entry in _child(events, event, list) for line in _commands(entry))
+        return [line for line in lines if "gitlearn hook" in line]
+
+    # A team may have added `--agent` or a runner to its lines, which new events need too.
+    customised = ours("UserPromptSubmit")[:1] if "UserPromptSubmit" in events else []
+    for event in host.events:
+        if not ours(event):
+            standard = hook_command(host.name, event, user=user)
+            line = customised[0] if customised and event != "SessionStart" else standard
+            events[event].append(host.hook_entry(event, line))
 
 
 def _remove_hooks(settings: Settings) -> None:
@@ -84,16 +99,18 @@ def _remove_hooks(settings: Settings) -> None:
             elif any(ours):
                 pairs = zip(group["hooks"], ours, strict=True)
                 group["hooks"] = [hook for hook, is_ours in pairs if not is_ours]
+    if list(settings) == ["version"]:
+        settings.clear()
 
 
 def _add_server(key: str, server: Settings, settings: Settings) -> None:
     _child(settings, key, dict).setdefault("gitlearn", dict(server))
 
 
-def _remove_server(key: str, settings: Settings) -> Settings:
+def _remove_server(key: str, ours: Settings, settings: Settings) -> Settings:
     """Returns what it removed. A server that the user starts some other way is theirs."""
     server = _child(dict(settings), key, dict).get("gitlearn")
-    if not isinstance(server, dict) or any(server.get(name) != _SERVER[name] for name in _SERVER):
+    if not isinstance(server, dict) or any(server.get(n) != ours.get(n) for n in MCP_SERVER):
         return {}
     del settings[key]["gitlearn"]
     _prune(settings, key)
@@ -105,7 +122,7 @@ def _context_files(value: Any) -> list[Any]:
 
 
 def _add_gemini(settings: Settings) -> None:
-    server: Settings = dict(_SERVER)
+    server: Settings = dict(MCP_SERVER)
     context = _child(settings, "context", dict)
     before = context.get("fileName")
     if "AGENTS.md" not in _context_files(before):
@@ -116,7 +133,7 @@ def _add_gemini(settings: Settings) -> None:
 
 
 def _remove_gemini(settings: Settings) -> None:
-    note = str(_remove_server("mcpServers", settings).get("description"))
+    note = str(_remove_server("mcpServers", MCP_SERVER, settings).get("description"))
     context = _child(dict(settings), "context", dict)
     names = context.get("fileName")
     if not note.startswith(_GEMINI_NOTE) or not isinstance(names, list):
@@ -199,75 +216,64 @@ def _without_toml_block(path: str, text: str, eol: str) -> str:
     return before.removesuffix(eol if after else eol * 2)
 
 
-def _hooks(host: str) -> Editor:
-    return _JsonEditor(partial(_add_hooks, host), _remove_hooks)
+def _edit_plugin(user: bool, path: str, text: str, remove: bool) -> str:
+    if text and MARK not in text:
+        return text  # Without the mark, it is the user's own.
+    plugin = template("opencode/gitlearn.js").replace("\n", line_ending(text))
+    return (
+        ""
+        if remove
+        else plugin.replace('"opencode"]', '"opencode", "--user"]' if user else '"opencode"]')
+    )
 
 
-def _server(key: str, **extra: str) -> Editor:
-    return _JsonEditor(partial(_add_server, key, extra | _SERVER), partial(_remove_server, key))
+def _hook_editor(host: Host, user: bool) -> Editor:
+    if host.hook_file.endswith(".js"):
+        return partial(_edit_plugin, user)
+    return _JsonEditor(partial(_add_hooks, host, user), _remove_hooks)
 
 
-@dataclass(frozen=True)
-class _Host:
-    signs: tuple[str, ...]
-    files: dict[str, Editor]
-    next_step: str
+def _server_editor(path: str, key: str, server: Settings) -> Editor:
+    if path.endswith(".toml"):
+        return _edit_toml
+    if path.startswith(".gemini/"):
+        return _JsonEditor(_add_gemini, _remove_gemini)
+    return _JsonEditor(partial(_add_server, key, server), partial(_remove_server, key, server))
 
 
-_HOSTS = {
-    "claude": _Host(
-        (".claude", "CLAUDE.md"),
-        {".claude/settings.json": _hooks("claude"), ".mcp.json": _server("mcpServers")},
-        "Restart Claude Code and approve the gitlearn server when asked; /hooks lists the hooks.",
-    ),
-    "codex": _Host(
-        (".codex", "AGENTS.md"),
-        {".codex/hooks.json": _hooks("codex"), ".codex/config.toml": _edit_toml},
-        "Restart Codex, trust this project, and trust each gitlearn hook in /hooks.",
-    ),
-    "cursor": _Host(
-        (".cursor", ".cursorrules"),
-        {".cursor/mcp.json": _server("mcpServers")},
-        "Enable the gitlearn server in Cursor's MCP settings, and run `gitlearn export cursor`.",
-    ),
-    "copilot": _Host(
-        (".github/copilot-instructions.md", ".github/instructions", ".vscode/mcp.json"),
-        {".vscode/mcp.json": _server("servers", type="stdio")},
-        "Start and trust the gitlearn server in VS Code (MCP: List Servers), "
-        "and run `gitlearn export copilot`.",
-    ),
-    "gemini": _Host(
-        (".gemini", "GEMINI.md"),
-        {".gemini/settings.json": _JsonEditor(_add_gemini, _remove_gemini)},
-        "Run `gitlearn export agents-md`, restart Gemini CLI, trust this folder, and check /mcp.",
-    ),
-}
-HOSTS = tuple(_HOSTS)
-
-
-def _host(name: str) -> _Host:
-    if name not in _HOSTS:
-        raise UsageError(f"Unknown agent '{name}': choose from {', '.join(HOSTS)}.")
-    return _HOSTS[name]
+def hook_files(host: Host, user: bool) -> list[str]:
+    """A person's own file is named in full, and a repository's from its root."""
+    if user:
+        return [os.path.join(host.home, host.user_hook_file)] if host.events else []
+    return list(filter(None, [host.hook_file, host.private_hook_file]))
 
 
 def detect(exists: Callable[[str], bool]) -> list[str]:
     """The hosts in use, given a test for a repo-relative file or folder."""
-    return [name for name, host in _HOSTS.items() if any(map(exists, host.signs))]
+    return [name for name, host in HOSTS.items() if any(map(exists, host.signs))]
 
 
 def settings_edits(
-    host: str, read: Callable[[str], str | None], remove: bool = False
+    name: str, read: Callable[[str], str | None], remove: bool = False, user: bool = False
 ) -> dict[str, str | None]:
     """The new content of each file that has to change; None deletes one that held only ours."""
-    edits: dict[str, str | None] = {}
-    for path, edit in _host(host).files.items():
-        before = read(path) or ""
-        if (after := edit(path, before, remove)) != before:
-            edits[path] = after or None
-    return edits
+    host = HOSTS[name]
+    editors = [(path, _hook_editor(host, user)) for path in hook_files(host, user)]
+    if not user:
+        editors += [(path, _server_editor(path, *server)) for path, server in host.servers.items()]
+    texts = {path: read(path) or "" for path, _ in editors}
+    for path, edit in editors:
+        texts[path] = edit(path, texts[path], remove)
+    return {path: text or None for path, text in texts.items() if text != (read(path) or "")}
 
 
-def next_step(host: str) -> str:
-    """What the user still has to do in that host."""
-    return _host(host).next_step
+def has_hooks(text: str) -> bool:
+    return "gitlearn hook" in text
+
+
+def is_outdated(host: Host, text: str, user: bool) -> bool:
+    """Whether `install` would add to a file's hooks."""
+    try:
+        return _hook_editor(host, user)(host.hook_file, text, False) != text
+    except GitlearnError:
+        return False

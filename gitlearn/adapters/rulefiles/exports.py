@@ -88,6 +88,11 @@ def _block(learnings: Sequence[Learning]) -> str:
     return "\n\n".join([*head, *rules, markup.END])
 
 
+def _scope(learning: Learning) -> list[str]:
+    """These formats know only files, and must not hide a rule that a command also gives."""
+    return [] if learning.commands else learning.paths
+
+
 def _bullet(learning: Learning) -> str:
     item = "-" + textwrap.indent(_rule(learning, show_scope=bool(learning.paths)), "  ")[1:]
     # Claude Code and Gemini follow imports in an AGENTS.md too.
@@ -96,10 +101,12 @@ def _bullet(learning: Learning) -> str:
 
 def _file(target: str, learning: Learning) -> str:
     excludes = any(pattern.startswith("!") for pattern in learning.paths)
-    rule = markdown.storable(_rule(learning, show_scope=excludes))
+    rule = markdown.storable(
+        _rule(learning, show_scope=excludes or _scope(learning) != learning.paths)
+    )
     if target == "claude":
         rule = markup.without_imports(rule)
-    fields = _front_matter(target, from_gitignore(learning.paths))
+    fields = _front_matter(target, from_gitignore(_scope(learning)))
     head = "\n".join(["---", *fields, "---\n\n"]) if fields else ""
     return f"{head}{markup.EXPORT} {_NOTICE} -->\n\n{rule}\n"
 

@@ -8,6 +8,7 @@ from gitlearn.cli.common import say
 from gitlearn.core import fields
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count, one_line
+from gitlearn.core.triggers import in_words
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.workflows.review.listing import masked, summary
 
@@ -36,6 +37,8 @@ def show_change(item: Item, position: str = "") -> None:
     for evidence in dict.fromkeys(filter(None, [item.evidence, item.learning.ref])):
         say(f"Evidence: {one_line(evidence)}", fg="cyan")
     _diff(_lines(item.before, item.change.after), _lines(item.change.after, item.before))
+    if item.action != "remove" and (given := in_words.lines(item.learning).get("given")):
+        say(f"Given: {given}", fg="cyan")
     for remark, colour in _remarks(item):
         say(remark, fg=colour)
 
@@ -63,6 +66,8 @@ def _lines(learning: Learning | None, other_side: Learning | None) -> list[str]:
 def _remarks(item: Item) -> list[tuple[str, str]]:
     """Each with its colour."""
     remarks = [(f"Flagged: it {flag}", "red") for flag in item.flags]
+    if item.action != "remove" and (refused := in_words.refused(item.learning)):
+        remarks.append((f"Refuses: {refused}", "red" if item.binds_anew else "cyan"))
     if item.repeats:
         remarks.append((f"Learned again in {count(item.repeats, 'other run')}", "cyan"))
     for other in item.related:

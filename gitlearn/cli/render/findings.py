@@ -9,6 +9,7 @@ from urllib.parse import quote
 from gitlearn.core.events import digest
 from gitlearn.core.findings import Finding
 from gitlearn.core.text import count, markdown_text, one_line, printable
+from gitlearn.workflows import check
 from gitlearn.workflows.lint.linter import RULES
 
 # A job summary holds 1 MiB.
@@ -45,7 +46,8 @@ def _github(findings: list[Finding]) -> str:
 
 def _fingerprint(finding: Finding) -> str:
     """Stable while lines move. GitLab collapses findings that share one."""
-    place = finding.id or str(finding.line)
+    # One rule may be broken on many lines of a file.
+    place = finding.id if finding.id and finding.rule != check.RULE else str(finding.line)
     return digest(finding.rule, finding.path, place, finding.message, digits=32)
 
 
@@ -64,14 +66,15 @@ def _gitlab(findings: list[Finding]) -> str:
 
 
 def _sarif(findings: list[Finding]) -> str:
+    summaries = {rule.name: rule.summary for rule in RULES.values()} | {check.RULE: check.SUMMARY}
     rules = [
         {
-            "id": rule.name,
-            "shortDescription": {"text": rule.summary},
-            "fullDescription": {"text": rule.summary},
-            "help": {"text": rule.summary},
+            "id": name,
+            "shortDescription": {"text": summary},
+            "fullDescription": {"text": summary},
+            "help": {"text": summary},
         }
-        for rule in RULES.values()
+        for name, summary in summaries.items()
     ]
     results = [
         {
@@ -95,8 +98,8 @@ def _sarif(findings: list[Finding]) -> str:
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
 
 
-def _markdown(findings: list[Finding]) -> str:
-    lines = [f"### gitlearn lint: {tally(findings)}", ""]
+def markdown(findings: list[Finding], command: str = "lint") -> str:
+    lines = [f"### gitlearn {command}: {tally(findings)}", ""]
     if findings:
         lines += ["| Where | Rule | Severity | Finding |", "|---|---|---|---|"]
     for f in sorted(findings, key=lambda finding: finding.severity)[:_SUMMARY_ROWS]:
@@ -113,5 +116,5 @@ FORMATS: dict[str, Callable[[list[Finding]], str]] = {
     "github": _github,
     "gitlab": _gitlab,
     "sarif": _sarif,
-    "markdown": _markdown,
+    "markdown": markdown,
 }

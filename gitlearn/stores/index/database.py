@@ -6,11 +6,11 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 # In the file's name too, so that a pinned hook and a newer gitlearn do not evict each other.
-VERSION = 2
+VERSION = 3
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 _SCHEMA = f"""
 CREATE TABLE memos (slot TEXT PRIMARY KEY, key TEXT, value TEXT);
@@ -19,13 +19,17 @@ CREATE TABLE files (
     problems TEXT, UNIQUE (blob, path));
 CREATE TABLE learnings (
     n INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB UNIQUE, id TEXT, core INTEGER, run TEXT,
-    paths TEXT, strength TEXT);
+    scope TEXT, strength TEXT, tokens INTEGER, waits INTEGER, narrowed INTEGER, corrected TEXT,
+    secret INTEGER, enforced INTEGER);
 CREATE TABLE learning_json (n INTEGER PRIMARY KEY, json TEXT);
 CREATE INDEX learnings_by_id ON learnings (id);
 CREATE INDEX learnings_by_run ON learnings (run) WHERE run IS NOT NULL;
-CREATE INDEX learnings_by_strength ON learnings (strength DESC, id);
+CREATE INDEX learnings_by_strength ON learnings (strength DESC, tokens);
+CREATE INDEX learnings_by_correction ON learnings (corrected) WHERE corrected IS NOT NULL;
+CREATE INDEX learnings_with_secret ON learnings (secret) WHERE secret;
+CREATE INDEX learnings_enforced ON learnings (enforced) WHERE enforced;
 CREATE INDEX learnings_in_core ON learnings (core) WHERE core;
-CREATE INDEX learnings_with_scope ON learnings (paths) WHERE paths IS NOT NULL;
+CREATE INDEX learnings_with_scope ON learnings (n, scope) WHERE scope IS NOT NULL;
 CREATE TABLE snapshots (key TEXT PRIMARY KEY, base TEXT, summary TEXT, visible BLOB, files BLOB);
 CREATE TABLE chunks (name TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE events (
@@ -56,10 +60,17 @@ def discard(folder: str) -> None:
             os.remove(_path(folder) + suffix)
 
 
+def is_only_unwritable(error: sqlite3.DatabaseError) -> bool:
+    """Whether the index is busy or its disk is full, so that a new one would be no better."""
+    return any(sign in str(error) for sign in ("locked", "full", "readonly"))
+
+
 class Database:
-    def __init__(self, folder: str | None) -> None:
-        """With no folder, or one that cannot be written, the index lives in memory."""
-        self.sql = _connect(folder)
+    def __init__(
+        self, folder: str | None, *, in_memory: bool = False, hurried: bool = False
+    ) -> None:
+        """In memory, or where the folder cannot be written, it starts as a copy of the file."""
+        self.sql = _connect(folder, in_memory, 0.2 if hurried else 120)
         self.sql.execute("PRAGMA synchronous = OFF")
         self.sql.execute("PRAGMA temp_store = MEMORY")
         if self.value("PRAGMA user_version") != VERSION:
@@ -102,20 +113,21 @@ class Database:
         return value
 
 
-def _connect(folder: str | None) -> sqlite3.Connection:
-    if folder:
+def _connect(folder: str | None, in_memory: bool, seconds: float) -> sqlite3.Connection:
+    if folder and not in_memory:
         with suppress(OSError):
             os.makedirs(folder, exist_ok=True)
         path = _path(folder)
         if os.access(folder, os.W_OK) and (os.access(path, os.W_OK) or not os.path.exists(path)):
-            return sqlite3.connect(path, timeout=120, isolation_level=None)
+            return sqlite3.connect(path, timeout=seconds, isolation_level=None)
     memory = sqlite3.connect(":memory:", isolation_level=None)
     if folder and os.path.exists(_path(folder)):
         from pathlib import Path
 
         # A sandbox with a read-only .git still gets the index that was built outside it.
-        with suppress(sqlite3.Error):
-            disk = sqlite3.connect(f"{Path(_path(folder)).as_uri()}?mode=ro", uri=True)
+        uri = f"{Path(_path(folder)).as_uri()}?mode=ro"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(uri, seconds, uri=True)) as disk:
+            # Read first, since a backup would wait for a writer for ever.
+            disk.executescript("BEGIN; SELECT 1 FROM sqlite_master")
             disk.backup(memory)
-            disk.close()
     return memory

@@ -11,8 +11,10 @@ from dataclasses import dataclass
 
 from gitlearn.adapters.git import objects, refs
 from gitlearn.adapters.git.runner import Git
+from gitlearn.core import prompt, scopes
 from gitlearn.core.agent_file import is_agent_file, parse_agent
 from gitlearn.core.fileformat.grammar import emptiness, parse_bytes
+from gitlearn.core.guards.checks import redact_secrets
 from gitlearn.core.layout import Agent, Layout, conventional_location, may_matter
 from gitlearn.core.model import Learning, Problem
 from gitlearn.stores.index.database import Database
@@ -151,7 +153,7 @@ class _Builder:
         insert = self.db.sql.executemany
         rows = self._new.values()
         columns = ((n, digest, *_keys(learning)) for digest, (n, learning, _) in self._new.items())
-        insert("INSERT INTO learnings VALUES (?, ?, ?, ?, ?, ?, ?)", columns)
+        insert(f"INSERT INTO learnings VALUES (?{', ?' * 12})", columns)
         insert("INSERT INTO learning_json VALUES (?, ?)", ((n, text) for n, _, text in rows))
         texts = ((n, *_columns(learning)) for n, learning, _ in rows)
         insert("INSERT INTO learnings_text (rowid, title, body) VALUES (?, ?, ?)", texts)
@@ -186,11 +188,24 @@ class _Builder:
 _KEPT = ("body", "confidence")
 
 
-def _keys(learning: Learning) -> tuple[str, bool, str | None, str | None, str]:
+def _keys(learning: Learning) -> tuple[object, ...]:
+    """The columns of `learnings`, from `id` on."""
     source, confidence, date = learning.strength
-    strength = f"{source + 9}{confidence:.4f}{date:0<10}"
-    paths = json.dumps(learning.paths) if learning.paths else None
-    return learning.id, learning.tier == "core", learning.run, paths, strength
+    text = prompt.rule_bullet(learning)
+    return (
+        learning.id,
+        learning.tier == "core",
+        learning.run,
+        json.dumps(scopes.compiled(learning.paths)) if learning.paths else None,
+        f"{source + 9}{confidence:.4f}{date:0<10}",
+        prompt.bullet_tokens(text),
+        # An enforced rule does not wait for its trigger, which would be too late.
+        learning.has_triggers and not learning.enforce,
+        bool(learning.adds),
+        learning.date if learning.source == "approval" else None,
+        redact_secrets(text) != text,
+        bool(learning.enforce and (learning.has_triggers or learning.needs)),
+    )
 
 
 def _columns(learning: Learning) -> tuple[str, str]:

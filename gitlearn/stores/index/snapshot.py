@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from gitlearn.core.layout import SHARED, Agent, Layout
 from gitlearn.core.model import Learning, Problem
+from gitlearn.core.scopes import Scope
 from gitlearn.stores.index.database import Database
 
 # Which rows are in play is a byte per row number, so that no table of memberships need be joined.
@@ -25,6 +26,17 @@ class IndexedFile(NamedTuple):
     agent: str | None
     entries: str | None
     problems: str
+
+
+class Sketch(NamedTuple):
+    """What is needed to place a rule, without reading it."""
+
+    number: int
+    id: str
+    tokens: int
+    # Whether it is given only when a trigger fires, and whether `adds` narrows its scope.
+    waits: bool
+    narrowed: bool
 
 
 def numbers_of(packed: bytes) -> array[int]:
@@ -69,7 +81,7 @@ class Snapshot:
         return self.mask()
 
     def strongest(self, mask: bytearray, limit: int = -1) -> list[int]:
-        return self._numbers(mask, "1", limit=limit)
+        return self._numbers(mask, "1", limit=limit, most=True)
 
     def core(self, mask: bytearray) -> list[int]:
         return self._numbers(mask, "core")
@@ -83,18 +95,44 @@ class Snapshot:
     def starting(self, prefix: str, limit: int) -> list[int]:
         return self._numbers(self.everything, "instr(id, ?) = 1", prefix, limit=limit)
 
-    def scoped(self, mask: bytearray) -> dict[int, list[str]]:
-        """The patterns of each row that has a scope."""
-        query = f"SELECT n, paths FROM learnings WHERE paths IS NOT NULL AND {IN_MASK.format('n')}"
-        return {number: json.loads(paths) for number, paths in self.db.rows(query, mask)}
+    def standing(self, mask: bytearray, limit: int) -> list[int]:
+        """The rows that wait for no trigger."""
+        return self._numbers(mask, "NOT waits", limit=limit, most=True)
 
-    def _numbers(self, mask: bytearray, where: str, *parameters: Any, limit: int = -1) -> list[int]:
-        """The rows that pass, strongest first."""
+    def enforced(self, mask: bytearray) -> list[int]:
+        return self._numbers(mask, "enforced")
+
+    def secret(self, mask: bytearray) -> list[int]:
+        """The rows that hold a credential, which was committed by hand."""
+        return self._numbers(mask, "secret")
+
+    def corrected_since(self, mask: bytearray, day: str) -> list[int]:
+        """People's corrections, the newest first."""
+        query = (
+            f"SELECT n FROM learnings WHERE corrected >= ? AND {IN_MASK.format('n')} "
+            "ORDER BY corrected DESC, n DESC"
+        )
+        return [number for (number,) in self.db.rows(query, day, mask)]
+
+    def scoped(self, mask: bytearray) -> dict[int, Scope]:
+        query = f"SELECT n, scope FROM learnings WHERE scope IS NOT NULL AND {IN_MASK.format('n')}"
+        return {number: json.loads(scope) for number, scope in self.db.rows(query, mask)}
+
+    def sketches(self, numbers: Iterable[int]) -> list[Sketch]:
+        query = (
+            "SELECT n, learnings.id, tokens, waits, narrowed "
+            "FROM json_each(?) CROSS JOIN learnings ON n = value"
+        )
+        return [Sketch(*row) for row in self.db.rows(query, json.dumps(list(numbers)))]
+
+    def _numbers(
+        self, mask: bytearray, where: str, *parameters: Any, limit: int = -1, most: bool = False
+    ) -> list[int]:
+        """The rows that pass, strongest first and then shortest. Say if `most` of them do."""
         # The plus keeps SQLite from walking every row in order to find a few.
-        order = "strength" if where == "1" else "+strength"
         query = (
             f"SELECT n FROM learnings WHERE {where} AND {IN_MASK.format('n')} "
-            f"ORDER BY {order} DESC, id LIMIT ?"
+            f"ORDER BY {'' if most else '+'}strength DESC, tokens, n LIMIT ?"
         )
         return [number for (number,) in self.db.rows(query, *parameters, mask, limit)]
 
@@ -111,10 +149,6 @@ class Snapshot:
     def ids(self) -> list[str]:
         query = f"SELECT id FROM learnings WHERE {IN_MASK.format('n')}"
         return [id for (id,) in self.db.rows(query, self.everything)]
-
-    def ids_of(self, numbers: list[int]) -> list[str]:
-        query = "SELECT learnings.id FROM json_each(?) CROSS JOIN learnings ON n = value"
-        return [id for (id,) in self.db.rows(query, json.dumps(numbers))]
 
     def get(self, id: str) -> Learning | None:
         """The active entry with this id."""

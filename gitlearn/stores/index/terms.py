@@ -75,3 +75,9 @@ def query_text(text: str) -> str:
     words = re.findall(r"[^\s!-/:-@\[-`{-~’\0]+", searchable(text).lower())
     content = " ".join(word for word in words if word not in STOP_WORDS)
     return (content or " ".join(words)).encode("utf-8", "ignore").decode()
+
+
+def says_something(prompt: str) -> bool:
+    """Whether a prompt could be a task, as "ok", "continue" and "go on" could not."""
+    words = re.findall(r"\w+", searchable(prompt[:1000]).lower())
+    return len(words) > 1 and any(word not in STOP_WORDS for word in words)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from functools import partial
 from typing import Any, NamedTuple
 
 from gitlearn.adapters.git import objects, refs
@@ -35,23 +34,34 @@ class Proposal(NamedTuple):
 def load(ws: Workspace) -> list[Proposal]:
     """Every proposal, oldest first. What a commit holds never changes, so it is read once."""
     tips = {name[len(PREFIX) :]: r.commit for name, r in ws.refs.items() if name.startswith(PREFIX)}
+    held = {name: ws.db.recall(f"proposal:{name}") for name in tips}
+    unread = {name: commit for name, commit in tips.items() if held[name][0] != commit}
+    if unread:
+        read = _read(ws, list(dict.fromkeys(unread.values())))
+        with ws.db.transaction():
+            for name, commit in unread.items():
+                held[name] = commit, read[commit]
+                ws.db.remember(f"proposal:{name}", commit, read[commit])
     proposals = []
     for name, commit in tips.items():
-        parent, time, changes, evidence, agent = ws.db.memo(
-            f"proposal:{name}", commit, partial(_read, ws, commit)
-        )
+        parent, time, changes, evidence, agent = held[name][1]
         loaded = [Change.load(change) for change in changes]
         proposals.append(Proposal(name, commit, parent, time, loaded, evidence, agent))
     return sorted(proposals, key=lambda proposal: (proposal.time, proposal.name))
 
 
-def _read(ws: Workspace, commit: str) -> list[Any]:
-    parent, time, message = objects.parse_commit(objects.read_objects(ws.git, [commit])[commit])
-    [changes] = changesets.entry_changes(ws.git, [objects.diff_trees(ws.git, parent, commit)])
-    # The message keeps the order in which the changes were meant to be taken.
-    places = {line: place for place, line in enumerate(message.split("\n"))}
-    changes.sort(key=lambda change: places.get(trailers.trailer("Learning-Id", change.id), 0))
-    return [parent, time, [change.dump() for change in changes], *trailers.read(message)]
+def _read(ws: Workspace, commits: list[str]) -> dict[str, list[Any]]:
+    """All at once, in three git processes however many there are."""
+    contents = objects.read_objects(ws.git, commits)
+    files = objects.changed_by(ws.git, commits)
+    found = {}
+    for commit, changes in zip(commits, changesets.entry_changes(ws.git, files), strict=True):
+        parent, time, message = objects.parse_commit(contents[commit])
+        # The message keeps the order in which the changes were meant to be taken.
+        places = {line: place for place, line in enumerate(message.split("\n"))}
+        changes.sort(key=lambda change: places.get(trailers.trailer("Learning-Id", change.id), 0))
+        found[commit] = [parent, time, [c.dump() for c in changes], *trailers.read(message)]
+    return found
 
 
 def create(

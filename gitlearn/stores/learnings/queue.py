@@ -71,6 +71,17 @@ class Item:
         return f"{self.id}@{self.proposal or self.state}"
 
     @property
+    def binds_anew(self) -> bool:
+        return self.action != "remove" and self.learning.is_stricter_than(self.before)
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether a person wrote it here, and no model, import or other repository did."""
+        kind = (self.proposal or "edit").partition("-")[0]
+        by_hand = self.learning.source == "manual" and not self.learning.model
+        return kind == "edit" or (kind == "capture" and by_hand)
+
+    @property
     def mutes(self) -> bool:
         """A person's retirement holds in their clone at once; one from `maintain` waits."""
         return (self.proposal or "").startswith("retire-")

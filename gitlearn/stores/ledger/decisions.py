@@ -148,10 +148,6 @@ def _paths(event: Event) -> list[str]:
     return [path for path in paths if isinstance(path, str)]
 
 
-def any_logged(events: Events) -> bool:
-    return bool(events.db.value("SELECT 1 FROM decisions LIMIT 1"))
-
-
 def all_ids(events: Events) -> list[str]:
     return [id for (id,) in events.db.rows("SELECT id FROM decisions")]
 
@@ -172,7 +168,7 @@ def mask(events: Events, clone: str | None = None, *, current: bool = False) -> 
         return mask_of(number for (number,) in events.db.rows(query, clone, current)).hex()
 
     newest = events.db.value("SELECT max(n) FROM events")
-    if not any_logged(events):
+    if not events.has_decisions():
         return bytearray()
     return bytearray.fromhex(events.db.memo(f"decisions:{clone}:{current}", str(newest), compute))
 

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict
 from contextlib import suppress
 
-from gitlearn.adapters.git import objects, refs, worktree
+from gitlearn.adapters.git import objects, refs
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.events import Event, digest, parse_events, random_id
+from gitlearn.core.events import Event, digest
 from gitlearn.core.text import now
+from gitlearn.stores.ledger import spool
 from gitlearn.stores.workspace import LEDGER_BRANCH, Workspace
 
 REF = "refs/gitlearn/ledger"
 SPOOL_LIMIT = 256
-# Files that hold only `applied` events. Nothing that runs before a prompt needs to read them.
-APPLIED = "applied-"
 # Who writes the ledger where git has no identity, as in CI.
 _ANONYMOUS = {
     "GIT_AUTHOR_NAME": "gitlearn",
@@ -29,63 +27,23 @@ def remote_ref(ws: Workspace) -> str:
     return f"refs/remotes/{ws.remote}/{LEDGER_BRANCH}"
 
 
-def clone_id(ws: Workspace) -> str:
-    """A random name for this clone, which tells its own decisions from the team's."""
-    path = os.path.join(ws.folder, "clone")
-    if not os.path.isdir(path):
-        # Renaming a folder that holds the name succeeds for exactly one of several racers.
-        mine = f"{path}-{random_id()}"
-        with suppress(OSError):
-            worktree.replace_file(os.path.join(mine, random_id(12)), b"")
-            try:
-                os.rename(mine, path)
-            except OSError:
-                os.remove(os.path.join(mine, os.listdir(mine)[0]))
-                os.rmdir(mine)
-    return min(os.listdir(path), default="") if os.path.isdir(path) else ""
-
-
-def spooled(ws: Workspace) -> list[str]:
-    try:
-        names = os.listdir(os.path.join(ws.folder, "spool"))
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    return [name for name in names if name.endswith(".jsonl")]
-
-
-def read_spooled(ws: Workspace, name: str) -> list[Event]:
-    try:
-        with open(os.path.join(ws.folder, "spool", name), "rb") as file:
-            return parse_events(file.read())
-    except FileNotFoundError:
-        return []
-
-
 def record(ws: Workspace, events: list[Event]) -> None:
-    """Each write is a new file, so writers need no lock and a flush cannot lose an event."""
-    if not events:
-        return
-    clone = clone_id(ws)
-    lines = "".join(event._replace(data={**event.data, "clone": clone}).line() for event in events)
-    prefix = APPLIED if all(event.type == "applied" for event in events) else ""
-    name = f"{prefix}{random_id(16)}.jsonl"
-    worktree.replace_file(os.path.join(ws.folder, "spool", name), lines.encode())
-    if len(spooled(ws)) > SPOOL_LIMIT:
-        # The events are safe in the spool; the next flush reports whatever stops this one.
-        with suppress(GitlearnError):
+    spool.write(ws.folder, events)
+    if events and len(spool.names(ws.folder)) > SPOOL_LIMIT:
+        # The events are safe in the spool, so this waits for nobody and reports nothing.
+        with suppress(GitlearnError), ws.writing(wait=False):
             flush(ws)
 
 
 def flush(ws: Workspace) -> None:
     """Move the spool into the ledger. Being killed halfway leaves copies, which count once."""
     with ws.writing():
-        names = spooled(ws)
-        files = _chunks([event for name in names for event in read_spooled(ws, name)])
+        names = spool.names(ws.folder)
+        files = _chunks([event for name in names for event in spool.read(ws.folder, name)])
         if files:
             _commit(ws, objects.write_blobs(ws.git, files), [], "Record events")
         for name in names:
-            with suppress(FileNotFoundError):
-                os.remove(os.path.join(ws.folder, "spool", name))
+            spool.remove(ws.folder, name)
 
 
 def _chunks(events: list[Event]) -> dict[str, bytes]:

@@ -11,13 +11,18 @@ from gitlearn.adapters.git import objects
 from gitlearn.core.events import Event, EventType, parse_events
 from gitlearn.stores.index.database import Database
 from gitlearn.stores.index.terms import indexed
-from gitlearn.stores.ledger import ledger
+from gitlearn.stores.ledger import ledger, spool
 from gitlearn.stores.workspace import Workspace
 
 # The most that a caller in a hurry reads, in bytes: about 2,000 events.
 QUICK_BYTES = 512 * 2**10
 _CHUNKS_AT_ONCE = 500
 _BEHIND = "The ledger has events that are not indexed yet: run `gitlearn index`."
+# A session that breaks a rule has not drawn on it, however often it names it.
+_KEPT_TO = (
+    "NOT EXISTS (SELECT 1 FROM events AS other WHERE other.run = events.run AND other.type IN "
+    "('stopped', 'overridden', 'corrected') AND +other.subject = events.subject)"
+)
 
 
 class Events:
@@ -40,9 +45,9 @@ class Events:
         return [name for (name,) in self.db.rows(query, json.dumps(list(names)))]
 
     def _read_spool(self, ws: Workspace, quick: bool) -> None:
-        names = [n for n in ledger.spooled(ws) if not (quick and n.startswith(ledger.APPLIED))]
+        names = [n for n in spool.names(ws.folder) if not (quick and n.startswith(spool.APPLIED))]
         if names and (names := self._unread(names)):
-            self._take({name: ledger.read_spooled(ws, name) for name in names})
+            self._take({name: spool.read(ws.folder, name) for name in names})
 
     def _read_ledger(self, ws: Workspace, tips: list[str], known: str, quick: bool) -> None:
         backlog = known + " ".join(tips)
@@ -89,6 +94,9 @@ class Events:
         """Take in events at once, without reading them back."""
         self._take({"": events})
 
+    def has_decisions(self) -> bool:
+        return bool(self.db.value("SELECT 1 FROM decisions LIMIT 1"))
+
     def has_run(self, run: str) -> bool:
         return bool(self.db.value("SELECT 1 FROM events WHERE run = ? LIMIT 1", run))
 
@@ -97,10 +105,9 @@ class Events:
             self.db.value("SELECT count(DISTINCT json_extract(data, '$.clone')) FROM events")
         )
 
-    def verdict_count(self) -> int:
-        """How many events say that a change was sent, settled or rejected. It only ever grows."""
-        query = "SELECT count(*) FROM events WHERE type IN ('sent', 'settled', 'rejected')"
-        return int(self.db.value(query))
+    def count(self, types: tuple[EventType, ...]) -> int:
+        query = "SELECT count(*) FROM events WHERE type IN (SELECT value FROM json_each(?))"
+        return int(self.db.value(query, json.dumps(types)))
 
     def select(self, where: str, *parameters: Any) -> list[Event]:
         """Oldest first, in the same order in every clone."""
@@ -124,6 +131,32 @@ class Events:
     def times_applied(self) -> dict[str, int]:
         return dict(self.db.rows("SELECT id, times FROM applied"))
 
+    def times(self, type: EventType) -> Counter[str]:
+        query = "SELECT subject, count(*) FROM events WHERE type = ? GROUP BY subject"
+        return Counter(dict(self.db.rows(query, type)))
+
+    def citations(self) -> list[Event]:
+        return self.select(f"type = 'cited' AND {_KEPT_TO}")
+
+    def context_sizes(self) -> tuple[int, int, int]:
+        """How many contexts held something, their tokens in all, and those of the largest."""
+        query = (
+            "SELECT count(*), total(size), max(size) FROM (SELECT json_extract(data, '$.tokens') "
+            "AS size FROM events WHERE type = 'applied') "
+            "WHERE typeof(size) = 'integer' AND size > 0"
+        )
+        number, total, largest = self.db.rows(query)[0]
+        return number, int(total), largest or 0
+
+    def task_coverage(self) -> tuple[int, int]:
+        """For how many tasks some rule was relevant, and of how many."""
+        query = (
+            "SELECT total(json_extract(data, '$.relevant') IS 1), count(*) FROM events "
+            "WHERE type = 'applied' AND json_extract(data, '$.task')"
+        )
+        covered, tasks = self.db.rows(query)[0]
+        return int(covered), tasks
+
     def runs_with(
         self,
         types: tuple[EventType, ...],
@@ -136,7 +169,8 @@ class Events:
         """
         query = (
             "SELECT subject, count(DISTINCT coalesce(run, id)) FROM events "
-            "WHERE at <= coalesce(?, at) AND type IN (SELECT value FROM json_each(?))"
+            "WHERE at <= coalesce(?, at) AND type IN (SELECT value FROM json_each(?)) "
+            f"AND (type != 'cited' OR {_KEPT_TO})"
         )
         parameters = [until, json.dumps(types)]
         if subjects is not None:

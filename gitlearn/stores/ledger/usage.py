@@ -19,6 +19,10 @@ class Usage:
     repeats: int = 0
     successes: int = 0
     failures: int = 0
+    # Refusals of an agent's action, sessions that then went ahead, and people saying it again.
+    stopped: int = 0
+    overridden: int = 0
+    corrected: int = 0
 
 
 def usage(events: Events, learnings: list[Learning]) -> dict[str, Usage]:
@@ -26,6 +30,8 @@ def usage(events: Events, learnings: list[Learning]) -> dict[str, Usage]:
     cited = events.runs_with(("cited",))
     repeats = events.runs_with(("repeated",))
     outcomes = outcomes_of_learnings(events)
+    stopped, overridden = events.times("stopped"), events.times("overridden")
+    corrected = events.times("corrected")
     return {
         learning.id: Usage(
             applied=learning.applied + applied.get(learning.id, 0),
@@ -33,9 +39,20 @@ def usage(events: Events, learnings: list[Learning]) -> dict[str, Usage]:
             repeats=repeats[learning.id],
             successes=outcomes[learning.id]["success"],
             failures=outcomes[learning.id]["failure"],
+            stopped=stopped[learning.id],
+            overridden=overridden[learning.id],
+            corrected=corrected[learning.id],
         )
         for learning in learnings
     }
+
+
+def records(events: Events) -> dict[str, int]:
+    """The score of each rule that has one: references and successes, less twice its failures."""
+    scores = events.references() + events.runs_with(("corrected",))
+    for id, results in outcomes_of_learnings(events).items():
+        scores[id] += results["success"] - 2 * results["failure"]
+    return {id: n for id, n in scores.items() if n and id and not id.startswith(decisions.PREFIX)}
 
 
 def outcomes_of_learnings(
@@ -50,7 +67,7 @@ def outcomes_of_learnings(
     of_runs = decisions.latest_outcomes(event for event in recorded if event.text("of") == "run")
     # One outcome for each learning and run. The learning's own replaces that of the run.
     counted: dict[tuple[str, str], Event] = {}
-    for citation in events.of_type("cited"):
+    for citation in events.citations():
         if citation.run and citation.run in of_runs:
             counted[citation.subject or "", citation.run] = of_runs[citation.run]
     for event in recorded:

@@ -7,41 +7,83 @@ import sqlite3
 import subprocess
 import sys
 import time
-from typing import Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import random_id
 from gitlearn.stores import hook_state
 from gitlearn.stores.locks import exclusive
-from gitlearn.stores.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gitlearn.stores.workspace import Workspace
+    from gitlearn.workflows.agent.session import Session
 
 MAX_TRIES = 3
 # The transcript may lag behind the hook that names it.
 LAG_SECONDS = 1.0
 _MODEL_FAILURE = "capture with a model"
+_REFRESH = ("refresh", "last")
 
 
-def enqueue(ws: Workspace, run: str, agent: str | None, transcript: str) -> None:
+def enqueue(session: Session) -> None:
     """The job is on disk first, so that nothing is lost if the worker dies."""
-    job = {"run": run, "agent": agent, "transcript": transcript, "stamp": random_id(), "tries": 0}
-    hook_state.put(ws.folder, "jobs", run, job)
-    start_worker(ws)
+    moment = session.moment
+    if not moment.transcript:
+        return
+    path = os.path.join(moment.directory, os.path.expanduser(moment.transcript))
+    # A session that is closed before its first prompt leaves no transcript.
+    if moment.kind == "end" and not os.path.exists(path):
+        return
+    job = {"run": session.id, "agent": session.agent, "transcript": path}
+    hook_state.put(session.folder, "jobs", session.id, job | {"stamp": random_id(), "tries": 0})
+    start_worker(session.place.root, session.folder)
 
 
-def start_worker(ws: Workspace) -> None:
+def pick_up(ws: Workspace) -> None:
+    """At a session's start, set off what is due: unfinished captures, and a fetch of the rules."""
+    last = hook_state.get(ws.folder, *_REFRESH) or {"at": 0}
+    minutes = ws.config.refresh_minutes
+    is_due = minutes and not ws.trust.local and abs(time.time() - last["at"]) > minutes * 60
+    with suppress(OSError):
+        if is_due:
+            hook_state.put(ws.folder, *_REFRESH, {"at": time.time(), "wanted": True})
+        if is_due or hook_state.waiting(ws.folder):
+            start_worker(ws.git.root, ws.folder)
+
+
+def start_worker(root: str, folder: str) -> None:
     null = subprocess.DEVNULL
     apart: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":
-        apart = {"creationflags": subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP}
+        # A hidden console, not none: each child of a detached process would open a window.
+        apart = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
     # Not from the working tree, where `-m` would import whatever the repository calls gitlearn.
-    command = [sys.executable, "-m", "gitlearn", "-C", ws.git.root, "hook", "--drain"]
-    subprocess.Popen(command, cwd=ws.folder, stdin=null, stdout=null, stderr=null, **apart)
+    command = [sys.executable, "-m", "gitlearn", "-C", root, "hook", "--drain"]
+    subprocess.Popen(command, cwd=folder, stdin=null, stdout=null, stderr=null, **apart)
+
+
+def _refresh(ws: Workspace) -> None:
+    from gitlearn.adapters.git import remote
+
+    last = hook_state.get(ws.folder, *_REFRESH)
+    if not (last and last["wanted"] and ws.remote and ws.default_branch):
+        return
+    hook_state.put(ws.folder, *_REFRESH, last | {"wanted": False})
+    what = "fetching the rules"
+    try:
+        remote.fetch_unattended(ws.git, ws.remote, ws.default_branch)
+        hook_state.drop(ws.folder, "failures", what)
+    except GitlearnError as error:
+        hook_state.fail(ws.folder, what, f"{error.message} Run `gitlearn sync`.")
+    ws.refresh()
 
 
 def drain(ws: Workspace) -> None:
     """Capture from every queued transcript. A job is removed only once it has been done."""
     from gitlearn.workflows.indexing import index
 
+    _refresh(ws)
     time.sleep(LAG_SECONDS)
     with exclusive(os.path.join(ws.folder, "jobs.lock")):
         for job in hook_state.waiting(ws.folder):

@@ -1,94 +1,55 @@
-"""What an agent's session is given as it goes."""
+"""One event of an agent's session, with what is known about that session."""
 
 from __future__ import annotations
 
-import os
-import re
-from typing import NamedTuple
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
-from gitlearn.adapters.git import worktree
-from gitlearn.adapters.git.runner import Git
-from gitlearn.core.layout import SUFFIX
-from gitlearn.core.text import count
-from gitlearn.stores import hook_state
-from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.agent import background
-from gitlearn.workflows.context.builder import context
+from gitlearn.adapters.git.place import Place
+from gitlearn.adapters.hosts.host import Host
+from gitlearn.core.events import Event
+from gitlearn.core.moments import Moment
+from gitlearn.stores import hook_state, watchlist
+from gitlearn.stores.session_log import SessionLog
 
-# Claude Code shows only a preview past 10,000 characters; Codex spills past about 2,500 tokens.
-CHARACTERS = 9500
-CODEX_TOKENS = 2300
-MAX_CHANGED_FILES = 200
+if TYPE_CHECKING:
+    from gitlearn.stores.workspace import Workspace
 
-
-class Session(NamedTuple):
-    id: str
-    host: str | None
-    agent: str | None
+T = TypeVar("T")
 
 
-def start(ws: Workspace, session: Session, *, resumed: bool) -> tuple[str, str | None]:
-    """The opening context, and a line for the person. Compaction forgets what was given."""
-    if not resumed:
-        hook_state.drop(ws.folder, "sessions", session.id)
-    text, pending = _give(ws, session, None, _folder(ws.git))
-    if hook_state.waiting(ws.folder):
-        background.start_worker(ws)
-    if not pending:
-        return text, None
-    notice = f"gitlearn has {count(pending, 'proposed change')} awaiting `gitlearn review`."
-    return f"{text}\n{notice}".lstrip(), notice
+class Session:
+    def __init__(self, place: Place, host: Host, agent: str | None, moment: Moment) -> None:
+        self.place, self.host, self.agent, self.moment = place, host, agent, moment
+        self.id = moment.session
+        self.folder = hook_state.folder_in(place.common_dir)
+        self.log = SessionLog(self.folder, self.id, moment.subagent)
+        # What the workspace had to say, for the person.
+        self.notes: list[str] = []
 
+    def within(self, job: Callable[[Workspace], T]) -> T:
+        """Open git and the index, which most tool calls never need."""
+        from gitlearn.stores.workspace import within
 
-def prompt(ws: Workspace, session: Session, task: str) -> str:
-    snapshot = ws.trusted(ws.agent(session.agent))
-    paths = []
-    # Finding the changed files takes a while, and matters only to a rule with a scope.
-    if snapshot.scoped(snapshot.everything):
-        paths = _folder(ws.git) + _changed(ws.git)
-        paths += _named(ws.git, task) if paths else []
-    return _give(ws, session, task, paths)[0]
+        return within(self.moment.directory, job, self.notes.append, hurried=True)
 
+    @cached_property
+    def watchlist(self) -> watchlist.Watchlist:
+        if known := watchlist.load(self.place, self.agent):
+            return known
+        from gitlearn.workflows.agent.watching import rebuild
 
-def _give(ws: Workspace, session: Session, task: str | None, paths: list[str]) -> tuple[str, int]:
-    given = hook_state.get(ws.folder, "sessions", session.id) or []
-    result = context(
-        ws,
-        task,
-        paths=paths,
-        agent=session.agent,
-        run=session.id,
-        budget=None if session.host == "claude" else min(ws.config.budget, CODEX_TOKENS),
-        given=set(given),
-        characters=CHARACTERS,
-        check_edits=False,
-    )
-    new = [learning.id for learning in result.core + result.patterns]
-    new += [decision.id for decision in result.decisions]
-    if new and os.access(ws.folder, os.W_OK):
-        hook_state.put(ws.folder, "sessions", session.id, given + new)
-    return result.text, result.pending
+        return self.within(lambda ws: rebuild(ws, self.place, self.agent))
 
+    def spent(self, on: str) -> int:
+        """The tokens given at tool calls since the last prompt, or at the opening."""
+        entries = self.log.own("gave", ("forgot", "prompt") if on == "tools" else ("forgot",))
+        return sum(entry["tokens"] for entry in entries if entry["account"] == on)
 
-def _folder(git: Git) -> list[str]:
-    return [] if git.start == git.root else [git.start]
+    def count(self, events: list[Event]) -> None:
+        from gitlearn.stores.ledger import spool
 
-
-def _changed(git: Git) -> list[str]:
-    own = (".gitlearn/", ".claude/", ".codex/")
-    paths = [p for p in worktree.status(git, []) if not (p.startswith(own) or p.endswith(SUFFIX))]
-    return [os.path.join(git.root, path) for path in paths[:MAX_CHANGED_FILES]]
-
-
-def _named(git: Git, task: str) -> list[str]:
-    """Files and folders that a prompt mentions, which the agent is about to touch."""
-    words = [word.rstrip(".") for word in re.findall(r"[\w.-]+(?:/[\w.-]*)*", task[:5000])]
-    candidates = [word for word in words if ("/" in word or "." in word) and ".." not in word][:20]
-    found = (os.path.join(base, word) for word in candidates for base in (git.start, git.root))
-    return [
-        path
-        for path in found
-        if os.path.exists(path)
-        and os.path.realpath(path).startswith(git.root + os.sep)
-        and ".git" not in path.split("/")
-    ]
+        with suppress(OSError):
+            spool.write(self.folder, events)

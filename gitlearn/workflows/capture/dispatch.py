@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from gitlearn.core.errors import UsageError
 from gitlearn.core.model import Draft
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import inputs
 from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.capture.propose import Captured, capture_text
 
@@ -35,11 +36,12 @@ def capture(
     ref: str | None = None,
     **options: Any,
 ) -> Captured:
+    triggers = inputs.trigger_values(options)
     how = Options(**options)
     fields = {"title": title, "category": category, "source": source, "confidence": confidence}
     fields |= {"tier": tier, "ref": ref}
     given: dict[str, Any] = {name: value for name, value in fields.items() if value is not None}
-    given |= {"paths": list(paths)} if paths else {}
+    given |= {name: value for name, value in {"paths": list(paths), **triggers}.items() if value}
     sources = [text, transcript, comment if remember is None else remember, pr, pr_since]
     if sum(value is not None for value in sources) != 1:
         raise UsageError(
@@ -57,7 +59,8 @@ def capture(
 
         return capture_comment(ws, comment, how, model=model, **given)
     if given:
-        flag = next(iter(given)).removesuffix("s")
+        name = next(iter(given))
+        flag = name[:-1] if name in ("paths", "commands") else name
         raise UsageError(
             f"--{flag} describes one learning: set it afterwards with `gitlearn edit`."
         )

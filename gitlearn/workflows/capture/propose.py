@@ -35,7 +35,10 @@ def capture_text(ws: Workspace, draft: Draft, options: Options) -> Captured:
     if not own.strip():
         why = "it is gitlearn's own context"
         return Captured(skipped=[Skipped(draft.body, "known", None, why)])
-    return propose(ws, [replace(draft, body=own)], options, strict=True)
+    result = propose(ws, [replace(draft, body=own)], options, strict=True)
+    for learning in result.proposed:
+        inputs.note_triggers(ws, learning)
+    return result
 
 
 def propose(
@@ -116,4 +119,5 @@ def _accept(ws: Workspace, result: Captured, ids: list[str], *, asked: bool) -> 
 def _automatic(ws: Workspace, gate: Gate) -> list[str]:
     sources = ws.config.auto_accept if ws.trust.workflow == "local" else ()
     undisputed = [new for id, new in gate.admitted.items() if id not in gate.disputed]
-    return [new.id for new in undisputed if new.source in sources and new.tier != "core"]
+    plain = [new for new in undisputed if new.tier != "core" and not new.enforce]
+    return [new.id for new in plain if new.source in sources]

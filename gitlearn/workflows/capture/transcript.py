@@ -76,7 +76,8 @@ def capture_run(
     agent = ws.agent(options.agent)
     if not (options.dry_run or options.no_commit):
         said = [turn.text for turn in run.turns[bookmark.start :] if turn.role == "agent"]
-        cite_mentions(ws, "\n".join(said), options.run)
+        ran = [turn.command for turn in run.turns if turn.command]
+        cite_mentions(ws, "\n".join(said), options.run, ran)
     if agent and not agent.capture:
         ws.note(f"Capture is off in {agent.file}: set `learning: true` there to turn it on.")
         return Captured()

@@ -8,7 +8,7 @@ from gitlearn.core import prompt, scopes
 from gitlearn.core.text import one_line
 from gitlearn.core.tokens import estimate
 from gitlearn.stores.index import search
-from gitlearn.stores.ledger import decisions, ledger
+from gitlearn.stores.ledger import decisions, spool
 from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
@@ -29,7 +29,7 @@ def recall(
     run: str | None,
     semantic: bool | None,
 ) -> list[Decision]:
-    clone = ledger.clone_id(ws) if ws.config.decisions == "own" else None
+    clone = spool.clone_id(ws.folder) if ws.config.decisions == "own" else None
     similar = _similar(ws, events, chosen, task, run, clone, semantic) if task else []
     given = _fill(chosen, DECISIONS, similar, 0)
     session = [d for d in _session(events, run, clone) if d.id not in chosen.given] if run else []

@@ -1,23 +1,37 @@
-"""Filling the context's layers under their ceilings, and accounting for what is left out."""
+"""Filling one delivery up to its limits, and accounting for what is left out."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 
-from gitlearn.core import prompt
+from gitlearn.core import prompt, scopes
+from gitlearn.core.layout import SHARED, Agent
 from gitlearn.core.model import Learning
 from gitlearn.core.tokens import estimate
-from gitlearn.stores.index import search
-from gitlearn.stores.index.snapshot import Snapshot, mask_of
+from gitlearn.stores.index.snapshot import Sketch, mask_of
 from gitlearn.stores.index.terms import STOP_WORDS, searchable
+from gitlearn.stores.learnings.in_force import InForce
 from gitlearn.stores.workspace import Workspace
 
-PATTERN_TOKENS = 2000
 LISTED_IDS = 20
+# No rule is shorter, with its id.
+LEAST_TOKENS = 8
 RULES, DECISIONS, SESSION = range(3)
+# Why a rule was left out, in words, and what would bring it in.
+REASONS = {
+    "budget": ("over the token budget", "give it a trigger, make it core or raise `budget`"),
+    "max-applied": ("over max_applied", "raise or remove `max_applied` in the config"),
+    "core-cap": ("over the core's ceiling", "demote a core rule, or raise `core_tokens`"),
+    "not-relevant": ("not relevant to the task", "give it a trigger, or make it core"),
+    "later": ("kept for a prompt or a trigger", "make it core if it is needed from the start"),
+    "out-of-scope": ("scoped to other paths", "widen its scope with `gitlearn edit ID --path`"),
+    "duplicate": ("the same as one given", "retire one of the two"),
+    "muted": ("retired in this clone", "`gitlearn reject ID` undoes that"),
+    "secret": ("holding a credential", "remove the credential and revoke it"),
+}
 
 
 @dataclass(eq=False)
@@ -36,174 +50,215 @@ class Reason:
 
 
 class Selection:
-    """Each learning leaves `mask` exactly once: into a layer, or with a reason."""
+    """Each learning leaves `pool` exactly once: into the delivery, or with a reason."""
 
     def __init__(
         self,
         ws: Workspace,
-        snapshot: Snapshot,
-        locations: list[str],
-        budget: int | None,
-        characters: int | None,
-        given: Collection[str],
-        explain: bool,
+        rules: InForce,
+        agent: Agent | None,
+        budget: int,
+        characters: int | None = None,
+        given: Collection[str] = (),
     ) -> None:
-        self.ws, self.snapshot, self.config = ws, snapshot, ws.config
-        self.budget = self.config.budget if budget is None else budget
-        self.characters, self.given, self.explain = characters, given, explain
-        self.mask = snapshot.mask(locations)
+        """`given` holds the ids that the session has already; `characters` is a host's limit."""
+        self.ws, self.snapshot, self.config = ws, rules.snapshot, ws.config
+        self.origins, self.agent = rules.origins, agent
+        self.budget, self.characters, self.given = budget, characters, given
+        self.locations = self.snapshot.layout.seen_by(agent)
+        self.pool = self.snapshot.mask(self.locations)
+        # The files and folders in play.
         self.paths: list[str] = []
         self.bullets: tuple[list[str], list[str], list[str]] = ([], [], [])
         self.core: list[Learning] = []
         self.patterns: list[Learning] = []
-        self.omitted: list[Omission] = []
-        self.reasons: list[Reason] = []
-        # Whether some pattern bears on the task, for `stats`.
+        self.why: dict[str, str] = {}
+        # Whether some rule bears on the task, for `stats`.
         self.relevant = False
-        self._spent = 0
+        self._left_out: dict[str, list[int]] = {}
+        self._spent = self._length = self._own = 0
+        self._frame = estimate(prompt.assemble([""], [], []))
+        self._leave_out(
+            "muted", self.snapshot.with_ids(self.pool, rules.muted) if rules.muted else []
+        )
+        self._leave_out("secret", self.snapshot.secret(self.pool))
+        self.seen = bytearray(self.pool)
+        self._held = self.snapshot.with_ids(self.pool, given) if given else []
+        for number in self._held:
+            self.pool[number - 1] = 0
+
+    @property
+    def room(self) -> int:
+        return self.budget - self._frame - self._spent
+
+    @property
+    def is_capped(self) -> bool:
+        cap = self.config.max_applied
+        return cap is not None and len(self.patterns) >= cap
 
     def add(self, layer: int, bullet: str) -> bool:
-        """Add a bullet whole if the budget allows it; nothing is ever cut."""
-        self.bullets[layer].append(bullet)
-        cost = estimate(bullet) + 1
-        frame = estimate(prompt.assemble(*([""] if bullets else [] for bullets in self.bullets)))
-        too_long = (
-            self.characters is not None and len(prompt.assemble(*self.bullets)) > self.characters
-        )
-        if frame + self._spent + cost > self.budget or too_long:
-            self.bullets[layer].pop()
+        """Add a bullet whole if the limits allow it; nothing is ever cut."""
+        headings = [[""] if lines or n == layer else [] for n, lines in enumerate(self.bullets)]
+        frame = prompt.assemble(*headings)
+        tokens, length = prompt.bullet_tokens(bullet), len(bullet.encode("utf-16")) // 2
+        too_long = self.characters and len(frame) + self._length + length > self.characters
+        if too_long or estimate(frame) + self._spent + tokens > self.budget:
             return False
-        self._spent += cost
+        self.bullets[layer].append(bullet)
+        self._frame, self._spent, self._length = (
+            estimate(frame),
+            self._spent + tokens,
+            self._length + length,
+        )
         return True
-
-    def leave_out_muted(self, ids: list[str]) -> None:
-        if ids:
-            self._omit("muted", self.snapshot.with_ids(self.mask, ids))
 
     def keep_in_scope(self, paths: list[str]) -> None:
         self.paths = [] if "" in paths else paths
-        scoped = self.snapshot.scoped(self.mask) if self.paths else {}
-        if scoped:
-            from gitlearn.core.scopes import in_scope
+        scoped = self.snapshot.scoped(self.pool) if self.paths else {}
+        self._leave_out("out-of-scope", scoped.keys() - self.in_play(scoped))
 
-            outside = [n for n, patterns in scoped.items() if not in_scope(patterns, self.paths)]
-            self._omit("out-of-scope", outside)
+    def in_play(self, scoped: Mapping[int, scopes.Scope]) -> list[int]:
+        return [
+            n for n, scope in scoped.items() if any(scopes.reaches(scope, p) for p in self.paths)
+        ]
 
-    def fill_core(self) -> None:
-        numbers = self.snapshot.core(self.mask)
+    def take_core(self) -> None:
+        numbers = self.snapshot.core(self.seen)
         rules = tokens = 0
         for number, learning in zip(numbers, self.snapshot.load(numbers), strict=True):
             size = prompt.rule_tokens(learning)
-            if rules >= self.config.core_rules or tokens + size > self.config.core_tokens:
-                self._omit("core-cap", [number])
+            # A person's own rules have no part in the team's ceiling.
+            is_teams = self.origins.get(learning.id) != prompt.PERSONAL
+            if not (self.pool[number - 1] or learning.id in self.given):
                 continue
-            rules, tokens = rules + 1, tokens + size
-            self._give(number, learning, self.core, "core")
+            if is_teams and (
+                rules >= self.config.core_rules or tokens + size > self.config.core_tokens
+            ):
+                self._leave_out("core-cap", [number])
+                continue
+            rules, tokens = rules + is_teams, tokens + size * is_teams
+            if self.pool[number - 1] and not self._give(number, learning, self.core, "core"):
+                self._leave_out("budget", [number])
 
-    def fill_patterns(self, task: str | None, semantic: bool | None) -> None:
-        cap, db = self.config.max_applied, self.ws.db
-        strongest = self.snapshot.strongest(self.mask, limit=cap + 1)
-        if len(strongest) <= cap and self._fit(self.snapshot.load(strongest)):
-            hits = search.rank(db, "learnings", task, self.mask) if task else []
-            self.relevant = any(hit.relevant for hit in hits)
-            self._take(dict.fromkeys(strongest, "all in scope fit"))
-        elif task:
-            hits = search.rank(
-                db, "learnings", task, self.mask, self.ws.vectors(semantic, wait=False)
-            )
-            relevant = {hit.number: hit for hit in hits if hit.relevant}
-            self.relevant = bool(relevant)
-            order = self.snapshot.strongest(mask_of(relevant))
-            order.sort(key=lambda number: -round(relevant[number].score, 9))
-            self._take({number: f"relevant: {relevant[number].why}" for number in order})
-            self._omit("not-relevant", [hit.number for hit in hits if not hit.relevant], rest=True)
-        else:
-            numbers = self.snapshot.strongest(self.mask, limit=3 * cap + LISTED_IDS)
-            self._take(dict.fromkeys(numbers, "among the strongest, as there is no task"))
-            self._omit("max-applied", [], rest=True)
+    def everything(self, room: int) -> list[int] | None:
+        """The whole pool, if it fits in that many tokens and under the caps."""
+        size, cap = self.pool.count(1), self.config.max_applied
+        if size * LEAST_TOKENS > room or (cap is not None and size > cap):
+            return None
+        numbers = self.snapshot.strongest(self.pool)
+        fits = sum(sketch.tokens for sketch in self.snapshot.sketches(numbers)) <= room
+        return numbers if fits and len(self.own_rows(numbers)) <= self.config.own_cap else None
 
-    def _fit(self, learnings: list[Learning]) -> bool:
-        size = sum(estimate(prompt.rule_bullet(learning)) + 1 for learning in learnings)
-        frame = estimate(prompt.assemble([""], [], []))
-        return size <= min(PATTERN_TOKENS, self.budget - frame - self._spent)
+    def own_rows(self, numbers: Iterable[int]) -> list[int]:
+        """Those of the rows that are in the agent's own collection."""
+        return [n for n in numbers if self._own_mask[n - 1 : n] == b"\1"]
 
-    def _take(self, candidates: dict[int, str]) -> None:
-        placed: list[Learning] = []
-        tokens = 0
-        todo = list(candidates)
-        while todo and len(placed) < self.config.max_applied:
-            number = todo.pop(0)
-            [learning] = self.snapshot.load([number])
-            size = estimate(prompt.rule_bullet(learning)) + 1
-            if self._repeats_any(learning, self.core + placed):
-                self._omit("duplicate", [number])
-            elif tokens + size > PATTERN_TOKENS:
-                self._omit("budget", [number])
-            elif self._give(number, learning, self.patterns, candidates[number]):
-                placed.append(learning)
-                tokens += size
-        self._omit("max-applied", todo)
+    @cached_property
+    def _own_mask(self) -> bytearray:
+        own = self.snapshot.layout.own_locations(self.agent) if self.agent else []
+        return self.snapshot.mask(own) if own and own != [SHARED] else bytearray()
 
-    def _repeats_any(self, learning: Learning, others: list[Learning]) -> bool:
+    def take(
+        self, candidates: Mapping[int, str], *, keep: int = 0, most: int | None = None
+    ) -> None:
+        """Give rows in order, each with its reason, while `keep` tokens remain for what follows."""
+        start = len(self.patterns)
+        for sketch in self.snapshot.sketches(n for n in candidates if self.pool[n - 1]):
+            if (
+                self.is_capped
+                or self.room - keep < LEAST_TOKENS
+                or len(self.patterns) - start == most
+            ):
+                return
+            # A scope may be shown shorter than it is, so the size in the index is an upper bound.
+            if sketch.tokens <= self.room - keep or (sketch.waits and self.paths):
+                self._consider(sketch, candidates[sketch.number], keep)
+
+    def _consider(self, sketch: Sketch, why: str, keep: int) -> None:
+        is_own = bool(self.own_rows([sketch.number]))
+        [learning] = self.snapshot.load([sketch.number])
+        if is_own and self._own >= self.config.own_cap:
+            self._leave_out("max-applied", [sketch.number])
+        elif prompt.bullet_tokens(self._bullet(learning)) > self.room - keep:
+            return
+        elif self._repeats_any(learning):
+            self._leave_out("duplicate", [sketch.number])
+        elif self._give(sketch.number, learning, self.patterns, why):
+            self._own += is_own
+
+    def _bullet(self, learning: Learning) -> str:
+        """Of a long scope, only the patterns that are in play are worth their tokens."""
+        scope = learning.paths if self.paths and len(learning.paths) > 2 else []
+        if any(pattern.startswith("!") for pattern in scope):
+            scope = []
+        shown = [pattern for pattern in scope if scopes.in_scope([pattern], self.paths)]
+        return prompt.rule_bullet(learning, self.origins.get(learning.id, ""), shown)
+
+    def _give(self, number: int, learning: Learning, layer: list[Learning], why: str) -> bool:
+        if not self.add(RULES, self._bullet(learning)):
+            return False
+        self.pool[number - 1] = 0
+        layer.append(learning)
+        self.why[learning.id] = why
+        self._gists.append((_gist(learning.text), learning))
+        return True
+
+    @cached_property
+    def _gists(self) -> list[tuple[set[str], Learning]]:
+        """All that the session has or is about to get."""
+        return [(_gist(learning.text), learning) for learning in self.snapshot.load(self._held)]
+
+    def _repeats_any(self, learning: Learning) -> bool:
         # The relation function takes longer to load than all the rest takes to run, so it is
         # asked only about pairs that share many words, and only once about each.
         gist = _gist(learning.text)
-        for other in others:
-            covers = other.paths in ([], learning.paths)
-            alike = len(gist & _gist(other.text)) >= 0.4 * len(gist | _gist(other.text))
-            if (
-                alike
-                and covers
-                and not learning.is_distinct_from(other)
-                and self._is_duplicate(learning, other)
-            ):
-                return True
-        return False
+        return any(
+            len(gist & words) >= 0.3 * (len(gist) + len(words))
+            and other.paths in ([], learning.paths)
+            and not learning.is_distinct_from(other)
+            and self._is_duplicate(learning, other)
+            for words, other in self._gists
+        )
 
     def _is_duplicate(self, one: Learning, other: Learning) -> bool:
         def compute() -> bool:
             from gitlearn.core.relate.relation import relate
 
             relation = relate(one.text, other.text, self.config.duplicate_overlap)
-            return relation is not None and relation.kind == "duplicate"
+            return relation is not None and relation.kind == "duplicate" and relation.sure
 
         key = json.dumps([one.text, other.text, self.config.duplicate_overlap])
         return bool(self.ws.db.memo(f"duplicate:{one.id}:{other.id}", key, compute))
 
-    def _give(self, number: int, learning: Learning, layer: list[Learning], why: str) -> bool:
-        """One that the session has already keeps its slot, so that filler does not take it."""
-        if learning.id in self.given:
-            self._omit("already-given", [number])
-        elif self.add(RULES, prompt.rule_bullet(learning)):
-            self.mask[number - 1] = 0
-            layer.append(learning)
-            self.reasons += [Reason(learning.id, True, why, learning.title)] if self.explain else []
-        else:
-            self._omit("budget", [number])
-            return False
-        return True
+    def _leave_out(self, reason: str, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            if self.pool[number - 1]:
+                self.pool[number - 1] = 0
+                self._left_out.setdefault(reason, []).append(number)
 
-    def _omit(self, reason: str, numbers: Iterable[int], *, rest: bool = False) -> None:
-        """Leave out some rows, best first, and with `rest` all that remain."""
-        listed = list(numbers)
-        for number in listed:
-            self.mask[number - 1] = 0
-        total = len(listed) + (self.mask.count(1) if rest else 0)
-        if not total:
-            return
-        if rest and (self.explain or len(listed) < LISTED_IDS):
-            listed += self.snapshot.strongest(self.mask, limit=-1 if self.explain else LISTED_IDS)
-        ids = self.snapshot.ids_of(listed[:LISTED_IDS])
-        omission = next((known for known in self.omitted if known.reason == reason), None)
-        if omission is None:
-            self.omitted.append(omission := Omission(reason, 0, []))
-        omission.count += total
-        omission.ids = (omission.ids + ids)[:LISTED_IDS]
-        for learning in self.snapshot.load(listed) if self.explain else []:
-            self.reasons.append(Reason(learning.id, False, reason, learning.title))
+    def narrow_to(self, numbers: list[int]) -> None:
+        """Only these are wanted, so no other counts as left out."""
+        self.pool = mask_of(n for n in numbers if self.pool[n - 1]).ljust(len(self.pool), b"\0")
+        self._left_out = {}
+
+    def missed(self, numbers: Iterable[int]) -> None:
+        """Those of the wanted rows that are still in the pool had no room."""
+        self._leave_out("max-applied" if self.is_capped else "budget", numbers)
+
+    def omitted(self, rest: str | None = None, listed: int = LISTED_IDS) -> list[Omission]:
+        """What was left out, the best first. The pool's `rest` had no room, unless told why."""
+        rest = rest or ("max-applied" if self.is_capped else "budget")
+        numbers = {reason: list(rows) for reason, rows in self._left_out.items()}
+        counts = {reason: len(rows) for reason, rows in numbers.items()}
+        if remaining := self.pool.count(1):
+            counts[rest] = counts.get(rest, 0) + remaining
+            numbers.setdefault(rest, []).extend(self.snapshot.strongest(self.pool, listed))
+        return [
+            Omission(reason, counts[reason], [s.id for s in self.snapshot.sketches(rows[:listed])])
+            for reason, rows in numbers.items()
+        ]
 
 
-@lru_cache(maxsize=256)
 def _gist(text: str) -> set[str]:
     words = searchable(text).lower().split()
     return {word.strip(".,;:!?`()")[:4] for word in words if word not in STOP_WORDS}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, field, replace
 
+from gitlearn.adapters.files import replace_file
 from gitlearn.adapters.git import config as git_config
 from gitlearn.adapters.git import worktree
 from gitlearn.core.decoding import decode
@@ -28,16 +29,25 @@ class Written:
 
 
 class Edits:
-    """A path is from the repository's root or, for one of git's own hooks, absolute."""
+    """A path is from the repository's root or, for one outside the working tree, absolute."""
 
-    def __init__(self, ws: Workspace) -> None:
-        self.ws = ws
+    def __init__(self, ws: Workspace | None) -> None:
+        """With no repository, every path must be absolute."""
+        self._ws = ws
+        self._executable: set[str] = set()
+        self._untracked: list[str] = []
         self.next_steps: list[str] = []
         self._files: dict[str, str | None] = {}
         self._config: dict[str, str | None] = {}
 
+    @property
+    def ws(self) -> Workspace:
+        assert self._ws is not None
+        return self._ws
+
     def _place(self, path: str) -> str:
-        return path if os.path.isabs(path) else worktree.locate(self.ws.git, path)
+        # A person's settings are often a link into their dotfiles, which must stay one.
+        return os.path.realpath(path) if os.path.isabs(path) else worktree.locate(self.ws.git, path)
 
     def exists(self, path: str) -> bool:
         return os.path.exists(os.path.join(self.ws.git.root, path))
@@ -51,8 +61,14 @@ class Edits:
     def read(self, path: str) -> str | None:
         return self._files[path] if path in self._files else self._on_disk(path)
 
-    def put(self, path: str, text: str | None) -> None:
+    def put(self, path: str, text: str | None, *, executable: bool = False) -> None:
         self._files[path] = text
+        if executable:
+            self._executable.add(path)
+
+    def keep_untracked(self, path: str) -> None:
+        """Have git ignore a file in this clone alone."""
+        self._untracked.append(path)
 
     def configure(self, key: str, value: str | None) -> None:
         self._config[key] = value
@@ -85,8 +101,20 @@ class Edits:
                 self._write(edit)
             for edit in config:
                 git_config.set_local(self.ws.git, edit.path, edit.after)
+            for path in self._untracked:
+                worktree.exclude(self.ws.git, path)
+        self._note_ignored(files)
         named = [replace(edit, path=f"git config {edit.path}") for edit in config]
         return Written(files + named, list(dict.fromkeys(self.next_steps)))
+
+    def _note_ignored(self, files: list[Edit]) -> None:
+        written = [e.path for e in files if e.after is not None and not os.path.isabs(e.path)]
+        shared = [path for path in written if path not in self._untracked]
+        for path in worktree.ignored(self.ws.git, shared) if shared else []:
+            self.ws.note(
+                f"{path} is ignored by git, so teammates will not get it: "
+                f"run `git add --force {path}`, or have each of them run `gitlearn init`."
+            )
 
     def _configured(self, key: str) -> str | None:
         """This repository's own value: a global one is not ours to change."""
@@ -100,8 +128,9 @@ class Edits:
         elif edit.after is None:
             os.remove(edit.path)
         else:
-            worktree.replace_file(edit.path, edit.after.encode())
-            os.chmod(edit.path, 0o755)
+            replace_file(self._place(edit.path), edit.after.encode())
+            if edit.path in self._executable:
+                os.chmod(edit.path, 0o755)
 
 
 def _edit(path: str, before: str | None, after: str | None) -> Edit | None:

@@ -9,6 +9,8 @@ from gitlearn.adapters import markup
 from gitlearn.adapters.rulefiles import exports
 from gitlearn.core.errors import UsageError
 from gitlearn.core.model import Learning
+from gitlearn.stores.learnings import in_force
+from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.inputs import choice
 from gitlearn.workflows.install.edits import Edits, Written
@@ -29,7 +31,7 @@ def export(
         )
     found = ws.agent(agent)
     snapshot = ws.trusted(found)
-    learnings = snapshot.load(snapshot.strongest(snapshot.mask(snapshot.layout.seen_by(found))))
+    learnings = snapshot.load(in_force.rows(in_force.load(ws, Events(ws), found), found, snapshot))
     if not learnings:
         again = " ".join(["gitlearn export", *chosen])
         ws.note(f"There is no accepted learning to export: run `{again}` once there is.")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from gitlearn.adapters.configfiles import pre_commit
 from gitlearn.adapters.forges.lookup import forge_of
-from gitlearn.adapters.hosts import settings
+from gitlearn.adapters.hosts import HOSTS, settings
 from gitlearn.core.config import CONFIG_PATH, WORKFLOWS, parse_config
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.text import keyword
@@ -18,6 +18,7 @@ from gitlearn.workflows.inputs import choice
 from gitlearn.workflows.install.edits import Edits, Written
 from gitlearn.workflows.install.targets import CI_FILES, TARGETS, plan
 
+REFRESH_MINUTES = 30
 _ALIASES = {"solo": "local", "team": "pull-request"}
 _WORKFLOW_SETTING = re.compile(r"^(\ufeff?workflow[ \t]*:)[ \t]*[^\s#]*", re.M | re.I)
 
@@ -42,6 +43,17 @@ def install(
     edits = Edits(ws)
     for target in [choice("target", target, TARGETS) for target in targets] or TARGETS:
         plan(edits, target, remove, source)
+    return edits.finish(dry_run)
+
+
+def install_for_user(hosts: Sequence[str], *, remove: bool, dry_run: bool) -> Written:
+    """Hooks in a person's own settings. They act only in repositories that have `.gitlearn`."""
+    known = [name for name, host in HOSTS.items() if host.events]
+    if not (hosts or remove) or set(hosts) - set(known):
+        raise UsageError(f"--user connects an agent that has hooks: name {', '.join(known)}.")
+    edits = Edits(None)
+    for host in hosts or known:
+        plan(edits, host, remove, None, user=True)
     return edits.finish(dry_run)
 
 
@@ -73,13 +85,19 @@ def init(
     is_team = workflow == "pull-request"
     if workflow != found.workflow or not edits.exists(CONFIG_PATH):
         _set_workflow(edits, workflow)
+        if is_team and "refresh_minutes" not in (edits.read(CONFIG_PATH) or ""):
+            edits.set_lines(CONFIG_PATH, [f"refresh_minutes: {REFRESH_MINUTES}"], remove=False)
+            ws.note(
+                "An agent's session will fetch the team's rules in the background, at most every "
+                f"{REFRESH_MINUTES} minutes: `refresh_minutes: 0` in {CONFIG_PATH} stops that."
+            )
     for target in [*found.targets, "merge-driver"]:
         if is_team or target not in CI_FILES:
             _plan_one_of_many(edits, target, source)
 
-    if not set(found.targets) & set(settings.HOSTS):
+    if not set(found.targets) & set(HOSTS):
         edits.next_steps.append(
-            f"No agent was detected: run `gitlearn install AGENT` ({', '.join(settings.HOSTS)})."
+            f"No agent was detected: run `gitlearn install AGENT` ({', '.join(HOSTS)})."
         )
     share = " and push them to the default branch" if is_team else ""
     edits.next_steps.append(

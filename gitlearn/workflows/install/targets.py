@@ -13,7 +13,8 @@ from pathlib import Path
 from gitlearn.adapters.configfiles import pre_commit
 from gitlearn.adapters.git import config as git_config
 from gitlearn.adapters.git.runner import Git
-from gitlearn.adapters.hosts import settings
+from gitlearn.adapters.hosts import HOSTS, settings
+from gitlearn.adapters.templates import MARK, template
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.guards.checks import refuse_secrets
 from gitlearn.core.layout import SHARED, SUFFIX
@@ -26,27 +27,22 @@ CI_FILES = {
     "github-maintain": ("github/maintain.yml", ".github/workflows/gitlearn-maintain.yml"),
     "gitlab": ("gitlab/gitlearn.yml", ".gitlab/gitlearn.yml"),
 }
-_GIT_HOOKS = {"pre-commit": "gitlearn lint --staged", "commit-msg": 'gitlearn trailers "$1"'}
-_MARK = "Written by `gitlearn install"
+_GIT_HOOKS = {
+    "pre-commit": "gitlearn lint --staged && gitlearn check --staged",
+    "commit-msg": 'gitlearn trailers "$1"',
+}
 
 
-def plan(edits: Edits, target: str, remove: bool, source: str | None) -> None:
+def plan(edits: Edits, target: str, remove: bool, source: str | None, user: bool = False) -> None:
     before = edits.pending()
-    if target in settings.HOSTS:
-        steps = _host(edits, target, remove)
+    if target in HOSTS:
+        steps = _host(edits, target, remove, user)
     elif target in CI_FILES:
         steps = _ci(edits, target, remove, source)
     else:
         steps = _TOOLS[target](edits, remove)
     if not remove and edits.pending() != before:
         edits.next_steps += steps
-
-
-def template(name: str) -> str:
-    """A file from hooks/, which is inside the package in a wheel and beside it in a checkout."""
-    package = Path(__file__).parents[2]
-    folder = package / "hooks" if (package / "hooks").is_dir() else package.parent / "hooks"
-    return (folder / name).read_text(encoding="utf-8")
 
 
 def _this_program() -> str:
@@ -56,10 +52,15 @@ def _this_program() -> str:
     return shlex.join(Path(word).as_posix() for word in words)
 
 
-def _host(edits: Edits, host: str, remove: bool) -> list[str]:
-    for path, text in settings.settings_edits(host, edits.read, remove).items():
+def _host(edits: Edits, name: str, remove: bool, user: bool) -> list[str]:
+    host = HOSTS[name]
+    for path, text in settings.settings_edits(name, edits.read, remove, user).items():
         edits.put(path, text)
-    steps = [settings.next_step(host)]
+    steps = [
+        f"Restart {host.title}, and trust its new hooks if it asks." if user else host.next_step
+    ]
+    if host.private_hook_file and not (user or remove):
+        edits.keep_untracked(host.private_hook_file)
     if not shutil.which("gitlearn"):
         steps.append("Put gitlearn on your PATH, where agents look for it.")
     return steps
@@ -102,15 +103,15 @@ def _git_hooks(edits: Edits, remove: bool) -> list[str]:
     for name, line in _GIT_HOOKS.items():
         path = os.path.join(folder, name)
         present = edits.read(path)
-        ours = present is None or _MARK in present
+        ours = present is None or MARK in present
         advice = f"add the line `{line}` to it yourself."
         if remove:
             edits.put(path, None if ours else present)
         elif _serves_other_repositories(git, folder):
             raise GitlearnError("exists", f"{path} serves all your repositories: {advice}")
         elif ours:
-            edits.put(path, _hook_script(git, folder, name))
-        elif line not in (present or ""):
+            edits.put(path, _hook_script(git, folder, name), executable=True)
+        elif line.partition(" &&")[0] not in (present or ""):
             raise GitlearnError("exists", f"{path} exists already: {advice}")
     return []
 
@@ -144,7 +145,7 @@ def _ci(edits: Edits, target: str, remove: bool, source: str | None) -> list[str
     name, path = CI_FILES[target]
     present = edits.read(path)
     if remove:
-        edits.put(path, None if _MARK in (present or "") else present)
+        edits.put(path, None if MARK in (present or "") else present)
         return []
     text = template(name) if present is None else present
     edits.put(path, _with_source(text, source) if source else text)
@@ -172,4 +173,4 @@ _TOOLS = {
     "merge-driver": _merge_driver,
     "prettier": _prettier,
 }
-TARGETS = (*settings.HOSTS, *_TOOLS, *CI_FILES)
+TARGETS = (*HOSTS, *_TOOLS, *CI_FILES)

@@ -12,11 +12,13 @@ from gitlearn.core.model import Change
 from gitlearn.core.text import keyword
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.lint.rules import caps, entries, relations, stale
+from gitlearn.workflows.lint.rules import caps, entries, relations, stale, triggers
 from gitlearn.workflows.lint.scope import subject_of
 from gitlearn.workflows.lint.subject import Subject
 
-RULES = {rule.name: rule for group in (entries, relations, caps, stale) for rule in group.RULES}
+RULES = {
+    rule.name: rule for group in (entries, relations, caps, stale, triggers) for rule in group.RULES
+}
 # The findings that a reviewer answers with "replace" or "keep both".
 CLASHES = ("duplicate", "conflict")
 

@@ -19,7 +19,7 @@ from gitlearn.stores.ledger import decisions, ledger
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
-from gitlearn.workflows.maintain import archive, distil, git_evidence, promote
+from gitlearn.workflows.maintain import archive, distil, enforcing, git_evidence, promote
 from gitlearn.workflows.maintain.plan import Plan
 from gitlearn.workflows.record import known_ids
 from gitlearn.workflows.review import listing
@@ -88,6 +88,7 @@ def maintain(
     promote.mend_stale(plan)
     failing = promote.demote_failing(plan)
     promote.merge_duplicates(plan)
+    enforcing.adjust(plan)
     promote.promote(plan, failing)
     items = _proposed(ws, plan, dry_run)
     record(plan.new_events)

@@ -46,7 +46,8 @@ class Plan:
         """When a reviewer last turned down the same change."""
 
         def gist(change: Change) -> object:
-            return change.after and (change.after.tier, change.after.body, change.after.paths)
+            after = change.after
+            return after and (after.tier, after.body, after.paths, after.enforce)
 
         return max(
             (at for at, old in self.rejections[change.id] if gist(old) == gist(change)),

@@ -10,7 +10,7 @@ from gitlearn.stores.learnings import queue
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
-from gitlearn.workflows.review import listing
+from gitlearn.workflows.review import listing, replay
 from gitlearn.workflows.review.markdown_table import change_table
 
 _FOOTER = (
@@ -41,8 +41,8 @@ def note_doubts(ws: Workspace, items: list[Item], new: set[str]) -> None:
                 ws.note(f"{item.id} {verb} {other.id}, so lint may fail the pull request.")
 
 
-def title_and_body(items: list[Item]) -> tuple[str, str]:
+def title_and_body(ws: Workspace, items: list[Item]) -> tuple[str, str]:
     subject = count(len(items), "change")
     if len(items) == 1:
         subject = one_line(listing.masked(items[0]).learning.title, 80)
-    return f"Learnings: {subject}", f"{change_table(items)}\n\n{_FOOTER}"
+    return f"Learnings: {subject}", f"{change_table(items, replay.counts(ws, items))}\n\n{_FOOTER}"

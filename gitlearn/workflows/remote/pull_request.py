@@ -16,7 +16,7 @@ from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import digest
 from gitlearn.core.model import Change
 from gitlearn.core.text import count, now, slug, timestamp
-from gitlearn.stores.learnings import queue
+from gitlearn.stores.learnings import in_force, queue
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger import ledger, sendings
 from gitlearn.stores.ledger.reader import Events
@@ -81,7 +81,10 @@ def send(
         tries_left -= 1
         try:
             with ws.writing():
-                return _send(ws, branch, tips.get(branch), _chosen(ws, handles))
+                items = _chosen(ws, handles)
+                sent = _send(ws, branch, tips.get(branch), items)
+                in_force.vouch(ws, [item.handle for item in items if ids or item.is_typed])
+                return sent
         except GitError as error:
             if not tries_left or not remote.lost_race(error):
                 advice = "Nothing is lost: fix that and run `gitlearn pr` again."
@@ -133,7 +136,7 @@ def _send(ws: Workspace, branch: str, tip: str | None, items: list[Item]) -> Sen
 
     on_branch = description.changes_on(ws, rolling.head, default)
     description.note_doubts(ws, on_branch, {item.id for item in sent})
-    title, body = description.title_and_body(on_branch)
+    title, body = description.title_and_body(ws, on_branch)
     output = _push(ws, rolling.head, branch, title, body) if rolling.head != tip else ""
     _record(ws, sent, branch, rolling.head, pulls)
     result = Sent(branch, sent=[item.id for item in sent])

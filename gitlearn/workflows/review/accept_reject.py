@@ -67,7 +67,7 @@ def accept(
         verdict = Verdict(accepted=[] if all else done)
         plan: Plan = {}
         for item in chosen:
-            if (all or unattended) and (refusal := _needs_reading(item)):
+            if (all or unattended) and (refusal := _needs_reading(item, bulk=all)):
                 verdict.refused.append(refusal)
                 continue
             changes = resolved(ws, item, replace=replace, keep_both=keep_both, lenient=all)
@@ -102,8 +102,11 @@ def check_answer(*, replace: bool, keep_both: bool) -> None:
         raise UsageError("--replace and --keep-both are opposite answers: choose one.")
 
 
-def _needs_reading(item: Item) -> Refusal | None:
+def _needs_reading(item: Item, *, bulk: bool) -> Refusal | None:
     flags = flags_of(item.learning) if item.action != "remove" else []
+    if not flags and bulk and item.binds_anew and not item.is_typed:
+        why = f"it would refuse an agent's actions: read it, then run `gitlearn accept {item.id}`."
+        return Refusal(item.id, "enforce", why)
     if not flags:
         return None
     advice = f"read it, then run `gitlearn accept {item.id}`"

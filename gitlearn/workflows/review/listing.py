@@ -121,6 +121,10 @@ def _redacted(value: Any) -> Any:
     return redact_secrets(value) if isinstance(value, str) else value
 
 
+def _triggers(rule: Learning) -> list[list[str]]:
+    return [rule.commands, rule.adds, rule.unless, rule.needs]
+
+
 def summary(item: Item) -> str:
     """What a change does, in a word or two."""
     before, after = item.before, item.learning
@@ -131,6 +135,10 @@ def summary(item: Item) -> str:
         words.append("promoted" if after.tier == "core" else "demoted")
     if before.paths != after.paths:
         words.append("rescoped")
+    if before.enforce != after.enforce:
+        words.append("enforced" if after.is_stricter_than(before) else "loosened")
+    elif _triggers(before) != _triggers(after):
+        words.append("triggers changed")
     if before.file != after.file:
         words.append("moved")
     return ", ".join(words) or "metadata changed"

@@ -8,16 +8,17 @@ from gitlearn.core import fields
 from gitlearn.core.guards.checks import redact_secrets
 from gitlearn.core.relate.relation import VERBS
 from gitlearn.core.text import markdown_text, one_line
+from gitlearn.core.triggers import in_words
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.workflows.review.listing import summary
 
 CELL_CHARACTERS = 400
 
 
-def change_table(items: list[Item]) -> str:
+def change_table(items: list[Item], replays: dict[str, str] | None = None) -> str:
     if not items:
         return "No learning changes."
-    rows = [_row(item) for item in items]
+    rows = [_row(item, (replays or {}).get(item.id)) for item in items]
     head = ["| Change | Source | Evidence | Repeats | Related |", "|---|---|---|---|---|"]
     return "\n".join(head + [f"| {' | '.join(row)} |" for row in rows])
 
@@ -26,13 +27,13 @@ def _cell(text: str) -> str:
     return markdown_text(one_line(redact_secrets(text), CELL_CHARACTERS))
 
 
-def _row(item: Item) -> list[str]:
+def _row(item: Item, replay: str | None) -> list[str]:
     related = [
         f"{VERBS[other.relation]} {_cell(other.id)} ({other.state}): {_cell(other.text)}"
         for other in item.related
     ]
     cells = [
-        _change(item),
+        _change(item) + ([f"It {replay}."] if replay else []),
         [_cell(fields.provenance(item.learning))],
         _evidence(item),
         [str(item.repeats)],
@@ -52,6 +53,8 @@ def _change(item: Item) -> list[str]:
     if item.before and item.before.has_own_title and item.before.title != learning.title:
         lines.append(f"Title was: {_cell(item.before.title)}")
     lines += _settings(item)
+    for label, words in in_words.lines(learning).items():
+        lines.append(f"**{label.capitalize()}:** {_cell(words)}")
     if item.before and item.before.file != learning.file:
         lines.append(f"From {_cell(item.before.file)} to {_cell(learning.file)}")
     return lines + [f"**Flagged:** it {_cell(flag)}" for flag in item.flags]

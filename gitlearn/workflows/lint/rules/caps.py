@@ -45,7 +45,7 @@ def core_cap(subject: Subject) -> Iterator[Finding]:
 
 
 def apply_cap(subject: Subject) -> Iterator[Finding]:
-    cap, layout = subject.config.max_applied, subject.snapshot.layout
+    cap, layout = subject.config.own_cap, subject.snapshot.layout
     patterns = [
         (entry, focused, layout.location_of(entry.file))
         for entry, focused in subject.active()
@@ -55,8 +55,8 @@ def apply_cap(subject: Subject) -> Iterator[Finding]:
         own = [(entry, focused) for entry, focused, place in patterns if place in locations]
         checked = [entry for entry, focused in own if focused]
         if len(own) > cap and checked:
-            by_id = sorted((entry for entry, _ in own), key=lambda entry: entry.id)
-            ranked = sorted(by_id, key=lambda entry: entry.strength, reverse=True)
+            shortest = sorted((entry for entry, _ in own), key=rule_tokens)
+            ranked = sorted(shortest, key=lambda entry: entry.strength, reverse=True)
             dropped = [entry.id for entry in ranked[cap:]]
             more = f" and {len(dropped) - 20} more" if len(dropped) > 20 else ""
             message = (

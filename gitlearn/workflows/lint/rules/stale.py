@@ -124,6 +124,17 @@ class Files:
             found[name.rpartition("/")[2]].append(name)
         return found
 
+    @cached_property
+    def paths(self) -> scopes.Paths:
+        return scopes.Paths(self.present)
+
+    @cached_property
+    def _deleted_paths(self) -> scopes.Paths:
+        return scopes.Paths(self.deleted)
+
+    def ever_matched(self, patterns: list[str]) -> bool:
+        return self.paths.any_within(patterns) or self._deleted_paths.any_within(patterns)
+
     def gone_from(self, entry: Learning) -> list[Gone]:
         """What a rule referred to when it was written, and now refers to nothing."""
         scoped = [self._gone_scope(pattern) for pattern in entry.paths]
@@ -146,7 +157,7 @@ class Files:
     def _went_later(self, gone: Gone, entry: Learning) -> bool:
         """A rule written after a file went means what it says, as in "never recreate setup.py"."""
         pattern = gone.name if gone.is_scope else f"/{gone.name}"
-        commits = {by for path, by in self.deleted.items() if scopes.matches([pattern], [path])}
+        commits = {self.deleted[path] for path in self._deleted_paths.within([pattern])}
         return any(self._was_written_before(commit, entry, gone.name) for commit in commits)
 
     def _was_written_before(self, commit: str | None, entry: Learning, name: str) -> bool:
@@ -168,7 +179,7 @@ class Files:
         return self._scopes[pattern]
 
     def _examine_scope(self, pattern: str) -> Gone | None:
-        if not scopes.matches([pattern], self.deleted) or scopes.matches([pattern], self.present):
+        if not self._deleted_paths.any_within([pattern]) or self.paths.any_within([pattern]):
             return None
         fixed = re.split(r"[*?\[{]", pattern)[0]
         place = (fixed if fixed == pattern else fixed.rpartition("/")[0]).strip("/")

@@ -1,0 +1,136 @@
+"""How many of the rules that a task needs reach the agent, through real hook events.
+
+    python benchmarks/delivery.py --data DIR [--triggers FILE]
+
+DIR holds tasks.json. Each task is one session: its start, its prompt, a read and an edit of each
+file, and each command. FILE holds other triggers to try, as {repo: {id: {tier, paths, ...}}}.
+"""
+
+from __future__ import annotations
+
+import json
+import random
+import re
+import tempfile
+from pathlib import Path
+from statistics import mean
+
+from scratch import data_parser, git, repository
+
+from gitlearn import hook
+from gitlearn.core import prompt
+from gitlearn.core.fileformat.editing import render
+from gitlearn.core.layout import SHARED, file_for
+from gitlearn.core.model import Learning
+from gitlearn.core.tokens import estimate
+
+BUDGET = 3000
+
+
+def learning_of(rule: dict, triggers: dict) -> Learning:
+    def listed(key: str) -> list[str]:
+        return [text.strip() for text in triggers.get(key) or []]
+
+    return Learning(
+        rule["id"],
+        rule["title"],
+        rule["body"],
+        source="manual",
+        confidence=1.0,
+        date="2026-01-01",
+        tier=triggers.get("tier") or "pattern",
+        paths=listed("paths") or ([] if any(triggers.values()) else rule["paths"]),
+        commands=listed("command"),
+        adds=listed("adds"),
+        unless=listed("unless"),
+    )
+
+
+def store(path: Path, rules: list[Learning], has_core: bool) -> Path:
+    repo = repository(path, [])
+    for rule in rules:
+        (repo / file_for(SHARED, rule.title, rule.id)).write_text(render(rule), encoding="utf-8")
+    if has_core:
+        (repo / ".gitlearn/config.yaml").write_text("core_tokens: 1500\n")
+    git(repo, "add", "--all")
+    git(repo, "commit", "-m", "Add rules")
+    return repo
+
+
+def session(repo: Path, task: dict) -> str:
+    """All the context that the hook gives."""
+    events = [("SessionStart", {"source": "startup"}), ("UserPromptSubmit", task)]
+    calls = []
+    for edit in task["edits"]:
+        file = {"file_path": str(repo / edit["path"])}
+        calls += [("Read", file), ("Edit", file | {"old_string": "", "new_string": edit["added"]})]
+    calls += [("Bash", {"command": command}) for command in task["commands"]]
+    for name, arguments in calls:
+        call = {"tool_name": name, "tool_input": arguments}
+        events += [("PreToolUse", call), ("PostToolUse", call)]
+    given = []
+    for name, fields in events:
+        event = {"hook_event_name": name, "session_id": task["commit"], **fields}
+        if reply := hook.respond(json.dumps(event).encode(), str(repo), "claude", None):
+            given.append(json.loads(reply)["hookSpecificOutput"]["additionalContext"])
+    return "".join(given)
+
+
+def at_random(rules: list[Learning], seed: str) -> str:
+    bullets, room = [], BUDGET
+    for rule in random.Random(seed).sample(rules, len(rules)):
+        bullet = prompt.rule_bullet(rule)
+        if prompt.bullet_tokens(bullet) <= room:
+            bullets.append(bullet)
+            room -= prompt.bullet_tokens(bullet)
+    return "\n".join(bullets)
+
+
+def score(tasks: list[dict], contexts: list[str]) -> tuple[float, float]:
+    """The share of all needed rules that were given, and the mean tokens of a session."""
+    found = needed = 0
+    for task, text in zip(tasks, contexts, strict=True):
+        found += len(set(task["needed"]) & set(re.findall(r"(?m)^- \[(\w+)\]", text)))
+        needed += len(task["needed"])
+    return found / needed, mean(map(estimate, contexts))
+
+
+def measure(data: dict, others: dict | None, folder: Path) -> dict[str, tuple[float, float]]:
+    tasks, plain = data["tasks"], [learning_of(rule, {}) for rule in data["rules"]]
+    stores = {
+        "as written": plain,
+        "with the supplied triggers": [learning_of(r, r["triggers"]) for r in data["rules"]],
+    }
+    if others:
+        own = others[data["repo"]]
+        stores["with --triggers"] = [learning_of(r, own.get(r["id"], {})) for r in data["rules"]]
+    results = {
+        "the whole file": score(tasks, ["\n".join(map(prompt.rule_bullet, plain))] * len(tasks)),
+        "random rules": score(
+            tasks * 20, [at_random(plain, str(n)) for n in range(20 * len(tasks))]
+        ),
+    }
+    for name, rules in stores.items():
+        repo = store(folder / name, rules, has_core=rules is not plain)
+        results[f"gitlearn, {name}"] = score(tasks, [session(repo, task) for task in tasks])
+    return results
+
+
+def main() -> None:
+    parser = data_parser(__doc__)
+    parser.add_argument("--triggers", type=Path, metavar="FILE")
+    options = parser.parse_args()
+    repos = json.loads((options.data / "tasks.json").read_text(encoding="utf-8"))
+    others = options.triggers and json.loads(options.triggers.read_text(encoding="utf-8"))
+    with tempfile.TemporaryDirectory() as name:
+        results = [measure(repo, others, Path(name, str(n))) for n, repo in enumerate(repos)]
+    print(f"| Delivery | Needed rules | Tokens | {' | '.join(repo['repo'] for repo in repos)} |")
+    print("|-" * (3 + len(repos)) + "|")
+    for name in results[0]:
+        shares, tokens = zip(*(result[name] for result in results), strict=True)
+        each = " | ".join(f"{s:.0%} in {t:,.0f}" for s, t in zip(shares, tokens, strict=True))
+        print(f"| {name} | {mean(shares):.1%} | {mean(tokens):,.0f} | {each} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+"""Which files differ from a commit, and their text on each side."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitlearn.adapters.git import objects
+from gitlearn.adapters.git.runner import Git
+from gitlearn.core.decoding import MAX_FILE_BYTES
+
+_FILES_AT_ONCE = 200
+_OPTIONS = ("-r", "-z", "-M", "--ignore-submodules")
+
+
+class Changed(NamedTuple):
+    path: str
+    # Differs from `path` if the file was renamed.
+    old_path: str
+    # Blob ids. `old` is None for a new file, and `new` for one that is to be read from the disk.
+    old: str | None
+    new: str | None
+    deleted: bool = False
+
+
+def _records(fields: list[str]) -> Iterator[Changed]:
+    remaining = iter(fields)
+    for head in remaining:
+        _, mode, old, new, status = head.split(" ")
+        old_path = next(remaining)
+        path = next(remaining) if status[0] == "R" else old_path
+        old_id, new_id = (id if id.strip("0") else None for id in (old, new))
+        yield Changed(path, old_path, old_id, new_id, deleted=mode not in objects.FILE_MODES)
+
+
+def _or_empty(git: Git, commit: str | None) -> str:
+    return commit or git.text("hash-object", "-t", "tree", "--stdin")
+
+
+def since(git: Git, commit: str | None, *, staged: bool = False) -> list[Changed]:
+    """From a commit to the index or else to the working tree, new files included."""
+    # Unlike `diff-index`, `diff` passes over a file that was only touched.
+    options = ("--raw", "--no-abbrev", "--no-relative", *_OPTIONS, *(["--cached"] * staged))
+    args = ("-c", "diff.autoRefreshIndex=true", "diff", *options, _or_empty(git, commit), "--")
+    files = list(_records(git.fields(*args)))
+    if staged:
+        return files
+    # Looking for renames, git may name a blob that it has not stored.
+    files = [file._replace(new=None) for file in files]
+    # A file that was moved without git keeps its old lines.
+    moved = {file.path.rpartition("/")[2]: file for file in files if file.deleted}
+    for path in git.fields("ls-files", "--others", "--exclude-standard", "-z"):
+        source = moved.get(path.rpartition("/")[2])
+        files.append(Changed(path, path, source and source.old, None))
+    return files
+
+
+def between(git: Git, old: str | None, new: str) -> list[Changed]:
+    return list(_records(git.fields("diff-tree", *_OPTIONS, _or_empty(git, old), new)))
+
+
+def recent_commits(git: Git, limit: int) -> list[tuple[str, list[Changed]]]:
+    """The newest commits on HEAD that are no merges, each with what it changed."""
+    listed = git.run("rev-list", f"-{limit}", "--no-merges", "HEAD", "--", ok=(0, 128))
+    output = git.run("diff-tree", "--stdin", "--root", "--always", *_OPTIONS, input=listed)
+    commits = listed.decode().split()
+    groups: dict[str, list[str]] = {commit: [] for commit in commits}
+    current: list[str] = []
+    for field in output.decode("utf-8", "replace").split("\0")[:-1]:
+        if field in groups:
+            current = groups[field]
+        else:
+            current.append(field)
+    return [(commit, list(_records(fields))) for commit, fields in groups.items()]
+
+
+def before_own_commits(git: Git, start: str | None, time: float) -> str | None:
+    """HEAD, less the commits made here since a time. What was pulled or checked out stays."""
+    options = ("--first-parent", "--timestamp", "--parents", "-200")
+    for line in git.text("rev-list", *options, "HEAD", "--", ok=(0, 128)).splitlines():
+        made, commit, *parents = line.split()
+        if commit == start or int(made) < int(time) or len(parents) > 1:
+            return commit
+    return start
+
+
+def texts(git: Git, files: list[Changed]) -> Iterator[tuple[str, str, str]]:
+    """The path, old text and new text of each, but for binary files and those over the limit."""
+    present = [file for file in files if not file.deleted]
+    for start in range(0, len(present), _FILES_AT_ONCE):
+        batch = present[start : start + _FILES_AT_ONCE]
+        ids = [id for file in batch for id in (file.old, file.new) if id]
+        blobs = objects.read_objects(git, objects.at_most(git, ids, MAX_FILE_BYTES))
+        for file in batch:
+            after = blobs.get(file.new) if file.new else _on_disk(git, file.path)
+            if after is not None and b"\0" not in after[:8000]:
+                before = blobs.get(file.old or "", b"")
+                yield file.path, before.decode(errors="replace"), after.decode(errors="replace")
+
+
+def _on_disk(git: Git, path: str) -> bytes | None:
+    place = os.path.join(git.root, path)
+    if (
+        os.path.islink(place)
+        or not os.path.isfile(place)
+        or os.path.getsize(place) > MAX_FILE_BYTES
+    ):
+        return None
+    with open(place, "rb") as file:
+        return file.read()

@@ -1,0 +1,47 @@
+"""Finding a repository without starting git, which would double the cost of a tool call's hook."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    root: str
+    git_dir: str
+    common_dir: str
+
+    def relative(self, directory: str, path: str) -> str | None:
+        """A path from the root, or None for one that is outside the working tree."""
+        real = os.path.realpath(os.path.join(directory, os.path.expanduser(path)))
+        inside = real[len(self.root) + 1 :].replace(os.sep, "/")
+        is_inside = os.path.normcase(real).startswith(os.path.normcase(self.root) + os.sep)
+        return inside if is_inside and ".git" not in inside.split("/") else None
+
+    def files_behind(self, refs: list[str]) -> list[str]:
+        """One of these changes whenever HEAD, the config or one of the refs does."""
+        own = [os.path.join(self.git_dir, name) for name in ("HEAD", "reftable")]
+        branch = _line(own[0]).removeprefix("ref: ")
+        names = ["config", "packed-refs", "reftable", branch, *refs]
+        return own + [os.path.join(self.common_dir, name) for name in names]
+
+
+def _line(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.readline()).strip()
+    except OSError:
+        return ""
+
+
+def find(directory: str) -> Place | None:
+    root = os.path.realpath(directory)
+    while True:
+        git_dir = os.path.join(root, ".git")
+        git_dir = os.path.join(root, _line(git_dir).removeprefix("gitdir: ") or git_dir)
+        if os.path.isfile(os.path.join(git_dir, "HEAD")):
+            common = os.path.join(git_dir, _line(os.path.join(git_dir, "commondir")))
+            return Place(root, os.path.normpath(git_dir), os.path.normpath(common))
+        if root == os.path.dirname(root):
+            return None
+        root = os.path.dirname(root)

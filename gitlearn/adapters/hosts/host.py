@@ -1,0 +1,119 @@
+"""What gitlearn needs to know of a host. The defaults are the dialect that most of them share.
+
+The hook loads every host on every tool call, so these modules import next to nothing.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from gitlearn.adapters.hosts import tools
+from gitlearn.core.moments import Kind, Moment, Reply
+
+Json = dict[str, Any]
+MCP_SERVER = {"command": "gitlearn", "args": ["mcp"]}
+EVENTS: Mapping[str, Kind] = {
+    "SessionStart": "start",
+    "SubagentStart": "subagent",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "before-tool",
+    "PostToolUse": "after-tool",
+    "PreCompact": "compacting",
+    "Stop": "stop",
+    "SessionEnd": "end",
+}
+FAILED_TOOL = "PostToolUseFailure"
+
+
+class Host:
+    name = ""
+    title = "Your agent"
+    # Files and folders which show that a repository is used with it.
+    signs: tuple[str, ...] = ()
+    # Its events, by its own names. None for a host with no hooks.
+    events: Mapping[str, Kind] = {**EVENTS, FAILED_TOOL: "after-tool"}
+    # The most context that reaches its model whole.
+    characters = 9500
+    tokens: int | None = 2300
+    # The moments at which it passes context on.
+    carries: tuple[Kind, ...] = (
+        "start",
+        "resume",
+        "subagent",
+        "prompt",
+        "before-tool",
+        "after-tool",
+    )
+    # Where its hooks are set, in a repository and for all of a person's.
+    hook_file = ""
+    # A second file in the repository, which is not committed.
+    private_hook_file = ""
+    user_folder = ""
+    user_folder_variable = ""
+    user_hook_file = ""
+    # The tools for which its hooks run.
+    matcher = ""
+    # Where its MCP servers are listed: the key in each file, and gitlearn's entry.
+    servers: Mapping[str, tuple[str, Json]] = {}
+    next_step = ""
+    # Asks its model for one reply, with no tools, hooks or MCP, and leaves no session behind.
+    model_command: tuple[str, ...] = ()
+
+    @property
+    def home(self) -> str:
+        """The folder of a person's own settings and sessions."""
+        return os.environ.get(self.user_folder_variable) or os.path.expanduser(self.user_folder)
+
+    def read(self, payload: Json, directory: str) -> Moment | None:
+        """An event in gitlearn's terms, or None for one that is of no interest."""
+        text = {key: value for key, value in payload.items() if isinstance(value, str)}
+        kind = self.kind(text)
+        if kind is None:
+            return None
+        moment = Moment(
+            kind,
+            session=text.get("session_id") or "unknown",
+            directory=text["cwd"] if os.path.isdir(text.get("cwd", "")) else directory,
+            subagent=text.get("agent_id"),
+            transcript=text.get("transcript_path"),
+            prompt=text.get("prompt", ""),
+            failed=kind == "after-tool" and self.has_failed(payload),
+            again=payload.get("stop_hook_active") is True,
+        )
+        return tools.described(moment, text.get("tool_name", ""), payload.get("tool_input"))
+
+    def kind(self, text: dict[str, str]) -> Kind | None:
+        kind = self.events.get(text.get("hook_event_name", ""))
+        return "resume" if kind == "start" and text.get("source") == "resume" else kind
+
+    def has_failed(self, payload: Json) -> bool:
+        return payload.get("hook_event_name") == FAILED_TOOL
+
+    def answer(self, event: str, reply: Reply) -> Json:
+        answer: Json = {}
+        if reply.refusal:
+            answer = self.refusing(event, reply.refusal)
+        elif reply.context:
+            answer = self.giving(event, reply.context)
+        return answer | ({"systemMessage": reply.notice} if reply.notice else {})
+
+    def giving(self, event: str, context: str) -> Json:
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
+
+    def refusing(self, event: str, reason: str) -> Json:
+        if self.events[event] == "stop":
+            return {"decision": "block", "reason": reason}
+        denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": event, **denial}}
+
+    def timeout(self, event: str) -> int:
+        return 15 if self.events[event] == "start" else 10
+
+    def hook_entry(self, event: str, line: str) -> Json:
+        """What goes in the list of an event's hooks."""
+        is_tool = self.events[event] in ("before-tool", "after-tool")
+        matcher = {"matcher": self.matcher} if is_tool and self.matcher else {}
+        hook = {"type": "command", "command": line, "timeout": self.timeout(event)}
+        return {**matcher, "hooks": [hook]}

@@ -1,0 +1,1 @@
+"""When a rule applies: matching its triggers against commands, files and added text."""

@@ -1,0 +1,76 @@
+"""A rule as the hook holds it between tool calls: only what is needed to match and to refuse."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitlearn.core import scopes
+from gitlearn.core.scopes import Scope
+from gitlearn.core.triggers import commands, patterns
+from gitlearn.core.triggers.added import Addition
+
+
+class Action(NamedTuple):
+    """One tool call. Its paths are from the repository's root."""
+
+    command: str | None
+    reads: list[str]
+    edits: list[Addition]
+
+    @property
+    def paths(self) -> list[str]:
+        return self.reads + [edit.path for edit in self.edits]
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.command or "", *self.paths, *(edit.text for edit in self.edits)])
+
+
+class Trigger(NamedTuple):
+    id: str
+    # What giving the rule would cost. Zero for one that is here only to be enforced.
+    tokens: int
+    scope: Scope
+    commands: list[str]
+    adds: list[str]
+    unless: list[str]
+    # Taken from the rule's code spans. Its `scope` then narrows nothing.
+    implicit: bool = False
+    needs: Sequence[str] = ()
+    enforce: str | None = None
+    # The words of an enforced rule.
+    text: str = ""
+
+    @property
+    def protects_paths(self) -> bool:
+        return bool(self.enforce and self.scope) and not (self.commands or self.adds or self.needs)
+
+    def covers(self, path: str) -> bool:
+        return not self.scope or scopes.holds(self.scope, path)
+
+    def why(self, action: Action, words: set[str]) -> str | None:
+        """What in the action gives the rule, if anything does."""
+        for edit in action.edits if self.adds else []:
+            if (self.implicit or self.covers(edit.path)) and edit.has(self.adds, self.unless):
+                return f"text added to {edit.path}"
+        for path in action.paths if self.scope and (self.implicit or not self.adds) else []:
+            if self.covers(path):
+                return f"work on {path}"
+        for command in likely(self.commands, words) if action.command else []:
+            if commands.matching([command], self.unless, action.command or ""):
+                return f"the command {command}"
+        return None
+
+    def index_words(self) -> set[str]:
+        """An action that concerns the rule holds one of these words. '' stands for any."""
+        lists = [commands.key_words(command) for command in [*self.commands, *self.needs]]
+        lists += [patterns.key_words(pattern) for pattern in self.adds]
+        if self.implicit or not self.adds:
+            lists += [patterns.key_words(glob) for glob, _, _, include in self.scope if include]
+        return {max(words, key=len, default="") for words in lists}
+
+
+def likely(wanted: list[str], words: set[str]) -> list[str]:
+    """The commands whose words are all there."""
+    return [command for command in wanted if words.issuperset(commands.key_words(command))]

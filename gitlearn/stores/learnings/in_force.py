@@ -1,0 +1,91 @@
+"""The rules that agents here are given: the trusted ones, as this person has amended them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from gitlearn.core import prompt
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.layout import Agent
+from gitlearn.stores import hook_state
+from gitlearn.stores.index.snapshot import Snapshot
+from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.workspace import Workspace
+
+_VOUCHED = ("vouched", "all")
+
+
+class InForce(NamedTuple):
+    snapshot: Snapshot
+    # How many changes await review.
+    pending: int
+    # The ids that this clone has retired.
+    muted: list[str]
+    # The label of each rule that the team has not accepted.
+    origins: dict[str, str]
+
+
+def vouch(ws: Workspace, handles: Iterable[str]) -> None:
+    """Have changes that this person stands by hold in this clone while they are in review."""
+    known = hook_state.get(ws.folder, *_VOUCHED) or []
+    proposed = {name.rpartition("/")[2] for name in ws.refs}
+    kept = [handle for handle in [*known, *handles] if handle.partition("@")[2] in proposed]
+    hook_state.put(ws.folder, *_VOUCHED, sorted(set(kept)))
+
+
+def load(ws: Workspace, events: Events, agent: Agent | None) -> InForce:
+    trusted = ws.trusted(agent)
+    tips = [ref.commit for name, ref in ws.refs.items() if name.startswith("refs/gitlearn/prop")]
+    if not tips:
+        return InForce(trusted, 0, [], {})
+    vouched = hook_state.get(ws.folder, *_VOUCHED) or []
+    key = json.dumps([trusted.key, events.count(("sent", "settled", "rejected")), tips, vouched])
+
+    def compute() -> list[Any]:
+        return _amended(ws, events, agent, set(vouched))
+
+    # Reading the proposals is slow, so it is done again only when one of these changes.
+    name, *rest = ws.db.memo(f"in-force:{agent and agent.name}", key, compute)
+    if ws.stored_snapshot(name) is None:
+        name, *rest = compute()
+    return InForce(ws.stored_snapshot(name) or trusted, *rest)
+
+
+def rows(rules: InForce, agent: Agent | None, snapshot: Snapshot | None = None) -> list[int]:
+    """All that an agent may be given, from the rules' own snapshot or another."""
+    snapshot = snapshot or rules.snapshot
+    mask = snapshot.mask(snapshot.layout.seen_by(agent))
+    withheld = {*snapshot.with_ids(mask, rules.muted), *snapshot.secret(mask)}
+    return [number for number in snapshot.strongest(mask) if number not in withheld]
+
+
+def binding_rows(ws: Workspace, rules: InForce, agent: Agent | None) -> list[int]:
+    """Only accepted rules bind, and as they were accepted."""
+    trusted = ws.trusted(agent)
+    enforced = set(trusted.enforced(trusted.everything))
+    return [number for number in rows(rules, agent, trusted) if number in enforced]
+
+
+def sources(ws: Workspace) -> list[str]:
+    """Where, outside git's refs, a change may change what is in force."""
+    return [f"{ws.folder}/{_VOUCHED[0]}"]
+
+
+def _amended(ws: Workspace, events: Events, agent: Agent | None, vouched: set[str]) -> list[Any]:
+    from gitlearn.stores.learnings import changesets, queue
+
+    items = queue.waiting(ws, events)
+    snapshot = ws.trusted(agent)
+    fresh = [item.change for item in items if item.state == "sent" and item.handle in vouched]
+    origins = {}
+    # If the default branch has changed the same entry since, the review settles it.
+    with suppress(GitlearnError):
+        fresh = changesets.relocated(fresh, snapshot)
+        files = changesets.editor(fresh)(changesets.committed_files(ws.git, ws.trust.commit, fresh))
+        snapshot = ws.snapshot(ws.trust.commit, files, agent)
+        origins = {change.id: prompt.IN_REVIEW for change in fresh if change.after}
+    pending = sum(item.state == "pending" for item in items)
+    return [snapshot.key, pending, [item.id for item in items if item.mutes], origins]

@@ -1,0 +1,59 @@
+"""What gitlearn does at each moment of a session.
+
+Most moments are tool calls that concern no rule. Whatever they do not need is imported late.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from gitlearn.core.moments import REFUSAL_MARK, Reply
+from gitlearn.core.text import now, timestamp
+from gitlearn.stores import hook_state
+from gitlearn.workflows.agent import tool_calls
+from gitlearn.workflows.agent.session import Session
+
+
+def handle(session: Session, line: str) -> Reply:
+    """`line` tells apart the hook lines that may each pass on the same event."""
+    kind = session.moment.kind
+    if not _is_first_line(session, line):
+        return Reply()
+    if kind in ("before-tool", "after-tool"):
+        return tool_calls.handle(session)
+    if kind in ("compacting", "stop", "end"):
+        return _ending(session)
+    if kind == "prompt" and session.moment.prompt.lstrip().startswith(REFUSAL_MARK):
+        return Reply()
+    from gitlearn.workflows.agent import giving, turn_work
+
+    reply = session.within(lambda ws: giving.at_prompt_or_start(ws, session))
+    turn_work.begin(session)
+    return reply
+
+
+def _is_first_line(session: Session, line: str) -> bool:
+    """A person's hooks and the team's may both run. The first to see a kind of event keeps it."""
+    name = f"{session.host.name} {session.moment.kind}"
+
+    def first() -> str | None:
+        claims = (entry for entry in session.log.own("line") if name in entry["names"])
+        return next((entry["line"] for entry in claims), None)
+
+    if first() is None:
+        session.log.claim("line", [name], line=line)
+        with suppress(OSError):
+            hook_state.put(session.folder, "fired", session.host.name, timestamp(now()))
+    return first() in (line, None)
+
+
+def _ending(session: Session) -> Reply:
+    from gitlearn.workflows.agent import background, turn_work
+
+    moment = session.moment
+    if moment.kind == "compacting":
+        session.log.add("forgot", compacted=True)
+    if moment.subagent:
+        return Reply()
+    background.enqueue(session)
+    return Reply(refusal=turn_work.check(session) if moment.kind == "stop" else "")

@@ -1,0 +1,66 @@
+"""What one session was given, when and why."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from typing import Any
+
+from gitlearn.core.text import timestamp
+from gitlearn.stores import session_log
+from gitlearn.stores.learnings import in_force, queue
+from gitlearn.stores.ledger.reader import Events, applied_ids
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.context.selection import Omission, Reason
+
+
+@dataclass
+class Delivery:
+    at: str
+    # start, resume, subagent, prompt, before-tool, after-tool, or context for that command.
+    moment: str
+    subagent: str | None
+    tokens: int
+    given: list[Reason]
+    omitted: list[Omission]
+
+
+@dataclass
+class SessionReport:
+    session: str
+    deliveries: list[Delivery]
+    # The ids of the rules that refused one of its actions, and of those that it then overrode.
+    stopped: list[str]
+    overridden: list[str]
+
+
+def report(ws: Workspace, events: Events, prefix: str) -> SessionReport | None:
+    """`last` is the latest session. Of one that had no hook here, only the ids are known."""
+    known = session_log.sessions(ws.folder)
+    name = next(iter(known), None) if prefix == "last" else queue.complete_id(prefix, known)
+    if name is None and not events.has_run(prefix):
+        return None
+    name = name or prefix
+    snapshot = in_force.load(ws, events, None).snapshot
+
+    def given(id: str, why: str) -> Reason:
+        rule = snapshot.get(id)
+        return Reason(id, True, why, rule.title if rule else "")
+
+    def logged(entry: dict[str, Any]) -> Delivery:
+        at = timestamp(datetime.fromtimestamp(entry["time"], timezone.utc))
+        rules = [given(id, why) for id, why in zip(entry["names"], entry["why"], strict=False)]
+        omitted = [Omission(**omission) for omission in entry["omitted"]]
+        return Delivery(at, entry["at"], entry["subagent"], entry["tokens"], rules, omitted)
+
+    deliveries = [logged(entry) for entry in session_log.SessionLog(ws.folder, name).all("gave")]
+    for event in [] if deliveries else events.in_run(name, "applied"):
+        rules = [given(id, "") for id in applied_ids(event)]
+        deliveries.append(
+            Delivery(event.at, "context", None, event.data.get("tokens", 0), rules, [])
+        )
+    stopped, overridden = (
+        list(dict.fromkeys(event.subject or "" for event in events.in_run(name, type)))
+        for type in ("stopped", "overridden")
+    )
+    return SessionReport(name, deliveries, stopped, overridden)

@@ -1,0 +1,100 @@
+"""A tool call: refuse it, or give the rules that it triggers."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+
+from gitlearn.core.moments import Edit, Reply
+from gitlearn.core.triggers.added import Addition
+from gitlearn.core.triggers.patterns import words_of
+from gitlearn.core.triggers.trigger import Action, Trigger
+from gitlearn.stores import recent_commands
+from gitlearn.workflows.agent import enforcement
+from gitlearn.workflows.agent.session import Session
+
+MAX_NAMED_FILES = 50
+MAX_FILE_BYTES = 16 * 2**20
+# What a delivery costs before its first rule.
+_HEADING_TOKENS = 30
+
+
+def handle(session: Session) -> Reply:
+    action = _action(session)
+    words = words_of(action.text)
+    triggers = session.watchlist.concerning(words) if words else []
+    enforced = [trigger for trigger in triggers if trigger.enforce]
+    if session.moment.kind == "before-tool":
+        if action.command:
+            recent_commands.add(session.folder, [action.command])
+        if refusal := enforcement.refusal(session, enforced, action, words):
+            return Reply(refusal=refusal)
+    elif not session.moment.failed:
+        enforcement.note_needed_commands(session, enforced, action, words)
+    if action.edits and session.watchlist.follows_edits:
+        session.log.add("edited", paths=[edit.path for edit in action.edits])
+    if session.moment.kind not in session.host.carries:
+        return Reply()
+    reasons = _triggered(session, triggers, action, words)
+    # Some hosts send no start after they compact, so the next tool call has to serve as one.
+    owed = session.log.own("forgot", ("gave",))
+    if not (reasons or owed):
+        return Reply()
+    from gitlearn.workflows.agent import giving
+
+    if owed:
+        return session.within(lambda ws: giving.at_start(ws, session))
+    return session.within(lambda ws: giving.at_action(ws, session, action, reasons))
+
+
+def _triggered(
+    session: Session, triggers: list[Trigger], action: Action, words: set[str]
+) -> dict[str, str]:
+    """The reason for each rule that is new to the agent and has room."""
+    room = session.watchlist.budget - session.spent("tools") - _HEADING_TOKENS
+    # What had no room or was a duplicate once is not tried again at every call.
+    tried = {id for e in session.log.own("gave", ("forgot", "prompt")) for id in e["dropped"]}
+    known = session.log.given() | tried
+    fresh = (t for t in triggers if 0 < t.tokens <= room and t.id not in known)
+    return {trigger.id: why for trigger in fresh if (why := trigger.why(action, words))}
+
+
+def _action(session: Session) -> Action:
+    moment, place = session.moment, session.place
+    reads = [*moment.reads, *_files_named(moment.directory, moment.command or "")]
+    edits: dict[str, list[Edit]] = {}
+    for edit in moment.edits:
+        if path := place.relative(moment.directory, edit.path):
+            edits.setdefault(path, []).append(edit)
+    is_done = moment.kind == "after-tool"
+    return Action(
+        moment.command,
+        [path for read in reads if (path := place.relative(moment.directory, read))],
+        [_addition(place.root, path, own, is_done) for path, own in edits.items()],
+    )
+
+
+def _files_named(directory: str, command: str) -> list[str]:
+    """Some agents read every file through the shell."""
+    words = dict.fromkeys(re.findall(r"[\w@+./\[\]-]+", command[:5000]))
+    likely = [word for word in words if not word.isalpha() or not word.islower()]
+    return [w for w in likely[:MAX_NAMED_FILES] if os.path.isfile(os.path.join(directory, w))]
+
+
+def _addition(root: str, path: str, edits: list[Edit], is_done: bool) -> Addition:
+    """On the whole file where it can be, since only that shows what is in a comment or string."""
+    before = ""
+    if not is_done and os.path.isfile(os.path.join(root, path)):
+        with suppress(OSError), open(f"{root}/{path}", encoding="utf-8", errors="replace") as file:
+            before = file.read(MAX_FILE_BYTES)
+    after = before
+    for _, old, new in edits:
+        new = (new or "").replace("\r\n", "\n")
+        if old is None:
+            after = new
+        elif old and old in after:
+            after = after.replace(old, new, 1)
+        else:
+            before, after = f"{before}\n{old}", f"{after}\n{new}"
+    return Addition(path, before, after)

@@ -1,0 +1,76 @@
+"""Making the watchlist from the rules in force."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any
+
+from gitlearn.adapters.git.place import Place
+from gitlearn.core import prompt, scopes
+from gitlearn.core.config import CONFIG_PATH
+from gitlearn.core.events import digest
+from gitlearn.core.layout import Agent
+from gitlearn.core.model import Learning
+from gitlearn.core.triggers.implicit import implied
+from gitlearn.core.triggers.trigger import Trigger
+from gitlearn.stores import watchlist
+from gitlearn.stores.learnings import in_force
+from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.workspace import Workspace
+
+
+def rebuild(ws: Workspace, place: Place, agent: str | None) -> watchlist.Watchlist:
+    found = ws.agent(agent)
+    stamps = watchlist.stamps(_sources(ws, place, found))
+    ws.refresh()
+    if found and not found.apply:
+        return watchlist.save(place, agent, stamps, watchlist.pack([], 0))
+    if not ws.is_quick_to_index():
+        return watchlist.Watchlist(watchlist.pack([], 0))
+    rules = in_force.load(ws, Events(ws, quick=True), found)
+    giving, binding = in_force.rows(rules, found), in_force.binding_rows(ws, rules, found)
+
+    def compute() -> dict[str, Any]:
+        pairs = zip(rules.snapshot.sketches(giving), rules.snapshot.load(giving), strict=True)
+        triggers = [t for sketch, rule in pairs if (t := _reminder(rule, sketch.tokens))]
+        triggers += map(binding_trigger, rules.snapshot.load(binding))
+        return watchlist.pack(triggers, ws.config.budget)
+
+    # A commit changes the stamps, and seldom the rules.
+    key = digest(json.dumps([giving, binding, ws.config.budget]))
+    return watchlist.save(place, agent, stamps, ws.db.memo(f"watch:{agent}", key, compute))
+
+
+def _sources(ws: Workspace, place: Place, agent: Agent | None) -> list[str]:
+    remote = f"refs/remotes/{ws.remote}"
+    trusted = [f"refs/{kind}/{ws.trust.name}" for kind in ("remotes", "heads")]
+    refs = ["refs/gitlearn/proposals", f"{remote}/HEAD", remote, *trusted]
+    settings = filter(None, [CONFIG_PATH, agent and agent.file])
+    files = [os.path.join(place.root, path) for path in settings]
+    return [*place.files_behind(refs), *files, *in_force.sources(ws)]
+
+
+def _reminder(rule: Learning, tokens: int) -> Trigger | None:
+    if rule.has_triggers:
+        scope = scopes.compiled(rule.paths)
+        return Trigger(rule.id, tokens, scope, rule.commands, rule.adds, rule.unless)
+    paths, commands, adds = found = implied(rule.text)
+    scope = scopes.compiled(paths)
+    return (
+        Trigger(rule.id, tokens, scope, commands, adds, [], implicit=True) if any(found) else None
+    )
+
+
+def binding_trigger(rule: Learning) -> Trigger:
+    return Trigger(
+        rule.id,
+        0,
+        scopes.compiled(rule.paths),
+        rule.commands,
+        rule.adds,
+        rule.unless,
+        needs=rule.needs,
+        enforce=rule.enforce,
+        text=prompt.bullet(rule.id, prompt.rule_text(rule)),
+    )

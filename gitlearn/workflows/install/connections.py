@@ -1,0 +1,49 @@
+"""Which hosts have gitlearn's hooks, and whether those work."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitlearn.adapters.hosts import HOSTS, settings
+from gitlearn.stores import hook_state
+from gitlearn.stores.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Connection:
+    host: str
+    # True if the hooks are in this person's own settings and not the repository's.
+    user: bool
+    outdated: bool
+    # When a hook of its last ran in this clone.
+    fired: str | None
+    advice: str | None
+
+
+def _text(ws: Workspace, path: str) -> str:
+    file = Path(os.path.join(ws.git.root, path))
+    return file.read_bytes().decode(errors="replace") if file.is_file() else ""
+
+
+def connections(ws: Workspace) -> list[Connection]:
+    found = []
+    for name, host in HOSTS.items():
+        for user in (False, True):
+            texts = [_text(ws, path) for path in settings.hook_files(host, user)]
+            if not any(map(settings.has_hooks, texts)):
+                continue
+            stale = [settings.is_outdated(host, text, user) for text in texts]
+            fired = hook_state.get(ws.folder, "fired", name)
+            install = f"run `gitlearn install {name}{' --user' * user}`"
+            advice = None
+            if stale[0]:
+                advice = f"Its hooks are outdated: {install}."
+            elif not fired:
+                advice = f"Its hooks have never fired here. {host.next_step}"
+            elif any(stale):
+                advice = f"It gets no rules when started in a subdirectory: {install}."
+            found.append(Connection(name, user, stale[0], fired, advice))
+            break
+    return found

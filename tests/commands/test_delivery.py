@@ -1,0 +1,188 @@
+"""Which rule reaches an agent at which moment, in a store that is over its budget."""
+
+import json
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+
+import pytest
+from helpers import CONFIG, RULES, entry, rule_file
+from sessions import Agent, Answer, event
+
+FILLER = "\n".join(entry(f"fill{n:02}", rule, src="manual") for n, rule in enumerate(RULES))
+STORE = {
+    CONFIG: "budget: 150\n",
+    ".gitlearn/learnings/filler.md": FILLER,
+    "db/models.py": "x = 1\n",
+    **rule_file("core", "Never force-push.", tier="core"),
+    **rule_file("scoped", "Give each table a primary key.", paths="db/"),
+    **rule_file(
+        "command", "Declare dependencies first.", command="pip install", unless="--dry-run"
+    ),
+    **rule_file("adds", "Write through the logger.", adds="print(", paths="*.py"),
+    **rule_file("implied", "Pass a timeout, and then a retry count too, to every `fetch_rows()`."),
+}
+
+
+@pytest.fixture
+def agent(repo):
+    repo.commit(STORE)
+    agent = Agent(repo)
+    agent.opening = agent.start().ids
+    return agent
+
+
+def test_the_start_and_the_first_task_share_one_budget(agent):
+    assert agent.opening[0] == "core" and not {"scoped", "command", "adds"} & set(agent.opening)
+    assert agent.prompt("ok").ids == []
+    first = agent.prompt("Make the Kafka consumers faster").ids
+    assert first[0] == "fill13" and len(first) > 1
+    assert sum(d["tokens"] for d in agent.repo.json("show", "s1")["deliveries"]) <= 150
+    assert agent.prompt("Now draw a logo for us").ids == []
+    assert agent.prompt("Add a timeout and a retry count").ids == ["implied"]
+
+
+def test_each_trigger_gives_its_rule_once(agent):
+    assert agent.read("README.md").json == {}
+    assert agent.read("db/models.py").ids == ["scoped"]
+    assert agent.run("echo pip install; pip install --dry-run x").ids == []
+    assert agent.run("cd x && sudo pip3 install x").ids == ["command"]
+    assert agent.write("a.txt", "print(1)").ids == []
+    assert agent.edit("db/models.py", "x = 1", "print(fetch_rows())").ids == ["implied", "adds"]
+    assert agent.read("db/models.py").json == agent.run("pip install y").json == {}
+
+
+def test_a_file_named_in_a_prompt_or_a_command_gives_its_rules(agent):
+    agent.repo.write({"notes.txt": "An unrelated change hides nothing."})
+    assert agent.prompt("Create db/new.sql.").ids[0] == "scoped"
+    assert Agent(agent.repo, "codex", "s2").run("sed -n 1,9p db/models.py").ids == ["scoped"]
+
+
+def test_a_patch_is_read_file_by_file(agent):
+    patch = "*** Begin Patch\n*** Update File: models.py\n@@\n-x = 1\n+print(x)\n*** End Patch\n"
+    codex = Agent(agent.repo / "db", "codex", "s2")
+    assert sorted(codex.call("apply_patch", command=patch).ids) == ["adds", "scoped"]
+
+
+def test_a_subagent_is_counted_apart_and_gets_the_work_in_hand(agent):
+    agent.read("db/models.py")
+    helper = Agent(agent.repo, agent_id="a1")
+    assert {"core", "scoped"} <= set(helper.send("SubagentStart").ids)
+    assert helper.run("pip install x").ids == agent.run("pip install x").ids == ["command"]
+
+
+@pytest.mark.parametrize("next_event", ["start", "tool", "prompt"])
+def test_rules_come_back_after_compaction_whichever_event_is_next(agent, next_event):
+    agent.read("db/models.py")
+    agent.send("PreCompact")
+    events = {
+        "start": (agent.start, "compact"),
+        "tool": (agent.run, "ls"),
+        "prompt": (agent.prompt, "ok"),
+    }
+    send, argument = events[next_event]
+    assert {"core", "scoped"} <= set(send(argument).ids)
+    assert agent.run("ls").json == {}
+
+
+def test_parallel_calls_give_a_rule_once(agent):
+    repo = agent.repo
+    call = event(repo, "PreToolUse", tool_name="Read", tool_input={"file_path": "db/models.py"})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": repo.path}
+    hooks = [subprocess.Popen(["gitlearn", "hook"], **pipes) for _ in range(6)]
+    for hook in hooks:
+        hook.stdin.write(call)
+        hook.stdin.close()
+    assert [id for hook in hooks for id in Answer(hook.stdout.read()).ids] == ["scoped"]
+
+
+def test_an_idle_tool_call_loads_no_click_git_or_index(agent):
+    call = event(agent.repo, "PreToolUse", tool_name="Bash", tool_input={"command": "ls -l"})
+    command = ("python", "-X", "importtime", "-m", "gitlearn", "hook", "--host", "claude")
+    agent.repo.process(*command, input=call)
+    lines = agent.repo.process(*command, input=call).err.splitlines()
+    imported = {line.rpartition("|")[2].strip() for line in lines}
+    assert "gitlearn.hook" in imported
+    assert imported.isdisjoint({"click", "subprocess", "sqlite3", "tree_sitter", "dataclasses"})
+
+
+def test_a_locked_index_does_not_hold_up_the_hook(agent):
+    [index] = (agent.repo.path / ".git/gitlearn").glob("index-*.sqlite")
+    agent.repo.commit(rule_file("new", "Sort the imports.", paths="lib/"))
+    with closing(sqlite3.connect(index, isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        assert agent.read("lib/a.py").ids == ["new"]
+    assert index.exists()
+
+
+def test_a_host_that_ignores_context_before_a_tool_gets_it_after(agent):
+    gemini = Agent(agent.repo, "gemini", "g1")
+    assert gemini.call("read_file", "BeforeTool", file_path="db/models.py").json == {}
+    assert gemini.call("read_file", "AfterTool", file_path="db/models.py").ids == ["scoped"]
+
+
+def test_copilot_running_claudes_hooks_too_gets_each_rule_once_in_its_own_dialect(agent):
+    lines = [Agent(agent.repo, host, "c1", timestamp="now") for host in ("claude", "copilot")]
+    first, second = (line.start("new") for line in lines)
+    assert "Never force-push" in first.json["additionalContext"] and second.json == {}
+
+
+def test_a_user_hook_does_nothing_in_a_repository_without_gitlearn(repo):
+    agent = Agent(repo, flags=["--user"])
+    assert agent.start().json == agent.send("Stop", transcript_path="x").json == {}
+    assert not (repo.path / ".git/gitlearn").exists()
+    repo.commit(STORE)
+    assert "core" in agent.start().ids
+
+
+def test_show_says_what_a_session_got_and_when_a_rule_comes(agent):
+    agent.run("pip install x")
+    shown = agent.repo.cli("show", "last").out
+    assert "start: " in shown and "kept for a prompt or a trigger" in shown
+    assert "command  Declare dependencies first  (the command pip install)" in shown
+    assert "when the agent adds print( to *.py" in agent.repo.cli("show", "adds").out
+
+
+def test_my_own_rule_is_given_once_it_is_sent_but_not_enforced_or_listed(team):
+    ada = team.clone("ada")
+    mine = ada.propose(RULES[0], "--command", "date", "--enforce", "block")
+    ada.propose(RULES[1], "--source", "auto")
+    assert Agent(ada, id="before").start().ids == []
+    branch = ada.json("pr")["branch"]
+    agent = Agent(ada)
+    start = agent.start()
+    assert start.ids == [mine] and "not yet merged" in start.context
+    assert (agent.run("date").refusal, ada.ids()) == ("", [])
+    assert Agent(team.clone("bob")).start().ids == []
+    team.squash(branch)
+    ada.git("fetch", "--quiet")
+    assert mine in agent.run("date").refusal
+
+
+def test_a_start_fetches_the_rules_in_the_background_only_if_configured(team):
+    ada = team.clone("ada")
+    team.land({CONFIG: "workflow: pull-request\nrefresh_minutes: 30\n"})
+    bob = team.clone("bob")
+    team.land(rule_file("fresh", RULES[0]))
+    for clone in (ada, bob):
+        Agent(clone).start()
+    for _ in range(300):
+        if bob.ids():
+            break
+        time.sleep(0.1)
+    assert (ada.ids(), bob.ids()) == ([], ["fresh"])
+    assert team.remote.git("branch", "--format=%(refname:short)") == "main"
+
+
+def test_triggers_are_set_and_cleared_by_flags_and_by_the_library(repo):
+    id = repo.learn("Use `uv run pytest`, not `pytest`.", "--command", "pytest", "--path", "a/,b/")
+    assert (repo.store.show(id).unless, repo.store.show(id).paths) == (["uv run"], ["a/", "b/"])
+    repo.store.edit(id, adds="import unittest", enforce="once", accept=True)
+    assert repo.store.show(id).adds == ["import unittest"]
+    repo.cli("edit", id, "--adds", "", "--enforce", "none", "--accept")
+    shown = repo.json("show", id)
+    assert (
+        json.dumps([shown[key] for key in ("commands", "adds", "enforce")])
+        == '[["pytest"], [], null]'
+    )

@@ -1,0 +1,229 @@
+import pytest
+from helpers import CONFIG, rule_file
+from sessions import Agent, agent, person, session, shell
+
+PIP = rule_file("pip", "Add dependencies with `uv add`.", command="pip install", enforce="block")
+PRINT = rule_file("print", "Log, do not print.", adds="print(", paths="*.py", enforce="block")
+TESTED = rule_file(
+    "tested", "Test the code.", command="git commit", needs="pytest", enforce="block"
+)
+LOCKED = rule_file("locked", "It is generated.", paths="gen/", enforce="once")
+
+
+def started(repo, files):
+    repo.commit(files)
+    session = Agent(repo)
+    session.start()
+    session.prompt("Do the work")
+    return session
+
+
+def usage(repo, id):
+    counts = repo.json("show", id)["usage"]
+    return counts["stopped"], counts["overridden"]
+
+
+def test_block_always_refuses_with_the_rule_and_no_event_holds_the_command(repo):
+    session = started(repo, PIP)
+    for _ in range(2):
+        assert "[pip] Add dependencies with `uv add`." in session.run("pip install leftpad").refusal
+    assert session.run("uv pip install x; echo 'pip install'").json == {}
+    assert usage(repo, "pip") == (2, 0)
+    assert not any(
+        "leftpad" in f.read_text() for f in (repo.path / ".git/gitlearn/spool").iterdir()
+    )
+
+
+def test_once_lets_a_retry_pass_and_counts_each_subagent_apart(repo):
+    session = started(repo, LOCKED)
+    assert not session.read("gen/a.py").refusal
+    assert "retry" in session.write("gen/a.py", "").refusal
+    assert not session.write("gen/a.py", "").refusal
+    assert Agent(repo, agent_id="a1").write("gen/a.py", "").refusal
+    assert usage(repo, "locked") == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("host", "event", "tool", "key"),
+    [
+        ("codex", "PreToolUse", "Bash", "hookSpecificOutput"),
+        ("gemini", "BeforeTool", "run_shell_command", "decision"),
+        ("copilot", "PreToolUse", "Bash", "permissionDecision"),
+        ("opencode", "PreToolUse", "bash", "hookSpecificOutput"),
+    ],
+)
+def test_each_host_is_refused_in_its_own_dialect(repo, host, event, tool, key):
+    repo.commit(PIP)
+    answer = Agent(repo, host).call(tool, event, command="pip install x")
+    assert "[pip]" in answer.refusal and "deny" in str(answer.json[key])
+
+
+def test_only_added_code_counts(repo):
+    session = started(
+        repo, PRINT | {"a.py": 'print(0)\ndef f():\n    """Doc.\n    More.\n    """\n'}
+    )
+    assert not session.edit("a.py", "print(0)", "if x:\n    print(0)").refusal
+    assert not session.edit("a.py", "More.", "Call print(x).").refusal
+    assert not session.write(
+        "b.py", "# print(1)\npprint(1)\nprint(2)  # gitlearn:allow print"
+    ).refusal
+    assert "adds to a.py: print(1)" in session.edit("a.py", "def f", "print(1)\ndef f").refusal
+
+
+def test_needs_is_met_by_a_run_after_the_last_edit_or_earlier_in_the_chain(repo):
+    session = started(repo, TESTED)
+    assert "Run `pytest` first" in session.run("git commit -m x").refusal
+    assert not session.run("uv run pytest -q && git commit -m x").refusal
+    assert session.run("pytest; git commit -m x").refusal
+    session.ran("pytest", failed=True)
+    assert session.run("git commit -m x").refusal
+    session.ran("pytest")
+    assert not session.run("git commit -m x").refusal
+    session.write("a.py", "x = 1")
+    assert session.run("git commit -m x").refusal
+
+
+def test_a_scoped_command_is_refused_only_after_work_there(repo):
+    rule = rule_file("dep", "Ask first.", command="make deploy", paths="infra/", enforce="block")
+    session = started(repo, rule)
+    assert not session.run("make deploy").refusal
+    repo.write({"infra/main.tf": "written through the shell"})
+    assert session.run("make deploy").refusal
+
+
+def test_only_accepted_rules_bind_and_retiring_one_stops_it_at_once(repo):
+    session = started(repo, PIP)
+    repo.propose("No curl.", "--command", "curl", "--enforce", "block")
+    repo.write(PRINT)
+    assert not session.run("curl x").refusal and not session.write("a.py", "print(1)").refusal
+    repo.cli("retire", "pip")
+    assert not session.run("pip install x").refusal
+
+
+def test_a_failure_lets_the_call_through_and_shows_in_status(repo):
+    session = started(repo, PIP)
+    repo.write({CONFIG: "budget: plenty\n"})
+    assert session.run("pip install x").json == {}
+    repo.write({CONFIG: None})
+    assert repo.json("status")["failures"][0]["what"] == "PreToolUse hook"
+
+
+def test_the_stop_sees_shell_writes_but_not_the_persons_work_and_asks_once(repo):
+    repo.commit(PRINT | LOCKED)
+    repo.write({"mine.py": "print('mine')\n", "gen/mine.txt": ""})
+    session = Agent(repo)
+    session.prompt("Do the work")
+    repo.write({"mine.py": "x = 1\nprint('mine')\n"})
+    assert session.stop().json == {}
+    session.prompt("Do more")
+    repo.write({"new.py": "x = 1\nprint(x)\n", "gen/out.txt": ""})
+    repo.git("add", "new.py")
+    repo.git("commit", "-m", "Committed by the agent")
+    refusal = session.stop().refusal
+    assert "Added at new.py:2." in refusal and "You changed gen/out.txt." in refusal
+    assert "mine" not in refusal
+    assert (
+        session.prompt(refusal).json == session.stop(again=True).json == session.stop().json == {}
+    )
+    assert usage(repo, "print") == (1, 1)
+
+
+def test_the_stop_asks_for_a_needed_command(repo):
+    session = started(
+        repo, rule_file("lock", "Lock.", paths="*.toml", needs="uv lock", enforce="once")
+    )
+    assert not session.write("a.toml", "").refusal
+    repo.write({"a.toml": ""})
+    assert "Run `uv lock` first" in session.stop().refusal
+    session.ran("uv lock")
+    session.stop(again=True)
+    assert usage(repo, "lock") == (1, 0)
+
+
+def test_work_that_was_checked_out_is_not_the_agents(repo):
+    repo.commit(PRINT)
+    repo.git("switch", "--quiet", "-c", "theirs")
+    repo.commit({"theirs.py": "print(1)\n"}, env={"GIT_COMMITTER_DATE": "2020-01-01T00:00:00Z"})
+    repo.git("switch", "--quiet", "main")
+    session = started(repo, {})
+    repo.git("switch", "--quiet", "theirs")
+    assert session.stop().json == {}
+
+
+def places(repo, *args):
+    return [(f["path"], f["line"], f["severity"]) for f in repo.json("check", *args, code=None)]
+
+
+def test_check_reads_added_lines_through_renames_and_past_binary_files(repo):
+    old = "".join(f"x{n} = {n}\n" for n in range(9)) + "print('old')\n"
+    repo.commit(PRINT | LOCKED | {"old.py": old})
+    repo.git("mv", "old.py", "moved.py")
+    repo.write({"bin.py": b"\0print(1)", "gen/a": "", "moved.py": old + "print('old')\r\n"})
+    assert places(repo, "--staged") == []
+    assert places(repo) == [("gen/a", 1, "warning"), ("moved.py", 11, "error")]
+    assert places(repo, "gen") == [("gen/a", 1, "warning")]
+    assert "moved.py:11: violation [print]" in repo.cli("check", code=1).out
+    for layout in ("github", "gitlab", "sarif", "markdown"):
+        assert "moved.py" in repo.cli("check", "--format", layout, code=1).out
+
+
+def test_a_branch_cannot_loosen_the_rule_that_it_breaks(repo):
+    repo.commit(PRINT)
+    repo.git("switch", "--quiet", "-c", "work")
+    repo.commit(dict.fromkeys(PRINT) | {"a.py": "print(1)\n"})
+    assert [(f.id, f.path) for f in repo.store.check(base="main")] == [("print", "a.py")]
+
+
+@pytest.mark.parametrize("target", ["pre-commit", "git-hooks"])
+def test_a_real_commit_fails_on_a_new_violation_and_not_an_old_one(repo, target):
+    repo.commit(PRINT | {"a.py": "print(0)\n"})
+    repo.cli("install", target)
+    if target == "pre-commit":
+        repo.process("pre-commit", "install")
+    repo.commit({"a.py": "print(0)\nx = 1\n"})
+    repo.write({"a.py": "print(0)\nprint(1)\n"})
+    done = repo.process("git", "commit", "-am", "Print", code=1)
+    assert "a.py:2: violation" in done.out + done.err
+
+
+def test_a_models_enforce_is_never_taken_in_bulk_or_automatically(repo):
+    repo.commit({CONFIG: "auto_accept: [auto]\n"})
+    flags = ("--command", "curl", "--enforce", "block", "--source", "auto")
+    id = repo.propose("Fetch through the client.", *flags)
+    assert repo.json("accept", "--all", code=1)["refused"][0]["reason"] == "enforce"
+    repo.cli("accept", id)
+
+
+def test_the_table_has_the_replays_counts_and_not_its_commands(repo):
+    Agent(repo).run("pip install private-name")
+    Agent(repo).run("ls")
+    repo.propose("Add dependencies with uv.", "--command", "pip install", "--enforce", "block")
+    table = repo.cli("review", "--format", "markdown").out
+    assert "**Refuses:** pip install (always)" in table and "1 of 2 recent agent commands" in table
+    assert "private-name" not in table
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        [agent("I am ignoring [aaaa0001] here.")],
+        [agent("Noted [aaaa0001]."), shell("pip install x", "Done")],
+    ],
+)
+def test_a_session_that_breaks_a_rule_does_not_cite_it(repo, turns):
+    repo.commit(rule_file("aaaa0001", "Never run `pip install`."))
+    repo.cli("capture", "--transcript", "-", input=session(person("Add x."), *turns))
+    assert repo.json("show", "aaaa0001")["usage"]["cited"] == 0
+
+
+def test_maintain_loosens_a_rule_that_is_mostly_overridden_and_stats_leads_with_it(repo):
+    repo.commit(LOCKED | rule_file("html", "Mind `<b>` and ![x](http://a.example/x) <img src=x>."))
+    for id in "abc":
+        for _ in range(2):
+            Agent(repo, id=id).write("gen/a", "")
+    [item] = repo.json("maintain")["proposed"]
+    assert (item["id"], item["learning"]["enforce"]) == ("locked", None)
+    repo.cli("stats", "--html", "page.html")
+    page = repo.read("page.html")
+    assert page.index("Stopped an agent") < page.index("Overridden") < page.index("<table>")
+    assert "<code>&lt;b&gt;</code>" in page and "<img" not in page and "href" not in page
