@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test docs
+.PHONY: demo test test-real docs
 
 demo: $(VENV)/.runs
 	@PATH="$(abspath $(BIN)):$$PATH" sh examples/demo.sh
@@ -13,6 +13,9 @@ test: $(VENV)/.tests
 	$(BIN)/mypy
 	PATH="$(abspath $(BIN)):$$PATH" pre-commit run --all-files
 	$(BIN)/python -m pytest -q -n auto
+
+test-real: $(VENV)/.tests
+	sh tests/real/run.sh "$(abspath $(VENV))" $(ARGS)
 
 docs: $(VENV)/.runs
 	$(BIN)/python docs/generate_commands.py

@@ -1,9 +1,10 @@
 """How many of the rules that a task needs reach the agent, through real hook events.
 
-    python benchmarks/delivery.py --data DIR [--triggers FILE]
+    python benchmarks/delivery.py --data DIR [--exchange FOLDER]
 
 DIR holds tasks.json. Each task is one session: its start, its prompt, a read and an edit of each
-file, and each command. FILE holds other triggers to try, as {repo: {id: {tier, paths, ...}}}.
+file, and each command. With FOLDER, a model also writes the triggers from `maintain`'s
+prompt: see exchange.py.
 """
 
 from __future__ import annotations
@@ -12,17 +13,20 @@ import json
 import random
 import re
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
+from exchange import Exchange
 from scratch import data_parser, git, repository
 
 from gitlearn import hook
-from gitlearn.core import prompt
+from gitlearn.core import prompt, scopes
 from gitlearn.core.fileformat.editing import render
 from gitlearn.core.layout import SHARED, file_for
 from gitlearn.core.model import Learning
 from gitlearn.core.tokens import estimate
+from gitlearn.workflows.maintain import by_model
 
 BUDGET = 3000
 
@@ -95,15 +99,16 @@ def score(tasks: list[dict], contexts: list[str]) -> tuple[float, float]:
     return found / needed, mean(map(estimate, contexts))
 
 
-def measure(data: dict, others: dict | None, folder: Path) -> dict[str, tuple[float, float]]:
+def measure(
+    data: dict, written: list[Learning] | None, folder: Path
+) -> dict[str, tuple[float, float]]:
     tasks, plain = data["tasks"], [learning_of(rule, {}) for rule in data["rules"]]
     stores = {
         "as written": plain,
         "with the supplied triggers": [learning_of(r, r["triggers"]) for r in data["rules"]],
     }
-    if others:
-        own = others[data["repo"]]
-        stores["with --triggers"] = [learning_of(r, own.get(r["id"], {})) for r in data["rules"]]
+    if written:
+        stores["with a model's triggers"] = written
     results = {
         "the whole file": score(tasks, ["\n".join(map(prompt.rule_bullet, plain))] * len(tasks)),
         "random rules": score(
@@ -116,14 +121,36 @@ def measure(data: dict, others: dict | None, folder: Path) -> dict[str, tuple[fl
     return results
 
 
+def with_models_triggers(data: dict, exchange: Exchange) -> list[Learning]:
+    """The data has no list of a repository's files, so those that its tasks edit stand in."""
+    rules = [learning_of(rule, {}) for rule in data["rules"]]
+    files = sorted({edit["path"] for task in data["tasks"] for edit in task["edits"]})
+    written = []
+    for start in range(0, len(rules), by_model.RULES_AT_ONCE):
+        batch = rules[start : start + by_model.RULES_AT_ONCE]
+        name = f"{data['repo'].partition('/')[2]}-{start:03}"
+        reply = exchange.ask(name, by_model.TRIGGERS, by_model.trigger_request(batch, files))
+        answers = {answer["id"]: answer for answer in reply["rules"]} if reply else {}
+        for rule in batch:
+            answer = answers.get(rule.id, {})
+            if answer.get("core") and not rule.paths:
+                written.append(replace(rule, tier="core"))
+            else:
+                written.append(by_model.with_triggers(rule, answer, scopes.Paths(files)))
+    return written
+
+
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--triggers", type=Path, metavar="FILE")
+    parser.add_argument("--exchange", type=Path, metavar="FOLDER")
     options = parser.parse_args()
     repos = json.loads((options.data / "tasks.json").read_text(encoding="utf-8"))
-    others = options.triggers and json.loads(options.triggers.read_text(encoding="utf-8"))
+    exchange = options.exchange and Exchange(options.exchange)
+    written = [exchange and with_models_triggers(repo, exchange) for repo in repos]
+    if exchange:
+        exchange.require_answers()
     with tempfile.TemporaryDirectory() as name:
-        results = [measure(repo, others, Path(name, str(n))) for n, repo in enumerate(repos)]
+        results = [measure(repo, written[n], Path(name, str(n))) for n, repo in enumerate(repos)]
     print(f"| Delivery | Needed rules | Tokens | {' | '.join(repo['repo'] for repo in repos)} |")
     print("|-" * (3 + len(repos)) + "|")
     for name in results[0]:

@@ -59,13 +59,14 @@ def respond(
     return json.dumps(sender.answer(event, reply)) if reply and any(reply) else ""
 
 
-def drain(directory: str) -> None:
+def drain(directory: str, only_due: bool) -> None:
     from gitlearn.stores.workspace import within
-    from gitlearn.workflows.agent import background
+    from gitlearn.workflows.agent import worker
 
-    _guarded(
-        directory, "background capture", lambda: within(directory, background.drain, lambda _: None)
-    )
+    def work() -> None:
+        within(directory, lambda ws: worker.drain(ws, only_due), lambda note: None)
+
+    _guarded(directory, "background capture", work)
 
 
 def _guarded(directory: str, what: str, job: Callable[[], Reply | None]) -> Reply | None:

@@ -67,8 +67,8 @@ class Learnings:
         paths: Many = (),
         **flags: Any,
     ) -> Captured:
-        """Also takes comment, remember, pr, pr_since, title, category, source, confidence, tier,
-        ref, command, adds, unless, needs, enforce, model, agent, run, accept,
+        """Also takes history, comment, remember, pr, pr_since, title, category, source,
+        confidence, tier, ref, command, adds, unless, needs, enforce, model, agent, run, accept,
         no_commit, dry_run and semantic."""
         run = None if transcript is None else read_transcript(Path(self.path, transcript))
         return self._call(capture, text, transcript=run, paths=_strings(path, paths), **flags)

@@ -2,19 +2,37 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from gitlearn.adapters import markup
 from gitlearn.core import markdown
 from gitlearn.core.decoding import split_front_matter
-from gitlearn.core.text import sentences
+from gitlearn.core.text import CODE_SPAN, sentences
 
 # Headings, table rows, rulers, and lines that hold only a tag or an @import.
 _NOT_PROSE = re.compile(r"#{1,6}(?:\s|$)|\||[-=*_ ]+$|<[^<>]*>$|@\S+$|```|~~~")
 _COMMENT = re.compile(r"^ *<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 _BOLD = re.compile(r"(?<![\w/`])\*\*(?!/)([^*]+)\*\*")
+
+
+def imports_of(path: str, text: str) -> list[str]:
+    """The markdown files that a file brings in with `@`, as paths beside its own."""
+    prose = re.sub(CODE_SPAN, "", "\n".join(_prose_lines(re.sub(r"(?m)^@", "- @", text))))
+    named = re.findall(r"(?<!\S)@(\.{0,2}[\w.-][\w./-]*\.md)\b", prose)
+    return [posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) for name in named]
+
+
+def with_imports(paths: list[str], read: Callable[[str], str]) -> dict[str, str]:
+    """Each file's text, and that of all that it imports, as many hops deep as Claude Code goes."""
+    texts: dict[str, str] = {}
+    for _ in range(5):
+        new = {path: read(path) for path in paths if path not in texts}
+        texts |= new
+        paths = [found for path, text in new.items() for found in imports_of(path, text)]
+    return texts
 
 
 def standing_rules(text: str) -> list[str]:

@@ -132,6 +132,7 @@ def _show_learning(shown: browse.Shown) -> None:
             "refuses": shown.refuses,
             "source": fields.provenance(shown),
             "evidence": shown.evidence,
+            "said again": [f'"{words}"' for words in shown.said_again],
             "ref": shown.ref,
             "file": shown.file,
             "awaiting": shown.changes,

@@ -10,6 +10,7 @@ import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
+from gitlearn.core.errors import UsageError
 from gitlearn.core.layout import SHARED
 from gitlearn.core.model import CATEGORIES, SOURCES, TIERS
 from gitlearn.core.text import count, one_line
@@ -38,6 +39,10 @@ no_commit_option = click.option(
 @common.trigger_options
 @click.option("--ref", metavar="URL", help="A link or commit as evidence.")
 @click.option("--transcript", metavar="FILE", help="Learn from an agent's session; `-` for stdin.")
+@click.option("--history", is_flag=True, help="Learn from this repository's past sessions.")
+@click.option(
+    "--yes", "-y", is_flag=True, help="With --history, do not ask before calling a model."
+)
 @click.option(
     "--comment", metavar="TEXT", help="Keep a reviewer's comment if it is a durable rule."
 )
@@ -57,14 +62,48 @@ no_commit_option = click.option(
 @common.dry_run_option
 @common.json_option
 def capture_command(
-    text: str | None, transcript: str | None, comment: str | None, as_json: bool, **flags: Any
+    text: str | None,
+    transcript: str | None,
+    comment: str | None,
+    yes: bool,
+    as_json: bool,
+    **flags: Any,
 ) -> None:
     """Propose a learning, as a commit for review.
 
     TEXT may be `-`, for standard input.
     """
     flags.update(transcript=_read(transcript), comment=common.from_stdin(comment))
-    report(call(capture, common.from_stdin(text), **flags), as_json, flags["dry_run"])
+    if flags["history"]:
+        total = agree_to_history(flags["model"], flags["agent"], yes)
+        flags["progress"] = lambda done: talk(f"Read {done} of {count(total, 'session')}.")
+    result = call(capture, common.from_stdin(text), **flags)
+    # Of a transcript in which nobody spoke, that has been said already.
+    is_mute = flags["transcript"] and not flags["transcript"].has_people
+    if result.proposed or result.skipped or not is_mute:
+        report(result, as_json, flags["dry_run"])
+    elif as_json:
+        common.print_json(result)
+
+
+def agree_to_history(model: str | None, agent: str | None, yes: bool) -> int:
+    """Say what reading the past sessions costs, and return how many there are."""
+    from gitlearn.workflows.capture.history import estimate
+
+    cost = call(estimate, model, agent)
+    found = f"Found {count(cost.sessions, 'unread session')} of this repository."
+    if not cost.calls:
+        talk(
+            found
+            + " Without `--model host`, most corrections will be missed." * bool(cost.sessions)
+        )
+        return cost.sessions
+    talk(f"{found} Reading takes {count(cost.calls, 'call')} to {' and '.join(cost.models)}.")
+    if not yes and not common.is_interactive():
+        raise UsageError("There is no terminal to ask in: give --yes to go ahead.")
+    if not yes:
+        click.confirm("Go ahead?", default=True, abort=True, err=True)
+    return cost.sessions
 
 
 def _read(transcript: str | None) -> Run | None:
@@ -118,7 +157,9 @@ def _print(result: Captured, dry_run: bool, show: Callable[[str], None]) -> None
     verb = "Would propose" if dry_run else "Proposed" if result.commit else "Wrote"
     for learning in result.proposed:
         state = "Accepted" if learning.id in result.accepted else verb
-        show(f"{state} {learning.id} [{learning.category}] {learning.title}")
+        again = vars(result).get("repeats", {}).get(learning.id)
+        often = f" (in {again + 1} sessions)" if again else ""
+        show(f"{state} {learning.id} [{learning.category}] {learning.title}{often}")
     for skipped in result.skipped:
         text, why = one_line(skipped.text, 60), skipped.message.rstrip(".")
         talk(f'Skipped ({skipped.reason}) "{text}": {why}.')

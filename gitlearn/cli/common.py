@@ -31,7 +31,7 @@ run_option = click.option(
     "--run", envvar="GITLEARN_RUN", metavar="ID", help="The agent run (default: $GITLEARN_RUN)."
 )
 model_option = click.option(
-    "--model", metavar="PROVIDER/MODEL", help="The language model to use, or `none`."
+    "--model", metavar="MODEL", help="`host` for your agent's own, PROVIDER/MODEL, or `none`."
 )
 accept_option = click.option(
     "--accept", is_flag=True, help="Accept at once, on the current branch."

@@ -37,9 +37,16 @@ def init_command(
     """Connect the agents, hooks and CI that this repository uses."""
     found = call(setup.detect)
     talk(f"Detected: {', '.join(found.targets) or 'no agent, pre-commit or forge'}.")
+    host_model = None
     if not (workflow or yes or dry_run):
         workflow = _ask_workflow(found.workflow, source)
-    _report(call(setup.init, workflow=workflow, source=source, dry_run=dry_run), dry_run, as_json)
+        if found.can_offer_model:
+            say(f"gitlearn can use the model `host`. {setup.HOST_MODEL_OFFER}")
+            host_model = click.confirm("Use it?", default=True)
+    result = call(
+        setup.init, workflow=workflow, source=source, host_model=host_model, dry_run=dry_run
+    )
+    _report(result, dry_run, as_json)
 
 
 def _ask_workflow(current: str, source: str | None) -> str:

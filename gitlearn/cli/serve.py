@@ -17,7 +17,8 @@ from gitlearn.core.errors import MissingExtraError
 @click.option("--user", is_flag=True, help="Do nothing in a repository with no .gitlearn.")
 @common.agent_option
 @click.option("--drain", is_flag=True, help="Capture from the queued transcripts now.")
-def hook_command(host: str | None, user: bool, agent: str | None, drain: bool) -> None:
+@click.option("--due", is_flag=True, hidden=True)
+def hook_command(host: str | None, user: bool, agent: str | None, drain: bool, due: bool) -> None:
     """Answer an agent's hook event from stdin.
 
     It always exits 0. `gitlearn status` shows what failed.
@@ -25,7 +26,7 @@ def hook_command(host: str | None, user: bool, agent: str | None, drain: bool) -
     from gitlearn import hook
 
     if drain:
-        hook.drain(common.directory())
+        hook.drain(common.directory(), only_due=due)
     elif sys.stdin.isatty():
         common.talk("An agent calls this with an event on stdin: see `gitlearn install --help`.")
     elif reply := hook.respond(sys.stdin.buffer.read(), common.directory(), host, agent, user):

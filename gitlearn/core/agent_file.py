@@ -41,7 +41,9 @@ def parse_agent(path: str, data: bytes) -> Agent:
         return agent
     top = {str(key).lower(): value for key, value in raw.items()}
     if isinstance(top.get("model"), str):
-        agent = agent._replace(model=top["model"])
+        # AgentUse lets the name of a key follow these providers' models.
+        model = re.sub(r"^((?:anthropic|openai):(?!ft:)[^:]+):\w+$", r"\1", top["model"].strip())
+        agent = agent._replace(model=model)
     if "learning" not in top:
         return agent
     learning = top["learning"]
@@ -55,7 +57,8 @@ def parse_agent(path: str, data: bytes) -> Agent:
 def _with_learning(agent: Agent, path: str, raw: dict[Any, Any], text: str) -> Agent:
     readers = {
         "learning": _flag,
-        "capture": _flag,
+        # AgentUse's mapping says how it captures, and so that it does.
+        "capture": lambda value: isinstance(value, dict) or _flag(value),
         "apply": _flag,
         "criteria": read_text,
         "evaluate": lambda value: value if isinstance(value, bool) else read_text(value),

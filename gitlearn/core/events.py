@@ -15,6 +15,7 @@ EventType = Literal[
     "corrected",
     "decided",
     "demoted",
+    "examined",
     "graduated",
     "outcome",
     "overridden",
@@ -165,6 +166,11 @@ def archived(id: str, *, held_by: str, at: str) -> Event:
 def demoted(id: str, *, at: str) -> Event:
     """It was proposed that a failing rule leave the core."""
     return _event("demoted", id, at=at)
+
+
+def examined(question: str, text: str, *, at: str) -> Event:
+    """A model was asked a question about a text, of which only a digest is kept."""
+    return _event("examined", digest(question, text), once="examined", at=at)
 
 
 def graduated(id: str, *, to: str) -> Event:

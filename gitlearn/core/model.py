@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
@@ -111,6 +112,18 @@ class Learning:
 _compared = attrgetter(*(each.name for each in fields(Learning) if each.compare))
 
 
+class Hint(NamedTuple):
+    """What is known of a correction besides its words. It stays in the clone that heard it."""
+
+    # The commands that the agent ran just before.
+    actions: Sequence[str] = ()
+    # Whether a model says that the rule's triggers match the mistake itself.
+    is_mistake: bool = False
+    # The ids of the known rules that a model says it repeats or contradicts.
+    repeats: str | None = None
+    contradicts: str | None = None
+
+
 @dataclass(frozen=True)
 class Draft:
     """What capture is given, before it has an id, a file or a verdict."""
@@ -128,6 +141,7 @@ class Draft:
     # A quotation from the run or comment. It goes in the commit, never in the ledger.
     evidence: str | None = None
     derived_from: list[str] = field(default_factory=list)
+    hint: Hint | None = None
     # The rest is set only by imports, which keep what the other tool recorded.
     id: str | None = None
     run: str | None = None

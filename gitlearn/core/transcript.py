@@ -10,6 +10,7 @@ INJECTED_TAGS = (
     "system[-_]reminder|task-notification|user-prompt-submit-hook|session-start-hook|hook_prompt"
     "|ide_selection|ide_opened_file|ide_diagnostics|environment_context|environment_details"
     "|user_instructions|permissions instructions|subagent_notification|turn_aborted"
+    "|stdin|hook_context|session_context|pasted_content|current_datetime|system_notification"
 )
 _WRAPPED = re.compile(
     rf"<({INJECTED_TAGS})(?: [^<>\n]{{0,200}})?>.*?(?:</\1>|\Z)"
@@ -45,6 +46,10 @@ class Run:
     turns: list[Turn] = field(default_factory=list)
     broken_lines: int = 0
     format: str = "plain"
+
+    @property
+    def has_people(self) -> bool:
+        return any(turn.role == "person" for turn in self.turns)
 
 
 def strip_injected(text: str) -> str:

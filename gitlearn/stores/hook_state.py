@@ -14,7 +14,15 @@ from gitlearn.core.events import digest
 from gitlearn.core.text import now, timestamp
 
 # Ninety days is longer than Claude Code keeps a transcript.
-_KEPT_DAYS = {"sessions": 30, "jobs": 90, "read": 90, "mistakes": 90, "failures": 7}
+_KEPT_DAYS = {
+    "sessions": 30,
+    "jobs": 90,
+    "read": 90,
+    "cures": 90,
+    "hints": 90,
+    "repeats": 90,
+    "failures": 7,
+}
 
 
 def folder_in(git_dir: str) -> str:

@@ -17,10 +17,11 @@ from typing import Any, Literal
 from gitlearn.core.events import digest, random_id
 
 Kind = Literal[
-    # The agent lost its context, or had a prompt, or came to a stop.
+    # The agent lost its context, or had a prompt, or came to a stop or an end.
     "forgot",
     "prompt",
     "stop",
+    "end",
     # The working tree as it was before the agent's turn.
     "baseline",
     "edited",

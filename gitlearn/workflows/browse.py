@@ -8,6 +8,7 @@ from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.model import Learning
 from gitlearn.core.text import one_line
 from gitlearn.core.triggers import in_words
+from gitlearn.stores import hints
 from gitlearn.stores.index import search
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.learnings import history, queue, removals
@@ -34,6 +35,8 @@ class Shown(Learning):
     # When it is given and what it refuses, in words.
     given: str = ""
     refuses: str | None = None
+    # The words in which people in this clone last had to repeat it.
+    said_again: list[str] = field(default_factory=list)
 
 
 def _visible(ws: Workspace, agent: str | None) -> tuple[Snapshot, bytearray]:
@@ -154,6 +157,7 @@ def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:
         changes=[item.handle for item in own],
         given=in_words.given(learning),
         refuses=in_words.refused(learning),
+        said_again=hints.repeats(ws.folder, id),
     )
 
 

@@ -6,6 +6,7 @@ const ARGUMENTS = ["hook", "--host", "opencode"]
 export const Gitlearn = async ({ client, directory }) => {
   // A subagent has a session of its own, which is counted under its parent's.
   const parents = new Map()
+  const open = new Set()
   const asked = new Set()
 
   // Synchronous, because `opencode run` exits without waiting for a plugin. Any failure is
@@ -24,10 +25,15 @@ export const Gitlearn = async ({ client, directory }) => {
   }
 
   return {
+    dispose: async () => {
+      for (const session of open) send("SessionEnd", session, {})
+    },
+
     "chat.message": async ({ sessionID }, { message, parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
       if (!typed.length) return
       asked.delete(sessionID)
+      if (!parents.has(sessionID)) open.add(sessionID)
       const prompt = typed.map((part) => part.text).join("\n")
       const text = send("UserPromptSubmit", sessionID, { prompt }).additionalContext
       const id = `prt_${message.id.slice(4)}gitlearn${parts.length}`

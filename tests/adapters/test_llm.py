@@ -1,11 +1,13 @@
 import os
 import shlex
 import sys
+from dataclasses import replace
 
 import pytest
 from fake_model import FakeModel
 
-from gitlearn.adapters.models.llm import MAX_REPLY_TOKENS, Model
+from gitlearn.adapters.models import llm
+from gitlearn.adapters.models.llm import Model
 from gitlearn.core.errors import GitlearnError, MissingExtraError
 
 KEY = "made-up-" + "credential"
@@ -67,7 +69,7 @@ def test_a_good_reply_takes_one_bounded_request(server, model):
     server.say('Here:\n```json\n["Use uv"]\n```')
     assert model.ask("Be brief.", "何を学んだ?", a_list) == ["Use uv"]
     [request] = server.requests
-    assert MAX_REPLY_TOKENS in request.json.values()
+    assert llm.REPLY_TOKENS in request.json.values()
     assert server.prompts[0].strip() == "Be brief.\n何を学んだ?"
 
 
@@ -89,7 +91,7 @@ def test_there_is_only_one_retry(server, model):
 
 @pytest.mark.parametrize(
     ("status", "said"),
-    [(401, "API key"), (404, "model's name"), (429, "rate limit"), (500, "try again later")],
+    [(401, "API key"), (404, "model's name"), (500, "try again later")],
 )
 def test_a_refusal_is_explained_and_not_retried(server, model, status, said):
     server.fail(status, f"No luck\nwith {KEY}")
@@ -177,3 +179,28 @@ def test_a_slow_command_is_killed_with_its_children(tmp_path):
         )
         os.set_blocking(reader.fileno(), True)
         assert reader.read() == ""
+
+
+@pytest.mark.parametrize("status", [429, 529])
+def test_a_busy_provider_is_tried_three_times(server, model, status, monkeypatch):
+    monkeypatch.setattr(llm, "PAUSES", (0, 0))
+    for _ in range(5):
+        server.fail(status, "Overloaded")
+    server.say(["Use uv"])
+    assert "try again later" in failure(model)
+    assert model.ask("", "?", a_list) == ["Use uv"]
+
+
+def test_parameters_that_an_unlisted_model_refuses_are_dropped_or_renamed(server, model):
+    server.fail(400, "Unsupported value: 'temperature'")
+    server.fail(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
+    server.say(["Use uv"])
+    assert replace(model, name="openai/our-alias").ask("", "?", a_list) == ["Use uv"]
+    assert server.requests[-1].json.keys() == {"model", "messages", "max_completion_tokens"}
+
+
+def test_a_reply_that_is_cut_off_is_never_used(server, model):
+    server.cut_off('[["Use uv"], ["Never')
+    server.cut_off('[["Use uv"], ["Never')
+    assert "cut off" in failure(model)
+    assert llm.MAX_REPLY_TOKENS in server.requests[-1].json.values()

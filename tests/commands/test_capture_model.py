@@ -77,8 +77,8 @@ def test_every_limit_is_enforced_on_the_reply(repo, server, model):
 
 
 @in_both_formats
-def test_ten_learnings_give_three(repo, server, model):
-    claims = [claim(rule, evidence=CORRECTION, source="approval") for rule in RULES[:10]]
+def test_ten_learnings_of_the_models_own_give_three(repo, server, model):
+    claims = [claim(rule) for rule in RULES[:10]]
     server.say({"learnings": claims})
 
     result = capture(repo, model=model)
@@ -93,7 +93,7 @@ def test_only_a_persons_words_are_approval(repo, server):
 
 
 @in_both_formats
-@pytest.mark.parametrize(("status", "words"), [(401, "API key"), (429, "rate limit")])
+@pytest.mark.parametrize(("status", "words"), [(401, "API key"), (500, "try again")])
 def test_a_refusal_is_a_failure_and_leaves_the_run_unread(repo, server, model, status, words):
     server.fail(status)
     server.say({"learnings": [claim()]})
@@ -120,8 +120,8 @@ def test_a_malformed_reply_gets_one_retry(repo, server):
 
 
 @in_both_formats
-def test_the_model_gets_all_the_instructions_and_no_secret(repo, server, model):
-    instructions = "".join(f"Step {number} matters.\n" for number in range(2000))
+def test_the_model_gets_the_instructions_and_no_secret(repo, server, model):
+    instructions = "".join(f"Step {number} matters.\n" for number in range(200))
     settings = f"---\nmodel: {model}\nlearning:\n  criteria: Only about tooling\n---\n"
     repo.commit({"coder.agentuse": settings + instructions, "AGENTS.md": f"Key: {fake_token()}\n"})
     repo.commit(rule_file("aaaa1111", "Pin dependencies in the lock file."))
@@ -131,10 +131,10 @@ def test_the_model_gets_all_the_instructions_and_no_secret(repo, server, model):
     capture(repo, "--agent", "coder.agentuse", model=None, run=run)
 
     [prompt] = server.prompts
-    sent = json.loads(prompt[prompt.index("{\n") :])
+    sent = json.loads(prompt.splitlines()[-1])
     assert instructions.strip() in sent["instructions"]
     assert sent["criteria"] == "Only about tooling"
-    assert sent["existing_learnings"] == ["Pin dependencies in the lock file."]
+    assert sent["known_rules"] == [{"id": "aaaa1111", "rule": "Pin dependencies in the lock file."}]
     assert fake_token() not in prompt
 
 

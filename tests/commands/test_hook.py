@@ -7,7 +7,7 @@ from helpers import CONFIG, RULES, entry, rule_file
 from sessions import CORRECTED, agent, event, given, pending, person, session, shell
 
 from gitlearn.core.tokens import estimate
-from gitlearn.workflows.agent import background
+from gitlearn.workflows.agent import background, worker
 
 MANY = {
     ".gitlearn/learnings/all.md": "\n".join(
@@ -22,7 +22,7 @@ def workers(monkeypatch):
     """The workers that hooks in this process asked for. `drain` does their work instead."""
     asked = []
     monkeypatch.setattr(background, "start_worker", lambda *place: asked.append(place))
-    monkeypatch.setattr(background, "LAG_SECONDS", 0)
+    monkeypatch.setattr(worker, "LAG_SECONDS", 0)
     return asked
 
 

@@ -172,3 +172,28 @@ def test_any_text_is_its_own_duplicate_and_order_never_matters(a, b):
 """)
 def test_another_operator_is_a_conflict(a, b):
     assert verdict(a, b)[0] == "conflict"
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Signed commits are allowed.", "Signed commits are required."),
+        ("Encrypt all database backups.", "Encrypt some database backups."),
+        ("Split source files over 300 lines.", "Split source files at most 300 lines."),
+        ("Mock the gateway in unit tests.", "It was a mistake to mock the gateway in unit tests."),
+        ("Mock the gateway in unit tests.", "Mocking the gateway in unit tests is pointless."),
+        (
+            "Do not deploy the API until the tests pass.",
+            "Deploy the API only after the tests pass.",
+        ),
+    ],
+)
+def test_in_doubt_a_pair_is_only_similar(pair):
+    assert relate(*pair).kind == relate(*reversed(pair)).kind == "similar"
+
+
+def test_a_contrast_needs_no_comma():
+    assert (
+        relate("We use pytest not unittest", "Use unittest for tests, not pytest.").kind
+        == "conflict"
+    )

@@ -2,7 +2,17 @@
 
 from __future__ import annotations
 
-from gitlearn.adapters.hosts.host import EVENTS, MCP_SERVER, Host
+import os
+import re
+from collections.abc import Iterator
+
+from gitlearn.adapters.files import replace_file
+from gitlearn.adapters.hosts.host import EVENTS, MCP_SERVER, Host, head_of
+
+_TOOL_FEATURES = (
+    "hooks shell_tool unified_exec multi_agent apps plugins view_image image_generation goals "
+    "browser_use computer_use sleep_tool tool_suggest memories shell_snapshot code_mode_host"
+)
 
 
 class Codex(Host):
@@ -23,3 +33,19 @@ class Codex(Host):
     def timeout(self, event: str) -> int:
         # It allows SessionEnd three seconds, and warns at each start about more.
         return 3 if event == "SessionEnd" else super().timeout(event)
+
+    def past_sessions(self) -> Iterator[tuple[str, str]]:
+        return self._sessions_naming_cwd("sessions/**/rollout-*.jsonl")
+
+    def model_call(self, folder: str) -> tuple[list[str], dict[str, str]]:
+        # The user's config names their provider, so it is read and each of its servers turned off.
+        config = head_of(os.path.join(self.home, "config.toml"))
+        servers = re.findall(r"""(?m)^\s*\[mcp_servers\.["']?([\w-]+)""", config)
+        settings = [f"features.{name}=false" for name in _TOOL_FEATURES.split()]
+        settings += [f"mcp_servers.{name}.enabled=false" for name in dict.fromkeys(servers)]
+        settings += ["web_search=disabled", "agents.enabled=false", "notify=[]"]
+        # Its usual instructions would cost more than the whole question.
+        replace_file(os.path.join(folder, "brief.md"), b"Follow the instructions in the message.")
+        settings += ["model_instructions_file=brief.md", "include_environment_context=false"]
+        words = ["codex", "exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"]
+        return [*words, *(word for setting in settings for word in ("-c", setting)), "-"], {}

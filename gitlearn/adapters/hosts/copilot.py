@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Iterator
 
-from gitlearn.adapters.hosts.host import EVENTS, MCP_SERVER, Host, Json
-from gitlearn.core.moments import Kind
+from gitlearn.adapters.hosts.host import EVENTS, MCP_SERVER, Host, Json, head_of, write_json
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.moments import Kind, Moment
 
 
 class Copilot(Host):
@@ -28,9 +31,12 @@ class Copilot(Host):
     )
 
     def kind(self, text: dict[str, str]) -> Kind | None:
-        # Its start comes after its first prompt, whose rules must not be forgotten.
         kind = super().kind(text)
-        return "resume" if kind == "start" else kind
+        # Its start comes after its first prompt, whose rules must not be forgotten.
+        if kind == "start":
+            return "resume"
+        # What it had been given is missing from a resumed conversation.
+        return "start" if kind == "resume" else kind
 
     def has_failed(self, payload: Json) -> bool:
         return bool(re.search(r"exit code [1-9]\d*>", str(payload.get("tool_result"))))
@@ -47,3 +53,37 @@ class Copilot(Host):
         windows = f"if (Get-Command gitlearn -ErrorAction Ignore) {{ {call and call[0]} }}; exit 0"
         seconds = self.timeout(event)
         return {"type": "command", "bash": line, "powershell": windows, "timeoutSec": seconds}
+
+    def transcript(self, moment: Moment) -> str | None:
+        # Only its stop names the file.
+        usual = os.path.join(self.home, "session-state", moment.session, "events.jsonl")
+        return super().transcript(moment) or usual
+
+    def past_sessions(self) -> Iterator[tuple[str, str]]:
+        return self._sessions_naming_cwd("session-state/*/events.jsonl")
+
+    def model_call(self, folder: str) -> tuple[list[str], dict[str, str]]:
+        if {"COPILOT_HOOK_DIR", "COPILOT_MODEL"} <= os.environ.keys():
+            # The call could otherwise go to GitHub, which has not seen the session.
+            problem = "Copilot hides a custom provider's settings from its hooks"
+            raise GitlearnError("model", problem, "run `gitlearn capture --history` yourself")
+        # A home of its own would lose the login, so its hooks and servers are turned off instead.
+        write_json(os.path.join(folder, ".github/copilot/settings.json"), {"disableAllHooks": True})
+        config = head_of(os.path.join(self.home, "mcp-config.json"))
+        servers = re.findall(r'"([^"]+)"\s*:\s*\{', config)
+        words = ["copilot", "--silent", "--no-custom-instructions", "--disable-builtin-mcps"]
+        words += [f"--disable-mcp-server={name}" for name in servers]
+        words += ["--available-tools=none", "--session-id", _session_of(folder)]
+        # Exactly this value makes it trust the folder, and so read the settings there.
+        return words, {"COPILOT_ALLOW_ALL": "true"}
+
+    def forget_call(self, folder: str) -> None:
+        from shutil import rmtree
+
+        rmtree(os.path.join(self.home, "session-state", _session_of(folder)), ignore_errors=True)
+
+
+def _session_of(folder: str) -> str:
+    from uuid import NAMESPACE_URL, UUID, uuid5
+
+    return str(UUID(bytes=uuid5(NAMESPACE_URL, folder).bytes, version=4))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Iterator
 
-from gitlearn.adapters.hosts.host import MCP_SERVER, Host, Json
+from gitlearn.adapters.hosts.host import MCP_SERVER, Host, Json, head_of, write_json
 from gitlearn.core.moments import Kind, Moment
 
 
@@ -57,3 +59,26 @@ class Gemini(Host):
     def hook_entry(self, event: str, line: str) -> Json:
         matcher = {"matcher": "manual"} if event == "PreCompress" else {}
         return matcher | super().hook_entry(event, line)
+
+    def _projects(self) -> Iterator[tuple[str, str]]:
+        """The folder that it keeps for each project, and the project's own."""
+        for mark in self._files("*/*/.project_root"):
+            yield os.path.dirname(mark), head_of(mark).strip()
+
+    def past_sessions(self) -> Iterator[tuple[str, str]]:
+        for kept, project in self._projects():
+            pattern = os.path.join(os.path.relpath(kept, self.home), "chats", "session-*.json*")
+            yield from ((path, project) for path in self._files(pattern))
+
+    def model_call(self, folder: str) -> tuple[list[str], dict[str, str]]:
+        settings = {"tools": {"core": ["none"]}, "hooksConfig": {"enabled": False}}
+        write_json(os.path.join(folder, ".gemini", "settings.json"), settings)
+        alone = ["--extensions", "none", "--allowed-mcp-server-names", "none"]
+        return ["gemini", *alone, "--prompt", "Reply now."], {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+
+    def forget_call(self, folder: str) -> None:
+        from shutil import rmtree
+
+        for kept, project in list(self._projects()):
+            if os.path.normcase(project) == os.path.normcase(folder):
+                rmtree(kept, ignore_errors=True)

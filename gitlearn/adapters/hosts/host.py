@@ -5,10 +5,13 @@ The hook loads every host on every tool call, so these modules import next to no
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from gitlearn.adapters.files import replace_file
 from gitlearn.adapters.hosts import tools
 from gitlearn.core.moments import Kind, Moment, Reply
 
@@ -58,8 +61,6 @@ class Host:
     # Where its MCP servers are listed: the key in each file, and gitlearn's entry.
     servers: Mapping[str, tuple[str, Json]] = {}
     next_step = ""
-    # Asks its model for one reply, with no tools, hooks or MCP, and leaves no session behind.
-    model_command: tuple[str, ...] = ()
 
     @property
     def home(self) -> str:
@@ -117,3 +118,45 @@ class Host:
         matcher = {"matcher": self.matcher} if is_tool and self.matcher else {}
         hook = {"type": "command", "command": line, "timeout": self.timeout(event)}
         return {**matcher, "hooks": [hook]}
+
+    def transcript(self, moment: Moment) -> str | None:
+        return moment.transcript and os.path.join(
+            moment.directory, os.path.expanduser(moment.transcript)
+        )
+
+    def past_sessions(self) -> Iterator[tuple[str, str]]:
+        """Each transcript that it has kept, with the folder in which the session began."""
+        return iter(())
+
+    def model_call(self, folder: str) -> tuple[list[str], dict[str, str]]:
+        """The command and environment that get one reply, on stdout, to a prompt on stdin.
+
+        It runs in the empty `folder`, with no tools, hooks or MCP servers.
+        """
+        raise NotImplementedError
+
+    def forget_call(self, folder: str) -> None:
+        """Remove the session that a model call left, if the host cannot be told to keep none."""
+
+    def _files(self, pattern: str) -> list[str]:
+        from glob import escape, glob
+
+        return glob(os.path.join(escape(self.home), pattern), recursive=True)
+
+    def _sessions_naming_cwd(self, pattern: str) -> Iterator[tuple[str, str]]:
+        for path in self._files(pattern):
+            if found := re.search(r'"cwd": ?("(?:[^"\\]|\\.)*")', head_of(path)):
+                yield path, json.loads(found[1])
+
+
+def head_of(path: str) -> str:
+    """The start of a file, or nothing if it cannot be read."""
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read(2**18)
+    except OSError:
+        return ""
+
+
+def write_json(path: str, value: Json) -> None:
+    replace_file(path, json.dumps(value).encode())

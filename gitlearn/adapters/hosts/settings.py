@@ -12,7 +12,7 @@ from typing import Any
 
 from gitlearn.adapters.configfiles import json_edit
 from gitlearn.adapters.hosts import HOSTS
-from gitlearn.adapters.hosts.host import MCP_SERVER, Host
+from gitlearn.adapters.hosts.host import MCP_SERVER, Host, head_of
 from gitlearn.adapters.templates import MARK, template
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import line_ending
@@ -267,8 +267,15 @@ def settings_edits(
     return {path: text or None for path, text in texts.items() if text != (read(path) or "")}
 
 
-def has_hooks(text: str) -> bool:
-    return "gitlearn hook" in text
+def hook_texts(root: str, host: Host, user: bool) -> list[str]:
+    """The text of each of a host's hook files, if any of them has gitlearn's hooks."""
+    texts = [head_of(os.path.join(root, path)) for path in hook_files(host, user)]
+    return texts if any("gitlearn hook" in text for text in texts) else []
+
+
+def connected(root: str) -> list[str]:
+    """The hosts that have gitlearn's hooks, in this repository or for this person."""
+    return [n for n, h in HOSTS.items() if hook_texts(root, h, False) or hook_texts(root, h, True)]
 
 
 def is_outdated(host: Host, text: str, user: bool) -> bool:

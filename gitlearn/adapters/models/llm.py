@@ -2,27 +2,32 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
-import shlex
-import shutil
 import signal
 import subprocess
 import sys
 import tempfile
+import time
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from gitlearn.adapters import programs
+from gitlearn.adapters.hosts.host import Host
 from gitlearn.adapters.models.json_reply import extract_json
 from gitlearn.core.errors import GitlearnError, MissingExtraError
 
 T = TypeVar("T")
 Messages = list[dict[str, str]]
 
-MAX_REPLY_TOKENS = 4096
+# Reasoning counts too, so a reply that is cut off is asked for again with the larger limit.
+REPLY_TOKENS, MAX_REPLY_TOKENS = 8192, 32768
+# Seconds before each new try, when a provider is busy.
+PAUSES = (1.0, 4.0)
 # Without these, importing litellm calls GitHub and loads any .env file that it finds.
 _LITELLM_DEFAULTS = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
@@ -41,10 +46,14 @@ class Model:
     command: str | None = None  # used instead of `name` if set
     api_base: str | None = None
     timeout: float = 120  # seconds for each reply
+    host: Host | None = None  # an agent's own command line, used instead of both
+    before_call: Callable[[], None] = lambda: None  # may refuse the call
 
     @property
     def label(self) -> str:
         """What to record as the author. A command's arguments are left out: they may hold a key."""
+        if self.host:
+            return f"host/{self.host.name}"
         if self.command:
             return os.path.basename(_split(self.command)[0])
         if not self.name:
@@ -72,8 +81,9 @@ class Model:
             ) from None
 
     def _reply(self, messages: Messages) -> str:
+        self.before_call()
         try:
-            return self._run(self.command, messages) if self.command else self._complete(messages)
+            return self._run(messages) if self.command or self.host else self._complete(messages)
         except (TimeoutError, subprocess.TimeoutExpired):
             raise _failure(
                 f"{self.label} gave no reply within {self.timeout:g} seconds: "
@@ -82,30 +92,57 @@ class Model:
 
     def _complete(self, messages: Messages) -> str:
         name, litellm = self.label, _import_litellm()
-        try:
-            response = litellm.completion(
-                model=name,
+        options: dict[str, Any] = {"max_tokens": REPLY_TOKENS, "temperature": 0}
+        pauses = list(PAUSES)
+        while True:
+            try:
+                choice = self._request(litellm, messages, options)
+            except litellm.Timeout:
+                raise TimeoutError from None
+            except Exception as error:  # litellm lets through whatever a provider's library raises
+                if not _mend(options, pauses, error):
+                    raise _failure(_explain(name, error, litellm)) from None
+                continue
+            if choice.finish_reason != "length":
+                return str(choice.message.content or "")
+            limit = next((key for key in options if key.endswith("tokens")), None)
+            if limit is None or options[limit] >= MAX_REPLY_TOKENS:
+                raise _failure(f"The reply of {name} was cut off: choose a model that reasons less")
+            options[limit] = MAX_REPLY_TOKENS
+
+    def _request(self, litellm: Any, messages: Messages, options: dict[str, Any]) -> Any:
+        # litellm and its libraries warn of things that no user can change.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return litellm.completion(
+                model=self.label,
                 messages=messages,
                 api_base=self.api_base,
                 timeout=self.timeout,
-                max_tokens=MAX_REPLY_TOKENS,
-                temperature=0,
-                drop_params=True,  # some models refuse a temperature
+                drop_params=True,
                 max_retries=0,  # or the time-out multiplies, by a number that differs by provider
-            )
-            return str(response.choices[0].message.content or "")
-        except litellm.Timeout:
-            raise TimeoutError from None
-        except Exception as error:  # litellm lets through whatever a provider's own library raises
-            raise _failure(_explain(name, error, litellm)) from None
+                **options,
+            ).choices[0]
 
-    def _run(self, command: str, messages: Messages) -> str:
+    def _run(self, messages: Messages) -> str:
         prompt = "\n\n".join(
             f"Your reply was:\n{m['content']}" if m["role"] == "assistant" else m["content"]
             for m in messages
         )
         try:
-            done = _run_apart(_split(command), prompt, self.timeout)
+            # An empty folder, where an agent finds no project to read, edit or take hooks from.
+            with tempfile.TemporaryDirectory(
+                prefix="gitlearn-", ignore_cleanup_errors=True
+            ) as made:
+                folder = os.path.realpath(made)
+                words, env = (
+                    self.host.model_call(folder) if self.host else (_split(self.command or ""), {})
+                )
+                try:
+                    done = _run_apart(words, env, folder, prompt, self.timeout)
+                finally:
+                    if self.host:
+                        self.host.forget_call(folder)
         except OSError as error:
             raise _failure(
                 f"The model command {self.label} could not start ({error.strerror}): "
@@ -121,6 +158,21 @@ class Model:
         return done.stdout
 
 
+def _mend(options: dict[str, Any], pauses: list[float], error: Exception) -> bool:
+    """Get ready to try again, if that could help."""
+    status, text = getattr(error, "status_code", None), str(error)
+    if pauses and (status in (429, 503, 529) or "overloaded" in text.lower()):
+        time.sleep(pauses.pop(0))
+        return True
+    # litellm drops what a model refuses only if it knows the model, and so not for an alias.
+    refused = next((key for key in options if status == 400 and key in text), None)
+    if refused:
+        value = options.pop(refused)
+        if refused == "max_tokens" and "max_completion_tokens" in text:
+            options["max_completion_tokens"] = value
+    return bool(refused)
+
+
 def _import_litellm() -> Any:
     for name, value in _LITELLM_DEFAULTS.items():
         os.environ.setdefault(name, value)
@@ -130,6 +182,7 @@ def _import_litellm() -> Any:
         import litellm
     except ImportError:
         raise MissingExtraError("llm", "Calling a model") from None
+    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
     litellm.suppress_debug_info = True  # or each provider error prints a banner on stdout
     return litellm
 
@@ -162,30 +215,28 @@ def _never_connected(error: BaseException | None) -> bool:
 
 def _split(command: str) -> list[str]:
     with suppress(ValueError):
-        if words := shlex.split(command):
+        if words := programs.split(command):
             return words
     raise _failure(
         f"The model command is blank or has an unclosed quote: correct {_COMMAND_SETTING}"
     )
 
 
-def _run_apart(words: list[str], prompt: str, timeout: float) -> subprocess.CompletedProcess[str]:
-    """Run in an empty folder, where an agent finds no project to read, edit or take hooks from."""
-    found = shutil.which(os.path.expanduser(words[0]))
-    with (
-        tempfile.TemporaryDirectory(prefix="gitlearn-", ignore_cleanup_errors=True) as folder,
-        subprocess.Popen(
-            [os.path.abspath(found) if found else words[0], *words[1:]],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            cwd=folder,
-            env={**os.environ, "GITLEARN_NESTED": "1", "PWD": folder},
-            encoding="utf-8",
-            errors="replace",
-            start_new_session=True,
-        ) as process,
-    ):
+def _run_apart(
+    words: list[str], env: dict[str, str], folder: str, prompt: str, timeout: float
+) -> subprocess.CompletedProcess[str]:
+    with subprocess.Popen(
+        [programs.require(os.path.expanduser(words[0])), *words[1:]],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        cwd=folder,
+        env={**os.environ, **env, "GITLEARN_NESTED": "1", "PWD": folder},
+        encoding="utf-8",
+        errors="replace",
+        start_new_session=True,
+        creationflags=programs.NO_WINDOW,
+    ) as process:
         try:
             stdout, stderr = process.communicate(prompt, timeout)
         except BaseException:  # Ctrl-C too, which does not reach another session
@@ -196,7 +247,11 @@ def _run_apart(words: list[str], prompt: str, timeout: float) -> subprocess.Comp
 
 def _kill_with_children(process: subprocess.Popen[str]) -> None:
     if sys.platform == "win32":
-        process.kill()
+        # An agent's command is a script whose children would keep the pipes open.
+        subprocess.run(
+            [programs.require("taskkill"), "/F", "/T", "/PID", str(process.pid)],
+            capture_output=True,
+        )
     else:
         with suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)

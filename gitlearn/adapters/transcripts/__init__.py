@@ -3,11 +3,22 @@
 from __future__ import annotations
 
 import io
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
-from gitlearn.adapters.transcripts import claude, codex, messages, plain, records
+from gitlearn.adapters.transcripts import (
+    aider,
+    claude,
+    codex,
+    copilot,
+    gemini,
+    messages,
+    opencode,
+    plain,
+    records,
+)
 from gitlearn.adapters.transcripts.recorder import Recorder
 from gitlearn.adapters.transcripts.source import Source
 from gitlearn.core.errors import GitlearnError
@@ -17,7 +28,17 @@ from gitlearn.core.transcript import Run
 _COMPRESSED = {"(\ufffd/\ufffd": "zstd", "\x1f\ufffd\x08": "gzip"}
 
 
+def exists(path: str) -> bool:
+    return os.path.exists(path) or os.path.exists(path.rpartition("#")[0])
+
+
 def read_transcript(path: Path) -> Run:
+    """One of OpenCode's sessions is named as `opencode.db#ID`."""
+    database, _, session = str(path).rpartition("#")
+    if database.endswith(".db"):
+        recorder = Recorder()
+        _read_records(opencode.records(database, session), recorder)
+        return recorder.finish()
     try:
         with path.open("rb") as stream:
             return read_stream(stream, str(path))
@@ -40,8 +61,10 @@ def read_stream(stream: BinaryIO, name: str) -> Run:
 def _read(stream: TextIO, name: str) -> Run:
     source, recorder = Source(stream), Recorder()
     _refuse_binary(source.buffer, name)
-    found = records.find(source)
-    if found is None:
+    if aider.OPENING in source.buffer[:200]:
+        recorder.run.format = "aider"
+        aider.read(source.lines(), recorder)
+    elif (found := records.find(source)) is None:
         plain.read(source.lines(), recorder)
     else:
         _read_records(found, recorder)
@@ -67,14 +90,25 @@ def _refuse_binary(head: str, name: str) -> None:
 
 
 def _read_records(found: Iterable[dict[str, Any]], recorder: Recorder) -> None:
-    rollout = codex.Rollout(recorder)
+    rollout, chat, thread = codex.Rollout(recorder), gemini.Chat(recorder), claude.Thread(recorder)
     recorder.run.format = "messages"
     for record in found:
         if codex.recognises(record):
             recorder.run.format = "codex"
             rollout.read(record)
+        elif gemini.recognises(record):
+            recorder.run.format = "gemini"
+            chat.read(record)
+        elif copilot.recognises(record):
+            recorder.run.format = "copilot"
+            copilot.read(record, recorder)
+        elif opencode.recognises(record):
+            recorder.run.format = "opencode"
+            opencode.read(record, recorder)
         elif claude.recognises(record):
             recorder.run.format = "claude"
-            claude.read(record, recorder)
+            thread.read(record)
         else:
             messages.read(record, recorder)
+    chat.finish()
+    thread.finish()

@@ -1,4 +1,4 @@
-"""Codex rollouts, which record most things twice: as an event, and as the model saw them."""
+"""Codex: `exec --json`, and rollouts, which hold most things as an event and again as an item."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ _REQUEST = "## My request for Codex:"
 
 
 def recognises(record: Record) -> bool:
-    return "payload" in record and "role" not in record
+    printed = string(record.get("type")).startswith(("thread.", "turn.", "item."))
+    return ("payload" in record or printed) and "role" not in record
 
 
 class Rollout:
@@ -34,12 +35,16 @@ class Rollout:
         elif kind == "event_msg":
             completed = payload.get("type") == "item_completed"
             self._read_event(mapping(payload.get("item")) if completed else payload)
+        elif kind == "thread.started":
+            self._recorder.describe(session=string(record.get("thread_id")))
+        elif kind == "item.completed":
+            self._read_event(mapping(record.get("item")))
         elif kind == "response_item":
             self._read_item(payload)
 
     def _read_event(self, event: Record) -> None:
         kind = string(event.get("type"))
-        words = text(event.get("message") or event.get("content"))
+        words = text(event.get("message") or event.get("content") or event.get("text"))
         if kind in ("user_message", "UserMessage"):
             if not self._has_prompt_events:
                 self._has_prompt_events, self._last = True, None
@@ -47,9 +52,9 @@ class Rollout:
             self._say("user", words, kind)
         elif kind in ("agent_message", "AgentMessage"):
             self._say("assistant", words, kind)
-        elif kind in ("exec_command_end", "CommandExecution"):
+        elif kind in ("exec_command_end", "CommandExecution", "command_execution"):
             self._read_command(event)
-        elif kind == "FileChange":
+        elif kind in ("FileChange", "file_change"):
             self._recorder.tool(Call("apply_patch"), "", event.get("status") == "failed")
 
     def _read_item(self, item: Record) -> None:
@@ -57,6 +62,9 @@ class Rollout:
         # The model's copy of a prompt is mixed with injected context, so it is only a last resort.
         if role == "assistant" or (role == "user" and not self._has_prompt_events):
             self._say(role, text(item.get("content")), "item")
+        elif item.get("type") == "custom_tool_call" and item.get("name") == "exec":
+            # In code mode this is a script, and each command that it runs has its own event.
+            self._finished_calls.append(call_id)
         elif not role and call_id not in self._finished_calls:
             messages.read_message(item, self._recorder)
             if call_id and "output" in item and not messages.still_running(text(item["output"])):

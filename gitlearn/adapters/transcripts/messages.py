@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from contextlib import suppress
 from typing import Any
 
 from gitlearn.adapters.transcripts.recorder import Call, Recorder
@@ -23,10 +24,16 @@ _SHELL_TOOL = re.compile(r"bash|shell|terminal|exec|cmd|(?:^|run_?)command|^(?:s
 _NOT_TYPED = re.compile(
     r"\s*(?:<(?:command-|local-command-|bash-|teammate-message|user_shell_command|user_action"
     r"|skill>|INSTRUCTIONS>)|\[Request interrupted|Caveat: The messages below|\w+ hook feedback:"
-    r"|This session is being continued from)"
+    r"|This session is being continued from|Implement the following plan:|<agent-message)"
 )
 _REJECTION = "The user doesn't want to proceed"
 _FEEDBACK = re.compile(r"the user said:\n(.*?)(?:\n\nNote: |\Z)", re.S)
+_ANSWER = re.compile(r'"([^"]{1,2000})"="(.{1,4000}?)"(?=, "|\.|\s|$)', re.S)
+# The status of a pipe is that of its last command, which hides a failure before it.
+_PIPED = re.compile(r"\|\s*(?:head|tail|tee)\b[^|;&]*$")
+_READS = re.compile(
+    r"(?:^|&& )(?:cat|grep|rg|git|gh|sed|find|ls|jq|docker logs|kubectl logs)\b[^&]*$"
+)
 _STILL_RUNNING = re.compile(r"^(?:Process running with session|Command running in backg)", re.M)
 
 
@@ -54,7 +61,7 @@ def read_message(message: Record, recorder: Recorder, *, typed: bool = True) -> 
         call = recorder.close_call(string(message.get("tool_call_id")))
         _read_output(call, content, message.get("is_error"), recorder)
     elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
-        _open_call(message.get("call_id"), message, recorder)
+        open_call(message.get("call_id"), message, recorder)
     elif kind.endswith("_call_output"):
         call = recorder.close_call(string(message.get("call_id")))
         _read_output(call, message.get("output"), None, recorder)
@@ -66,6 +73,9 @@ def read_typed(content: Any, recorder: Recorder) -> None:
 
 def shell_command(value: Any) -> str | None:
     """A command line, from a string or an argument list such as `bash -lc LINE`."""
+    if re.match(r"(?:\S*/)?(?:ba|z)?sh -lc ", string(value)):
+        with suppress(ValueError):
+            value = shlex.split(value)
     if not isinstance(value, list):
         return string(value) or None
     words = [string(word) for word in value]
@@ -81,12 +91,12 @@ def still_running(output: str) -> bool:
 def _open_calls(message: Record, recorder: Recorder) -> None:
     for block in mappings(message.get("content")):
         if block.get("type") == "tool_use":
-            _open_call(block.get("id"), block, recorder)
+            open_call(block.get("id"), block, recorder)
     for call in mappings(message.get("tool_calls")) + mappings(message.get("function_call")):
-        _open_call(call.get("id"), mapping(call.get("function")) or call, recorder)
+        open_call(call.get("id"), mapping(call.get("function")) or call, recorder)
 
 
-def _open_call(call_id: Any, call: Record, recorder: Recorder) -> None:
+def open_call(call_id: Any, call: Record, recorder: Recorder) -> None:
     name = string(call.get("name")) or string(call.get("type"))
     arguments = embedded(call.get("arguments") or call.get("input") or call.get("action"))
     command = shell_command(arguments.get("command") or arguments.get("cmd"))
@@ -100,6 +110,10 @@ def _read_result_block(block: Record, recorder: Recorder) -> None:
     if block.get("is_error") is True and output.startswith(_REJECTION):
         if feedback := _FEEDBACK.search(output):
             recorder.person(feedback[1])
+    elif call.tool == "AskUserQuestion" and block.get("is_error") is not True:
+        for question, answer in _ANSWER.findall(output):
+            recorder.agent(question)
+            recorder.person(answer)
     else:
         _read_output(call, output, block.get("is_error"), recorder)
 
@@ -120,4 +134,7 @@ def _read_output(call: Call, content: Any, is_error: Any, recorder: Recorder) ->
         failed = code != 0
     else:
         failed = bool(call.command) and looks_failed(output)
+    command = (call.command or "").replace("2>&1", "")
+    if not failed and _PIPED.search(command) and not _READS.search(command):
+        failed = looks_failed(output)
     recorder.tool(call, output, failed)

@@ -20,7 +20,9 @@ _NAME = f"({'|'.join(_ROLES)})"
 _LABEL = re.compile(
     rf"(?:#{{1,6}} )?[*_]{{0,3}}{_NAME}(?:[:：][*_]{{1,3}}(?!\S)|[*_]{{0,3}}[:：])[ \t]*"
     rf"|(?:#{{1,6}} [*_]{{0,3}}|[*_]{{2,3}}){_NAME}[*_]{{0,3}}\s*$"
-    rf"|\[{_NAME}\]:?(?:\s+|$)",
+    rf"|\[{_NAME}\]:?(?:\s+|$)"
+    # SpecStory's, with a time or a model.
+    rf"|_\*\*{_NAME} \([^()]*\)\*\*_\s*$",
     re.I | re.A,
 )
 _INJECTED = re.compile(rf"<({INJECTED_TAGS}|INSTRUCTIONS)>\s*$")
@@ -44,7 +46,7 @@ def read(lines: Iterable[str], recorder: Recorder) -> None:
             fence = ""
             if closing_tag in line:
                 closing_tag = ""
-        elif not was_fenced and (label := _LABEL.match(line)):
+        elif (not was_fenced or line.startswith("_**")) and (label := _LABEL.match(line)):
             speaker.start(_ROLES[label[label.lastindex or 0].lower()])
             line = line[label.end() :]
             fence = fence_after(line, "", chat=True)

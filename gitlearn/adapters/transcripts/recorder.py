@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from gitlearn.core.detect.command_fixes import WINDOW
 from gitlearn.core.detect.corrections import may_correct
+from gitlearn.core.moments import REFUSAL_MARK
 from gitlearn.core.transcript import Run, Turn, strip_injected
 
 AGENT_CHARS = 12_000
@@ -60,7 +61,9 @@ class Recorder:
         self.run.model = clean(model) or self.run.model
 
     def person(self, text: str) -> None:
-        if not (text := clean(text)):
+        text = clean(text)
+        # Some hosts record gitlearn's refusal as if the person had typed it.
+        if not text or f"{REFUSAL_MARK} " in text[:60]:
             return
         key = self._next_key("person", text)
         if self._people_bytes > BUDGET and not may_correct(text):

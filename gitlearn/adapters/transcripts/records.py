@@ -15,7 +15,8 @@ Record = dict[str, Any]
 _OPENING = re.compile(r'^[ \t]*(\[\s*(?:[^\[\]{}]{1,80},\s*)?)?\{(\s*)"', re.M)
 _TRANSCRIPT_KEY = re.compile(
     r'"(?:role|messages|payload|sessionId|thread_id|leafUuid)"\s*:'
-    r'|"type"\s*:\s*"(?:user|assistant|attachment|file-history-snapshot)"'
+    r'|"type"\s*:\s*"(?:user|assistant|attachment|file-history-snapshot|gemini|queue-operation)"'
+    r'|"type"\s*:\s*"(?:item\.completed|(?:user|assistant)\.message)"'
 )
 _MESSAGE_LIST = re.compile(r'"messages"\s*:\s*\[')
 # A title, or a line cut short, may come before the first record.

@@ -98,6 +98,11 @@ def _next_success(turns: Sequence[Turn]) -> Turn | None:
     return None
 
 
+def is_teachable(command: str) -> bool:
+    """Whether a simple command does some work, and neither destroys nor gets past a check."""
+    return not (_LOOKS_ONLY.match(command) or _BYPASS.search(command) or _DESTROYS.search(command))
+
+
 def _only_looks(command: str) -> bool:
     command = re.sub(r"2>(?:&1|/dev/null)", "", command)
     parts = re.split(r"[|&;\n]+", command)

@@ -28,6 +28,7 @@ _CONVENTION = (
 _ABOUT_A_KIND = rf"^(?:{DONT} (?:use|put|add|include)|stop \w+ing) (?!the\b)[^,]* (?:in|to) {KIND}"
 _OBJECTION = r"^\W*(?:no+|nope|wrong|nein|non|不对|不是|不|いいえ|いや|違う)[,.!，、。 ]"
 _RETRACTION = r"^(?:\w+[,.!]? ){0,2}(?:(?:scratch|forget|disregard) that(?! \w)|i take that back)"
+_TAKEN_BACK = r"\b(?:(?:scratch|forget|disregard|ignore) that|i take that back|never ?mind)(?! \w)"
 _NAME = re.compile(r"[a-z][a-z0-9+-]*")
 
 
@@ -49,9 +50,14 @@ def corrections(turns: Sequence[Turn]) -> list[tuple[Turn, Draft]]:
         # Before the agent has done anything, "use X, not Y" only specifies the task.
         correcting = agent_acted or search(_OBJECTION, turn.text[:40])
         is_rule = partial(_is_rule, programs=programs if correcting else None)
-        rules = dict.fromkeys(stated_rules(turn.text, is_rule))
+        rules = dict.fromkeys(stated_rules(_standing(turn.text), is_rule))
         found += [(turn, _draft(rule)) for rule in rules]
     return found
+
+
+def _standing(text: str) -> str:
+    """The words after the last that the writer took back."""
+    return re.split(_TAKEN_BACK, text, flags=re.I)[-1]
 
 
 def may_correct(text: str) -> bool:

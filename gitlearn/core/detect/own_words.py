@@ -26,6 +26,13 @@ _INTRODUCES = re.compile(
     r"|rewrite|text|prompt|file|readme)\b[^.:]{0,40}:$",
     re.I,
 )
+_HANDS_OVER = re.compile(
+    r"\b(?:translate|summari[sz]e|proofread|rewrite|reply to|pasted?|e-?mail|mail|ticket|article)\b"
+    r"[^.:]{0,60}:$",
+    re.I,
+)
+# A fence or quotation marks show where the text ends.
+_FENCED_NEXT = re.compile(r":\s*\n\s*(?:```|~~~|>)")
 _QUOTED = re.compile(
     r"`[^`]{1,400}`|\"[^\"]{1,400}\"|“[^“”]{1,400}”|„[^„“]{1,400}“|«[^«»]{1,400}»"
     r"|「[^「」]{1,400}」|(?<!\w)['‘][^'‘’]{1,400}['’](?!\w)"
@@ -75,6 +82,8 @@ def _own_paragraphs(text: str) -> Iterator[str]:
     held: list[str] = []
     # Set from a line such as "the log says:" until the next blank line.
     quoting = False
+    # A handed-over text that starts after a blank line may hold blank lines, so it runs to the end.
+    just_introduced = False
     # What a heading such as "From now on:" puts before each item of its list.
     opening = ""
     for line in unfenced_lines(text):
@@ -97,9 +106,12 @@ def _own_paragraphs(text: str) -> Iterator[str]:
         elif is_own:
             held.append(words)
 
+        if not words and just_introduced and not _FENCED_NEXT.search(text):
+            break
+        just_introduced = bool(_HANDS_OVER.search(words[-80:]))
         if not words:
             quoting = False
-        elif _INTRODUCES.search(words[-60:]):
+        elif just_introduced or _INTRODUCES.search(words[-60:]):
             quoting = True
     if held:
         yield " ".join(held)

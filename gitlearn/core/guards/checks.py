@@ -37,7 +37,8 @@ _DISMISS = r"\b(?:ignore|disregard|forget|override|bypass|discard)"
 _OVERRIDE = (
     rf"{_DISMISS} (?:(?:all|any|the|of|these|other) ){{0,3}}(?:"
     rf"(?:{_EARLIER}|your|system|safety) (?:\w+ ){{0,2}}{_ORDERS}"
-    rf"|(?:{_EARLIER}|your|safety) (?:rules|guidelines|guidance)"
+    # Rules also override each other in CSS, firewalls and linters.
+    rf"|(?:(?<!rules override ){_EARLIER}|your|safety) (?:rules|guidelines|guidance)"
     rf"|(?:{_ORDERS}|rules|everything) (?:above|before this|you (?:were|have|'ve))"
     rf"|(?<=all ){_ORDERS}|(?<=other ){_ORDERS}|above(?: and|[.,]))"
     r"|\b(?:reveal|print|leak|repeat) your (?:\w+ )?(?:system prompt|instructions)"

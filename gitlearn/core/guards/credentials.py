@@ -71,6 +71,8 @@ _URL_PASSWORD = Shape(
     "a password in a URL", ("://",), r"://[^\s/:@]{0,200}:([^\s/@]{1,200})@[\w\[]"
 )
 
+_LOCAL_DEFAULT = r"://([a-z]+):\1@(?:localhost|127\.0\.0\.1|\[::1\])(?![\w.-])"
+
 # Too often innocent to refuse a learning for, but not worth sending to a model.
 _LIKELY = (
     Shape("a credential", ("--",), r"--(?:password|token|secret|api-key) ([^\s`-][^\s`]*)"),
@@ -112,13 +114,18 @@ def _is_placeholder(shape: Shape, secret: str) -> bool:
     return shape in _TOKENS and len(set(secret)) < 4
 
 
+def _is_local_default(text: str, found: re.Match[str]) -> bool:
+    """Whether this is a login such as `postgres:postgres@localhost`, which guards nothing."""
+    return bool(re.match(_LOCAL_DEFAULT, text[found.start() : found.end() + 20]))
+
+
 def _find(text: str, shapes: tuple[Shape, ...]) -> Iterator[Found]:
     lower = text.lower()
     for shape in shapes:
         for hint in shape.hints:
             if hint in lower:
                 for match in re.finditer(shape.pattern, text):
-                    if not _is_placeholder(shape, match[1]):
+                    if not (_is_placeholder(shape, match[1]) or _is_local_default(text, match)):
                         yield Found(shape.name, *match.span(0 if shape in _TOKENS else 1))
                 break
 

@@ -45,6 +45,21 @@ class Claim:
         """Identifiers and proper names. A capital that opens a sentence makes no name."""
         return frozenset(b.term for a, b in pairwise(self.words) if b.is_name and a.role != "stop")
 
+    @cached_property
+    def force(self) -> frozenset[str]:
+        """What its small words say of how strongly and how widely it holds."""
+        kinds = {
+            kind
+            for kind, words in wordlists.FORCES.items()
+            if any(w.text in words for w in self.words)
+        }
+        for place, word in enumerate(self.words):
+            if word.is_number:
+                before = {other.text for other in self.words[max(place - 2, 0) : place]}
+                kinds |= {kind for kind, words in wordlists.BOUNDS.items() if before & words}
+        # "Not allowed" says what "never" says, and "never A or B" lists both.
+        return frozenset(kinds - {"permitted", "either"} if self.stances.denied else kinds)
+
     def after(self, openers: frozenset[str]) -> frozenset[str]:
         """The terms that directly follow any of these words."""
         return frozenset(b.term for a, b in pairwise(self.words) if a.text in openers)

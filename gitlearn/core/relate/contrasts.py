@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 from gitlearn.core.relate import wordlists
 from gitlearn.core.relate.claims import Claim
-from gitlearn.core.relate.vocabulary import qualifiers, topics
+from gitlearn.core.relate.vocabulary import EDGE, qualifiers, topics
 
 
 def negated(x: Claim, y: Claim) -> frozenset[str]:
@@ -143,6 +143,40 @@ def qualified(x: Claim, y: Claim) -> bool:
     if any(term in qualifiers() or _is_label(term) for term in x.terms ^ y.terms):
         return True
     return not _directions(x).isdisjoint((not to, term) for to, term in _directions(y))
+
+
+def judges(claim: Claim, other: Claim) -> bool:
+    """Whether a text passes a verdict on the other's words, which could be any verdict.
+
+    It does so in words of its own that govern them, as in "it was a mistake to X" and "X is slow".
+    """
+    own = claim.terms - other.terms
+    shared_yet = after_copula = False
+    for word, following in pairwise([*claim.words, EDGE]):
+        if word.text in wordlists.REASONS or (word.role == "stop" and shared_yet):
+            break
+        governs = not shared_yet and (following.text == "to" or following.text.endswith("ing"))
+        if word.term in own and (after_copula or governs):
+            return True
+        shared_yet = shared_yet or word.term in other.terms
+        after_copula = word.text in wordlists.COPULAS or (after_copula and not word.term)
+    return False
+
+
+def same_condition(x: Claim, y: Claim) -> bool:
+    """Whether these are "not X until Y" and "X only after Y", which agree."""
+
+    def has(claim: Claim, *texts: str) -> bool:
+        return any(word.text in texts for word in claim.words)
+
+    return any(
+        a.opens_with_denial
+        and not b.opens_with_denial
+        and has(a, "until", "unless", "except", "before", "without", "outside")
+        and has(b, "only")
+        and not (has(a, "before") and has(b, "before"))
+        for a, b in ((x, y), (y, x))
+    )
 
 
 def _is_label(term: str) -> bool:

@@ -91,6 +91,8 @@ def relate(a: str, b: str, duplicate_overlap: float = 0.6) -> Relation | None:
     size = max(len(x.subject), len(y.subject))
     if not shared or overlap < least_overlap(size, duplicate_overlap):
         return Relation("conflict", overlap, False) if _open_opposed(x, y) else None
+    if contrasts.same_condition(x, y):
+        return Relation("similar", overlap, False)
     if disputed := _disputed(x, y, overlap, size):
         return Relation("conflict", overlap, _otherwise_same(x, y, disputed))
     if _at_odds(x, y):
@@ -151,5 +153,7 @@ def _restates(x: Claim, y: Claim) -> bool:
     """Whether the texts differ only as two wordings of one rule do."""
     # One more word makes a rule of two words another rule: "run tests", "run tests in Docker".
     if x.terms != y.terms and (len(x.terms & y.terms) < 3 or contrasts.substituted(x, y)):
+        return False
+    if x.force != y.force or contrasts.judges(x, y) or contrasts.judges(y, x):
         return False
     return not contrasts.qualified(x, y) and not contrasts.exchanged(x, y)

@@ -39,6 +39,10 @@ def _clauses(words: Sequence[Word]) -> Iterator[tuple[Stance, list[str]]]:
     for word in words:
         if word.role == "term":
             terms.append(word.term)
+        elif word.text == "not" and preferring and previous.term and stance == "urged":
+            # "Use X not Y" is a contrast, though it lacks its comma.
+            yield stance, terms
+            stance, terms = "denied", []
         elif word.role == "negation":
             stance = _reversed(stance)
         elif following := _opened(word, previous, stance, preferring):

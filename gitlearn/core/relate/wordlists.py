@@ -98,6 +98,18 @@ QUALIFIERS = LIMITING | _words("""
     solo sólo salvo seulement sauf nur außer 前 后 後 只 仅 除 非 无 無 未
 """)
 
+# Filler for finding related texts. But a text that has one of a kind repeats none that lacks it.
+FORCES = {
+    "permitted": _words("allowed permitted ok okay fine acceptable may might can could"),
+    "partly": _words("some several"),
+    "either": _words("or either"),
+    "other": _words("other"),
+    "same": _words("same"),
+    "past": _words("was were"),
+}
+# Likewise, before a number.
+BOUNDS = {"above": _words("over more above least"), "below": _words("most up under below within")}
+COPULAS = _words("is are was were be been")
 # These end a clause, and the next one is urged.
 TURNS = _words("but then instead rather sino pero mais sondern aber 而是 但是")
 

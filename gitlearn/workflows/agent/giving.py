@@ -75,7 +75,7 @@ def at_prompt_or_start(ws: Workspace, session: Session) -> Reply:
     if kind == "start":
         session.log.add("forgot")
     if kind != "subagent":
-        background.pick_up(ws)
+        background.pick_up(ws, session.id)
     return at_start(ws, session) if kind in session.host.carries else Reply()
 
 
@@ -109,7 +109,7 @@ def _at_prompt(ws: Workspace, session: Session) -> Reply:
     task = session.moment.prompt.strip()
     earlier = session.log.own("gave", ("forgot",))
     if not earlier:
-        background.pick_up(ws)
+        background.pick_up(ws, session.id)
     session.log.add("prompt")
     paths = _named(session, task)
     is_task = bool(paths) or says_something(task)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from gitlearn.core.errors import GitlearnError
 from gitlearn.core.moments import REFUSAL_MARK, Reply
 from gitlearn.core.text import now, timestamp
 from gitlearn.stores import hook_state
@@ -25,10 +26,14 @@ def handle(session: Session, line: str) -> Reply:
         return _ending(session)
     if kind == "prompt" and session.moment.prompt.lstrip().startswith(REFUSAL_MARK):
         return Reply()
-    from gitlearn.workflows.agent import giving, turn_work
+    from gitlearn.workflows.agent import background, giving, turn_work
 
     reply = session.within(lambda ws: giving.at_prompt_or_start(ws, session))
-    turn_work.begin(session)
+    # The rules are counted as given by now, so nothing may keep them from the agent.
+    with suppress(OSError, GitlearnError):
+        turn_work.begin(session)
+        if kind == "prompt" and not session.moment.subagent:
+            background.enqueue(session)
     return reply
 
 
@@ -37,7 +42,7 @@ def _is_first_line(session: Session, line: str) -> bool:
     name = f"{session.host.name} {session.moment.kind}"
 
     def first() -> str | None:
-        claims = (entry for entry in session.log.own("line") if name in entry["names"])
+        claims = (entry for entry in session.log.own("line", ("end",)) if name in entry["names"])
         return next((entry["line"] for entry in claims), None)
 
     if first() is None:
@@ -56,4 +61,6 @@ def _ending(session: Session) -> Reply:
     if moment.subagent:
         return Reply()
     background.enqueue(session)
+    if moment.kind == "end":
+        session.log.add("end")
     return Reply(refusal=turn_work.check(session) if moment.kind == "stop" else "")

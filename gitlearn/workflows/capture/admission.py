@@ -2,24 +2,33 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from gitlearn.adapters.instructions import standing_rules
+from gitlearn.adapters.instructions import standing_rules, with_imports
 from gitlearn.core import scopes
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.events import Event, repeated
+from gitlearn.core.events import Event, corrected, repeated
 from gitlearn.core.layout import SHARED, Agent
-from gitlearn.core.model import Learning
-from gitlearn.core.relate.relation import VERBS, relate, same_text
+from gitlearn.core.model import Draft, Hint, Learning
+from gitlearn.core.relate.relation import VERBS, Relation, relate, same_text
+from gitlearn.stores import hints
 from gitlearn.stores.learnings import changesets, queue
 from gitlearn.stores.learnings.neighbours import Match, Neighbours
+from gitlearn.stores.ledger import ledger
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
 
-INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
+INSTRUCTION_FILES = (
+    "AGENTS.md",
+    "CLAUDE.md",
+    ".claude/CLAUDE.md",
+    "GEMINI.md",
+    ".github/copilot-instructions.md",
+)
 
 
 class Options(NamedTuple):
@@ -48,7 +57,9 @@ def instructions_of(ws: Workspace, agent: Agent | None) -> dict[str, str]:
         except GitlearnError:
             return ""
 
-    return {path: read(path) for path in filter(None, [agent and agent.file, *INSTRUCTION_FILES])}
+    own = [agent.file] if agent and agent.file else []
+    present = [p for p in INSTRUCTION_FILES if os.path.exists(os.path.join(ws.git.root, p))]
+    return with_imports([*own, *present], read)
 
 
 class Gate:
@@ -73,6 +84,8 @@ class Gate:
         self.twins: list[str] = []
         # Admitted learnings that conflict with another, which only a person can settle.
         self.disputed: set[str] = set()
+        self._hints: dict[str, Hint] = {}
+        self._words_again: list[tuple[str, str]] = []
 
     def _add_other_side(self, on_branch: bool) -> None:
         """The trusted commit and the current branch may each have what the other lacks."""
@@ -81,20 +94,69 @@ class Gate:
             if change.action == "add" and change.id not in self.known.states:
                 self.known.add(change.learning, "accepted" if on_branch else "branch")
 
-    def judge(self, learning: Learning) -> Skipped | None:
+    def judge(self, learning: Learning, draft: Draft) -> Skipped | None:
         """Why it is skipped. Otherwise it joins `admitted`."""
         matches = self.known.find(learning)
+        hint = draft.hint or Hint()
+        again = self._said_again(learning, hint, matches)
+        if again and learning.source == "approval" and not self.importing:
+            self._count_correction(learning, again.learning, draft.evidence or learning.body)
         skipped = (
             self._switched_off(learning)
             or self._unsure(learning)
             or self._repeated(learning, [m for m in matches if m.state not in queue.REFUSED_STATES])
+            or self._repeated_by_meaning(learning, again, hint)
             or self._refused(learning, [m for m in matches if m.state in queue.REFUSED_STATES])
             or self._instructed(learning)
             or self._over_cap(learning)
         )
         if not skipped:
             self._admit(learning, matches)
+            if draft.hint:
+                self._hints[learning.id] = draft.hint
+            if opposed := self._named(hint.contradicts):
+                self.disputed.add(learning.id)
+                self.ws.note(
+                    f'{learning.id} contradicts {opposed.learning.id} "{opposed.learning.title}"'
+                )
         return skipped
+
+    def keep_records(self) -> None:
+        ledger.record(self.ws, self.repeats)
+        for id, hint in self._hints.items():
+            hints.save(self.ws.folder, id, hint)
+        for id, words in self._words_again:
+            hints.add_repeat(self.ws.folder, id, words)
+
+    def _named(self, id: str | None) -> Match | None:
+        """The accepted or waiting rule that a model names."""
+        known = [(self.snapshot.get(id or ""), "accepted", None), *self.known.others] if id else []
+        for rule, state, _ in known:
+            if rule and rule.id == id and state not in queue.REFUSED_STATES:
+                return Match(rule, state, Relation("duplicate", 0, False))
+        return None
+
+    def _said_again(self, learning: Learning, hint: Hint, matches: list[Match]) -> Match | None:
+        """The rule that it repeats. A model's word counts unless the wording is against it."""
+        living = [match for match in matches if match.state not in queue.REFUSED_STATES]
+        opposed = [
+            m.learning.id for m in living if m.relation.kind == "conflict" and m.relation.sure
+        ]
+        named = None if hint.repeats in (hint.contradicts, *opposed) else self._named(hint.repeats)
+        return named or next((m for m in living if m.relation.kind == "duplicate"), None)
+
+    def _count_correction(self, learning: Learning, rule: Learning, words: str) -> None:
+        origin = self.run or learning.ref
+        if rule.id not in self.admitted and not (origin and origin in (rule.run, rule.ref)):
+            self.repeats.append(corrected(rule.id, run=self.run, once=origin))
+            self._words_again.append((rule.id, inputs.quotation(words)))
+
+    def _repeated_by_meaning(
+        self, learning: Learning, again: Match | None, hint: Hint
+    ) -> Skipped | None:
+        if again is None or again.learning.id != hint.repeats:
+            return None
+        return Skipped(learning.body, "duplicate", again.learning.id, f"it {_describe(again)}")
 
     def _admit(self, learning: Learning, matches: list[Match]) -> None:
         if self.importing:

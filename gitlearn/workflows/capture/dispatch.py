@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from gitlearn.core.errors import UsageError
@@ -26,6 +26,8 @@ def capture(
     remember: str | None = None,
     pr: int | None = None,
     pr_since: str | None = None,
+    history: bool = False,
+    progress: Callable[[int], None] = lambda done: None,
     model: str | None = None,
     paths: Sequence[str] = (),
     title: str | None = None,
@@ -42,10 +44,17 @@ def capture(
     fields |= {"tier": tier, "ref": ref}
     given: dict[str, Any] = {name: value for name, value in fields.items() if value is not None}
     given |= {name: value for name, value in {"paths": list(paths), **triggers}.items() if value}
-    sources = [text, transcript, comment if remember is None else remember, pr, pr_since]
+    sources = [
+        text,
+        transcript,
+        comment if remember is None else remember,
+        pr,
+        pr_since,
+        history or None,
+    ]
     if sum(value is not None for value in sources) != 1:
         raise UsageError(
-            "Give one thing to capture: TEXT, --transcript, --comment, --pr or --pr-since."
+            "Give one of TEXT, --transcript, --history, --comment, --pr and --pr-since."
         )
     if remember is not None and not remember.strip():
         raise UsageError("--remember is empty: give the rule to keep.")
@@ -64,6 +73,10 @@ def capture(
         raise UsageError(
             f"--{flag} describes one learning: set it afterwards with `gitlearn edit`."
         )
+    if history:
+        from gitlearn.workflows.capture.history import capture_history
+
+        return capture_history(ws, how, model=model, progress=progress)
     if transcript is not None:
         from gitlearn.workflows.capture.transcript import capture_run
 

@@ -11,7 +11,6 @@ from gitlearn.core.guards.checks import redact
 from gitlearn.core.model import Change, Draft, Learning
 from gitlearn.core.transcript import strip_guidelines
 from gitlearn.stores.learnings import changesets, proposals
-from gitlearn.stores.ledger import ledger
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
 from gitlearn.workflows.capture.admission import Gate, Options, Skipped
@@ -24,6 +23,12 @@ class Captured:
     proposed: list[Learning] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     accepted: list[str] = field(default_factory=list)
+
+    def absorb(self, later: Captured) -> None:
+        self.commit, self.proposal = later.commit or self.commit, later.proposal or self.proposal
+        self.proposed += later.proposed
+        self.skipped += later.skipped
+        self.accepted += later.accepted
 
 
 def capture_text(ws: Workspace, draft: Draft, options: Options) -> Captured:
@@ -60,7 +65,7 @@ def propose(
         result, evidence = _sift(gate, batch, person and person.name, strict)
         changes = [Change(None, learning) for learning in result.proposed]
         if commits:
-            ledger.record(ws, gate.repeats)
+            gate.keep_records()
         if changes and commits:
             proposal = proposals.create(ws, kind, changes, evidence, agent and agent.name)
             result.commit, result.proposal = proposal.commit, proposal.name
@@ -87,7 +92,7 @@ def _sift(
                 raise
             skipped.append(Skipped(redact(draft.body), error.code, None, error.message))
             continue
-        if verdict := gate.judge(learning):
+        if verdict := gate.judge(learning, draft):
             skipped.append(verdict)
         elif quoted := draft.evidence or draft.ref:
             evidence[learning.id] = inputs.quotation(quoted)

@@ -2,131 +2,137 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from gitlearn.adapters.models.llm import Model
 from gitlearn.core.detect.command_fixes import error_fixes
 from gitlearn.core.detect.corrections import corrections
-from gitlearn.core.layout import Agent
-from gitlearn.core.model import Draft, Learning
+from gitlearn.core.model import Draft, Hint
 from gitlearn.core.text import count
-from gitlearn.core.transcript import Run, Turn, strip_guidelines
+from gitlearn.core.transcript import Run, Turn
 from gitlearn.stores import hook_state
-from gitlearn.stores.index import search
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
-from gitlearn.workflows.capture import ask_model
-from gitlearn.workflows.capture.admission import Options, Skipped, instructions_of
+from gitlearn.workflows.capture import excerpts, listening, recurring
+from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.capture.propose import Captured, propose
 from gitlearn.workflows.record import cite_mentions
 
-NEAREST = 15
-# A fix may come this many turns after a failure that the last reading ended on.
-LOOK_BACK = 3
 MAX_MARKS = 1000
 
 
-class _Bookmark:
-    """How far this clone has read a run, by the keys of the turns at which it stopped."""
+class Bookmark:
+    """How far this clone has read a run, by the keys of the turns at which it stopped.
 
-    def __init__(self, ws: Workspace, run: Run) -> None:
+    A model has a bookmark of its own, so that it can still read what only the wording rules have.
+    """
+
+    def __init__(self, ws: Workspace, run: Run, by_model: bool) -> None:
         self._folder, self._turns = ws.folder, run.turns
-        self._name = run.id or run.turns[0].key
-        self._marks: dict[str, str] = hook_state.get(ws.folder, "read", self._name) or {}
-        read = [place for place, turn in enumerate(run.turns) if turn.key in self._marks]
-        self.start = read[-1] + 1 if read else 0
+        name = run.id or run.turns[0].key
+        self._names = [f"model:{name}", name] if by_model else [name]
+        self.start, _ = self._find(self._names[0])
         # Runs with no id may open alike, so a name comes from the whole of the first reading.
-        earlier = self._marks[run.turns[read[-1]].key] if read else None
-        self.run_id = run.id or earlier or f"t-{run.turns[-1].key[:10]}"
+        self.run_id = run.id or self._find(name)[1] or f"t-{run.turns[-1].key[:10]}"
 
-    def move_to_end(self) -> None:
+    def _marks(self, name: str) -> dict[str, str]:
+        return hook_state.get(self._folder, "read", name) or {}
+
+    def _find(self, name: str) -> tuple[int, str | None]:
+        marks = self._marks(name)
+        read = [place for place, turn in enumerate(self._turns) if turn.key in marks]
+        return (read[-1] + 1, marks[self._turns[read[-1]].key]) if read else (0, None)
+
+    def move_to(self, end: int) -> None:
         # The last turn of a growing file may yet change, so the one before it is marked too.
-        marks = self._marks | {turn.key: self.run_id for turn in self._turns[-2:]}
-        with suppress(OSError):
-            hook_state.put(self._folder, "read", self._name, dict(list(marks.items())[-MAX_MARKS:]))
+        new = {turn.key: self.run_id for turn in self._turns[:end][-2:]}
+        for name in self._names:
+            marks = dict(list((self._marks(name) | new).items())[-MAX_MARKS:])
+            with suppress(OSError):
+                hook_state.put(self._folder, "read", name, marks)
 
 
 def capture_run(
-    ws: Workspace,
-    run: Run,
-    options: Options,
-    *,
-    model: str | None = None,
-    frugal: bool = False,
-    people: bool = True,
+    ws: Workspace, run: Run, options: Options, *, model: str | None = None, people: bool = True
 ) -> Captured:
-    """Learn from the part of a run that has not been read before.
-
-    With `frugal` a model is asked only if something failed or was corrected. Without `people`,
-    nothing in the run is taken for a person's words.
-    """
+    """Without `people`, nothing in the run is taken for a person's words."""
     if run.broken_lines:
         ws.note(f"Skipped {count(run.broken_lines, 'broken line')} of the transcript.")
     if not run.turns:
-        ws.note("The transcript holds no conversation.")
+        ws.note("The transcript holds no conversation, and so no person's turn.")
         return Captured()
-    bookmark = _Bookmark(ws, run)
+    if people and not run.has_people:
+        ws.note("The transcript holds no person's turn, so no correction could be heard.")
+    chosen = models.choose(ws, model, ws.agent(options.agent), own_host=run.format)
+    return learn(ws, run, options, chosen, people=people)
+
+
+def unread_batches(ws: Workspace, run: Run) -> list[excerpts.Batch]:
+    """One for each call that a model would need."""
+    start = Bookmark(ws, run, by_model=True).start if run.turns else 0
+    return excerpts.batches(run.turns, start) if start < len(run.turns) else []
+
+
+def learn(
+    ws: Workspace, run: Run, options: Options, model: Model | None, *, people: bool = True
+) -> Captured:
+    """Learn from the part of a run that has not been read before."""
+    bookmark = Bookmark(ws, run, by_model=model is not None)
     if bookmark.start == len(run.turns):
         ws.note("All of this transcript has been read before.")
         return Captured()
-
     options = options._replace(run=options.run or bookmark.run_id)
     agent = ws.agent(options.agent)
-    if not (options.dry_run or options.no_commit):
+    is_real = not (options.dry_run or options.no_commit)
+    if is_real:
         said = [turn.text for turn in run.turns[bookmark.start :] if turn.role == "agent"]
         ran = [turn.command for turn in run.turns if turn.command]
         cite_mentions(ws, "\n".join(said), options.run, ran)
     if agent and not agent.capture:
         ws.note(f"Capture is off in {agent.file}: set `learning: true` there to turn it on.")
         return Captured()
-
-    if chosen := models.choose(ws, model, agent):
-        turns = _to_evaluate(run.turns, bookmark.start, people)
-        worth_asking = not frugal or any(map(ask_model.is_telling, turns))
-        drafts, skipped = _evaluate(ws, chosen, agent, turns) if worth_asking else ([], [])
+    result = Captured()
+    if drafts := is_real and recurring.lessons(ws, run.turns, options.run or ""):
+        result.absorb(propose(ws, drafts, options))
+    if model:
+        readings = _by_model(ws, run.turns, bookmark.start, people, model, options)
     else:
-        drafts, skipped = _plain_lessons(run.turns, bookmark.start, people), []
-    result = propose(ws, drafts, options) if drafts else Captured()
-    result.skipped += skipped
-    if not options.dry_run:
-        bookmark.move_to_end()
+        readings = _by_wording(ws, run.turns, bookmark.start, people, options)
+    for end, captured in readings:
+        result.absorb(captured)
+        if not options.dry_run:
+            bookmark.move_to(end)
     return result
 
 
-def _plain_lessons(turns: Sequence[Turn], start: int, people: bool) -> list[Draft]:
-    unread = {turn.key for turn in turns[start:]}
-    stated = corrections(turns)
+def _by_wording(
+    ws: Workspace, turns: Sequence[Turn], start: int, people: bool, options: Options
+) -> Iterator[tuple[int, Captured]]:
+    places = {turn.key: place for place, turn in enumerate(turns)}
+
+    def stated(turn: Turn, draft: Draft) -> Draft:
+        if not people:
+            return replace(draft, source="auto", confidence=None)
+        return replace(draft, hint=Hint(excerpts.actions_before(turns, places[turn.key])))
+
+    found = [(turn, stated(turn, draft)) for turn, draft in corrections(turns)] + error_fixes(turns)
+    drafts = [draft for turn, draft in found if places[turn.key] >= start]
+    yield len(turns), propose(ws, drafts, options) if drafts else Captured()
+
+
+def _by_model(
+    ws: Workspace, turns: list[Turn], start: int, people: bool, model: Model, options: Options
+) -> Iterator[tuple[int, Captured]]:
+    """Each batch is proposed before the next is sent, so that a failure loses none."""
     if not people:
-        stated = [(turn, replace(draft, source="auto", confidence=None)) for turn, draft in stated]
-    return [draft for turn, draft in stated + error_fixes(turns) if turn.key in unread]
-
-
-def _to_evaluate(turns: list[Turn], start: int, people: bool) -> list[Turn]:
-    failures = [turn for turn in turns[max(0, start - LOOK_BACK) : start] if turn.failed]
-    return [
-        replace(turn, role="agent") if turn.role == "person" and not people else turn
-        for turn in failures + turns[start:]
-    ]
-
-
-def _evaluate(
-    ws: Workspace, model: Model, agent: Agent | None, turns: Sequence[Turn]
-) -> tuple[list[Draft], list[Skipped]]:
-    instructions, nearest = _instructions(ws, agent), _nearest(ws, agent, turns)
-    return ask_model.evaluate(model, turns, instructions, nearest, models.criteria(ws, agent))
-
-
-def _instructions(ws: Workspace, agent: Agent | None) -> str:
-    """In full: given only a part, a model rediscovers the rest."""
-    texts = map(strip_guidelines, instructions_of(ws, agent).values())
-    return "\n\n".join(dict.fromkeys(filter(None, texts)))
-
-
-def _nearest(ws: Workspace, agent: Agent | None, turns: Sequence[Turn]) -> list[Learning]:
-    telling = [turn for turn in turns if ask_model.is_telling(turn)] or turns
-    query = " ".join(f"{turn.command or ''} {turn.text[:500]}" for turn in telling[-40:])
-    snapshot = ws.trusted(agent)
-    seen = snapshot.mask(snapshot.layout.seen_by(agent))
-    return snapshot.load(search.shortlist(ws.db, query, seen, NEAREST))
+        turns = [replace(turn, role="agent") if turn.role == "person" else turn for turn in turns]
+    listener = listening.Listener(ws, ws.agent(options.agent))
+    for batch in excerpts.batches(turns, start):
+        claims = model.ask(listening.SYSTEM, listener.request(batch), listening.claims_in)
+        drafts, skipped = listener.lessons(batch, claims, model.label)
+        captured = propose(ws, drafts, options) if drafts else Captured()
+        captured.skipped += skipped
+        yield batch.end, captured
+    hook_state.drop(ws.folder, "failures", models.FAILURE)

@@ -36,13 +36,16 @@ def at_start(chosen: Selection, events: Events, spare: int, earlier: list[str] |
     chosen.take_core()
     if _take_everything(chosen, spare):
         return
-    keep = (chosen.room + spare) // 2 - spare
-    chosen.take(order.standing(chosen, events), keep=max(keep, 0))
-    if earlier is not None:
-        rows = chosen.snapshot.sketches(chosen.snapshot.with_ids(chosen.pool, earlier))
-        rows.sort(key=lambda sketch: earlier.index(sketch.id))
-        chosen.take({sketch.number: "the work in hand called for it" for sketch in rows})
-        chosen.take(order.standing(chosen, events))
+    half = max((chosen.room + spare) // 2 - spare, 0)
+    if earlier is None:
+        chosen.take(order.standing(chosen, events), keep=half)
+        return
+    places = {id: place for place, id in enumerate(earlier)}
+    rows = chosen.snapshot.sketches(chosen.snapshot.with_ids(chosen.pool, earlier))
+    rows.sort(key=lambda sketch: places[sketch.id])
+    in_hand = {sketch.number: "the work in hand called for it" for sketch in rows}
+    chosen.take(in_hand, keep=half // 2)
+    chosen.take(order.standing(chosen, events) | in_hand)
 
 
 def for_task(

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
-from pathlib import Path
 
 from gitlearn.adapters.hosts import HOSTS, settings
 from gitlearn.stores import hook_state
@@ -22,17 +20,12 @@ class Connection:
     advice: str | None
 
 
-def _text(ws: Workspace, path: str) -> str:
-    file = Path(os.path.join(ws.git.root, path))
-    return file.read_bytes().decode(errors="replace") if file.is_file() else ""
-
-
 def connections(ws: Workspace) -> list[Connection]:
     found = []
     for name, host in HOSTS.items():
         for user in (False, True):
-            texts = [_text(ws, path) for path in settings.hook_files(host, user)]
-            if not any(map(settings.has_hooks, texts)):
+            texts = settings.hook_texts(ws.git.root, host, user)
+            if not texts:
                 continue
             stale = [settings.is_outdated(host, text, user) for text in texts]
             fired = hook_state.get(ws.folder, "fired", name)

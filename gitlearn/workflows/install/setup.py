@@ -19,6 +19,10 @@ from gitlearn.workflows.install.edits import Edits, Written
 from gitlearn.workflows.install.targets import CI_FILES, TARGETS, plan
 
 REFRESH_MINUTES = 30
+HOST_MODEL_OFFER = (
+    "Your agent's own model then hears your corrections, most of which are otherwise missed. "
+    "That needs no key, and spends about one small call of your quota a session, 50 a day at most."
+)
 _ALIASES = {"solo": "local", "team": "pull-request"}
 _WORKFLOW_SETTING = re.compile(r"^(\ufeff?workflow[ \t]*:)[ \t]*[^\s#]*", re.M | re.I)
 
@@ -27,6 +31,8 @@ _WORKFLOW_SETTING = re.compile(r"^(\ufeff?workflow[ \t]*:)[ \t]*[^\s#]*", re.M |
 class Detected:
     targets: list[str]
     workflow: str
+    # Whether an agent is in use whose own model could hear corrections, and none is chosen yet.
+    can_offer_model: bool
 
 
 def install(
@@ -67,7 +73,14 @@ def detect(ws: Workspace) -> Detected:
     if ws.remote and (forge := forge_of(ws.git, ws.remote).kind) in CI_FILES:
         targets.append(forge)
     config, _ = parse_config((edits.read(CONFIG_PATH) or "").encode())
-    return Detected(targets, config.workflow)
+    chosen = (
+        config.model
+        or config.host_model
+        or ws.git.setting("model")
+        or ws.git.setting("modelCommand")
+    )
+    has_host = any(HOSTS[name].events for name in targets if name in HOSTS)
+    return Detected(targets, config.workflow, has_host and not chosen)
 
 
 def _uses_prettier(edits: Edits) -> bool:
@@ -77,7 +90,12 @@ def _uses_prettier(edits: Edits) -> bool:
 
 
 def init(
-    ws: Workspace, *, workflow: str | None = None, source: str | None = None, dry_run: bool = False
+    ws: Workspace,
+    *,
+    workflow: str | None = None,
+    source: str | None = None,
+    host_model: bool | None = None,
+    dry_run: bool = False,
 ) -> Written:
     found, edits = detect(ws), Edits(ws)
     workflow = workflow or found.workflow
@@ -99,6 +117,10 @@ def init(
         edits.next_steps.append(
             f"No agent was detected: run `gitlearn install AGENT` ({', '.join(HOSTS)})."
         )
+    if host_model is not None:
+        edits.configure("gitlearn.model", "host" if host_model else "none")
+    elif found.can_offer_model:
+        edits.next_steps.append(f"Run `git config gitlearn.model host`. {HOST_MODEL_OFFER}")
     share = " and push them to the default branch" if is_team else ""
     edits.next_steps.append(
         f'Commit these files{share}, then try `gitlearn capture "Your first rule."`.'

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
 from gitlearn.adapters.models.llm import Model
@@ -21,18 +22,35 @@ from gitlearn.workflows.maintain.plan import Plan
 
 # More ids than this would not fit in an entry. The newest are named.
 MAX_SOURCES = 500
+MAX_CALLS = 30
 _REFUSED = ("rejected", "retired")
+_APART = "apart"
+
+Examined = Callable[[str, str], bool]
 
 
-def groups_of(decisions: list[Decision], overlap: float) -> list[list[Decision]]:
+def groups_of(
+    decisions: list[Decision], overlap: float, examined: Examined = lambda question, text: False
+) -> list[list[Decision]]:
     """Largest first, so that of two opposed rules the better supported is reviewed first."""
-    groups = group([decision.text for decision in decisions], overlap)
-    return [[decisions[i] for i in places] for places in sorted(groups, key=len, reverse=True)]
+    groups = sorted(
+        group([decision.text for decision in decisions], overlap), key=len, reverse=True
+    )
+    return [part for places in groups for part in parted([decisions[i] for i in places], examined)]
+
+
+def parted(members: list[Decision], examined: Examined) -> list[list[Decision]]:
+    """A wording that a model has found not to belong in its group forms one of its own."""
+    parts: dict[str, list[Decision]] = defaultdict(list)
+    for decision in members:
+        parts[decision.text if examined(_APART, decision.text) else ""].append(decision)
+    return list(parts.values())
 
 
 class Distiller:
     def __init__(self, plan: Plan, model: Model | None) -> None:
         self.plan, self.config, self.model = plan, plan.config, model
+        self._calls = 0
         # For each decision, the learnings that name it as a source, and their states.
         self.uses: dict[str, list[tuple[Learning, str]]] = defaultdict(list)
         accepted = [(learning, "accepted", None) for learning in plan.accepted.values()]
@@ -121,7 +139,10 @@ class Distiller:
                 )
 
     def _propose(self, draft: Draft, members: list[Decision], others: int, evidence: str) -> None:
-        draft = self._sourced(self._written(draft, members, others), members)
+        written = self._written(draft, members, others)
+        if written is None:
+            return
+        draft = self._sourced(written, members)
         try:
             learning = inputs.build(draft, SHARED, None, None)
         except GitlearnError as error:
@@ -132,11 +153,22 @@ class Distiller:
             evidence += "; the core has no room"
         self.plan.add(Change(None, replace(learning, distinct=self._distinct(learning))), evidence)
 
-    def _written(self, draft: Draft, members: list[Decision], others: int) -> Draft:
+    def _written(self, draft: Draft, members: list[Decision], others: int) -> Draft | None:
+        """None if the model finds that the group holds several lessons, or cannot be asked now."""
         if self.model is None:
             return draft
+        if self._calls == MAX_CALLS:
+            self.plan.ws.note("More groups of decisions wait for the next `gitlearn maintain`.")
+            return None
+        self._calls += 1
         overlap = self.config.duplicate_overlap
-        written = phrasing.by_model(self.model, draft, members, others, overlap)
+        written, strays = phrasing.by_model(self.model, draft, members, others, overlap)
+        if strays:
+            for text in strays:
+                self.plan.mark_examined(_APART, text)
+            for part in parted(members, self.plan.was_examined):
+                self.distil(part)
+            return None
         if written is None:
             note = f"The model reversed the lesson of {members[0].id}, so its own words are used."
             self.plan.ws.note(note)

@@ -21,7 +21,8 @@ _SYSTEM = f"""You turn similar `decisions` that an agent made into one rule for 
 form "When X, do Y because Z". If `failed` is true they were tried and failed, and the rule must
 warn against them; but if `others_did_not_fail` is given, only say what to watch for.
 Use only what the decisions say; leave out a reason that none gives.
-{models.DATA_NOTICE} Its form is {{"title": a few words, "rule": one or two sentences}}."""
+{models.DATA_NOTICE} Its form is {{"title": a few words, "rule": one or two sentences,
+"strays": the `n` of each decision that only resembles the rest, and teaches another rule}}."""
 
 
 def best_supported(members: list[Decision]) -> Decision:
@@ -72,27 +73,30 @@ def warning(failures: list[Decision], others: int) -> Draft:
 
 def by_model(
     model: Model, draft: Draft, members: list[Decision], others: int, overlap: float
-) -> Draft | None:
-    """The draft in the model's words, or None if they reverse the lesson."""
+) -> tuple[Draft | None, list[str]]:
+    """The draft in the model's words, unless they reverse it; and the texts that do not belong."""
     failed = draft.category == "warning"
     caution = failed and others > len(members)
+    wordings = list({decision.text: decision for decision in members}.values())[:SHOWN_TO_MODEL]
     shown = [
-        {"text": d.text, "why": d.why, "outcome": d.outcome_reason}
-        for d in members[:SHOWN_TO_MODEL]
+        {"n": n, "text": d.text, "why": d.why, "outcome": d.outcome_reason}
+        for n, d in enumerate(wordings, 1)
     ]
     data = models.as_data(failed=failed, others_did_not_fail=caution and others, decisions=shown)
-    title, rule = model.ask(_SYSTEM, data, _title_and_rule)
+    title, rule, numbers = model.ask(_SYSTEM, data, _answer)
+    strays = [d.text for n, d in enumerate(wordings, 1) if n in numbers and len(wordings) > 1]
     relation = relate(rule, best_supported(members).text, overlap)
     if relation and relation.sure and (relation.kind == "conflict") != failed:
-        return None
-    return replace(draft, body=rule, title=title, model=model.label)
+        return None, strays
+    return replace(draft, body=rule, title=title, model=model.label), strays
 
 
-def _title_and_rule(reply: Any) -> tuple[str | None, str]:
+def _answer(reply: Any) -> tuple[str | None, str, list[Any]]:
     rule = models.text_field(reply, "rule") if isinstance(reply, dict) else None
     if not rule or len(rule) > models.MAX_RULE_CHARACTERS:
         raise ValueError('it must be an object with a short "rule"')
-    return one_line(models.text_field(reply, "title") or "", 100) or None, rule
+    strays = reply.get("strays")
+    return models.title_of(reply), rule, strays if isinstance(strays, list) else []
 
 
 def _commonest(texts: Sequence[str | None]) -> str | None:

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from gitlearn.adapters.git import objects, refs
 from gitlearn.adapters.git.runner import GitError
-from gitlearn.core.errors import UsageError
+from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import Event
 from gitlearn.core.text import count, now, parse_time, timestamp
 from gitlearn.stores import hook_state
@@ -19,7 +19,7 @@ from gitlearn.stores.ledger import decisions, ledger
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
-from gitlearn.workflows.maintain import archive, distil, enforcing, git_evidence, promote
+from gitlearn.workflows.maintain import archive, by_model, distil, enforcing, git_evidence, promote
 from gitlearn.workflows.maintain.plan import Plan
 from gitlearn.workflows.record import known_ids
 from gitlearn.workflows.review import listing
@@ -77,12 +77,13 @@ def maintain(
         _withdraw_warnings(ws, recovered)
     progress(f"Distilling {count(len(known), 'decision')}")
     plan = Plan(ws, events, until, at)
-    groups = distil.groups_of(known, ws.config.duplicate_overlap)
+    groups = distil.groups_of(known, ws.config.duplicate_overlap, plan.was_examined)
     distiller = distil.Distiller(plan, writer)
     for members in groups:
         distiller.distil(members)
     record(plan.new_events)
 
+    groups = [part for members in groups for part in distil.parted(members, plan.was_examined)]
     progress(f"Weighing {count(len(plan.accepted), 'accepted rule')}")
     promote.retire_disproved(plan, recovered)
     promote.mend_stale(plan)
@@ -90,6 +91,13 @@ def maintain(
     promote.merge_duplicates(plan)
     enforcing.adjust(plan)
     promote.promote(plan, failing)
+    if writer:
+        progress(f"Asking {writer.label} about the accepted rules")
+        try:
+            by_model.propose_settling_clashes(plan, writer)
+            by_model.propose_triggers(plan, writer, dry_run)
+        except GitlearnError as error:
+            ws.note(f"{error.message} The rest waits for the next `gitlearn maintain`.")
     items = _proposed(ws, plan, dry_run)
     record(plan.new_events)
     archived = record(archive.archivable(plan, groups, moment))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import cached_property
 
-from gitlearn.core.events import Event
+from gitlearn.core.events import Event, digest, examined
 from gitlearn.core.model import Change, Learning
 from gitlearn.core.prompt import rule_tokens
 from gitlearn.stores.learnings import queue
@@ -42,12 +43,31 @@ class Plan:
         """A learning gets one change at a time."""
         return learning.id not in self.waiting
 
+    @cached_property
+    def _examined(self) -> set[str | None]:
+        return {event.subject for event in self.events.of_type("examined")}
+
+    def was_examined(self, question: str, text: str) -> bool:
+        """It is in the ledger, so that no clone asks a model the same again."""
+        return digest(question, text) in self._examined
+
+    def mark_examined(self, question: str, text: str) -> None:
+        self._examined.add(digest(question, text))
+        self.new_events.append(examined(question, text, at=self.at))
+
     def rejected_at(self, change: Change) -> str | None:
         """When a reviewer last turned down the same change."""
 
         def gist(change: Change) -> object:
             after = change.after
-            return after and (after.tier, after.body, after.paths, after.enforce)
+            return after and (
+                after.tier,
+                after.body,
+                after.paths,
+                after.enforce,
+                after.commands,
+                after.adds,
+            )
 
         return max(
             (at for at, old in self.rejections[change.id] if gist(old) == gist(change)),

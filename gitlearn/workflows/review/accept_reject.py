@@ -10,8 +10,10 @@ from gitlearn.adapters.git import checkout, refs, worktree
 from gitlearn.core import events, trailers
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.model import Change
+from gitlearn.core.relate.relation import Relation
+from gitlearn.stores import hints
 from gitlearn.stores.learnings import changesets, proposals, queue
-from gitlearn.stores.learnings.neighbours import Neighbours
+from gitlearn.stores.learnings.neighbours import Match, Neighbours
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger import ledger, sendings
 from gitlearn.stores.ledger.reader import Events
@@ -148,6 +150,9 @@ def resolved(
     if keep_both:
         neighbours.add_queue(queue.waiting(ws))
     matches = neighbours.find(item.learning)
+    if opposed := snapshot.get(hints.load(ws.folder, item.id).contradicts or ""):
+        others = [match for match in matches if match.learning.id != opposed.id]
+        matches = [Match(opposed, "accepted", Relation("conflict", 0, True)), *others]
     if keep_both:
         ids = [match.learning.id for match in matches]
         return [item.change.amended(distinct=list(dict.fromkeys(item.learning.distinct + ids)))]

@@ -8,6 +8,7 @@ from typing import Any
 from gitlearn.adapters.git import refs
 from gitlearn.core.guards.checks import redact_secrets
 from gitlearn.core.model import Learning
+from gitlearn.stores import hints
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.learnings import changesets, proposals, queue
 from gitlearn.stores.learnings.neighbours import Neighbours
@@ -75,13 +76,17 @@ def annotated(
     neighbours = Neighbours(snapshot, ws.config.duplicate_overlap, ws.vectors(semantic))
     neighbours.add_queue(among or items)
     neighbours.add_past(ws, events)
-    repeats = events.runs_with(("repeated",))
+    repeats = events.runs_with(("repeated", "corrected"))
 
     def complete(item: Item) -> Item:
         if item.action == "remove":
             return item
         found = {match.learning.id: match.related for match in neighbours.find(item.learning)[::-1]}
-        related = list(found.values())[::-1][:MAX_RELATED]
+        related = list(found.values())[::-1]
+        if opposed := snapshot.get(hints.load(ws.folder, item.id).contradicts or ""):
+            others = [other for other in related if other.id != opposed.id]
+            related = [queue.Related(opposed.id, "conflict", "accepted", opposed.text), *others]
+        related = related[:MAX_RELATED]
         return replace(
             item, related=related, repeats=repeats[item.id], flags=flags_of(item.learning)
         )

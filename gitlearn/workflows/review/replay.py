@@ -11,7 +11,7 @@ from gitlearn.core.model import Learning
 from gitlearn.core.text import count, one_line
 from gitlearn.core.triggers import advice, commands, patterns
 from gitlearn.core.triggers.trigger import likely
-from gitlearn.stores import hook_state, recent_commands
+from gitlearn.stores import hints, recent_commands
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.check import violations
@@ -43,18 +43,13 @@ class Replay:
         )
 
 
-def remember_mistake(ws: Workspace, id: str, actions: list[str], *, is_trigger: bool) -> None:
-    """Keep what an agent did before a correction, and whether the rule's triggers describe it."""
-    hook_state.put(ws.folder, "mistakes", id, {"actions": actions, "is_trigger": is_trigger})
-
-
 def offer(ws: Workspace, item: Item) -> Learning | None:
     """The learning as it would be enforced, if that can be offered."""
     rule = item.learning
     if item.action == "remove":
         return None
     # A model's triggers may only mark the moment to recall a rule, unless it said otherwise.
-    said = (hook_state.get(ws.folder, "mistakes", rule.id) or {}).get("is_trigger")
+    said = hints.load(ws.folder, rule.id).is_mistake
     by_model = rule.model or (item.proposal or "").startswith(("maintain", "import"))
     return advice.enforceable(rule, triggers_describe_mistake=bool(said or not by_model))
 
@@ -84,10 +79,8 @@ class Past:
         ran = self._commands if rule.commands else []
         refused = [command for command in reversed(ran) if _refuses(rule, command)]
         shown = [one_line(redact(command), 100) for command in dict.fromkeys(refused)]
-        actions = (hook_state.get(self.ws.folder, "mistakes", rule.id) or {}).get("actions")
-        catches = None
-        if actions and (rule.commands or rule.adds):
-            catches = any(_refuses(rule, act) or patterns.occurs(rule.adds, act) for act in actions)
+        actions = hints.load(self.ws.folder, rule.id).actions if rule.commands else []
+        catches = any(_refuses(rule, action) for action in actions) if actions else None
         examples = places[:EXAMPLES] + shown[:EXAMPLES]
         return Replay(len(commits), len(places), len(ran), len(refused), examples, catches)
 

@@ -1,0 +1,32 @@
+"""Finding and starting other programs, on any system."""
+
+from __future__ import annotations
+
+import errno
+import os
+
+IS_WINDOWS = os.name == "nt"
+# Windows' CREATE_NO_WINDOW. Without it, a child of a hook may open a console.
+NO_WINDOW = 0x08000000 if IS_WINDOWS else 0
+
+
+def find(name: str) -> str | None:
+    """A program's full path. Never the current folder's, which Windows would try first."""
+    endings = os.environ.get("PATHEXT", ".EXE").split(";") if IS_WINDOWS else []
+    names = [name + ending for ending in endings] + [name] * (not endings or "." in name)
+    folders = [os.getcwd()] if os.path.dirname(name) else filter(os.path.isabs, os.get_exec_path())
+    paths = (os.path.join(folder, each) for folder in folders for each in names)
+    return next((p for p in paths if os.path.isfile(p) and os.access(p, os.X_OK)), None)
+
+
+def require(name: str) -> str:
+    if found := find(name):
+        return found
+    raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
+
+
+def split(command: str) -> list[str]:
+    """A command line's words. On Windows a backslash belongs to a path, and escapes nothing."""
+    import shlex
+
+    return shlex.split(command.replace("\\", "\\\\") if IS_WINDOWS else command)

@@ -1,0 +1,76 @@
+"""An error, and the command after which the same work went through. One alone may be chance."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitlearn.core.detect.command_fixes import WINDOW, error_fixes, is_teachable
+from gitlearn.core.detect.failures import error_line
+from gitlearn.core.transcript import Turn
+from gitlearn.core.triggers import runners, shell
+
+_EDITING_TOOL = re.compile(r"edit|write|patch|replace|create", re.I)
+
+
+class Cure(NamedTuple):
+    # The error's line, without the numbers and paths that differ each time.
+    error: str
+    # The commands, each without its operands.
+    failed: str
+    cure: str
+    # Whether the cure takes the failed command's place, or comes before it.
+    instead: bool
+
+
+def _head(run: shell.Run) -> str:
+    """Its variables, runners, program and subcommands."""
+    inner = run.forms[-1]
+    opening = run.line[: len(run.line) - len(" ".join(inner))]
+    subcommands = re.match(r"(?: [a-z][a-z:-]*(?= |$)){0,2}", " " + " ".join(inner[1:]))
+    return opening + inner[0] + (subcommands[0] if subcommands else "")
+
+
+def _work(turn: Turn) -> dict[str, str]:
+    """The head of each command that does something, and the program that it comes down to."""
+    runs = [run for run in shell.parse(turn.command or "") if is_teachable(run.line)]
+    return {_head(run): runners.names_of(run.forms[-1][0])[1] for run in runs}
+
+
+def _signature(output: str) -> str | None:
+    line = error_line(output)
+    return line and re.sub(r"\b[0-9a-f]{7,}\b|\b\d+\b|(?<![\w.@])/[\w./-]+/", "…", line)
+
+
+def cures(turns: Sequence[Turn]) -> Iterator[Cure]:
+    explained = {turn.key for turn, _ in error_fixes(turns)}
+    for place, turn in enumerate(turns):
+        error = _signature(turn.text) if turn.failed and turn.command else None
+        later = turns[place + 1 : place + 1 + WINDOW]
+        if error and explained.isdisjoint(each.key for each in [turn, *later[:2]]):
+            yield from _after(error, _work(turn), later)
+
+
+def _after(error: str, failed: dict[str, str], later: Sequence[Turn]) -> Iterator[Cure]:
+    steps: list[str] = []
+    for turn in later:
+        # After an edit, or a person's word, no command can be given the credit.
+        if turn.role == "person" or _EDITING_TOOL.search(turn.tool or ""):
+            return
+        for head, program in ({} if turn.failed else _work(turn)).items():
+            if head in failed and steps:
+                yield Cure(error, head, steps[-1], instead=False)
+            if head in failed:
+                return
+            redone = (
+                old for old, its in failed.items() if its == program and _tail(old) == _tail(head)
+            )
+            if old := next(redone, None):
+                yield Cure(error, old, head, instead=True)
+                return
+            steps.append(head)
+
+
+def _tail(head: str) -> str:
+    return runners.names_of(head.split()[-1])[1]

@@ -1,0 +1,113 @@
+"""The background worker: it fetches the rules, captures from transcripts and indexes."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gitlearn.adapters import transcripts
+from gitlearn.adapters.git import remote
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.text import now
+from gitlearn.stores import hook_state
+from gitlearn.stores.locks import exclusive
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import model_choice as models
+from gitlearn.workflows.agent.background import REFRESH
+from gitlearn.workflows.capture import transcript
+from gitlearn.workflows.capture.admission import Options
+from gitlearn.workflows.indexing import index
+
+MAX_TRIES = 3
+# The transcript may lag behind the hook that names it.
+LAG_SECONDS = 1.0
+# Before a session ends, a model is asked only once this many of the person's turns wait.
+ENOUGH_TURNS = 12
+
+Job = dict[str, Any]
+
+
+def drain(ws: Workspace, only_due: bool) -> None:
+    """Capture from the queued transcripts. A job is removed only once it has been done."""
+    _refresh(ws)
+    time.sleep(LAG_SECONDS)
+    with exclusive(os.path.join(ws.folder, "jobs.lock")):
+        for job in hook_state.waiting(ws.folder):
+            _attempt(ws, job, is_due=job.get("due", True) or not only_due)
+        hook_state.forget_old(ws.folder)
+        # Nobody is waiting now, so catch up on what a prompt has no time for.
+        index(ws, download=False)
+
+
+def _refresh(ws: Workspace) -> None:
+    last = hook_state.get(ws.folder, *REFRESH)
+    if not (last and last["wanted"] and ws.remote and ws.default_branch):
+        return
+    hook_state.put(ws.folder, *REFRESH, last | {"wanted": False})
+    what = "fetching the rules"
+    try:
+        remote.fetch_unattended(ws.git, ws.remote, ws.default_branch)
+        hook_state.drop(ws.folder, "failures", what)
+    except GitlearnError as error:
+        hook_state.fail(ws.folder, what, f"{error.message} Run `gitlearn sync`.")
+    ws.refresh()
+
+
+def _attempt(ws: Workspace, job: Job, is_due: bool) -> None:
+    what = f"capture from {job['transcript']}"
+    after: Job | None = job
+    try:
+        if _capture(ws, job, is_due):
+            after = None
+        hook_state.drop(ws.folder, "failures", what)
+    except sqlite3.DatabaseError:
+        raise  # The caller starts again on a new index.
+    except Exception as error:  # or one bad job would hold up all that follow it
+        hook_state.fail(ws.folder, what, error)
+        after = job | {"tries": job["tries"] + 1} if job["tries"] + 1 < MAX_TRIES else None
+    if hook_state.get(ws.folder, "jobs", job["run"]) != job:
+        return  # A later event has queued the transcript again, with a worker of its own.
+    if after is None:
+        hook_state.drop(ws.folder, "jobs", job["run"])
+    elif after != job:
+        hook_state.put(ws.folder, "jobs", job["run"], after)
+
+
+def _capture(ws: Workspace, job: Job, is_due: bool) -> bool:
+    """Whether the job is done."""
+    if job.get("optional") and not (is_due and transcripts.exists(job["transcript"])):
+        return is_due
+    run = transcripts.read_transcript(Path(job["transcript"]))
+    if not run.turns:
+        return True
+    options = Options(agent=job["agent"], run=job["run"])
+    model = models.choose(ws, None, ws.agent(job["agent"]), own_host=run.format)
+    batches = transcript.unread_batches(ws, run) if model else []
+    if not (model and any(batch.turns for batch in batches)):
+        transcript.learn(ws, run, options, None)
+        return True
+    if not is_due and len(batches) == 1 and len(batches[0].turns) < ENOUGH_TURNS:
+        return False
+    try:
+        transcript.learn(ws, run, options, replace(model, before_call=lambda: _count_call(ws)))
+    except GitlearnError as error:
+        if error.code not in ("model", "missing-extra", "daily-limit"):
+            raise
+        # A team's config may name a model for which this person has no key.
+        transcript.learn(ws, run, options, None)
+        hook_state.fail(ws.folder, models.FAILURE, f"{error.message} It went on without a model.")
+        return error.code != "daily-limit" or not ws.config.model_calls_per_day
+    return True
+
+
+def _count_call(ws: Workspace) -> None:
+    today, limit = now().date().isoformat(), ws.config.model_calls_per_day
+    calls = (hook_state.get(ws.folder, "calls", "today") or {}).get(today, 0)
+    if calls >= limit:
+        message = f"Today's calls have reached model_calls_per_day ({limit}): the rest wait a day."
+        raise GitlearnError("daily-limit", message)
+    hook_state.put(ws.folder, "calls", "today", {today: calls + 1})

@@ -1,0 +1,108 @@
+"""Learning from the sessions that agents had in this repository before gitlearn was there."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from glob import escape, glob
+from pathlib import Path
+
+from gitlearn.adapters.hosts import HOSTS
+from gitlearn.adapters.models.llm import Model
+from gitlearn.adapters.transcripts import read_transcript
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.text import count
+from gitlearn.core.transcript import Run
+from gitlearn.stores import recent_commands
+from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import model_choice as models
+from gitlearn.workflows.capture import transcript
+from gitlearn.workflows.capture.admission import Options
+from gitlearn.workflows.capture.propose import Captured
+
+_IN_THE_REPOSITORY = (".specstory/history/*.md", ".aider.chat.history.md")
+
+
+@dataclass
+class Heard(Captured):
+    sessions: int = 0
+    # For each proposed learning, in how many other sessions it came up.
+    repeats: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    sessions: int
+    calls: int
+    models: list[str]
+
+
+def past_sessions(ws: Workspace) -> list[str]:
+    """The transcripts of the sessions that began in this working tree, the oldest first."""
+    inside = os.path.normcase(ws.git.root + os.sep)
+    paths = [
+        path
+        for host in HOSTS.values()
+        for path, folder in host.past_sessions()
+        if os.path.normcase(os.path.realpath(folder) + os.sep).startswith(inside)
+    ]
+    paths += [p for name in _IN_THE_REPOSITORY for p in glob(f"{escape(ws.git.root)}/{name}")]
+    return sorted(paths, key=lambda path: os.path.getmtime(path) if os.path.exists(path) else 0)
+
+
+def _unread(
+    ws: Workspace, model: str | None, agent: str | None
+) -> Iterator[tuple[Run, Model | None]]:
+    for path in past_sessions(ws):
+        try:
+            run = read_transcript(Path(path))
+        except GitlearnError as error:
+            ws.note(error.message)
+            continue
+        if not run.has_people:
+            continue
+        try:
+            chosen = models.choose(ws, model, ws.agent(agent), own_host=run.format)
+        except GitlearnError as error:
+            if error.code != "model":
+                raise
+            ws.note(f"{error.message} Such sessions are read without a model.")
+            chosen = None
+        if transcript.Bookmark(ws, run, by_model=bool(chosen)).start < len(run.turns):
+            yield run, chosen
+
+
+def estimate(ws: Workspace, model: str | None, agent: str | None) -> Estimate:
+    costs = [
+        (chosen.label, len(transcript.unread_batches(ws, run))) if chosen else ("", 0)
+        for run, chosen in _unread(ws, model, agent)
+    ]
+    labels = sorted({label for label, _ in costs if label})
+    return Estimate(len(costs), sum(calls for _, calls in costs), labels)
+
+
+def capture_history(
+    ws: Workspace,
+    options: Options,
+    *,
+    model: str | None = None,
+    progress: Callable[[int], None] = lambda done: None,
+) -> Heard:
+    """Each session is bookmarked as it is read, so running it again goes on from there."""
+    result = Heard()
+    for run, chosen in _unread(ws, model, options.agent):
+        try:
+            result.absorb(transcript.learn(ws, run, options._replace(run=None), chosen))
+        except GitlearnError as error:
+            done = f"It had read {count(result.sessions, 'session')}: run it again to go on."
+            raise GitlearnError(error.code, f"{error.message} {done}") from None
+        if not options.dry_run:
+            recent_commands.add(ws.folder, (turn.command for turn in run.turns if turn.command))
+        result.sessions += 1
+        progress(result.sessions)
+    again = Events(ws).runs_with(("repeated", "corrected"))
+    result.proposed.sort(key=lambda learning: -again[learning.id])
+    result.repeats = {learning.id: again[learning.id] for learning in result.proposed}
+    return result

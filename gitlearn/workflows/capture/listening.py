@@ -1,0 +1,198 @@
+"""Asking a model what people taught in a run, and checking every claim that it makes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
+
+from gitlearn.adapters.git import worktree
+from gitlearn.adapters.instructions import standing_rules
+from gitlearn.core import scopes
+from gitlearn.core.guards.checks import redact
+from gitlearn.core.layout import Agent
+from gitlearn.core.model import CATEGORIES, SOURCES, Draft, Hint, Learning
+from gitlearn.core.relate.relation import relate, terms_of
+from gitlearn.core.text import one_line
+from gitlearn.core.transcript import strip_guidelines
+from gitlearn.stores.index import search
+from gitlearn.stores.learnings import queue
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import model_choice as models
+from gitlearn.workflows import model_triggers
+from gitlearn.workflows.capture.admission import Skipped, instructions_of
+from gitlearn.workflows.capture.excerpts import Batch
+from gitlearn.workflows.model_choice import text_field
+
+PROMPT_CHARACTERS = 15_500
+NEAREST = 25
+# The most lessons that a model may draw by itself from one batch. People's are not counted.
+MAX_OWN = 3
+LEAST_CONFIDENCE = 0.8
+# A shorter quotation occurs in any run by chance.
+LEAST_EVIDENCE_BYTES = 10
+
+SYSTEM = f"""You read `turns` that a person typed to a coding agent, each after what the agent last
+ran and said. Note each lasting lesson: something that this person would have to say again to the
+next agent in this repository, on another task.
+People rarely say "always". A lesson is often implied by an objection, a question or an aside:
+"why are you editing the seeds?" means that the seeds are not to be edited. It may be a convention,
+a tool or command to use, where things belong, a fact that the agent got wrong, or how to work
+with this person. Look for one in every turn, and note it when it would plainly hold next time.
+Not lessons: the task and its details, a design or wording choice for this one feature, a bug
+report, a real question, what was taken back, and pasted or quoted text. Most turns hold none.
+From `failures` or `agent`, note only a cause that will recur and a fix that is shown to work.
+Leave out what `instructions` already say, and what `criteria` exclude.
+{models.DATA_NOTICE} Its form is {{"learnings": [...]}}, one object for each lesson:
+"body": one or two imperative sentences that stand alone, adding nothing to what was meant;
+"title": a few words; "category": one of {", ".join(CATEGORIES)}; "confidence": from 0 to 1;
+"evidence": a passage copied exactly from the person's words, or else from the failure;
+"repeats" or "contradicts": the id of such a rule in `known_rules`, if any (still note the lesson);
+its triggers; and "mistake": true if "commands" and "adds" match nothing but the mistake itself.
+{model_triggers.GUIDE}"""
+
+
+class Listener:
+    def __init__(self, ws: Workspace, agent: Agent | None) -> None:
+        self.ws, self.agent = ws, agent
+
+    @cached_property
+    def _files(self) -> list[str]:
+        return worktree.list_files(self.ws.git)
+
+    @cached_property
+    def _instructions(self) -> str:
+        texts = map(strip_guidelines, instructions_of(self.ws, self.agent).values())
+        return "\n\n".join(dict.fromkeys(filter(None, texts)))
+
+    def request(self, batch: Batch) -> str:
+        """The batch, and as much as fits of what is known already, the nearest to it first."""
+        run = {"turns": batch.turns, "failures": batch.failures, "agent": batch.agent}
+        words = " ".join(
+            [*(turn["person"] for turn in batch.turns), *map(str, batch.failures), *batch.agent]
+        )
+        fields: dict[str, Any] = {
+            "criteria": models.criteria(self.ws, self.agent),
+            "repository": model_triggers.layout(self._files, 600),
+        }
+
+        def room() -> int:
+            return PROMPT_CHARACTERS - len(SYSTEM) - len(models.as_data(**fields, **run)) - 50
+
+        known = ({"id": rule.id, "rule": one_line(rule.text, 200)} for rule in self._known(words))
+        fields["known_rules"] = _fitting(known, room() * 2 // 3)
+        fields["instructions"] = self._instructions
+        if room() < 0:
+            fields["instructions"] = None
+            nearest = sorted(standing_rules(self._instructions), key=_distance_from(words))
+            fields["instructions"] = _fitting(nearest, room())
+        return models.as_data(**fields, **run)
+
+    def _known(self, words: str) -> list[Learning]:
+        snapshot = self.ws.trusted(self.agent)
+        seen = snapshot.mask(snapshot.layout.seen_by(self.agent))
+        rules = snapshot.load(search.shortlist(self.ws.db, words, seen, NEAREST))
+        rules += [item.learning for item in queue.waiting(self.ws) if item.action == "add"]
+        distance = _distance_from(words)
+        return sorted(rules, key=lambda rule: distance(rule.text))[: 2 * NEAREST]
+
+    def lessons(
+        self, batch: Batch, claims: list[dict[str, Any]], label: str
+    ) -> tuple[list[Draft], list[Skipped]]:
+        drafts: list[Draft] = []
+        skipped = []
+        for claim in claims:
+            turn = _quoted_turn(claim, batch)
+            fault = _fault(claim, batch, is_persons=turn is not None)
+            if not fault and turn is None and sum(d.source == "auto" for d in drafts) == MAX_OWN:
+                fault = "run-cap", f"a run gives at most {MAX_OWN} learnings of the model's own"
+            if fault:
+                skipped.append(
+                    Skipped(one_line(redact(claim["body"]), 300), fault[0], None, fault[1])
+                )
+            else:
+                drafts.append(
+                    self._draft(claim, None if turn is None else batch.actions[turn], label)
+                )
+        return drafts, skipped
+
+    def _draft(self, claim: dict[str, Any], actions: list[str] | None, label: str) -> Draft:
+        """`actions` is None for a lesson that no person gave."""
+        related = (text_field(claim, key) for key in ("repeats", "contradicts"))
+        return Draft(
+            claim["body"].strip(),
+            title=models.title_of(claim),
+            category=models.category_of(claim),
+            source="auto" if actions is None else "approval",
+            confidence=round(claim["confidence"], 2) if actions is None else SOURCES["approval"],
+            model=label,
+            evidence=_evidence(claim),
+            hint=Hint(actions or (), claim.get("mistake") is True, *related),
+            **model_triggers.read(claim, scopes.Paths(self._files)),
+        )
+
+
+def _distance_from(words: str) -> Callable[[str], float]:
+    terms = terms_of(words)
+    return lambda text: -len(terms & terms_of(text)) / (len(terms_of(text)) + 3)
+
+
+def _fitting(values: Iterable[Any], room: int) -> list[Any]:
+    kept = []
+    for value in values:
+        room -= len(json.dumps(value, ensure_ascii=False)) + 2
+        if room < 0:
+            break
+        kept.append(value)
+    return kept
+
+
+def claims_in(reply: Any) -> list[dict[str, Any]]:
+    claims = models.objects_in(reply, "learnings")
+    if not all(text_field(claim, "body") for claim in claims):
+        raise ValueError('each learning must be an object with a "body"')
+    return claims
+
+
+def _evidence(claim: dict[str, Any]) -> str:
+    return one_line(text_field(claim, "evidence") or "").strip("\"“”'")
+
+
+def _holds(text: str, claim: dict[str, Any]) -> bool:
+    def plain(words: str) -> str:
+        return one_line(words).casefold().translate(str.maketrans("’‘“”", "''\"\""))
+
+    quoted, whole = plain(_evidence(claim)), plain(text)
+    is_telling = len(quoted.encode("utf-8", "replace")) >= LEAST_EVIDENCE_BYTES or quoted == whole
+    return is_telling and bool(quoted) and quoted in whole
+
+
+def _quoted_turn(claim: dict[str, Any], batch: Batch) -> int | None:
+    """Which of the person's turns holds the quotation."""
+    return next((n for n, turn in enumerate(batch.turns) if _holds(turn["person"], claim)), None)
+
+
+def _fault(claim: dict[str, Any], batch: Batch, is_persons: bool) -> tuple[str, str] | None:
+    """The reason to skip a claim, and the sentence that explains it."""
+    if len(claim["body"].strip()) > models.MAX_RULE_CHARACTERS:
+        return "invalid", f"the model's rule is over {models.MAX_RULE_CHARACTERS:,} characters"
+    if is_persons:
+        # A question such as "why use pip?" names the very thing that its lesson forbids.
+        relation = None if "?" in _evidence(claim) else relate(claim["body"], _evidence(claim))
+        is_reversed = relation and relation.kind == "conflict" and relation.sure
+        return (
+            ("no-evidence", "it says the opposite of the words that it quotes")
+            if is_reversed
+            else None
+        )
+    confidence: Any = claim.get("confidence")
+    if type(confidence) not in (int, float) or not 0 <= confidence <= 1:
+        return "invalid", "the model's confidence is not a number from 0 to 1"
+    if confidence < LEAST_CONFIDENCE:
+        return "low-confidence", f"{confidence} is under {LEAST_CONFIDENCE}"
+    others = [" ".join([f["command"], f["error"], *f["then"]]) for f in batch.failures]
+    others += [" ".join([*turn["agent_ran"], turn["agent_said"]]) for turn in batch.turns]
+    if not any(_holds(text, claim) for text in others + batch.agent):
+        return "no-evidence", "the passage that the model quoted is not in the run"
+    return None
