@@ -7,7 +7,7 @@ branding:
 inputs:
   base:
     description: The commit to compare with. By default, the pull request's base or the push's start.
-    default: ${{ github.event.pull_request.base.sha || github.event.before }}
+    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
   strict:
     description: Fail on warnings too.
     default: "false"
@@ -19,15 +19,18 @@ runs:
       shell: bash
       run: |
         # Without -I, a venv.py in the pull request would be run.
-        python3 -I -m venv "$RUNNER_TEMP/gitlearn"
-        "$RUNNER_TEMP/gitlearn/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+        python=python3 programs=bin
+        if [ "$RUNNER_OS" = Windows ]; then python=python programs=Scripts; fi
+        "$python" -I -m venv "$RUNNER_TEMP/gitlearn"
+        "$RUNNER_TEMP/gitlearn/$programs/pip" install --quiet "$GITHUB_ACTION_PATH"
     - name: Lint the changed learnings
       shell: bash
       env:
         BASE: ${{ inputs.base }}
         STRICT: ${{ inputs.strict }}
       run: |
-        PATH="$RUNNER_TEMP/gitlearn/bin:$PATH"
+        venv=$(cygpath --unix "$RUNNER_TEMP" 2>/dev/null || echo "$RUNNER_TEMP")/gitlearn
+        PATH="$venv/bin:$venv/Scripts:$PATH"
         flags=(--no-semantic)
         if [ "$STRICT" = true ]; then flags+=(--strict); fi
         # `stale` and `resurrected` read history, which a default checkout lacks.

@@ -28,6 +28,9 @@ def page() -> str:
             command = cli.get_command(root, name)
             text = command.get_help(click.Context(command, root, name))
             parts.append(f"### {name}\n\n```text\n{text}\n```\n")
+            for inner in getattr(command, "commands", {}).values():
+                text = inner.get_help(click.Context(inner, root, f"{name} {inner.name}"))
+                parts.append(f"```text\n{text}\n```\n")
     return "\n".join(parts)
 
 

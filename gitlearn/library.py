@@ -17,14 +17,15 @@ from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.workspace import Workspace, within
 from gitlearn.workflows import browse, check, record, revise, status
 from gitlearn.workflows.agent.report import SessionReport
-from gitlearn.workflows.capture import importing
 from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.capture.dispatch import capture
 from gitlearn.workflows.capture.propose import Captured
 from gitlearn.workflows.context import builder
+from gitlearn.workflows.imports import importing
 from gitlearn.workflows.lint import linter
 from gitlearn.workflows.maintain import pipeline
 from gitlearn.workflows.review import accept_reject, listing
+from gitlearn.workflows.shared import updating
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -67,7 +68,7 @@ class Learnings:
         paths: Many = (),
         **flags: Any,
     ) -> Captured:
-        """Also takes history, comment, remember, pr, pr_since, title, category, source,
+        """Also takes personal, history, comment, remember, pr, pr_since, title, category, source,
         confidence, tier, ref, command, adds, unless, needs, enforce, model, agent, run, accept,
         no_commit, dry_run and semantic."""
         run = None if transcript is None else read_transcript(Path(self.path, transcript))
@@ -76,10 +77,25 @@ class Learnings:
     def import_files(
         self, *files: Many, section: str | None = None, **flags: Any
     ) -> importing.Imported:
-        """Also takes agent, accept, no_commit, dry_run and semantic."""
-        return self._call(
-            importing.import_files, _strings(*files), Options(**flags), section=section
-        )
+        """Also takes model, personal, agent, accept, no_commit, dry_run and semantic."""
+        how = {name: flags.pop(name) for name in ("model", "personal") if name in flags}
+        named, options = _strings(*files), Options(**flags)
+        return self._call(importing.import_files, named, options, section=section, **how)
+
+    def shared_add(self, name: str, url: str, **flags: Any) -> importing.Imported:
+        """Also takes ref, path and dry_run."""
+        return self._call(updating.add, name, url, **flags)
+
+    def shared_update(
+        self, name: str | None = None, *, dry_run: bool = False
+    ) -> importing.Imported:
+        return self._call(updating.update, name, dry_run=dry_run)
+
+    def shared_remove(self, name: str, *, dry_run: bool = False) -> importing.Imported:
+        return self._call(updating.remove, name, dry_run=dry_run)
+
+    def shared_list(self) -> builtins.list[updating.Pin]:
+        return self._call(updating.listed)
 
     def review(
         self,
@@ -99,6 +115,7 @@ class Learnings:
         replace: bool = False,
         keep_both: bool = False,
         dry_run: bool = False,
+        proposal: str | None = None,
     ) -> accept_reject.Verdict:
         return self._call(
             accept_reject.accept,
@@ -106,13 +123,15 @@ class Learnings:
             all=all,
             replace=replace,
             keep_both=keep_both,
+            proposal=proposal,
             dry_run=dry_run,
         )
 
     def reject(
-        self, *ids: Many, reason: str | None = None, dry_run: bool = False
+        self, *ids: Many, reason: str | None = None, dry_run: bool = False, **flags: Any
     ) -> builtins.list[Item]:
-        return self._call(accept_reject.reject, _strings(*ids), reason, dry_run=dry_run)
+        """Also takes all and proposal."""
+        return self._call(accept_reject.reject, _strings(*ids), reason, dry_run=dry_run, **flags)
 
     def edit(
         self, id: str, text: str | None = None, *, paths: Many | None = None, **flags: Any
@@ -154,16 +173,30 @@ class Learnings:
 
     @overload
     def list(
-        self, *, agent: str | None = None, decisions: Literal[False] = False
+        self,
+        *,
+        agent: str | None = None,
+        decisions: Literal[False] = False,
+        path: Many = (),
+        personal: bool = False,
     ) -> builtins.list[Learning]: ...
     @overload
     def list(
         self, *, agent: str | None = None, decisions: Literal[True]
     ) -> builtins.list[Decision]: ...
-    def list(self, *, agent: str | None = None, decisions: bool = False) -> builtins.list[Any]:
+    def list(
+        self,
+        *,
+        agent: str | None = None,
+        decisions: bool = False,
+        path: Many = (),
+        personal: bool = False,
+    ) -> builtins.list[Any]:
         if decisions:
             return self._call(browse.list_decisions, agent=agent)
-        return self._call(browse.list_learnings, agent=agent)
+        return self._call(
+            browse.list_learnings, agent=agent, paths=_strings(path), personal=personal
+        )
 
     def show(self, id: str) -> browse.Shown | Decision | SessionReport:
         return self._call(browse.show, id)

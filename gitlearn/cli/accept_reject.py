@@ -11,10 +11,13 @@ from gitlearn.cli.common import call, say, talk
 from gitlearn.workflows.review import accept_reject
 from gitlearn.workflows.review.listing import masked, summary
 
+proposal_option = click.option("--proposal", metavar="NAME", help="Like --all, for one proposal.")
+
 
 @click.command("accept")
 @click.argument("ids", nargs=-1, metavar="[ID...]", shell_complete=common.ids_of("pending"))
 @click.option("--all", is_flag=True, help="Take everything that passes lint, and report the rest.")
+@proposal_option
 @common.replace_option
 @common.keep_both_option
 @common.dry_run_option
@@ -49,15 +52,19 @@ def accept_command(ids: tuple[str, ...], as_json: bool, **flags: Any) -> int:
 
 
 @click.command("reject")
-@click.argument(
-    "ids", nargs=-1, required=True, metavar="ID...", shell_complete=common.ids_of("pending")
-)
+@click.argument("ids", nargs=-1, metavar="[ID...]", shell_complete=common.ids_of("pending"))
+@click.option("--all", is_flag=True, help="Drop everything that is pending and not sent.")
+@proposal_option
 @click.option("--reason", metavar="TEXT", help="Shown to whoever proposes it again.")
 @common.dry_run_option
 @common.json_option
-def reject_command(ids: tuple[str, ...], reason: str | None, dry_run: bool, as_json: bool) -> None:
+def reject_command(
+    ids: tuple[str, ...], reason: str | None, dry_run: bool, as_json: bool, **which: Any
+) -> None:
     """Drop pending changes, and stop agents proposing them again."""
-    items = [masked(item) for item in call(accept_reject.reject, ids, reason, dry_run=dry_run)]
+    items = [
+        masked(item) for item in call(accept_reject.reject, ids, reason, dry_run=dry_run, **which)
+    ]
     if as_json:
         common.print_json({"rejected": items})
         return
@@ -66,5 +73,7 @@ def reject_command(ids: tuple[str, ...], reason: str | None, dry_run: bool, as_j
             f"{'Would reject' if dry_run else 'Rejected'} {item.id} ({summary(item)}) "
             f"{item.learning.title}"
         )
-    if not dry_run:
+    if not items:
+        talk("Nothing is pending.")
+    elif not dry_run:
         talk("This clone remembers it; `gitlearn sync` tells the team's.")

@@ -25,19 +25,23 @@ decisions_option = click.option(
 
 
 @click.command("list")
+@click.option("--path", "paths", multiple=True, help="Only those that hold for this; repeatable.")
+@click.option("--personal", is_flag=True, help="Only your own rules.")
 @decisions_option
 @common.agent_option
 @common.json_option
-def list_command(decisions: bool, agent: str | None, as_json: bool) -> None:
+def list_command(decisions: bool, agent: str | None, as_json: bool, **which: Any) -> None:
     """List the accepted learnings."""
     rows = (
         call(browse.list_decisions, agent=agent)
         if decisions
-        else call(browse.list_learnings, agent=agent)
+        else call(browse.list_learnings, agent=agent, **which)
     )
     empty = (
         "No decisions yet: log one with `gitlearn decide`."
         if decisions
+        else "No accepted learning holds there."
+        if which["paths"]
         else "No accepted learnings yet: see `gitlearn status`."
     )
     _rows(rows, as_json, empty)
@@ -76,13 +80,12 @@ def _row(row: Learning | Decision) -> str:
     if isinstance(row, Decision):
         state = "archived" if row.archived else row.outcome or "-"
         return f"{row.id}  {row.confidence:.2f} {state:8} {one_line(row.text, 100)}"
+    agents = None if row.file.startswith(SHARED) else conventional_location(row.file) or row.file
+    marks = [browse.origin_of(row) or agents, row.enforce and f"enforced: {row.enforce}"]
     scope = f"  ({one_line(', '.join(row.paths))})" if row.paths else ""
-    owner = (
-        ""
-        if row.file.startswith(SHARED)
-        else f"  [{one_line(conventional_location(row.file) or row.file)}]"
-    )
-    return f"{row.id}  {row.tier:7} {row.category:10} {row.source:8} {row.title}{scope}{owner}"
+    ending = "".join(f"  [{one_line(mark)}]" for mark in marks if mark)
+    tier = "core" if row.tier == "core" else ""
+    return f"{row.id}  {tier:4} {row.category:10} {row.source:8} {row.title}{scope}{ending}"
 
 
 @click.command("show")
@@ -125,7 +128,14 @@ def _show_session(report: SessionReport) -> None:
 def _show_learning(shown: browse.Shown) -> None:
     say(f"{shown.id} [{shown.category}] {shown.title}", bold=True)
     say(f"\n{shown.body}\n")
-    _fields({"status": shown.status, "tier": shown.tier, **fields.described(shown, "setting")})
+    _fields(
+        {
+            "status": shown.status,
+            "origin": shown.origin,
+            "tier": shown.tier,
+            **fields.described(shown, "setting"),
+        }
+    )
     _fields(
         {
             "given": shown.given,
@@ -187,6 +197,10 @@ def status_command(as_json: bool) -> None:
             "queued": found.queued_transcripts and count(found.queued_transcripts, "transcript"),
         }
     )
+    for pin in found.shared:
+        _fields({"shared": str(pin)})
+    for sentence in found.warnings:
+        _fields({"warning": sentence})
     for host in found.hosts:
         state = host.advice or f"Its hooks last fired at {(host.fired or '')[:19]}Z."
         _fields({"agent": f"{host.host}. {state}"})

@@ -14,13 +14,19 @@ from gitlearn.core.errors import UsageError
 from gitlearn.core.layout import SHARED
 from gitlearn.core.model import CATEGORIES, SOURCES, TIERS
 from gitlearn.core.text import count, one_line
-from gitlearn.workflows.capture.admission import Options
+from gitlearn.workflows.capture.admission import Options, Skipped
 from gitlearn.workflows.capture.dispatch import capture
 from gitlearn.workflows.capture.propose import Captured
 
 if TYPE_CHECKING:
     from gitlearn.core.transcript import Run
 
+MANY = 20
+_ROUTINE = ("left-out", "duplicate", "retired")
+
+personal_option = click.option(
+    "--personal", is_flag=True, help="For you alone, in all your repositories; needs no review."
+)
 no_commit_option = click.option(
     "--no-commit", is_flag=True, help="Only write the file, for a sandbox's own PR."
 )
@@ -39,6 +45,7 @@ no_commit_option = click.option(
 @common.trigger_options
 @click.option("--ref", metavar="URL", help="A link or commit as evidence.")
 @click.option("--transcript", metavar="FILE", help="Learn from an agent's session; `-` for stdin.")
+@personal_option
 @click.option("--history", is_flag=True, help="Learn from this repository's past sessions.")
 @click.option(
     "--yes", "-y", is_flag=True, help="With --history, do not ask before calling a model."
@@ -50,7 +57,7 @@ no_commit_option = click.option(
     "--remember", metavar="RULE", help="Save RULE as manual, with --comment as its evidence."
 )
 @click.option(
-    "--pr", type=click.IntRange(min=1), metavar="N", help="Read a GitHub pull request's comments."
+    "--pr", type=click.IntRange(min=1), metavar="N", help="Read a pull request's comments."
 )
 @click.option("--pr-since", metavar="DATE", help="Read all pull request comments since DATE.")
 @common.model_option
@@ -119,25 +126,26 @@ def _read(transcript: str | None) -> Run | None:
 
 
 @click.command("import")
-@click.argument("files", nargs=-1, required=True, type=click.Path(), metavar="FILE...")
+@click.argument("files", nargs=-1, type=click.Path(), metavar="[FILE...]")
 @click.option("--section", metavar="HEADING", help="Only what is under this heading.")
+@personal_option
+@common.model_option
 @common.agent_option
 @common.accept_option
 @no_commit_option
 @common.semantic_option
 @common.dry_run_option
 @common.json_option
-def import_command(
-    files: tuple[str, ...], section: str | None, as_json: bool, **flags: Any
-) -> None:
+def import_command(files: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Propose the rules in AGENTS.md and other tools' files.
 
-    Reads AgentUse files, AGENTS.md and CLAUDE.md, Cursor and Copilot rules, LEARNINGS.md-style logs
-    and mulch JSON Lines. The files are left as they are.
+    With no FILE it finds them. A FILE may be a folder. The files are left as they are.
     """
-    from gitlearn.workflows.capture.importing import import_files
+    from gitlearn.workflows.imports.importing import import_files
 
-    report(call(import_files, files, Options(**flags), section=section), as_json, flags["dry_run"])
+    how = {name: flags.pop(name) for name in ("section", "model", "personal")}
+    result = call(import_files, files, Options(**flags), **how)
+    report(result, as_json, flags["dry_run"])
 
 
 def report(
@@ -145,33 +153,54 @@ def report(
     as_json: bool = False,
     dry_run: bool = False,
     show: Callable[[str], None] = say,
+    nothing: str | None = None,
 ) -> None:
     if as_json:
         common.print_json(result)
     else:
         _print(result, dry_run, show)
-    talk(_next_step(result, dry_run))
+    talk(nothing if nothing and not result.proposed else _next_step(result, dry_run))
 
 
 def _print(result: Captured, dry_run: bool, show: Callable[[str], None]) -> None:
     verb = "Would propose" if dry_run else "Proposed" if result.commit else "Wrote"
+    # Only some kinds of result have these.
+    extra, accepted = vars(result), set(result.accepted)
+    kinds = dict.fromkeys(extra.get("edited", ()), "an edit of ")
+    kinds |= dict.fromkeys(extra.get("removed", ()), "retiring ")
     for learning in result.proposed:
-        state = "Accepted" if learning.id in result.accepted else verb
-        again = vars(result).get("repeats", {}).get(learning.id)
-        often = f" (in {again + 1} sessions)" if again else ""
-        show(f"{state} {learning.id} [{learning.category}] {learning.title}{often}")
-    for skipped in result.skipped:
-        text, why = one_line(skipped.text, 60), skipped.message.rstrip(".")
-        talk(f'Skipped ({skipped.reason}) "{text}": {why}.')
+        state = "Accepted" if learning.id in accepted else verb
+        again = extra.get("repeats", {}).get(learning.id)
+        marks = f" (in {again + 1} sessions)" if again else ""
+        marks += f" (enforced: {learning.enforce})" if learning.enforce else ""
+        show(
+            f"{state} {kinds.get(learning.id, '')}{learning.id} [{learning.category}] "
+            f"{learning.title}{marks}"
+        )
+    _print_skipped(result.skipped, everything=dry_run)
     if result.commit:
         where = f" on proposal {result.proposal}" if result.proposal else ""
         show(f"Commit {result.commit[:12]}{where}")
+    if core := extra.get("core"):
+        talk(f"Suggested for the core, which every session is given: {' '.join(core)}.")
+
+
+def _print_skipped(skipped: list[Skipped], everything: bool) -> None:
+    shown = (
+        skipped
+        if everything or len(skipped) <= MANY
+        else [s for s in skipped if s.reason not in _ROUTINE]
+    )
+    for each in shown:
+        talk(f'Skipped ({each.reason}) "{one_line(each.text, 60)}": {each.message.rstrip(".")}.')
+    if rest := len(skipped) - len(shown):
+        talk(f"Left out {count(rest, 'passage')} as no rule, or as known: --dry-run lists each.")
 
 
 def _next_step(result: Captured, dry_run: bool) -> str:
     waiting = [learning for learning in result.proposed if learning.id not in result.accepted]
     if result.accepted and not waiting:
-        shared = all(learning.file.startswith(SHARED) for learning in result.proposed)
+        shared = all(SHARED in each.file or each.is_personal for each in result.proposed)
         flag = "" if shared else " --agent NAME"
         return f"Next: `gitlearn context{flag}` shows what an agent is given."
     if not waiting:
@@ -182,4 +211,6 @@ def _next_step(result: Captured, dry_run: bool) -> str:
         files = {learning.file for learning in waiting}
         what = files.pop() if len(files) == 1 else count(len(files), "new file")
         return f"Next: commit {what} with your work."
+    if len(waiting) > MANY // 2:
+        return f"Next: `gitlearn review --edit` shows all {len(waiting):,} as one list."
     return f"Next: `gitlearn review` to accept or reject {'it' if len(waiting) == 1 else 'them'}."

@@ -5,6 +5,7 @@ from __future__ import annotations
 import subprocess
 from pathlib import Path
 
+from gitlearn.adapters import programs
 from gitlearn.cli.common import call, talk
 from gitlearn.core.decoding import decode
 from gitlearn.core.errors import GitlearnError
@@ -13,16 +14,22 @@ from gitlearn.core.model import Learning
 from gitlearn.workflows.revise import editor_setting, from_markdown
 
 
+def open_editor(editor: str, file: Path) -> None:
+    # As git does: the setting is a shell fragment, and the file its argument.
+    shell = programs.find("sh")
+    words = [shell, "-c", f'{editor} "$@"', editor] if shell else programs.split(editor)
+    if subprocess.run([programs.require(words[0]), *words[1:], str(file)], check=False).returncode:
+        raise GitlearnError(
+            "editor", f"The editor ({editor}) failed: set another with `git config core.editor`."
+        )
+
+
 def edit_in_editor(learning: Learning) -> Learning | None:
     """The edited learning, or None if the file was emptied."""
     editor, name = call(editor_setting)
     file = Path(name)
     file.write_text(render(learning), encoding="utf-8")
-    # As git does: the setting is a shell fragment, and the file its argument.
-    if subprocess.run(["sh", "-c", f'{editor} "$@"', editor, name], check=False).returncode:
-        raise GitlearnError(
-            "editor", f"The editor ({editor}) failed: set another with `git config core.editor`."
-        )
+    open_editor(editor, file)
     try:
         edited = from_markdown(learning, decode(file.read_bytes(), name))
     except GitlearnError as error:

@@ -11,6 +11,7 @@ from gitlearn.adapters.rulefiles import exports
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
 from gitlearn.core.errors import UsageError
+from gitlearn.core.text import count
 from gitlearn.core.to_json import to_json
 from gitlearn.workflows import browse
 from gitlearn.workflows.install import setup
@@ -47,6 +48,30 @@ def init_command(
         setup.init, workflow=workflow, source=source, host_model=host_model, dry_run=dry_run
     )
     _report(result, dry_run, as_json)
+    _offer_what_exists(ask=not (yes or dry_run or as_json) and common.is_interactive())
+
+
+def _offer_what_exists(ask: bool) -> None:
+    from gitlearn.cli.capture import capture_command, import_command
+    from gitlearn.workflows.capture.history import past_sessions
+    from gitlearn.workflows.imports.reading import discover
+
+    files, sessions = call(discover), call(past_sessions)
+    named = files[0] if len(files) == 1 else count(len(files), "rule file")
+    offers = [
+        (files, f"import the rules in {named}", import_command, []),
+        (
+            sessions,
+            f"learn from {count(len(sessions), 'past session')}",
+            capture_command,
+            ["--history"],
+        ),
+    ]
+    for found, what, command, args in offers:
+        if found and ask and click.confirm(f"Do you want to {what} now?", default=True):
+            command.main(args, obj=common.directory(), standalone_mode=False)
+        elif found:
+            talk(f"Next: to {what}, run `{' '.join(['gitlearn', command.name or '', *args])}`.")
 
 
 def _ask_workflow(current: str, source: str | None) -> str:

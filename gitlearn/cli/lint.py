@@ -49,7 +49,7 @@ def lint_command(files: tuple[str, ...], layout: str, as_json: bool, **flags: An
 @format_option
 @common.json_option
 def check_command(files: tuple[str, ...], layout: str, as_json: bool, **flags: Any) -> int:
-    """Check changed code against the enforced learnings.
+    """Check changed code against the enforced rules.
 
     Only added lines count. `gitlearn:allow ID` on a line, or the one above, exempts it.
     """

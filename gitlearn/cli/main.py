@@ -17,31 +17,24 @@ BUG, INTERRUPTED = 3, 130
 SECTIONS = {
     "Everyday": {
         "init": "install",
+        "import": "capture",
         "capture": "capture",
         "review": "review",
         "pr": "remote",
-        "context": "context",
-        "lint": "lint",
-        "check": "lint",
         "status": "browse",
-    },
-    "Capture": {"import": "capture", "run": "run"},
-    "Review": {
-        "accept": "accept_reject",
-        "reject": "accept_reject",
+        "list": "browse",
+        "show": "browse",
         "edit": "revise",
         "retire": "revise",
-        "graduate": "revise",
+        "context": "context",
+        "check": "lint",
+        "lint": "lint",
+        "stats": "stats",
     },
-    "Apply": {"search": "browse", "export": "install", "mcp": "serve", "hook": "serve"},
-    "Learn": {
-        "decide": "decisions",
-        "cite": "decisions",
-        "outcome": "decisions",
-        "maintain": "decisions",
-        "sync": "remote",
-    },
-    "Look": {"list": "browse", "show": "browse", "stats": "stats"},
+    "Review": {"accept": "accept_reject", "reject": "accept_reject", "graduate": "revise"},
+    "Share": {"shared": "shared", "sync": "remote", "export": "install"},
+    "Agents": {"run": "run", "search": "browse", "mcp": "serve", "hook": "serve"},
+    "Decisions": dict.fromkeys(("decide", "cite", "outcome", "maintain"), "decisions"),
     "Set up": {"install": "install", "index": "index", "completion": "install"},
     "Called by git": {"merge-driver": "lint", "trailers": "lint"},
 }
@@ -72,10 +65,21 @@ class _Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in SECTIONS.items():
+        shown = SECTIONS if ctx.meta.get("all") else {"Everyday": SECTIONS["Everyday"]}
+        for title, names in shown.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names))
             with formatter.section(title):
-                formatter.write_dl([(f"{c.name:12}", c.get_short_help_str(64)) for c in commands])
+                formatter.write_dl([(f"{c.name:12}", c.get_short_help_str(62)) for c in commands])
+        if len(shown) == 1:
+            formatter.write_paragraph()
+            formatter.write_text("`gitlearn --help-all` lists the other commands.")
+
+
+def _help_all(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        ctx.meta["all"] = True
+        click.echo(ctx.get_help())
+        ctx.exit()
 
 
 @click.group(
@@ -83,10 +87,18 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option("-C", "directory", default=".", metavar="DIR", help="Run as if started in DIR.")
+@click.option(
+    "--help-all",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_help_all,
+    help="List every command and exit.",
+)
 @click.version_option(__version__, prog_name="gitlearn")
 @click.pass_context
 def cli(ctx: click.Context, directory: str) -> None:
-    """Capture what agents learn as commits, review it as diffs, and give each run what matters."""
+    """Correct an agent once: review the lesson as a diff, and every agent is held to it."""
     ctx.obj = directory
 
 

@@ -9,27 +9,44 @@ from gitlearn.cli.common import call, say, talk
 from gitlearn.core.text import count
 from gitlearn.workflows.remote.pull_request import Sent, send
 from gitlearn.workflows.remote.sync import sync
+from gitlearn.workflows.review.sitting import skipped
 
 
 @click.command("pr")
 @click.argument("ids", nargs=-1, metavar="[ID...]", shell_complete=common.ids_of("pending"))
+@click.option("--to", metavar="NAME", help="Propose these rules to a source of shared rules.")
 @common.replace_option
 @common.keep_both_option
 @common.dry_run_option
 @common.json_option
-def pr_command(ids: tuple[str, ...], dry_run: bool, as_json: bool, **answer: bool) -> None:
+def pr_command(
+    ids: tuple[str, ...], to: str | None, dry_run: bool, as_json: bool, **answer: bool
+) -> None:
     """Send pending changes (by default, all) in your pull request."""
-    result = call(send, ids, dry_run=dry_run, **answer)
+    if not (ids or to) and (passed := call(skipped)):
+        more = " …" * (len(passed) > 10)
+        talk(
+            f"This includes {count(len(passed), 'change')} that you skipped in review: "
+            f"{' '.join(passed[:10])}{more}"
+        )
+        if common.is_interactive() and not (dry_run or as_json):
+            click.confirm("Send them too?", abort=True, err=True)
+    if to:
+        from gitlearn.workflows.shared import upstream
+
+        result = call(upstream.send, ids, to, dry_run=dry_run)
+    else:
+        result = call(send, ids, dry_run=dry_run, **answer)
     if as_json:
         common.print_json(result)
     elif dry_run:
         ids_sent = f": {' '.join(result.sent)}" if result.sent else ""
         say(f"Would send {count(len(result.sent), 'change')} on {result.branch}{ids_sent}")
     else:
-        report_sent(result)
+        report_sent(result, "shared update" if to else "sync")
 
 
-def report_sent(result: Sent) -> None:
+def report_sent(result: Sent, afterwards: str = "sync") -> None:
     if result.sent:
         say(f"Sent {count(len(result.sent), 'change')} on {result.branch}")
     if result.url:
@@ -37,7 +54,7 @@ def report_sent(result: Sent) -> None:
     if result.next_step:
         talk(result.next_step)
     if result.url or result.next_step:
-        talk("Next: once it is merged, `gitlearn sync`.")
+        talk(f"Next: once it is merged, `gitlearn {afterwards}`.")
     else:
         talk("Nothing was sent: `gitlearn review` shows what awaits a verdict.")
 

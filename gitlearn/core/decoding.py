@@ -40,13 +40,14 @@ def split_front_matter(text: str) -> tuple[str | None, str]:
     return text[opening.end() : closing.start()], text[closing.end() :]
 
 
-def load_yaml(text: str, where: str) -> Any:
+def load_yaml(text: str, where: str, *, as_text: bool = False) -> Any:
+    """`as_text` keeps every value as it was typed, where `1.10` or `0123` is no number."""
     import yaml
 
     try:
         _check_limits(text)
         _check_keys(yaml.compose(text, yaml.SafeLoader))
-        return yaml.safe_load(text)
+        return yaml.load(text, yaml.BaseLoader if as_text else yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         problem = f"is not valid YAML{line} ({error.problem}): correct it"

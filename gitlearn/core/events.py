@@ -187,9 +187,17 @@ def sent(
     commit: str,
     after_pull: int,
     at: str,
+    base: str | None = None,
+    fork: str | None = None,
 ) -> Event:
     """A change was pushed for review. `Sending` explains the fields."""
-    place = {"branch": branch, "commit": commit, "after_pull": after_pull}
+    place = {
+        "branch": branch,
+        "commit": commit,
+        "after_pull": after_pull,
+        "base": base,
+        "fork": fork,
+    }
     return _event("sent", id, {**change, **place, "proposal": proposal}, at=at)
 
 

@@ -13,7 +13,7 @@ from gitlearn.core.text import one_line
 
 Kind = Literal["text", "list", "choice", "fraction", "count", "date"]
 # A review always shows a `setting`, and shows `provenance` on one line unless it changed.
-Role = Literal["id", "provenance", "setting", "counter"]
+Role = Literal["id", "provenance", "setting", "counter", "digest"]
 
 
 class Field(NamedTuple):
@@ -55,6 +55,8 @@ FIELDS = (
     Field("model", "model", "model", role="provenance"),
     Field("reviewer", "reviewer", "reviewer"),
     Field("ref", "ref", "ref", role="provenance"),
+    Field("of", "original", "original", role="digest"),
+    Field("cut", "cut", "cut", role="digest"),
     Field("from", "derived_from", "from", "list"),
     Field("distinct", "distinct", "distinct", "list"),
     Field("state", "state", "state", "choice", choices=("active", *INACTIVE_STATES)),

@@ -12,10 +12,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.model import Learning, Problem
+from gitlearn.core.model import COLLECTION, PERSONAL, Learning, Problem
 from gitlearn.core.text import slug
 
-SHARED = ".gitlearn/learnings/"
+SHARED = COLLECTION
 AGENTS = ".gitlearn/agents/"
 SUFFIX = ".learnings.md"
 AGENT_SUFFIXES = (".agentuse", ".md")
@@ -57,22 +57,33 @@ def file_for(location: str, title: str, id: str) -> str:
 
 def is_folder_file(learning: Learning) -> bool:
     path = learning.file
-    in_folder = path.startswith((SHARED, AGENTS)) or path.endswith(f"-{slug(learning.id)}.md")
+    in_folder = (
+        SHARED in path or path.startswith(AGENTS) or path.endswith(f"-{slug(learning.id)}.md")
+    )
     return in_folder and not path.endswith(SUFFIX)
 
 
 def conventional_location(path: str) -> str | None:
     if path.startswith(SHARED):
         return SHARED
+    if path.startswith(PERSONAL):
+        return PERSONAL
+    if f"/{SHARED}" in path:
+        return path.partition(f"/{SHARED}")[0] + f"/{SHARED}"
     if path.startswith(AGENTS) and path.count("/") > 2:
         return AGENTS + path.split("/")[2] + "/"
     return path if path.endswith(SUFFIX) else None
 
 
+def is_for_all(location: str) -> bool:
+    """Whether every agent sees a collection: the repository's, a folder's or the person's."""
+    return location in (SHARED, PERSONAL) or location.endswith(f"/{SHARED}")
+
+
 def may_matter(path: str) -> bool:
     """Whether a file could be an agent file or part of a collection."""
-    if path.startswith(".gitlearn/"):
-        return "/." not in path
+    if path.startswith(".gitlearn/") or f"/{SHARED}" in f"{path}/":
+        return "/." not in path.rpartition(".gitlearn")[2]
     return path.lower().endswith(AGENT_SUFFIXES)
 
 
@@ -83,6 +94,9 @@ class Layout:
         self._custom = {agent.collection for agent in self.agents.values() if agent.collection}
 
     def location_of(self, path: str) -> str | None:
+        # A submodule or a link may stand where a collection's folder should be.
+        if f"/{path}/".endswith(f"/{SHARED}"):
+            return f"{path}/"
         for custom in self._custom:
             if path == custom or (custom.endswith("/") and path.startswith(custom)):
                 return SHARED if path.startswith(SHARED) else custom
@@ -126,7 +140,16 @@ class Layout:
         return [*filter(None, [agent.collection]), *legacy, sibling]
 
     def seen_by(self, agent: Agent | None) -> list[str]:
-        return [SHARED, *self.own_locations(agent)] if agent and agent.learns else [SHARED]
+        common = dict.fromkeys([SHARED, *filter(is_for_all, self.existing)])
+        return [*common, *(self.own_locations(agent) if agent and agent.learns else [])]
+
+    @property
+    def folders(self) -> list[str]:
+        """Those that have a collection of their own, the deepest first."""
+        found = [
+            place.removesuffix(SHARED) for place in self.existing if place.endswith(f"/{SHARED}")
+        ]
+        return sorted(found, key=len, reverse=True)
 
     @cached_property
     def audiences(self) -> dict[str, list[str]]:
@@ -134,7 +157,7 @@ class Layout:
         found = {str(file): self.own_locations(agent) for file, agent in self.agents.items()}
         claimed = {location for locations in found.values() for location in locations}
         for location in self.existing:
-            if location != SHARED and location not in claimed:
+            if not is_for_all(location) and location not in claimed:
                 name = agent_name(location.rstrip("/"))
                 found[name] = self.own_locations(Agent(name))
         return found
@@ -142,6 +165,9 @@ class Layout:
     def seen_together(self, path: str, other: str) -> bool:
         """Whether some agent sees both files."""
         pair = {self.location_of(path), self.location_of(other)}
-        if len(pair) == 1 or SHARED in pair:
+        common = sorted(place.removesuffix(SHARED) for place in pair if place and is_for_all(place))
+        if len(common) == 2 and PERSONAL not in pair:
+            return common[1].startswith(common[0])
+        if len(pair) == 1 or common:
             return True
         return any(pair <= set(locations) for locations in self.audiences.values())

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, fields, replace
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
+from gitlearn.core import scopes
+
 CATEGORIES = ("tip", "warning", "pattern", "tool-usage", "error-fix")
 TIERS = ("core", "pattern")
 # Weakest first.
@@ -16,6 +18,12 @@ SOURCES = {"manual": 1.0, "approval": 0.95, "auto": 0.8}
 INACTIVE_STATES = ("retired", "graduated", "quarantined")
 # AgentUse raises these on every run, so a change to one is no change to the rule.
 FOREIGN_COUNTERS = ("re:", "ok:")
+
+COLLECTION = ".gitlearn/learnings/"
+# Where the copies of other repositories' rules are, each source in a folder of its name.
+COPIES = COLLECTION + "shared/"
+# Stands for the folder of a person's own rules. No path in git starts with a slash.
+PERSONAL = "/personal/"
 
 Action = Literal["add", "edit", "remove"]
 Severity = Literal["error", "warning"]
@@ -54,6 +62,10 @@ class Learning:
     unless: list[str] = field(default_factory=list)
     needs: list[str] = field(default_factory=list)
     enforce: str | None = None
+    # A digest of the text that it was imported or copied from, by which a change there is seen.
+    original: str | None = None
+    # A digest of a heading that was only cut from the body, and so must follow it.
+    cut: str | None = field(default=None, compare=False)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Learning):
@@ -63,6 +75,10 @@ class Learning:
     @property
     def unknown_keys(self) -> list[str]:
         return sorted(piece for piece in self.extra if not piece.startswith(FOREIGN_COUNTERS))
+
+    def was_imported_with(self, other: Learning) -> bool:
+        """Their authors meant each of them, so only a sure relation is worth a word."""
+        return all(rule.original and not rule.shared_from for rule in (self, other))
 
     def is_distinct_from(self, other: Learning) -> bool:
         """Whether a reviewer has declared the two neither duplicates nor in conflict."""
@@ -76,6 +92,27 @@ class Learning:
     def text(self) -> str:
         """What the rule says. A heading with nothing under it is its own rule."""
         return self.body or self.title
+
+    @property
+    def folder(self) -> str:
+        """The folder whose own collection holds it, with a trailing slash. Otherwise empty."""
+        folder, found, _ = self.file.partition("/" + COLLECTION)
+        return folder + "/" if found else ""
+
+    @property
+    def scope(self) -> list[str]:
+        """Its `paths` from the repository's root. A folder's rule holds only in that folder."""
+        return scopes.under(self.folder, self.paths) if self.folder else self.paths
+
+    @property
+    def shared_from(self) -> str | None:
+        """The name of the source that it is a copy from."""
+        name, slash, _ = self.file.removeprefix(COPIES).partition("/")
+        return name if slash and self.original and self.file.startswith(COPIES) else None
+
+    @property
+    def is_personal(self) -> bool:
+        return self.file.startswith(PERSONAL)
 
     @property
     def has_triggers(self) -> bool:
@@ -113,7 +150,7 @@ _compared = attrgetter(*(each.name for each in fields(Learning) if each.compare)
 
 
 class Hint(NamedTuple):
-    """What is known of a correction besides its words. It stays in the clone that heard it."""
+    """What is known of a proposal besides its words. It stays in the clone that made it."""
 
     # The commands that the agent ran just before.
     actions: Sequence[str] = ()
@@ -122,6 +159,9 @@ class Hint(NamedTuple):
     # The ids of the known rules that a model says it repeats or contradicts.
     repeats: str | None = None
     contradicts: str | None = None
+    # Of an import: the file and heading that it stood under, and whether it might be core.
+    section: str | None = None
+    is_core: bool = False
 
 
 @dataclass(frozen=True)
@@ -151,6 +191,8 @@ class Draft:
     state: str | None = None
     applied: int = 0
     extra: list[str] = field(default_factory=list)
+    original: str | None = None
+    cut: str | None = None
     # Triggers, from any source.
     commands: list[str] = field(default_factory=list)
     adds: list[str] = field(default_factory=list)

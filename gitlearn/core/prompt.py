@@ -45,7 +45,7 @@ def bullet_tokens(bullet: str) -> int:
 
 def rule_bullet(learning: Learning, origin: str = "", scope: list[str] | None = None) -> str:
     """`origin` marks a rule that is not the team's. `scope` is the part of it that is in play."""
-    paths = scope or learning.paths
+    paths = scope or learning.scope
     labels = [
         origin,
         "warning" if learning.category == "warning" else "",

@@ -90,6 +90,28 @@ def _may_match_inside(pattern: str, folder: str) -> bool:
     return fixed.startswith(folder) or folder.startswith(fixed)
 
 
+def under(folder: str, patterns: list[str]) -> list[str]:
+    """A folder's own patterns, as they read from the root."""
+    prefix = "/" + re.sub(r"[\[\]*?]", r"\\\g<0>", folder)
+
+    def moved(pattern: str) -> str:
+        plain = pattern.removeprefix("!").removeprefix("./")
+        depth = "" if "/" in plain.rstrip("/") else "**/"
+        return "!" * pattern.startswith("!") + prefix + depth + plain.lstrip("/")
+
+    only_excludes = all(pattern.startswith("!") for pattern in patterns)
+    return [prefix] * only_excludes + [moved(pattern) for pattern in patterns]
+
+
+def inside(folder: str, patterns: list[str]) -> list[str] | None:
+    """The reverse of `under`. None unless all the patterns lie in the folder."""
+    plain = [pattern.lstrip("/") for pattern in patterns]
+    if not plain or not all(f"{pattern}/".startswith(folder) for pattern in plain):
+        return None
+    own = [pattern[len(folder) :] for pattern in plain]
+    return [] if {"", "**"} & set(own) else [p if "/" in p.rstrip("/") else f"/{p}" for p in own]
+
+
 def differ(patterns: list[str], others: list[str]) -> bool:
     """Two rules with different non-empty scopes may both be right."""
     return bool(patterns and others) and set(patterns) != set(others)

@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 # A learning's place in its file, and other tools' keys, are not part of the contract.
-_INTERNAL = ("extra", "line")
+_INTERNAL = ("extra", "line", "cut")
 
 
 def _fields(value: Any) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from gitlearn.core.inert import inert, restored
 from gitlearn.core.model import Change
 from gitlearn.core.text import count, one_line, printable
 
@@ -12,7 +13,7 @@ _VERBS = {"add": "Learn", "edit": "Edit learning", "remove": "Retire learning"}
 
 def trailer(key: str, value: str) -> str:
     """Flattened, because a line break in a value would forge another trailer."""
-    return f"{key}: {printable(one_line(value, 400))}"
+    return f"{key}: {printable(inert(one_line(value, 400)))}"
 
 
 def compose(
@@ -22,7 +23,7 @@ def compose(
     reviewer: str | None = None,
 ) -> str:
     """Written by hand: `git commit --trailer` misplaces trailers after a `---` line."""
-    lines = [printable(f"{_VERBS[c.action]}: {one_line(c.learning.title)}") for c in changes]
+    lines = [printable(f"{_VERBS[c.action]}: {inert(one_line(c.learning.title))}") for c in changes]
     if len(changes) == 1:
         paragraphs = [one_line(lines[0], 72)]
     else:
@@ -56,7 +57,7 @@ def read(message: str) -> tuple[dict[str, str], str | None]:
         if key == "Learning-Id":
             id = value
         elif key == "Learning-Evidence":
-            evidence[id] = value
+            evidence[id] = restored(value)
         elif key == "Learning-Agent":
             agent = value
     return evidence, agent

@@ -32,6 +32,12 @@ LEDGER_BRANCH = "gitlearn-ledger"
 QUICK_FILES = 20_000
 
 
+def personal_root() -> str:
+    """The repository of a person's own rules, which may not exist yet."""
+    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    return os.path.join(data, "gitlearn", "personal")
+
+
 def within(
     path: str, job: Callable[[Workspace], T], note: Callable[[str], None], *, hurried: bool = False
 ) -> T:
@@ -132,6 +138,16 @@ class Workspace:
     def config(self) -> Config:
         self.check_config()
         return self.trust.settings.config
+
+    def trust_default_branch(self) -> None:
+        """For a scratch repository, which has no branch of its own."""
+        self.git.run("config", "gitlearn.trust", f"{self.remote}/{self.default_branch}")
+        vars(self.git).pop("config", None)
+        self.refresh()
+
+    @property
+    def is_personal(self) -> bool:
+        return self.git.root == os.path.realpath(personal_root())
 
     def check_config(self) -> None:
         """Raise the config's first error, or note its warnings."""

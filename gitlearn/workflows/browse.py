@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
+from gitlearn.adapters.git import worktree
+from gitlearn.core import scopes
 from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.core.guards.entry import masked
 from gitlearn.core.model import Learning
 from gitlearn.core.text import one_line
 from gitlearn.core.triggers import in_words
@@ -18,6 +22,7 @@ from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.ledger.usage import Usage, usage
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import personal as personal_rules
 from gitlearn.workflows.agent.report import SessionReport, report
 
 COMPLETIONS = 200
@@ -32,6 +37,7 @@ class Shown(Learning):
     evidence: str | None = None
     # The changes to it that await review, as `ID@PROPOSAL`.
     changes: list[str] = field(default_factory=list)
+    origin: str | None = None
     # When it is given and what it refuses, in words.
     given: str = ""
     refuses: str | None = None
@@ -46,8 +52,19 @@ def _visible(ws: Workspace, agent: str | None) -> tuple[Snapshot, bytearray]:
     return snapshot, snapshot.mask(snapshot.layout.seen_by(found) if found else None)
 
 
-def list_learnings(ws: Workspace, *, agent: str | None = None) -> list[Learning]:
-    """The accepted learnings: the core first, then the strongest."""
+def list_learnings(
+    ws: Workspace, *, agent: str | None = None, paths: Sequence[str] = (), personal: bool = False
+) -> list[Learning]:
+    """The team's accepted learnings and then the person's own, or with `personal` only those."""
+    learnings = ([] if personal else teams(ws, agent)) + personal_rules.rules(ws)
+    places = [worktree.file_or_folder(ws.git, path) for path in paths]
+    return [
+        masked(rule) for rule in learnings if "" in places or scopes.in_scope(rule.scope, places)
+    ]
+
+
+def teams(ws: Workspace, agent: str | None) -> list[Learning]:
+    """The core first, then the strongest."""
     ws.check_config()
     snapshot, mask = _visible(ws, agent)
     for path in snapshot.damaged[:3]:
@@ -101,7 +118,7 @@ def search_learnings(
     semantic: bool | None = None,
 ) -> list[Learning]:
     snapshot, mask = _visible(ws, agent)
-    return snapshot.load(_hits(ws, "learnings", query, mask, limit, semantic))
+    return list(map(masked, snapshot.load(_hits(ws, "learnings", query, mask, limit, semantic))))
 
 
 def search_decisions(
@@ -129,6 +146,9 @@ def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:
     ):
         return decisions.load(events, [id])[id]
 
+    if personal_rules.owns(ws, prefix):
+        mine = personal_rules.inside(ws, lambda own: learning(own, prefix))
+        return replace(mine, file=personal_rules.labelled(mine).file, origin="personal")
     items = [item for item in queue.everything(ws) if item.state != "settled"]
     known = _ever_known(ws, events, items)
     id = queue.complete_id(prefix, known)
@@ -139,26 +159,41 @@ def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:
             f"Nothing has the id '{handle}': see `gitlearn list` and `gitlearn review --list`."
         )
         raise GitlearnError("unknown-id", message)
-    learning, status, evidence = known[id]
+    rule, status, evidence = known[id]
     if status == "retired" and (removal := removals.explain(ws, events, id)):
         status, evidence = removal
     own = [item for item in items if item.id == id]
     if proposal:
         own = queue.pick(items, [handle])
-        learning, status, evidence = own[0].learning, own[0].state, own[0].evidence
-    revisions = history.revisions(ws, ws.head if status == "branch" else ws.trust.commit, learning)
+        rule, status, evidence = own[0].learning, own[0].state, own[0].evidence
+    revisions = history.revisions(ws, ws.head if status == "branch" else ws.trust.commit, rule)
     revisions += [history.proposed(ws, item.proposal, item.action) for item in own if item.proposal]
     return Shown(
-        **vars(learning),
-        usage=usage(events, [learning])[id],
+        **vars(masked(rule)),
+        origin=origin_of(rule),
+        usage=usage(events, [rule])[id],
         history=revisions,
         status=status,
         evidence=evidence or history.evidence(ws, revisions, id),
         changes=[item.handle for item in own],
-        given=in_words.given(learning),
-        refuses=in_words.refused(learning),
+        given=in_words.given(masked(rule)),
+        refuses=in_words.refused(masked(rule)),
         said_again=hints.repeats(ws.folder, id),
     )
+
+
+def learning(ws: Workspace, handle: str) -> Shown:
+    found = show(ws, handle)
+    if not isinstance(found, Shown):
+        raise GitlearnError("unknown-id", f"'{handle}' is no learning", "see `gitlearn list`")
+    return found
+
+
+def origin_of(rule: Learning) -> str | None:
+    """The layer that a rule comes from, unless that is the repository's own."""
+    if rule.shared_from:
+        return f"shared from {rule.shared_from}"
+    return "personal" if rule.is_personal else rule.folder or None
 
 
 def _ever_known(
@@ -170,8 +205,8 @@ def _ever_known(
     for event in events.of_type("rejected"):
         if change := sendings.unpack(event):
             known[change.id] = (change.learning, "rejected", event.text("reason"))
-    for id, (_, learning) in history.removed(ws, ws.trust.commit, trusted.layout).items():
-        known[id] = (learning, "retired", None)
+    for id, (_, gone) in history.removed(ws, ws.trust.commit, trusted.layout).items():
+        known[id] = (gone, "retired", None)
     if ws.head != ws.trust.commit:
         branch = ws.snapshot(ws.head).learnings
         known.update(

@@ -76,7 +76,7 @@ def _rules(ws: Workspace, base: str | None) -> list[Learning]:
 
 def violations(git: Git, rules: list[Learning], files: list[diff.Changed]) -> Iterator[Finding]:
     def covering(path: str) -> list[Learning]:
-        return [rule for rule in rules if scopes.in_scope(rule.paths, [path])]
+        return [rule for rule in rules if scopes.in_scope(rule.scope, [path])]
 
     for file in files:
         for path in dict.fromkeys([file.path, file.old_path]):

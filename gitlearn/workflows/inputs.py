@@ -156,8 +156,8 @@ def with_excuse(learning: Learning) -> Learning:
 
 def note_triggers(ws: Workspace, learning: Learning) -> None:
     """Say at once what lint would say later of triggers that do nothing."""
-    is_scoped = learning.paths and not learning.enforce
-    if is_scoped and not scopes.matches(learning.paths, worktree.list_files(ws.git)):
+    is_scoped = learning.paths and not learning.enforce and not ws.is_personal
+    if is_scoped and not scopes.matches(learning.scope, worktree.list_files(ws.git)):
         ws.note(f"The scope {', '.join(learning.paths)} matches no file yet.")
     if learning.commands or learning.adds or learning.unless or learning.needs:
         from gitlearn.core.triggers import advice

@@ -52,11 +52,18 @@ def _listed(reply: dict[str, Any], *keys: str) -> list[str]:
     return list(dict.fromkeys(sound))[:MAX_PATTERNS]
 
 
-def read(reply: dict[str, Any], files: scopes.Paths) -> dict[str, Any]:
-    """The triggers of one rule in a reply, as attributes. A model never sets `enforce`."""
+def read(
+    reply: dict[str, Any], files: scopes.Paths, within: list[str] | None = None
+) -> dict[str, Any]:
+    """The triggers of one rule in a reply, as attributes. A model never sets `enforce`.
+
+    It may narrow the scope `within`, which a person gave, but not widen it.
+    """
     nested = reply.get("triggers")
     reply = reply | nested if isinstance(nested, dict) else reply
     paths = [p for p in _listed(reply, "paths") if p[0] != "!" and files.any_within([p])]
+    if within and not (paths and all(scopes.matches(within, [f]) for f in files.within(paths))):
+        paths = within
     runs = [c for c in _listed(reply, "commands", "command") if not commands.why_never(c)]
     adds = [text for text in _listed(reply, "adds") if re.search(r"[^*\s].*[^*\s]", text)]
     unless = [

@@ -276,7 +276,9 @@ def outcome(
     else:
         of = known[subject]
     if not dry_run:
-        ledger.record(ws, [event_types.outcome(subject, stated, of=of, reason=reason, run=run)])
+        at = events.time_after("outcome", subject)
+        event = event_types.outcome(subject, stated, of=of, reason=reason, run=run, at=at)
+        ledger.record(ws, [event])
     return Outcome(subject, of, stated)
 
 

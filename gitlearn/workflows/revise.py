@@ -8,15 +8,18 @@ from dataclasses import replace
 from typing import Any
 
 from gitlearn.adapters.git import refs
+from gitlearn.core import scopes
 from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.core.events import random_id
 from gitlearn.core.fileformat.editing import apply_changes, render
 from gitlearn.core.fileformat.grammar import clean_body, parse
+from gitlearn.core.layout import SHARED, file_for
 from gitlearn.core.model import Change, Learning
 from gitlearn.core.text import derive_title, one_line
 from gitlearn.stores.learnings import changesets, proposals, queue
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows import inputs
+from gitlearn.workflows import inputs, personal
 from gitlearn.workflows.capture.propose import Captured
 from gitlearn.workflows.review import accept_reject
 
@@ -35,6 +38,9 @@ def accepted(ws: Workspace, prefix: str) -> Learning:
 
 def editable(ws: Workspace, handle: str) -> Item:
     """The pending change with this id or, if there is none, the accepted learning."""
+    if personal.owns(ws, handle):
+        item = personal.inside(ws, lambda own: editable(own, handle))
+        return replace(item, learning=personal.labelled(item.learning))
     items = [item for item in queue.waiting(ws) if item.action != "remove"]
     id = queue.complete_id(handle.partition("@")[0], [*ws.trusted().ids(), *(i.id for i in items)])
     if any(item.id == id for item in items):
@@ -49,6 +55,9 @@ def editable(ws: Workspace, handle: str) -> Item:
 def _with_fields(ws: Workspace, learning: Learning, **given: Any) -> Learning:
     """A learning with the options that were given, checked as `capture` checks them."""
     values = inputs.checked(ws.git, given)
+    if learning.folder and values.get("paths"):
+        inside = scopes.inside(learning.folder, values["paths"])
+        values["paths"] = values["paths"] if inside is None else inside
     if "body" in values:
         body = values["body"] = clean_body(values["body"])
         if not body:
@@ -83,7 +92,7 @@ def edit_fields(
     after = _with_fields(ws, item.learning, **fields, **triggers)
     if triggers.keys() & {"commands", "enforce"} and "unless" not in triggers:
         after = inputs.with_excuse(after)
-    if triggers or after.paths != item.learning.paths:
+    if (triggers or after.paths != item.learning.paths) and not after.is_personal:
         inputs.note_triggers(ws, after)
     return edit(ws, item, after, accept=accept, dry_run=dry_run)
 
@@ -120,6 +129,12 @@ def edit(
     """Propose a new wording of an accepted learning, or amend a change that is not accepted yet."""
     if after == item.learning:
         raise GitlearnError("unchanged", f"{item.id} is unchanged, so nothing was proposed.")
+    if after.is_personal:
+        assert item.before
+        plain, mine = replace(item, learning=item.before), replace(after, file=item.before.file)
+        return personal.change(ws, lambda own: edit(own, plain, mine, accept=True, dry_run=dry_run))
+    if after.shared_from:
+        return _replace_copy(ws, item, after, accept, dry_run)
     inputs.storable(render(after))
     inputs.note_flags(ws, item.id, inputs.flags_of(after))
     if dry_run:
@@ -136,6 +151,33 @@ def edit(
         return _finish(ws, proposal, after, accept)
 
 
+def _replace_copy(
+    ws: Workspace, item: Item, edited: Learning, accept: bool, dry_run: bool
+) -> Captured:
+    """A copy stays as its source has it, so an edit makes a local rule in its place."""
+    if item.state != "accepted":
+        raise GitlearnError(
+            "shared", f"{item.id} is not accepted yet", "accept or reject it as it is"
+        )
+    inputs.storable(render(edited))
+    id = random_id()
+    local = replace(
+        edited,
+        id=id,
+        file=file_for(SHARED, edited.title, id),
+        derived_from=[item.id],
+        reviewer=None,
+    )
+    ws.note(f"{item.id} is shared from {edited.shared_from}, so the local rule {id} replaces it.")
+    if dry_run:
+        return Captured(proposed=[local])
+    with ws.writing():
+        proposal = proposals.create(
+            ws, "edit", [Change(item.learning, None), Change(None, local)], {}
+        )
+        return _finish(ws, proposal, local, accept)
+
+
 def retire(
     ws: Workspace,
     id: str,
@@ -145,6 +187,10 @@ def retire(
     dry_run: bool = False,
 ) -> Captured:
     """Propose a removal. The rule is muted in this clone until that is settled."""
+    if personal.owns(ws, id):
+        return personal.inside(
+            ws, lambda own: retire(own, id, reason, accept=True, dry_run=dry_run)
+        )
     inputs.storable(reason)
     learning = accepted(ws, id)
     if dry_run:
@@ -165,7 +211,12 @@ def _finish(
 ) -> Captured:
     if not accept:
         return Captured(proposal.commit, proposal.name, [learning])
-    verdict = accept_reject.accept(ws, [f"{learning.id}@{proposal.name}"])
+    ids = [
+        id
+        for change in proposal.changes
+        if (id := change.id) in (learning.id, *learning.derived_from)
+    ]
+    verdict = accept_reject.accept(ws, [f"{id}@{proposal.name}" for id in ids])
     return Captured(verdict.commit, None, [learning], accepted=[learning.id])
 
 
@@ -174,9 +225,7 @@ def prepare(
 ) -> list[str]:
     """Write a reviewer's answer into the proposal for `pr` to send, and return what to send."""
     changes = accept_reject.resolved(ws, item, replace=replace, keep_both=keep_both)
-    name = item.proposal
-    if name is None:
-        name = proposals.create(ws, "edit", changes, {}).name
-    elif changes != [item.change]:
-        proposals.amend(ws, name, changes)
-    return [f"{change.id}@{name}" for change in changes]
+    answer = accept_reject.Answer(
+        changes[-1].learning, [change.learning for change in changes[:-1]]
+    )
+    return accept_reject.prepare(ws, [item], {item.handle: answer})

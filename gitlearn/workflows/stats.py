@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from gitlearn.core.events import Event, EventType
+from gitlearn.core.guards.entry import masked
 from gitlearn.core.model import Learning
 from gitlearn.stores.learnings import queue, removals
 from gitlearn.stores.ledger import decisions
@@ -67,7 +68,7 @@ class Stats:
 
 def stats(ws: Workspace, *, agent: str | None = None) -> Stats:
     events = Events(ws)
-    learnings = browse.list_learnings(ws, agent=agent)
+    learnings = [masked(rule) for rule in browse.teams(ws, agent)]
     uses = usage(events, learnings)
     known = decisions.load(events)
     core = sum(learning.tier == "core" for learning in learnings)

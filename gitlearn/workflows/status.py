@@ -13,6 +13,8 @@ from gitlearn.stores.ledger import decisions, sendings
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.install.connections import Connection, connections
+from gitlearn.workflows.remote.rolling_branch import blocked_changes
+from gitlearn.workflows.shared import updating
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Status:
     queued_transcripts: int
     failures: list[Failure]
     hosts: list[Connection]
+    shared: list[updating.Pin]
+    warnings: list[str]
 
 
 def status(ws: Workspace) -> Status:
@@ -77,7 +81,15 @@ def status(ws: Workspace) -> Status:
         queued_transcripts=len(hook_state.waiting(ws.folder)),
         failures=[Failure(*row) for row in hook_state.failures(ws.folder)],
         hosts=connections(ws),
+        shared=updating.listed(ws),
+        warnings=_warnings(ws, items),
     )
+
+
+def _warnings(ws: Workspace, items: list[queue.Item]) -> list[str]:
+    snapshot = ws.trusted()
+    errors = [f"{path}: {p.message}." for path, p in snapshot.problems if p.severity == "error"]
+    return errors[:3] + blocked_changes(ws, items)
 
 
 def _age(at: str) -> int:

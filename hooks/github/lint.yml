@@ -1,7 +1,7 @@
 # Written by `gitlearn install github`. It needs no secret and cannot write, so it is safe for forks.
 name: gitlearn lint
 
-on: pull_request
+on: [pull_request, merge_group]
 
 permissions:
   contents: read
@@ -14,18 +14,18 @@ jobs:
   lint:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           # `stale` and `resurrected` read history. The other rules work at any depth.
           fetch-depth: 0
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - name: Install gitlearn
         run: pip install "${GITLEARN_SOURCE:?set it in this workflow}"
       - name: Lint the changed learnings
         env:
-          BASE: ${{ github.event.pull_request.base.sha }}
+          BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
         run: |
           # The checkout is a trial merge, whose first parent is the base as it is now.
           parents=$(git cat-file commit HEAD | sed -n '/^$/q; s/^parent //p')

@@ -1,5 +1,6 @@
-# Written by `gitlearn install github-maintain`. Distils the team's decisions every week and sends
-# the result for review. In the repository's settings, let Actions create pull requests.
+# Written by `gitlearn install github-maintain`. Distils the team's decisions and updates shared rules
+# every week, and sends the result for review.
+# In the repository's settings, let Actions create pull requests.
 name: gitlearn maintain
 
 on:
@@ -21,8 +22,11 @@ jobs:
   maintain:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+        with:
+          # With the default token, pushes start no checks.
+          token: ${{ secrets.GITLEARN_TOKEN || github.token }}
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - name: Install gitlearn
@@ -42,6 +46,10 @@ jobs:
           gitlearn sync
           # To use a model, install the llm extra, give its key above and name it here.
           gitlearn maintain --model none
+          # A source that cannot be reached must not hold up the rest.
+          status=0
+          gitlearn shared update || status=$?
           # If the pull request cannot be opened, the ledger tells the next run to finish the job.
           trap "gitlearn sync" EXIT
           gitlearn pr
+          exit "$status"

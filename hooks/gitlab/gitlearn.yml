@@ -1,6 +1,9 @@
 # Written by `gitlearn install gitlab`. Include it from .gitlab-ci.yml.
 .gitlearn:
   image: python:3.12
+  # This stage exists whatever yours are called, and the job need not wait for them.
+  stage: .post
+  needs: []
   variables:
     # Where pip finds gitlearn, such as git+https://HOST/OWNER/gitlearn.git@TAG
     GITLEARN_SOURCE: ""
@@ -11,19 +14,24 @@
 
 gitlearn-lint:
   extends: .gitlearn
-  rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  # No `rules`: one for merge requests would make a pipeline of its own, and hide your tests.
   script:
     - |
       # Without the commit that the branch began on, its changes cannot be told from the target's.
       if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
         git fetch --quiet --no-tags --unshallow origin "$(git rev-parse HEAD)"
       fi
+      # The default branch is linted whole, for the report that merge requests are compared with.
+      if [ -n "$CI_COMMIT_BRANCH" ] && [ "$CI_COMMIT_BRANCH" = "$CI_DEFAULT_BRANCH" ]; then
+        git config gitlearn.trust HEAD
+        gitlearn lint --format gitlab > gitlearn-quality.json || true
+        exit 0
+      fi
       # In a fork's pipeline, origin is the fork, so the target is fetched from its own project.
       target=origin
-      if [ "$CI_PROJECT_ID" != "$CI_MERGE_REQUEST_PROJECT_ID" ]; then target="$CI_MERGE_REQUEST_PROJECT_URL.git"; fi
+      if [ "${CI_MERGE_REQUEST_PROJECT_ID:-$CI_PROJECT_ID}" != "$CI_PROJECT_ID" ]; then target="$CI_MERGE_REQUEST_PROJECT_URL.git"; fi
       base=$CI_MERGE_REQUEST_DIFF_BASE_SHA
-      if git fetch --quiet --no-tags "$target" "refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"; then
+      if git fetch --quiet --no-tags "$target" "refs/heads/${CI_MERGE_REQUEST_TARGET_BRANCH_NAME:-$CI_DEFAULT_BRANCH}"; then
         base=$(git rev-parse FETCH_HEAD)
       fi
       git config gitlearn.trust "$base"
@@ -57,5 +65,8 @@ gitlearn-maintain:
       git config credential.helper '!f() { echo username=oauth2; echo "password=$GITLEARN_TOKEN"; }; f'
       gitlearn sync
       gitlearn maintain --model none
+      status=0
+      gitlearn shared update || status=$?
       gitlearn pr
       gitlearn sync
+      exit "$status"

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from gitlearn.adapters.forges.detect import Forge, detect, gitlab_push_options
+from gitlearn.adapters.forges.detect import Address, detect, gitlab_push_options
 from gitlearn.core.errors import GitlearnError
 
 
@@ -26,7 +26,7 @@ def no_ci_hosts(monkeypatch):
     ],
 )
 def test_every_spelling_of_a_github_remote(url):
-    assert detect(url) == Forge("github", "github.com", "acme/app")
+    assert detect(url) == Address("github", "github.com", "acme/app")
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_every_spelling_of_a_github_remote(url):
     ],
 )
 def test_other_remotes(url, expected):
-    assert detect(url) == Forge(*expected)
+    assert detect(url) == Address(*expected)
 
 
 @pytest.mark.parametrize(

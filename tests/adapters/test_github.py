@@ -5,11 +5,12 @@ import pytest
 from fake_github import FakeGitHub
 
 from gitlearn.adapters.forges import http
-from gitlearn.adapters.forges.detect import Forge
-from gitlearn.adapters.forges.github import Comment, GitHub
+from gitlearn.adapters.forges.detect import Address
+from gitlearn.adapters.forges.forge import Comment
+from gitlearn.adapters.forges.github import GitHub
 from gitlearn.core.errors import GitlearnError
 
-FORGE = Forge("github", "github.com", "acme/app")
+FORGE = Address("github", "github.com", "acme/app")
 BRANCH = "gitlearn/zoë+1"
 TOKEN = "made-up-" + "credential"
 
@@ -54,13 +55,13 @@ def failure(call, *args):
 
 
 def token_sent(server, host):
-    GitHub.connect(Forge("github", host, "acme/app"), server.url).pulls(BRANCH)
+    GitHub.connect(Address("github", host, "acme/app"), server.url).pulls(BRANCH)
     return server.requests[-1].headers["Authorization"]
 
 
 def test_the_api_address_comes_from_config_then_environment_then_host(monkeypatch, server):
     def address(host, configured=None):
-        return GitHub.connect(Forge("github", host, "acme/app"), configured).api_url
+        return GitHub.connect(Address("github", host, "acme/app"), configured).api_url
 
     assert address("github.com") == "https://api.github.com"
     assert address("acme.ghe.com") == "https://api.acme.ghe.com"

@@ -190,7 +190,7 @@ def test_a_scope_is_read_from_where_it_is_typed(repo):
     ("args", "code", "cause"),
     [
         ([" \n"], 2, "empty"),
-        ([], 2, "Give one thing"),
+        ([], 2, "Give one of"),
         ([UV, "--category", "advice"], 2, "use tip, warning"),
         ([UV, "--confidence", "1.5"], 2, "from 0 to 1"),
         ([UV, "--confidence", "nan"], 2, "from 0 to 1"),

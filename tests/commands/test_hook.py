@@ -146,9 +146,9 @@ def test_a_correction_survives_a_model_that_fails(repo):
     assert "exited with status 1" in status["failures"][0]["message"]
 
 
-def test_no_model_is_asked_about_an_uneventful_turn(repo):
+def test_no_model_is_asked_about_a_run_in_which_nobody_spoke(repo):
     repo.git("config", "gitlearn.modelCommand", "false")
-    stop(repo, person("Rename the button."), agent("Done."))
+    stop(repo, agent("Done."))
 
     assert drain(repo)["failures"] == []
 

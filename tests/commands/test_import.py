@@ -46,7 +46,7 @@ def test_a_rule_file_gives_an_entry_a_bullet_and_stays_untouched(repo):
     assert first["body"].startswith("Database access: Never query") and "lags" in first["body"]
     assert (first["source"], first["ref"], len(rest)) == ("manual", "AGENTS.md#L7", 3)
     assert [each["message"][:12] for each in result.json["skipped"]] == ["AGENTS.md:3:"]
-    assert "arrive twice" in result.err
+    assert "Keep the files as they are" in result.err
     assert repo.state() == before
 
 

@@ -28,6 +28,12 @@ def case(rule, severity, id, files):
 
 
 CASES = [
+    case(
+        "shared",
+        "error",
+        "aaaa",
+        {".gitlearn/learnings/shared/x/a.md": entry("aaaa", PNPM, of="1")},
+    ),
     case("scope", "warning", "aaaa", rule_file("aaaa", PNPM, paths="gen/")),
     case("trigger", "warning", "aaaa", rule_file("aaaa", PNPM, command="make && ls")),
     case("trigger", "warning", "aaaa", rule_file("aaaa", PNPM, adds="npm ci", unless="npm")),

@@ -5,6 +5,7 @@ import io
 import pexpect
 import pytest
 from helpers import RULES
+from sessions import Agent, person, session, shell
 
 UV, PIP = "Use uv, not pip.", "Use pip, not uv."
 
@@ -17,7 +18,7 @@ def review(monkeypatch):
         child = pexpect.spawn("gitlearn review", cwd=repo.path, encoding="utf-8", timeout=60)
         child.logfile_read = screen = io.StringIO()
         for answer in answers:
-            if child.expect([r"\[q\]uit\? ", r"Reason \(optional\): "]) == 0:
+            if child.expect([r"\[q\]uit\? ", r"\(optional\): |for all\): |\[Y/n\]: "]) == 0:
                 # A key sent before the terminal is raw would be thrown away.
                 child.waitnoecho()
             child.send(answer)
@@ -70,7 +71,7 @@ def test_ctrl_c_loses_nothing(repo, review):
 def test_under_the_pull_request_workflow_accepting_sends(team, review):
     ada = team.clone("ada")
     sent, skipped = ada.propose(RULES[0]), ada.propose(RULES[1])
-    assert "Sent 1 change on gitlearn/ada" in review(ada, "a", "s")[1]
+    assert "Sent 1 change on gitlearn/ada" in review(ada, "a", "s", "y\n")[1]
     assert {item["id"]: item["state"] for item in ada.json("review")} == {
         sent: "sent",
         skipped: "pending",
@@ -83,3 +84,49 @@ def test_without_a_terminal_it_lists(repo):
     assert result.out.startswith(id)
     assert "gitlearn accept ID" in result.err
     assert repo.ids() == []
+
+
+def test_undo_core_scope_and_the_rest_of_a_section_make_one_commit(repo, review):
+    lists = ["".join(f"- {rule}\n" for rule in rules) for rules in (RULES[:4], RULES[4:6])]
+    repo.commit({"AGENTS.md": "## Rules\n{}## Tips\n{}".format(*lists)})
+    repo.cli("import")
+    before = repo.git("rev-parse", "HEAD")
+    _, screen = review(repo, "s", "u", "c", "f", "*.md\n", "a", "t", "m", "q")
+    rules = {rule["body"]: rule for rule in repo.json("list")}
+    assert (rules[RULES[0]]["tier"], rules[RULES[1]]["paths"]) == ("core", ["*.md"])
+    assert rules.keys() == set(RULES[:5]) and rules[RULES[4]]["file"].startswith("/personal/")
+    assert repo.git("rev-parse", "HEAD^") == before and len(repo.ids("review")) == 1
+    assert screen.count(RULES[4].rstrip(".")) == 1
+
+
+def test_one_key_enforces_a_correction_after_a_replay(repo, review):
+    Agent(repo).run("pip install left")
+    turns = (
+        person("Add x."),
+        shell("pip install x", ""),
+        person("Always use `uv add`, not `pip install`."),
+    )
+    repo.cli("capture", "--transcript", "-", input=session(*turns))
+    _, screen = review(repo, "b")
+    assert "1 of 1 recent agent command, and catches the mistake" in screen
+    assert "pip install left" in screen and Agent(repo).run("pip install y").refusal
+
+
+def test_verdicts_outlast_ctrl_c_and_a_kill(repo, review):
+    ids = [repo.propose(rule) for rule in RULES[:3]]
+    assert (review(repo, "a", "\x03")[0], repo.ids()) == (130, ids[:1])
+    child = pexpect.spawn("gitlearn review", cwd=repo.path, timeout=60)
+    child.expect_exact("uit? ")
+    child.waitnoecho()
+    child.send("a")
+    child.expect_exact("uit? ")
+    child.kill(9)
+    child.wait()
+    assert "Taking up 1 verdict" in review(repo, "q")[1] and set(repo.ids()) == set(ids[:2])
+
+
+def test_nothing_is_pushed_without_a_yes(team, review):
+    ada = team.clone("ada")
+    id = ada.propose(RULES[0])
+    assert f"gitlearn pr {id}" in review(ada, "a", "n\n")[1]
+    assert "gitlearn/ada" not in team.remote.git("branch")

@@ -120,12 +120,12 @@ def test_gitlab_lints_a_shallow_merge_request(team, contributor, from_fork):
     assert "Removed" not in checkout.read("gitlearn-changes.txt")
 
 
-@pytest.mark.parametrize("forge", ["github", "gitlab"])
+@pytest.mark.parametrize("forge", ["github", "gitea", "gitlab"])
 def test_maintenance_sends_its_changes(team, forge):
     team.land(rule_file("aaaa", "Routes go in src/urls.py.") | {"src/urls.py": "routes = []\n"})
     team.land({"src/urls.py": None, "src/routes.py": "routes = []\n"})
-    if forge == "github":
-        run(check_out(team, "main", "--depth=1"), script_of("hooks/github/maintain.yml"))
+    if forge != "gitlab":
+        run(check_out(team, "main", "--depth=1"), script_of(f"hooks/{forge}/maintain.yml"))
     else:
         run(
             check_out(team, "main"),
@@ -145,9 +145,9 @@ def test_a_later_capture_job_opens_the_pull_request_that_one_could_not(team, git
     github.add_comment(1, "Always use uv instead of pip in this repository.")
     github.permissions["ada"] = "write"
     github.fail(403, on="POST")
-    run(team.clone("first"), step, code=1, NUMBER=1, HEAD_BRANCH="feature")
+    run(team.clone("first"), step, code=1)
 
-    run(team.clone("second"), step, NUMBER=1, HEAD_BRANCH="feature")
+    run(team.clone("second"), step)
 
     assert github.pulls[1]["head"]["ref"] == "gitlearn/review-comments"
     assert len(changed_files(team, "gitlearn/review-comments")) == 1
@@ -164,3 +164,19 @@ def test_actionlint_passes_the_templates_and_a_use_of_the_action(repo):
     result = repo.process("actionlint", "-verbose")
 
     assert "Found 0 errors in 4 files" in result.err
+
+
+@pytest.mark.parametrize(
+    "name", ["hooks/github/lint.yml", "hooks/gitea/lint.yml", "action.yml", "gitlab"]
+)
+def test_a_violation_fails_the_job(team, name):
+    base = team.land(rule_file("print", "Log it.", adds="print(", enforce="block"))
+    team.maintainer.commit({"a.py": "print(1)\n"})
+    team.maintainer.git("push", "--quiet", "origin", "HEAD:refs/heads/topic")
+    step = (
+        script_of("hooks/gitlab/gitlearn.yml", "gitlearn-lint")
+        if name == "gitlab"
+        else script_of(name)
+    )
+    branch = {"CI_COMMIT_BRANCH": "topic", "CI_DEFAULT_BRANCH": "main", "GITHUB_REF": "topic"}
+    assert "violation" in run(check_out(team, "topic"), step, 1, BASE=base, **branch).out

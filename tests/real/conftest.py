@@ -10,7 +10,7 @@ from scripted_model import ScriptedModel
 PROGRAMS = os.environ.get("REAL_PROGRAMS")
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def program():
     """The path of a program that `make test-real` has installed."""
     if not PROGRAMS or [name for _, name in socket.if_nameindex()] != ["lo"]:

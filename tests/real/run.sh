@@ -28,6 +28,10 @@ host codex @openai/codex@0.177.3
 host gemini @google/gemini-cli@0.72.0
 host copilot @github/copilot@1.0.102
 host opencode opencode-ai@1.19.5
+if [ ! -x "$programs/gitea/bin/gitea" ]; then
+    micromamba create --yes --quiet --prefix "$programs/gitea" --channel conda-forge gitea=1.25.5 ||
+        echo "micromamba could not install Gitea."
+fi
 
 export REAL_PROGRAMS="$programs"
 exec $isolate sh -c 'ip link set lo up && exec "$@"' sh \

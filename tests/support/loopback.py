@@ -61,7 +61,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(data)
 
-    do_GET = do_HEAD = do_POST = do_PATCH = serve
+    do_GET = do_HEAD = do_POST = do_PATCH = do_PUT = serve
 
     def log_message(self, *args):
         """Keep the server off stderr, which tests read."""

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 from urllib.parse import urlsplit
 
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import one_line
 
-Kind = Literal["github", "gitlab", "other"]
-KINDS: tuple[Kind, ...] = ("github", "gitlab", "other")
+Kind = Literal["github", "gitlab", "gitea", "other"]
+KINDS: tuple[Kind, ...] = ("github", "gitlab", "gitea", "other")
 # Git sends each push option in one packet of at most 65,516 bytes, and escaping can triple a text.
 GITLAB_DESCRIPTION_BYTES = 20_000
 TITLE_CHARACTERS = 255
@@ -21,27 +21,49 @@ TITLE_CHARACTERS = 255
 _PUBLIC_HOST = re.compile(r"(?:www\.|ssh\.|altssh\.)?(git(?:hub|lab)\.com)(?:[-_][\w-]+)?")
 # As in git, a colon makes a host only if no slash precedes it; one letter is a Windows drive.
 _SCP_STYLE = re.compile(r"((?:[^/\\@]*@)?(?:\[[^/\]]+\]|[^/\\:@]{2,})):(.*)")
-_HOST_VARIABLES = {"GH_HOST": "github", "GITHUB_SERVER_URL": "github", "CI_SERVER_HOST": "gitlab"}
+_HOST_VARIABLES = {
+    "GH_HOST": "github",
+    "GITHUB_SERVER_URL": "github",
+    "CI_SERVER_HOST": "gitlab",
+    "GITLAB_HOST": "gitlab",
+}
 
 
 @dataclass(frozen=True)
-class Forge:
+class Address:
     kind: Kind
     host: str  # with its web port, if unusual; empty for a local path
     path: str  # owner/repo; GitLab's may have subgroups
+    scheme: str = field(default="https", compare=False)
+    # Whether the user or their CI said that this host is that forge. A guess earns it no token.
+    is_certain: bool = field(default=True, compare=False)
+
+    @property
+    def site(self) -> str:
+        return f"{self.scheme}://{self.host}"
+
+    def is_named_by(self, variable: str) -> bool:
+        """Whether an environment variable holds this host's name or address."""
+        return bool(self.host) and _bare_name(os.environ.get(variable, "")) == _bare_name(self.host)
 
 
-def detect(remote_url: str, kind: str | None = None) -> Forge:
+def detect(remote_url: str, kind: str | None = None) -> Address:
     """The forge behind a remote. `kind` is the user's word for a host with a private name."""
     host, path = _split(remote_url.strip())
-    name = (kind or "").strip().lower() or _kind_of(host)
+    name = (kind or "").strip().lower().replace("forgejo", "gitea") or _kind_of(host)
     chosen = next((known for known in KINDS if known == name), None)
     if chosen is None:
         raise GitlearnError(
-            "config", f"git config gitlearn.forge is '{kind}': set it to github, gitlab or other."
+            "config",
+            f"git config gitlearn.forge is '{kind}': set it to github, gitlab, gitea or other.",
         )
     parts = [part for part in re.split(r"[/\\]", path.removesuffix(".git")) if part]
-    return Forge(chosen, host, "/".join(parts if host else parts[-2:]))
+    scheme = "http" if remote_url.strip().startswith("http://") else "https"
+    found = Address(chosen, host, "/".join(parts if host else parts[-2:]), scheme)
+    is_named = any(map(found.is_named_by, _HOST_VARIABLES))
+    return replace(
+        found, is_certain=bool(kind) or is_named or host == "gitlab.com" or chosen != "gitlab"
+    )
 
 
 def gitlab_push_options(target: str, title: str, description: str) -> list[str]:
@@ -95,13 +117,18 @@ def _split(url: str) -> tuple[str, str]:
     return host, parts.path.rstrip("/")
 
 
+def in_gitea_actions() -> bool:
+    """Its runner sets GitHub's variables too. Only the API's address tells them apart."""
+    return os.environ.get("GITHUB_API_URL", "").rstrip("/").endswith("/api/v1")
+
+
 def _kind_of(host: str) -> str:
     """GitHub is never guessed from a name like github.example.com: that host would get a token."""
     if host == "github.com" or host.endswith(".ghe.com"):
         return "github"
     for variable, kind in _HOST_VARIABLES.items():
         if host and _bare_name(os.environ.get(variable, "")) == _bare_name(host):
-            return kind
+            return "gitea" if variable == "GITHUB_SERVER_URL" and in_gitea_actions() else kind
     return "gitlab" if host.startswith("gitlab.") else "other"
 
 

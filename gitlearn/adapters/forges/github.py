@@ -5,84 +5,82 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-from dataclasses import dataclass
-from datetime import datetime, timezone
+from collections.abc import Callable
+from datetime import datetime
 from functools import cached_property, partial
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import quote
 
-from gitlearn.adapters.forges.detect import Forge, clip, one_line_title
-from gitlearn.adapters.forges.http import Api, RefusedError
-from gitlearn.core.errors import GitlearnError
+from gitlearn.adapters import programs
+from gitlearn.adapters.forges.detect import Address
+from gitlearn.adapters.forges.forge import (
+    Comment,
+    Forge,
+    PullRequest,
+    head_name,
+    in_utc,
+    sendable,
+    token_in,
+)
+from gitlearn.adapters.forges.http import Api, Dialect, RefusedError
 
-BODY_LIMIT = 65_536
 _INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
-_PULL_NUMBER = re.compile(r"/pull/(\d+)(?:/\w+)?#")
-
-PullState = Literal["open", "closed", "merged"]
+_PULL_NUMBER = re.compile(r"/pulls?/(\d+)(?:/\w+)?#")
 
 
-@dataclass(frozen=True)
-class PullRequest:
-    number: int
-    url: str
-    state: PullState
-    head_sha: str
+class GitHub(Forge):
+    dialect = Dialect(
+        "GitHub", "githubApi", "set GH_TOKEN or run `gh auth login`", {"per_page": 100}
+    )
 
-
-@dataclass(frozen=True)
-class Comment:
-    id: str  # inline-N, review-N or conversation-N: GitHub numbers each kind separately
-    pull: int
-    body: str
-    url: str
-    author: str | None  # None if the account was deleted
-    is_bot: bool
-    association: str
-    path: str | None
-    diff_hunk: str | None
-
-
-class GitHub:
-    """One repository on GitHub."""
-
-    def __init__(self, api_url: str, repository: str, token: str | None) -> None:
-        self.api_url = api_url
-        self.has_token = bool(token)
-        self._api = Api(api_url, repository, token)
+    def __init__(self, address: Address, api_url: str, token: str | None) -> None:
+        super().__init__(address, token)
+        self.api_url = api_url.strip()
+        repository = quote("/".join(address.path.split("/")[-2:]))
+        self._api = Api(self.dialect, self.api_url, f"repos/{repository}", token)
         self._permissions: dict[str, str | None] = {}
 
     @classmethod
-    def connect(cls, forge: Forge, api_url: str | None = None) -> GitHub:
+    def connect(cls, address: Address, api_url: str | None = None) -> GitHub:
         """Find the API and a token for it. Sends nothing."""
-        url = api_url or os.environ.get("GITHUB_API_URL") or _default_api(forge.host)
-        repository = "/".join(forge.path.split("/")[-2:])
-        return cls(url.strip(), quote(repository), _find_token(forge.host))
+        # A runner's API is not that of a remote on some other server.
+        is_elsewhere = (
+            address.host
+            and os.environ.get("GITHUB_SERVER_URL")
+            and not address.is_named_by("GITHUB_SERVER_URL")
+        )
+        runners = None if is_elsewhere else os.environ.get("GITHUB_API_URL")
+        return cls(address, api_url or runners or _default_api(address.host), _find_token(address))
 
-    def pulls(self, branch: str) -> list[PullRequest]:
-        """Every pull request ever opened from a branch of this repository, newest first."""
-        found = self._api.pages("/pulls", _pull, head=f"{self._owner}:{branch}", state="all")
+    def pulls(self, branch: str, fork: str | None = None) -> list[PullRequest]:
+        owner = fork.split("/")[-2] if fork else self._owner
+        found = self._api.pages(
+            "/pulls", self._from(owner, branch), head=f"{owner}:{branch}", state="all"
+        )
         return sorted(found, key=lambda pull: -pull.number)
 
-    def publish(self, branch: str, base: str, title: str, body: str) -> PullRequest:
-        """Open a pull request from a pushed branch, or update the one that is open."""
-        text = {"title": one_line_title(title), "body": clip(body, BODY_LIMIT)}
-        existing = self._open_pull(branch)
-        if existing is None:
-            try:
-                return self._api.call(
-                    "POST", "/pulls", _pull, {**text, "head": branch, "base": base}
-                )
-            except RefusedError as error:
-                # Another run may have opened it since the look-up.
-                if error.status == 422:
-                    existing = self._open_pull(branch)
-                if existing is None:
-                    raise
-        return self._api.call("PATCH", f"/pulls/{existing.number}", _pull, text)
+    @staticmethod
+    def _from(owner: str, branch: str) -> Callable[[Any], PullRequest | None]:
+        """A server may ignore the filter, so each reply is checked: it might be a stranger's."""
+
+        def read(item: Any) -> PullRequest | None:
+            head = item["head"]
+            # Once a branch is deleted, Gitea keeps its name only in the label.
+            names = head.get("ref"), head.get("label")
+            holder = str((head.get("repo") or {}).get("full_name") or "").partition("/")[0]
+            is_ours = holder.lower() == owner.lower() or "repo" not in head
+            return _pull(item) if is_ours and branch in names else None
+
+        return read
+
+    def _open(self, branch: str, fork: str | None, base: str, title: str, body: str) -> PullRequest:
+        wanted = {"title": title, "body": body, "head": head_name(branch, fork), "base": base}
+        return self._api.call("POST", "/pulls", _pull, wanted)
+
+    def _update(self, number: int, title: str, body: str) -> PullRequest:
+        return self._api.call("PATCH", f"/pulls/{number}", _pull, {"title": title, "body": body})
 
     def comments(self, number: int) -> list[Comment]:
-        """A pull request's inline comments, review summaries and conversation."""
         return [
             *self._comments("inline", f"/pulls/{number}/comments"),
             *self._comments("review", f"/pulls/{number}/reviews"),
@@ -90,12 +88,8 @@ class GitHub:
         ]
 
     def comments_since(self, since: datetime) -> list[Comment]:
-        """Comments on any pull request, written or edited since then (local time if naive).
-
-        Review summaries are missing: GitHub lists those only one pull request at a time.
-        """
-        moment = since.astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
-        query = {"since": moment, "sort": "created", "direction": "asc"}
+        """Review summaries are missing: GitHub lists those only one pull request at a time."""
+        query = {"since": in_utc(since), "sort": "created", "direction": "asc"}
         return [
             *self._comments("inline", "/pulls/comments", **query),
             *self._comments("conversation", "/issues/comments", **query),
@@ -114,15 +108,12 @@ class GitHub:
         permission = self._permissions[comment.author]
         if permission is None:
             return comment.association in _INSIDERS
-        return permission in ("admin", "write")  # GitHub reports "maintain" as "write"
+        return permission in ("owner", "admin", "write")  # GitHub reports "maintain" as "write"
 
     @cached_property
     def _owner(self) -> str:
         """Asked for, because a remote keeps working under its old name after a transfer."""
         return self._api.call("GET", "", lambda repository: str(repository["owner"]["login"]))
-
-    def _open_pull(self, branch: str) -> PullRequest | None:
-        return next((pull for pull in self.pulls(branch) if pull.state == "open"), None)
 
     def _comments(self, kind: str, path: str, **query: str) -> list[Comment]:
         return self._api.pages(path, partial(_comment, kind), **query)
@@ -176,35 +167,28 @@ def _default_api(host: str) -> str:
     return f"https://{host}/api/v3"
 
 
-def _find_token(host: str) -> str | None:
-    names = ["GH_TOKEN", "GITHUB_TOKEN"]
-    if host != "github.com":
-        names = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", *names]
-    for name in names:
-        if token := os.environ.get(name, "").strip():
-            return _sendable(token, name)
+def _find_token(address: Address) -> str | None:
+    """In gh's order. GH_TOKEN is for github.com, unless a runner of this very server set it."""
+    host, names = address.host, ["GH_TOKEN", "GITHUB_TOKEN"]
+    if host and host != "github.com" and not host.endswith(".ghe.com"):
+        runners = names if address.is_named_by("GITHUB_SERVER_URL") else []
+        names = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", *runners]
+    if token := token_in(*names):
+        return token
     token = _token_from_gh(host) if host else ""
-    return _sendable(token, "`gh auth token`") if token else None
-
-
-def _sendable(token: str, source: str) -> str:
-    """http.client refuses other characters with an exception that quotes the whole header."""
-    if not re.fullmatch(r"[!-~]+", token):
-        raise GitlearnError(
-            "github", f"The token from {source} has spaces or other stray characters: set it again."
-        )
-    return token
+    return sendable(token, "`gh auth token`") if token else None
 
 
 def _token_from_gh(host: str) -> str:
     try:
         return subprocess.run(
-            ["gh", "auth", "token", "--hostname", host],
+            [programs.require("gh"), "auth", "token", "--hostname", host],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
             timeout=10,
             check=True,
+            creationflags=programs.NO_WINDOW,
         ).stdout.strip()
     except (OSError, subprocess.SubprocessError):
         return ""

@@ -1,4 +1,4 @@
-"""Requests to one GitHub API: pages, redirects, rate limits, and a sentence for each failure."""
+"""Requests to one forge's API: pages, redirects, rate limits, and a sentence for each failure."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from email.message import Message
 from http.client import HTTPException
-from typing import Any, TypeVar
-from urllib.parse import urlencode, urljoin, urlsplit
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import unquote, urlencode, urljoin, urlsplit
 from urllib.request import HTTPErrorProcessor, Request, build_opener
 
 from gitlearn import __version__
@@ -23,15 +23,26 @@ TIMEOUT_SECONDS = 30.0
 LONGEST_WAIT_SECONDS = 15
 MAX_ATTEMPTS = 4
 _NEXT_PAGE = re.compile(r'<([^<>]*)>;\s*rel="next"')
-_LOG_IN = "set GH_TOKEN or run `gh auth login`"
-_CHECK_API = "check the address in `git config gitlearn.githubApi` and any proxy"
+
+
+class Dialect(NamedTuple):
+    name: str
+    # The `git config` key that overrides its API's address, and how to get a token.
+    setting: str
+    log_in: str
+    # The query that asks for the largest pages.
+    page_size: dict[str, int]
+
+    @property
+    def check_api(self) -> str:
+        return f"check the address in `git config gitlearn.{self.setting}` and any proxy"
 
 
 class RefusedError(GitlearnError):
-    """GitHub answered with an error status, for a reason other than a rate limit."""
+    """A forge answered with an error status, for a reason other than a rate limit."""
 
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__("github", message)
+    def __init__(self, code: str, status: int, message: str) -> None:
+        super().__init__(code, message)
         self.status = status
 
 
@@ -52,19 +63,20 @@ class _EveryStatus(HTTPErrorProcessor):
 
 
 class Api:
-    """The endpoints under one repository. Paths are relative to `/repos/OWNER/REPO`."""
+    """The endpoints under one repository. Paths are relative to `url` and `root` joined."""
 
-    def __init__(self, url: str, repository: str, token: str | None) -> None:
+    def __init__(self, dialect: Dialect, url: str, root: str, token: str | None) -> None:
+        self._dialect, self._code = dialect, dialect.name.lower()
         self._origin = _origin(url)
         if self._origin is None:
             raise GitlearnError(
                 "config",
-                "GitHub's API has no usable address: set `git config gitlearn.githubApi` "
-                "to one like https://HOST/api/v3, with no password in it.",
+                f"{dialect.name}'s API has no usable address: set `git config "
+                f"gitlearn.{dialect.setting}` to one like https://HOST/api/vN, with no password.",
             )
         self._host = urlsplit(url).netloc
-        self._root = f"{url.rstrip('/')}/repos/{repository}"
-        self._repository = repository
+        self._root = f"{url.rstrip('/')}/{root}"
+        self._repository = unquote(root.partition("/")[2])
         self._token = token
         self._opener = build_opener(_EveryStatus)
 
@@ -75,7 +87,7 @@ class Api:
 
     def pages(self, path: str, read: Callable[[Any], T | None], **query: str) -> list[T]:
         """Every item of a list, but for those that `read` turns into None."""
-        url = f"{self._root}{path}?{urlencode({**query, 'per_page': 100})}"
+        url = f"{self._root}{path}?{urlencode({**query, **self._dialect.page_size})}"
         items: list[T] = []
         seen = set()
         while url not in seen:
@@ -107,7 +119,7 @@ class Api:
         raise self._refused(reply)
 
     def _send(self, method: str, url: str, payload: Any) -> _Reply:
-        headers = {"Accept": "application/vnd.github+json", "User-Agent": f"gitlearn/{__version__}"}
+        headers = {"Accept": "application/json", "User-Agent": f"gitlearn/{__version__}"}
         if self._token:
             headers["Authorization"] = f"Bearer {self._token}"
         data = None
@@ -130,8 +142,9 @@ class Api:
             target = urljoin(url, target)
         if _origin(target) != self._origin:
             raise GitlearnError(
-                "github",
-                f"{self._host} pointed to another host, which is not followed: {_CHECK_API}.",
+                self._code,
+                f"{self._host} pointed to another host, which is not followed: "
+                f"{self._dialect.check_api}.",
             )
         return target
 
@@ -141,12 +154,14 @@ class Api:
             yield
         except (ValueError, LookupError, TypeError, AttributeError):
             raise GitlearnError(
-                "github", f"{self._host} did not answer as GitHub's API does: {_CHECK_API}."
+                self._code,
+                f"{self._host} did not answer as {self._dialect.name}'s API does: "
+                f"{self._dialect.check_api}.",
             ) from None
 
     def _rate_limited(self, wait: float) -> GitlearnError:
         when = time.strftime("%H:%M:%S %Z", time.localtime(time.time() + wait))
-        hint = "" if self._token else f", or {_LOG_IN} for a higher limit"
+        hint = "" if self._token else f", or {self._dialect.log_in} for a higher limit"
         return GitlearnError(
             "rate-limit",
             f"The rate limit of {self._host} is used up: try again after {when}{hint}.",
@@ -154,13 +169,14 @@ class Api:
 
     def _refused(self, reply: _Reply) -> RefusedError:
         advice = {
-            401: f"{_LOG_IN} for a valid token",
+            401: f"{self._dialect.log_in} for a valid token",
             403: "use a token with read and write access to its pull requests",
-            404: f"check the name and number, and for a private repository {_LOG_IN}",
+            404: f"check the name and number, and for a private repository {self._dialect.log_in}",
             422: "check that the branch is pushed and differs from its base",
-        }.get(reply.status, "try again later" if reply.status >= 500 else _CHECK_API)
+        }.get(reply.status, "try again later" if reply.status >= 500 else self._dialect.check_api)
         detail = self._quotable(f"HTTP {reply.status} {_explanation(reply)}")
         return RefusedError(
+            self._code,
             reply.status,
             f"{self._host} refused a request for {self._repository} ({detail}): {advice}.",
         )
@@ -181,7 +197,7 @@ def _origin(url: str) -> tuple[str, str, int] | None:
 
 
 def _rate_limit_wait(reply: _Reply) -> float | None:
-    """The seconds that GitHub asks for, or None if this is no rate limit."""
+    """The seconds that the forge asks for, or None if this is no rate limit."""
     if reply.status not in (403, 429):
         return None
     retry_after = reply.headers.get("Retry-After", "")
@@ -194,7 +210,7 @@ def _rate_limit_wait(reply: _Reply) -> float | None:
 
 
 def _explanation(reply: _Reply) -> str:
-    """GitHub's own words. For a 422 the useful ones are under `errors`."""
+    """The forge's own words. For a 422 the useful ones are under `errors`."""
     try:
         body = json.loads(reply.body)
         details = [

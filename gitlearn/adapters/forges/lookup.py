@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from gitlearn.adapters.forges.detect import Forge, detect
+from gitlearn.adapters.forges.detect import Address, detect
+from gitlearn.adapters.forges.forge import Forge
+from gitlearn.adapters.forges.gitea import Gitea
 from gitlearn.adapters.forges.github import GitHub
+from gitlearn.adapters.forges.gitlab import GitLab
 from gitlearn.adapters.git import remote
 from gitlearn.adapters.git.runner import Git
 
+_FORGES: dict[str, type[GitHub | GitLab]] = {"github": GitHub, "gitlab": GitLab, "gitea": Gitea}
 
-def forge_of(git: Git, remote_name: str | None) -> Forge:
+
+def address_of(git: Git, remote_name: str | None) -> Address:
     name = remote.require(remote_name)
     kind = git.setting("forge")
     # The address as written names the forge even when `insteadOf` sends git elsewhere.
@@ -18,9 +23,8 @@ def forge_of(git: Git, remote_name: str | None) -> Forge:
     return detect(remote.url(git, name), kind)
 
 
-def github_of(git: Git, remote_name: str | None) -> GitHub | None:
-    """A client for the remote's API, if the remote is on GitHub."""
-    forge = forge_of(git, remote_name)
-    if forge.kind != "github":
-        return None
-    return GitHub.connect(forge, git.setting("githubApi"))
+def forge_of(git: Git, remote_name: str | None) -> Forge | None:
+    """A client for the remote's API, if it is on a forge that gitlearn knows."""
+    address = address_of(git, remote_name)
+    kind = _FORGES.get(address.kind)
+    return kind.connect(address, git.setting(kind.dialect.setting)) if kind else None

@@ -60,6 +60,21 @@ def parents(git: Git, tip: str) -> dict[str, tuple[int, list[str]]]:
     return {row[1]: (int(row[0]), row[2:]) for row in rows}
 
 
+def first_parents(git: Git, tip: str, base: str) -> list[Message]:
+    """The commits of a branch since a base, oldest first, without its merges."""
+    return messages(git, "--first-parent", "--no-merges", "--reverse", tip, f"^{base}", "--")
+
+
+def author_of(git: Git, commit: str) -> dict[str, str]:
+    """As the variables with which git would give a new commit the same author."""
+    [row] = git.fields(*_PLAIN, "-1", "--format=%an%n%ae%n%aI", commit, "--")
+    return dict(
+        zip(
+            ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"), row.split("\n"), strict=True
+        )
+    )
+
+
 def merged_by(git: Git, first_parent: str, second_parent: str) -> list[str]:
     """The commits that a merge of these parents brought in."""
     return git.text("rev-list", second_parent, f"^{first_parent}").split()

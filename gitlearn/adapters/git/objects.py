@@ -211,6 +211,10 @@ def parse_commit(data: bytes) -> tuple[str | None, int, str]:
     return fields.get("parent"), int(fields["author"].split(" ")[-2]), message
 
 
+def tree_of(git: Git, commit: str) -> str:
+    return git.text("rev-parse", f"{commit}^{{tree}}")
+
+
 def merged_tree(git: Git, one: str, other: str) -> str | None:
     """The tree of two commits merged. None for a conflict, or with git before 2.38."""
     try:

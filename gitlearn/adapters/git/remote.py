@@ -58,13 +58,41 @@ def deepen_to_fork(git: Git, remote: str, default: str, tip: str) -> None:
         git.transfer(*_FETCH, more, "--", remote, "HEAD")
 
 
-def push(git: Git, remote: str, commit: str, branch: str, push_options: list[str]) -> str:
-    """Fast-forward a branch. Nothing is ever forced."""
-    quiet = ("--no-follow-tags", "--recurse-submodules=no")
-    options = [f"--push-option={option}" for option in push_options]
-    output = git.transfer("push", *quiet, *options, "--", remote, f"{commit}:refs/heads/{branch}")
+def fetch_pull_heads(git: Git, remote: str, limit: int = 20) -> list[str]:
+    """The last commits of the newest pull requests, which forges keep after a branch is deleted."""
+    output = git.transfer(
+        "ls-remote", "--", remote, "refs/pull/*/head", "refs/merge-requests/*/head"
+    )
+    rows = re.findall(r"(?m)^([0-9a-f]+)\t(refs/[\w-]+/(\d+)/head)$", output)
+    newest = sorted(rows, key=lambda row: -int(row[2]))[:limit]
+    if newest:
+        git.transfer(*_FETCH, "--", remote, *(name for _, name, _ in newest))
+    return [commit for commit, _, _ in newest]
+
+
+def push(
+    git: Git,
+    remote: str,
+    commit: str,
+    branch: str,
+    push_options: list[str],
+    replacing: str | None = None,
+) -> str:
+    """Fast-forward a branch or, only if its tip is still `replacing`, replace it."""
+    options = ["--no-follow-tags", "--recurse-submodules=no"]
+    options += [f"--push-option={option}" for option in push_options]
+    options += [f"--force-with-lease=refs/heads/{branch}:{replacing}"] if replacing else []
+    output = git.transfer("push", *options, "--", remote, f"{commit}:refs/heads/{branch}")
     git.run("update-ref", f"refs/remotes/{remote}/{branch}", commit)
     return output
+
+
+def was_refused(error: GitError) -> bool:
+    """Whether the remote answered, and will not take this push from this person."""
+    signs = (
+        r"remote rejected|declined|denied|\b403\b|not allowed|permission|read.only|unpack failed"
+    )
+    return not lost_race(error) and bool(re.search(signs, error.stderr, re.I))
 
 
 def lost_race(error: GitError) -> bool:

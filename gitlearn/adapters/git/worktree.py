@@ -37,6 +37,13 @@ def relative(git: Git, path: str) -> str:
         raise GitlearnError("path", message) from None
 
 
+def file_or_folder(git: Git, path: str) -> str:
+    """Like `relative`, with a trailing slash for a folder."""
+    inside = relative(git, path)
+    is_folder = path.endswith("/") or os.path.isdir(os.path.join(git.root, inside))
+    return inside + "/" if is_folder and inside else inside
+
+
 def read(git: Git, path: str) -> bytes | None:
     try:
         with open(locate(git, path), "rb") as file:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from gitlearn.adapters import markup
-from gitlearn.adapters.rulefiles import bullets, front_matter, logs, mulch
+from gitlearn.adapters.rulefiles import bullets, coderabbit, front_matter, logs, mulch
 from gitlearn.adapters.rulefiles.outline import Section, outline, select
 from gitlearn.adapters.rulefiles.result import LeftOut, Rules
 from gitlearn.core import markdown
@@ -31,6 +31,8 @@ def read_rules(name: str, text: str, section: str | None = None) -> Rules:
             )
         rules = Rules(name, "mulch")
         mulch.read_records(lines, rules)
+    elif name.lower().endswith((".yaml", ".yml")):
+        rules = coderabbit.read(name, text)
     elif markup.is_export(text):
         rules = Rules(name, "rules")
         rules.leave_out(1, text.partition("-->")[2], _EXPORTED)
@@ -59,7 +61,9 @@ def _read_markdown(name: str, lines: list[str], wanted: str | None) -> Rules:
         if marker == markup.BEGIN:
             rules.leave_out(index + 1, marker, _EXPORTED)
     paths = front_matter.paths(name, fields)
-    rules.drafts = [replace(draft, paths=list(paths)) for draft in rules.drafts]
+    only = front_matter.occasion(fields)
+    for drafts in (rules.drafts, rules.doubtful):
+        drafts[:] = [replace(draft, paths=list(paths), body=draft.body + only) for draft in drafts]
     rules.left_out.sort()
     return rules
 

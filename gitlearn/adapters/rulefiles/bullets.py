@@ -23,6 +23,10 @@ _LINK = re.compile(r"\[[^\[\]]*\]\([^()]*\)|<?https?://\S+|@[\w./-]+")
 _PATH = re.compile(r"[*`]{0,3}(?:[\w.*/-]*/|[\w*/-]*\.\w{1,5})[*`]{0,3}(?::| +[-–—#]|$)")
 _BLOCK_START = re.compile(r"\s|[>|#]|```|~~~|$")
 _POINTING = re.compile(r"\b(?:these|this|them|following|below|here)\b")
+_EXAMPLE_LABEL = re.compile(
+    r"(?:do|don['’]t|do not|good|bad|right|wrong|(?:in)?correct|avoid|prefer(?:red)?|instead|not"
+    r"|(?:for )?examples?|before|after)(?: this| example)?"
+)
 _RULE_LIST = re.compile(r"\b(?:rules|guidelines|conventions|principles|standards|lessons)\b")
 
 
@@ -34,15 +38,18 @@ def read_section(section: Section, rules: Rules, date: str | None = None) -> Non
         block = blocks[index]
         following = blocks[index + 1] if index + 1 < len(blocks) else None
         index += 1
+        has_example = following is not None and following.kind in ("block_code", "table")
         if block.kind == "list":
             reader.bullets(block)
+        elif block.kind in ("block_code", "table") and reader.awaits_example:
+            reader.extend(block.text)
         elif block.kind not in ("paragraph", "block_quote"):
             rules.leave_out(block.line, block.text, _REASONS[block.kind])
         elif following and following.kind == "list" and _introduces(block):
             reader.introduced(block, following)
             index += 1
-        elif following and following.kind in ("block_code", "table") and _introduces(block):
-            if reader.prose(block, example=following.text):
+        elif following and has_example and _introduces(block):
+            if reader.illustrate(block, following) or reader.prose(block, example=following.text):
                 index += 1
         else:
             reader.prose(block)
@@ -51,14 +58,45 @@ def read_section(section: Section, rules: Rules, date: str | None = None) -> Non
 class _Reader:
     def __init__(self, section: Section, rules: Rules, date: str | None) -> None:
         self.section, self.rules, self.date = section, rules, date
+        # Whether the last passage became an entry, to which the next one may belong.
+        self._is_open = False
+        rules.heading = section.heading
+
+    @property
+    def awaits_example(self) -> bool:
+        return self._is_open and self.rules.drafts[-1].body.rstrip("*").endswith((":", "："))
+
+    def extend(self, text: str) -> None:
+        last = self.rules.drafts[-1]
+        self.rules.drafts[-1] = replace(last, body=markdown.storable(f"{last.body}\n\n{text}"))
+
+    def illustrate(self, label: Block, example: Block) -> bool:
+        """An example under a label such as "Do:" or "Bad:" belongs to the rule above it."""
+        words = wording.plain(label.text).strip(" :")
+        if not (_EXAMPLE_LABEL.fullmatch(words) or (label.text.strip() and not words)):
+            return False
+        if self._is_open:
+            self.extend(f"{label.text}\n\n{example.text}")
+        else:
+            self._add(label.line, f"{label.text}\n\n{example.text}")
+        return True
+
+    def _leave_out(self, line: int, text: str, reason: str) -> None:
+        self._is_open = False
+        self.rules.leave_out(line, text, reason)
 
     def prose(self, block: Block, example: str = "") -> bool:
         """Keep a paragraph that instructs, with what it introduces; say whether it was kept."""
         text = _unwrap(block.text)
-        if not wording.instructs(text):
-            self.rules.leave_out(block.line, text, "prose that gives no instruction")
+        if self._is_open and wording.amends(text):
+            self.extend(f"{text}\n\n{example}")
+            return True
+        if wording.is_placeholder(text):
+            self._leave_out(block.line, text, "a placeholder")
+        elif not wording.instructs(text):
+            self._leave_out(block.line, text, "prose that gives no instruction")
         elif wording.is_signpost(text) or (text.endswith(":") and not example):
-            self.rules.leave_out(block.line, text, "an introduction")
+            self._leave_out(block.line, text, "an introduction")
         else:
             self._add(block.line, f"{text}\n\n{example}")
             return True
@@ -69,7 +107,7 @@ class _Reader:
         if earlier:
             self.prose(replace(intro, text=" ".join(earlier)))
         lead = lead.replace("**", "") if _BOLD_LEAD.fullmatch(lead) else lead
-        lead = lead.rstrip(":：") + ":"
+        lead = lead.rstrip(":：.") + ":"
         if self._is_procedure(lead, bullets):
             self._add(intro.line, f"{lead}\n\n{bullets.text}")
         else:
@@ -78,8 +116,10 @@ class _Reader:
     def bullets(self, block: Block, lead: str = "") -> None:
         for item in block.items():
             text = _unwrap(item.text)
-            if reason := self._not_a_rule(text, lead):
-                self.rules.leave_out(item.line, text, reason)
+            if self._is_open and wording.amends(text):
+                self.extend(text)
+            elif reason := self._not_a_rule(text, lead):
+                self._leave_out(item.line, text, reason)
             else:
                 self._add(item.line, text, lead)
 
@@ -94,6 +134,8 @@ class _Reader:
     def _not_a_rule(self, text: str, lead: str) -> str | None:
         if not re.search(r"\w", text):
             return "empty"
+        if wording.is_placeholder(text):
+            return "a placeholder"
         if wording.instructs(text) or wording.instructs(lead):
             return None
         lines = [markdown.unbulleted(line) for line in text.split("\n")]
@@ -108,11 +150,23 @@ class _Reader:
         context = lead
         if not says_enough and (topic := self._topic(f"{lead} {text}")):
             context = f"{topic}: {lead}".rstrip()
+        context = self._with_governing(context, text)
         gap = "\n\n" if _starts_block(text) else " "
         body = (context + gap + text).strip()
         category = wording.category(body)
         title = _bold_title(text) or _own_title(text, body)
         self.rules.add(line, body, title=title, category=category, date=self.date)
+        self._is_open = True
+
+    def _with_governing(self, context: str, text: str) -> str:
+        """However far above, a heading that forbids or limits what is under it is never lost."""
+        for section in self.section.lineage():
+            heading = section.heading.replace("\\", "").rstrip(":：")
+            is_said = heading in context or (wording.forbids(heading) and wording.is_firm(text))
+            if not is_said and (wording.forbids(heading) or wording.qualifies(heading)):
+                context = f"{heading}: {context}".rstrip()
+        # A cross alone is easily missed, by a reader and by a search for conflicts.
+        return re.sub(r"^([❌🚫⛔✗✘❎👎]\ufe0f?):", r"\1 Do not:", context)
 
     def _topic(self, text: str) -> str:
         """As much of the headings as the text needs in order to stand alone."""
@@ -140,7 +194,11 @@ class _Reader:
 def _introduces(block: Block) -> bool:
     text = block.text.strip()
     is_label = _BOLD_LEAD.fullmatch(text) and not text.endswith(".**")
-    return bool(is_label) or text.rstrip("*_").endswith((":", "："))
+    last = "".join(sentences(text)[-1:])
+    points_down = wording.forbids(last) and re.search(
+        r"\b(?:following|below|these)\b[^.]{0,20}\.$", last
+    )
+    return bool(is_label or points_down) or text.rstrip("*_").endswith((":", "："))
 
 
 def _bold_title(text: str) -> str | None:

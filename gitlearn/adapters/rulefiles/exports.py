@@ -90,19 +90,19 @@ def _block(learnings: Sequence[Learning]) -> str:
 
 def _scope(learning: Learning) -> list[str]:
     """These formats know only files, and must not hide a rule that a command also gives."""
-    return [] if learning.commands else learning.paths
+    return [] if learning.commands else learning.scope
 
 
 def _bullet(learning: Learning) -> str:
-    item = "-" + textwrap.indent(_rule(learning, show_scope=bool(learning.paths)), "  ")[1:]
+    item = "-" + textwrap.indent(_rule(learning, show_scope=bool(learning.scope)), "  ")[1:]
     # Claude Code and Gemini follow imports in an AGENTS.md too.
     return markup.without_imports(markdown.storable(item))
 
 
 def _file(target: str, learning: Learning) -> str:
-    excludes = any(pattern.startswith("!") for pattern in learning.paths)
+    excludes = any(pattern.startswith("!") for pattern in learning.scope)
     rule = markdown.storable(
-        _rule(learning, show_scope=excludes or _scope(learning) != learning.paths)
+        _rule(learning, show_scope=excludes or _scope(learning) != learning.scope)
     )
     if target == "claude":
         rule = markup.without_imports(rule)
@@ -126,7 +126,7 @@ def _front_matter(target: str, globs: list[str]) -> list[str]:
 def _rule(learning: Learning, *, show_scope: bool) -> str:
     label = f"[{learning.id}]"
     if show_scope:
-        label += f" (for {', '.join(f'`{pattern}`' for pattern in learning.paths)})"
+        label += f" (for {', '.join(f'`{pattern}`' for pattern in learning.scope)})"
     label = " ".join(label.split())
     if not learning.has_own_title and not markdown.in_code([learning.text.partition("\n")[0]])[0]:
         text = f"{label} {learning.text}"

@@ -9,15 +9,35 @@ from typing import Any
 from gitlearn.adapters.rulefiles.globs import split_globs, to_gitignore
 from gitlearn.core.decoding import load_yaml, split_front_matter
 from gitlearn.core.errors import GitlearnError
+from gitlearn.core.text import one_line
 
-_KEYS = "globs|applyTo|paths|alwaysApply"
+_KEYS = "globs|applyTo|paths|alwaysApply|fileMatchPattern|inclusion|trigger|description"
+_SCOPE_KEYS = ("globs", "applyTo", "paths", "fileMatchPattern")
 _FIELD = re.compile(rf"^({_KEYS}):(.*(?:\n(?:[ \t#\]-].*)?$)*)", re.M)
-_UNOPENED = re.compile(rf"(?:{_KEYS}):.*\n(?:(?:\w+:| +\S|- ).*\n)*---")
-_PER_FOLDER = ("agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md")
+_UNOPENED = re.compile(r"(?:globs|applyTo|paths|alwaysApply):.*\n(?:(?:\w+:| +\S|- ).*\n)*---")
+_PER_FOLDER = (
+    "agents.md",
+    "agents.override.md",
+    "claude.md",
+    "claude.local.md",
+    "gemini.md",
+    ".cursorrules",
+    ".windsurfrules",
+    ".clinerules",
+)
 _STANDING = re.compile(
     r"\b(?:(?:agents|claude|gemini)(?:\.\w+)?\.md|copilot-instructions|(?:cursor|windsurf|cline)rules)"
 )
-_TOOL_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".github")
+_TOOL_FOLDERS = (
+    ".claude",
+    ".codex",
+    ".cursor",
+    ".gemini",
+    ".github",
+    ".kiro",
+    ".windsurf",
+    ".clinerules",
+)
 
 
 def split_fields(name: str, text: str) -> tuple[dict[str, Any], str]:
@@ -41,14 +61,23 @@ def _value(name: str, raw: str) -> Any:
 def paths(name: str, fields: dict[str, Any]) -> list[str]:
     folder = _folder(name)
     patterns = [
-        to_gitignore(glob, folder, rooted=key != "paths")
-        for key in ("globs", "applyTo", "paths")
+        to_gitignore(glob, folder, rooted=key in ("globs", "applyTo"))
+        for key in _SCOPE_KEYS
         for glob in split_globs(_joined(fields.get(key)), name)
     ]
     everything = {"**", "**/*"} & set(patterns) and not any(each[0] == "!" for each in patterns)
     if not patterns or everything or fields.get("alwaysApply") is True:
         return [f"{folder}/**"] if folder else []
     return list(dict.fromkeys(patterns))
+
+
+def occasion(fields: dict[str, Any]) -> str:
+    """A sentence to add to rules that their tool loads only when their description fits."""
+    on_request = fields.get("alwaysApply") is False or fields.get("trigger") == "model_decision"
+    description = " ".join(_joined(fields.get("description")).split()).rstrip(".")
+    if not (on_request and description) or any(fields.get(key) for key in _SCOPE_KEYS):
+        return ""
+    return f"\n\n(Applies to: {one_line(description, 120)})"
 
 
 def _joined(value: Any) -> str:
@@ -72,4 +101,4 @@ def is_loaded(name: str, fields: dict[str, Any]) -> bool:
     """Whether an agent is given this file without asking for it."""
     name = name.lower()
     in_place = _STANDING.search(PurePosixPath(name).name) or ".claude/rules/" in name
-    return bool(in_place) or any(fields.values())
+    return bool(in_place) or any(value for key, value in fields.items() if key != "description")

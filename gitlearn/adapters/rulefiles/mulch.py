@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 from gitlearn.adapters.rulefiles import wording
@@ -54,15 +55,18 @@ def _read_record(number: int, line: str, record: dict[str, Any], rules: Rules) -
         title=title or None,
         category=_CATEGORIES.get(record["type"]) or wording.category(body),
         date=find_date(texts.get("date") or texts.get("recorded_at", "")),
-        paths=_anchors(record.get("dir_anchors")),
+        paths=_scope(record),
     )
 
 
-def _anchors(folders: Any) -> list[str]:
-    """Only folders scope a record: its `files` are examples of where the lesson came up."""
-    if not isinstance(folders, list):
-        return []
-    names = [name.removeprefix("./").strip("/") for name in folders if isinstance(name, str)]
-    if "" in names or "." in names:
+def _scope(record: dict[str, Any]) -> list[str]:
+    folders, files = (_names(record.get(key)) for key in ("dir_anchors", "files"))
+    if "" in folders or "." in folders:
         return []  # The root covers every file.
-    return [f"{name}/**" for name in names]
+    return [f"{name}/**" for name in folders] + [name for name in files if name]
+
+
+def _names(paths: Any) -> list[str]:
+    listed = paths if isinstance(paths, list) else []
+    names = [path.removeprefix("./").strip("/") for path in listed if isinstance(path, str)]
+    return [re.sub(r"[\[\]]", r"\\\g<0>", name) for name in names]

@@ -12,6 +12,7 @@ from typing import Any
 
 from mistune import BlockParser, BlockState
 
+from gitlearn.adapters.rulefiles import wording
 from gitlearn.core import markdown
 from gitlearn.core.errors import GitlearnError
 
@@ -103,10 +104,26 @@ def outline(lines: list[str]) -> list[Section]:
     return sections
 
 
+def _as_markdown(line: str, following: str) -> str:
+    """Markdown would drop a tag, and join a plain label to the text above it."""
+    if _WRAPPER.fullmatch(line.rstrip()):
+        label = re.sub(r"[\W_]+", " ", line).strip()
+        if not (wording.forbids(label) or wording.qualifies(label)):
+            return ""
+        return "######" if line.startswith("</") else f"###### {label.capitalize()}"
+    is_plain = line[:1] not in " \t#>|" and not _MARKER.match(line)
+    if is_plain and _MARKER.match(following) and wording.is_bare_label(line):
+        return f"> {line.strip(' *_:：')}:"
+    # The parser is quadratic in a run of spaces.
+    return re.sub(r"(?<=\S)[ \t]{40,}", " ", line) if line.strip() else ""
+
+
 def _blocks(lines: list[str]) -> Iterator[tuple[dict[str, Any], Block]]:
+    code = markdown.in_code(lines)
+    following = [next(filter(str.strip, lines[n + 1 : n + 3]), "") for n in range(len(lines))]
     lines = [
-        "" if not line.strip() or (not code and _WRAPPER.fullmatch(line.rstrip())) else line
-        for line, code in zip(lines, markdown.in_code(lines), strict=True)
+        line if is_code and line.strip() else _as_markdown(line, after)
+        for line, is_code, after in zip(lines, code, following, strict=True)
     ]
     state = _State()
     state.process("\n".join(lines) + "\n")

@@ -20,19 +20,28 @@ _VERB = "|".join(_VERBS.split())
 _FIRM = r"always|never|do not|don['’]t"
 # At the start, or after a label or an opening clause; and not a noun, as in "Test files are…".
 _IMPERATIVE = re.compile(
-    rf"(?:^|[:;—] |^(?:if|when|whenever|before|after|for|in|to|unless|while)\b[^,]*, )"
+    rf"(?:^|[:;—] |^(?:if|when|whenever|before|after|for|in|to|unless|while)\b.{0, 200}?, )"
     rf"(?:please |only |also |first |then )?"
     rf"(?:(?:{_FIRM}|no)\b|(?:{_VERB}) (?!(?:\w+ )?(?:is|are|was|were|has|have)\b|of\b))"
 )
 _MODAL = re.compile(
     r"\b(?:must|should|shall|do not|don['’]t|forbidden|prohibited|not allowed|mandatory)\b"
     r"|\b(?:gotcha|pitfall)\b|^(?:important|warning|caution|rule):"
-    r"|必须|不要|禁止|务必|应该|ください|しないこと"
+    r"|必须|不要|禁止|务必|应该|ください|しないこと|必ず|こと。|ならない|いけない|반드시|마세요|하세요"
 )
 _WARNING = re.compile(
     r"(?:^|: )(?:never|do not|don['’]t|avoid|no|forbidden|warning|beware)\b|\b(?:must|should) not\b"
     r"|\b(?:gotchas?|pitfalls?|anti-?patterns?|mistakes)\b"
 )
+_CROSS = re.compile("[❌🚫⛔✗✘❎👎]|:(?:x|no_entry\\w*):")
+_FORBIDDING = re.compile(
+    r"\b(?:never|(?:do|must|should) not|not to|don['’]?ts?|avoid|forbidden|prohibited|banned"
+    r"|disallowed|not allowed|anti-?patterns?)\b|^(?:bad|wrong|incorrect)\b|禁止|不要"
+)
+_QUALIFYING = re.compile(
+    r"^(?:if|when|unless|only|before|after)\b|\b(?:optional|only|ask first|allowed|nice to have)\b"
+)
+_URGING = re.compile(r"do|do['’]?s|always|must|required|good|prefer(?:red)?|")
 _FIX = re.compile(r"\b(?:fix|workaround|resolution|root cause|solution):")
 _TOOL = re.compile(r"\brun(?:ning)?:? `|`[\w./-]+ (?:[\w:.-]+ )*--?\w", re.I)
 _PATTERN = re.compile(r"\b(?:always|prefer|must|should|follow)\b")
@@ -65,7 +74,8 @@ def plain(text: str) -> str:
 def instructs(text: str) -> bool:
     """Whether any sentence tells its reader what to do."""
     parts = (plain(sentence) for sentence in sentences(text))
-    return any(_MODAL.search(part) or _IMPERATIVE.search(part) for part in parts)
+    is_shouted = re.search(r"\b(?:NEVER|ALWAYS)\b", text) is not None
+    return is_shouted or any(_MODAL.search(part) or _IMPERATIVE.search(part) for part in parts)
 
 
 def is_signpost(text: str) -> bool:
@@ -76,6 +86,39 @@ def is_signpost(text: str) -> bool:
 def is_firm(text: str) -> bool:
     """Whether it opens as a standing rule does, and a step of a procedure does not."""
     return bool(re.match(rf"(?:{_FIRM}|prefer|avoid)\b", plain(text)))
+
+
+def forbids(label: str) -> bool:
+    """Whether what stands under a heading or label is what not to do."""
+    has_both = re.search(r"✅|\b(?:do['’]?s|good)\b", label.casefold())
+    return not has_both and bool(_CROSS.search(label) or _FORBIDDING.search(plain(label)))
+
+
+def qualifies(label: str) -> bool:
+    """Whether what stands under it holds only sometimes, or is only allowed."""
+    return bool(_QUALIFYING.search(plain(label)))
+
+
+def is_bare_label(line: str) -> bool:
+    """Whether a line of plain text, such as "DO NOT", heads the list below it."""
+    words = line.strip(" *_:：")
+    is_short = 0 < len(words.split()) <= 5 and words[-1] not in ".!?。" and "`" not in words
+    return is_short and (
+        forbids(words) or qualifies(words) or bool(_URGING.fullmatch(plain(words)))
+    )
+
+
+def amends(text: str) -> bool:
+    """Whether a passage is an exception to the one before it."""
+    return bool(
+        re.match(r"(?:(?:the |one |only )*exceptions?|except|however|otherwise|but)\b", plain(text))
+    )
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether it is a template's blank, perhaps after a label."""
+    blank = r"\[[^\[\]]{3,}\]|\{\{[^{}]*\}\}|<[^<>=]* [^<>=]*>|TODO|TBD|\.\.\."
+    return bool(re.fullmatch(rf"(?:[\w *]{{1,30}}:\**\s*)?[*_]*(?:{blank})[*_.]*", text.strip()))
 
 
 def topic_words(heading: str) -> set[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from difflib import SequenceMatcher
 
 from gitlearn.cli.common import say
@@ -16,9 +17,9 @@ _RELATIONS = {"duplicate": "Duplicate of", "conflict": "Conflicts with", "simila
 
 
 def list_changes(items: list[Item]) -> None:
-    ids = [item.id for item in items]
+    ids = Counter(item.id for item in items)
     for item in map(masked, items):
-        name = item.handle if ids.count(item.id) > 1 else item.id
+        name = item.handle if ids[item.id] > 1 else item.id
         say(
             f"{name}  {summary(item):9} {item.state:11} {item.learning.source:8} "
             f"{item.learning.title}"
@@ -29,7 +30,11 @@ def list_changes(items: list[Item]) -> None:
 
 def show_change(item: Item, position: str = "") -> None:
     item = masked(item)
-    say(f"{position}{summary(item).capitalize()} {item.id}  {item.learning.file}", bold=True)
+    say(
+        f"{position}{summary(item).capitalize()} {item.id} [{item.learning.category}]  "
+        f"{item.learning.file}",
+        bold=True,
+    )
     if item.before and item.before.file != item.learning.file:
         say(f"Was in {item.before.file}", fg="cyan")
     unsaved = "; uncommitted" if item.state == "uncommitted" else ""
@@ -60,7 +65,11 @@ def _lines(learning: Learning | None, other_side: Learning | None) -> list[str]:
     settings = [
         f"({label}: {text})" for label, text in fields.reviewed(learning, other_side).items()
     ]
-    return [f"[{learning.category}] {learning.title}", *learning.body.split("\n"), *settings]
+    has_title = learning.has_own_title or (other_side and other_side.has_own_title)
+    heading = [f"[{learning.category}] {learning.title}"] if has_title else []
+    if not has_title and other_side and other_side.category != learning.category:
+        settings.insert(0, f"(category: {learning.category})")
+    return [*heading, *(learning.body if has_title else learning.text).split("\n"), *settings]
 
 
 def _remarks(item: Item) -> list[tuple[str, str]]:

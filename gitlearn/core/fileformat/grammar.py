@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gitlearn.core.decoding import decode
 from gitlearn.core.errors import GitlearnError
+from gitlearn.core.events import digest
 from gitlearn.core.fileformat import metadata
 from gitlearn.core.markdown import Outline, outline
 from gitlearn.core.model import CATEGORIES, Learning, Problem
@@ -127,6 +128,8 @@ def _entry(lines: list[str], start: int, end: int, path: str, found: list[Proble
     if category not in CATEGORIES:
         message = f"category '{category}' is unknown: use {', '.join(CATEGORIES)}"
         found.append(Problem(start + 1, message, "warning", fields["id"]))
+    if body and fields.get("cut") and fields["cut"] == digest(title, digits=4):
+        title = derive_title(body)
     learning = Learning(
         title=title, body=body, category=category, file=path, line=start + 1, **fields
     )

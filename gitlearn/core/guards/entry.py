@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from gitlearn.core import fields
-from gitlearn.core.guards.checks import Flag, inspect
+from gitlearn.core.guards.checks import Flag, inspect, redact_secrets
 from gitlearn.core.model import Learning
 from gitlearn.core.prompt import shown_id
 
@@ -18,3 +19,17 @@ def flags(learning: Learning) -> list[Flag]:
     if shown_id(learning.id) != learning.id:
         found.append(Flag("id", "has an id that reads as text"))
     return found
+
+
+def masked(learning: Learning) -> Learning:
+    """For showing: a hand edit or a colleague's branch has passed no guard."""
+    text = "\n".join(fields.texts(learning))
+    if redact_secrets(text) == text:
+        return learning
+    return Learning(**{name: _redacted(value) for name, value in vars(learning).items()})
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_redacted(each) for each in value]
+    return redact_secrets(value) if isinstance(value, str) else value

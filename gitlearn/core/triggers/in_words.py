@@ -23,8 +23,8 @@ def _moments(paths: list[str], commands: list[str], adds: list[str], narrows: bo
 def given(rule: Learning) -> str:
     if rule.tier == "core":
         return "at the start of every session"
-    if rule.has_triggers:
-        moments = _moments(rule.paths, rule.commands, rule.adds, narrows=True)
+    if rule.has_triggers or rule.folder:
+        moments = _moments(rule.scope, rule.commands, rule.adds, narrows=True)
         return f"when the agent {', or '.join(moments)}; and when a prompt matches it"
     paths, commands, adds = implied(rule.text)
     moments = _moments([path.removeprefix("**/") for path in paths], commands, adds, narrows=False)
@@ -35,7 +35,7 @@ def given(rule: Learning) -> str:
 def refused(rule: Learning) -> str | None:
     if not rule.enforce:
         return None
-    scope = _any_of(rule.paths)
+    scope = _any_of(rule.scope)
     acts = (
         [_any_of(rule.commands) + f" after edits to {scope}" * bool(scope)] if rule.commands else []
     )
@@ -50,5 +50,8 @@ def refused(rule: Learning) -> str | None:
 
 def lines(rule: Learning) -> dict[str, str]:
     """What a reviewer should know of a rule's triggers, by label."""
-    found = {"given": given(rule) if rule.has_triggers else None, "refuses": refused(rule)}
+    found = {
+        "given": given(rule) if rule.has_triggers or rule.folder else None,
+        "refuses": refused(rule),
+    }
     return {label: text for label, text in found.items() if text}

@@ -41,6 +41,7 @@ class Trigger(NamedTuple):
     enforce: str | None = None
     # The words of an enforced rule.
     text: str = ""
+    is_personal: bool = False
 
     @property
     def protects_paths(self) -> bool:

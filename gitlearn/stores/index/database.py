@@ -20,7 +20,7 @@ CREATE TABLE files (
 CREATE TABLE learnings (
     n INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB UNIQUE, id TEXT, core INTEGER, run TEXT,
     scope TEXT, strength TEXT, tokens INTEGER, waits INTEGER, narrowed INTEGER, corrected TEXT,
-    secret INTEGER, enforced INTEGER);
+    secret INTEGER, enforced INTEGER, replaces INTEGER);
 CREATE TABLE learning_json (n INTEGER PRIMARY KEY, json TEXT);
 CREATE INDEX learnings_by_id ON learnings (id);
 CREATE INDEX learnings_by_run ON learnings (run) WHERE run IS NOT NULL;
@@ -28,6 +28,7 @@ CREATE INDEX learnings_by_strength ON learnings (strength DESC, tokens);
 CREATE INDEX learnings_by_correction ON learnings (corrected) WHERE corrected IS NOT NULL;
 CREATE INDEX learnings_with_secret ON learnings (secret) WHERE secret;
 CREATE INDEX learnings_enforced ON learnings (enforced) WHERE enforced;
+CREATE INDEX learnings_replacing ON learnings (replaces) WHERE replaces;
 CREATE INDEX learnings_in_core ON learnings (core) WHERE core;
 CREATE INDEX learnings_with_scope ON learnings (n, scope) WHERE scope IS NOT NULL;
 CREATE TABLE snapshots (key TEXT PRIMARY KEY, base TEXT, summary TEXT, visible BLOB, files BLOB);

@@ -22,8 +22,15 @@ from gitlearn.stores.index.snapshot import load_agent, numbers_of
 from gitlearn.stores.index.terms import indexed
 
 KEPT_SNAPSHOTS = 200
-# Stands for the blob of a symbolic link, which is never followed.
+MAX_AGENT_FILE_BYTES = 2**20
+# Stands for the blob of a symbolic link or a submodule, neither of which is ever followed.
 LINK = "link"
+_NOT_FILES = {"120000": LINK, "160000": LINK}
+_LINK_PROBLEM = (
+    "this is a symbolic link or a submodule, which is not read: use real files, "
+    "or `gitlearn shared add NAME URL` for another repository's rules"
+)
+
 Overlay = Mapping[str, bytes | str | None]
 
 
@@ -54,9 +61,9 @@ def build(
     known = db.rows(query + " LIMIT 1", commit)
     previous = known[0][1] if known and refs.resolve(git, known[0][1]) else None
     changed = {
-        change.path: change.new and (LINK if change.new.mode == "120000" else change.new.id)
+        change.path: change.new and _NOT_FILES.get(change.new.mode, change.new.id)
         for change in ([] if previous == commit else objects.diff_trees(git, previous, commit))
-        if may_matter(change.path) and not (change.new and change.new.mode == "160000")
+        if may_matter(change.path)
     }
     blobs = overlay_blobs(overlay)
     changed.update(blobs)
@@ -89,7 +96,11 @@ class _Builder:
         self, previous: str | None, changed: Mapping[str, str | None], extra: list[Agent]
     ) -> tuple[str, bytes, bytes]:
         files = self._files(previous, changed)
-        self._read([file for file in files if file.number is None])
+        # Any markdown file may be an agent file, but a huge one is not worth reading to find out.
+        others = [f.blob for f in files if f.number is None and not conventional_location(f.path)]
+        stored = [blob for blob in others if blob not in self.contents and blob != LINK]
+        small = objects.at_most(self.git, stored, MAX_AGENT_FILE_BYTES)
+        self.contents.update(objects.read_objects(self.git, small))
         for file in files:
             if file.number is None and not conventional_location(file.path):
                 data = self.contents.get(file.blob, b"")
@@ -124,7 +135,7 @@ class _Builder:
     def _parse(self, file: _File) -> None:
         learnings: list[Learning] = []
         if file.blob == LINK:
-            problems = [Problem(1, "this is a symbolic link, which is not read: use a real file")]
+            problems = [Problem(1, _LINK_PROBLEM)]
         elif not file.path.lower().endswith(".md"):
             problems = [Problem(1, "only .md files are read in a collection: rename or move it")]
         else:
@@ -153,7 +164,7 @@ class _Builder:
         insert = self.db.sql.executemany
         rows = self._new.values()
         columns = ((n, digest, *_keys(learning)) for digest, (n, learning, _) in self._new.items())
-        insert(f"INSERT INTO learnings VALUES (?{', ?' * 12})", columns)
+        insert(f"INSERT INTO learnings VALUES (?{', ?' * 13})", columns)
         insert("INSERT INTO learning_json VALUES (?, ?)", ((n, text) for n, _, text in rows))
         texts = ((n, *_columns(learning)) for n, learning, _ in rows)
         insert("INSERT INTO learnings_text (rowid, title, body) VALUES (?, ?, ?)", texts)
@@ -196,15 +207,16 @@ def _keys(learning: Learning) -> tuple[object, ...]:
         learning.id,
         learning.tier == "core",
         learning.run,
-        json.dumps(scopes.compiled(learning.paths)) if learning.paths else None,
-        f"{source + 9}{confidence:.4f}{date:0<10}",
+        json.dumps(scopes.compiled(learning.scope)) if learning.scope else None,
+        f"{source + (4 if learning.is_personal else 9)}{confidence:.4f}{date:0<10}",
         prompt.bullet_tokens(text),
         # An enforced rule does not wait for its trigger, which would be too late.
-        learning.has_triggers and not learning.enforce,
+        bool(learning.has_triggers or learning.folder) and not learning.enforce,
         bool(learning.adds),
         learning.date if learning.source == "approval" else None,
         redact_secrets(text) != text,
         bool(learning.enforce and (learning.has_triggers or learning.needs)),
+        any(not id.startswith("d_") for id in learning.derived_from),
     )
 
 

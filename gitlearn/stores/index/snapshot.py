@@ -102,6 +102,10 @@ class Snapshot:
     def enforced(self, mask: bytearray) -> list[int]:
         return self._numbers(mask, "enforced")
 
+    def replacing(self, mask: bytearray) -> list[int]:
+        """The rows that name another learning in `from`."""
+        return self._numbers(mask, "replaces")
+
     def secret(self, mask: bytearray) -> list[int]:
         """The rows that hold a credential, which was committed by hand."""
         return self._numbers(mask, "secret")

@@ -17,6 +17,8 @@ from gitlearn.core.model import Change, Learning
 from gitlearn.stores.index.snapshot import Snapshot
 
 Editor = Callable[[Mapping[str, bytes]], dict[str, bytes | None]]
+# For each file that holds no entries but changes with them, a function from old to new.
+Amendments = Mapping[str, Callable[[bytes | None], bytes | None]]
 
 
 def entry_changes(git: Git, commits: list[list[FileChange]]) -> list[list[Change]]:
@@ -113,9 +115,21 @@ def committed_files(git: Git, commit: str | None, changes: list[Change]) -> dict
     return objects.read_files(git, objects.list_tree(git, commit, paths), paths)
 
 
-def replay(git: Git, base: str | None, changes: list[Change], message: str) -> str | None:
+def amending(edit: Editor, amendments: Amendments) -> Editor:
+    def both(files: Mapping[str, bytes]) -> dict[str, bytes | None]:
+        new = {path: amend(files.get(path)) for path, amend in amendments.items()}
+        return edit(files) | {path: data for path, data in new.items() if data != files.get(path)}
+
+    return both
+
+
+def replay(
+    git: Git, base: str | None, changes: list[Change], message: str, also: Amendments | None = None
+) -> str | None:
     """A new commit on `base` that makes the changes, or None if they are there already."""
-    files = editor(changes)(committed_files(git, base, changes))
+    present = committed_files(git, base, changes)
+    present |= objects.read_files(git, objects.list_tree(git, base, list(also or {})), also or {})
+    files = amending(editor(changes), also or {})(present)
     if not files:
         return None
     tree = objects.write_tree(git, base, objects.write_blobs(git, files))

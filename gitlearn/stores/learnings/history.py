@@ -11,7 +11,7 @@ from gitlearn.adapters.git import log, objects, refs
 from gitlearn.adapters.git.objects import pathspecs
 from gitlearn.core import trailers
 from gitlearn.core.fileformat.grammar import Document, parse_bytes
-from gitlearn.core.layout import Layout
+from gitlearn.core.layout import SHARED, Layout
 from gitlearn.core.model import Learning
 from gitlearn.stores.learnings import proposals
 from gitlearn.stores.learnings.changesets import entry_changes
@@ -31,6 +31,7 @@ class Revision:
 
 def collection_specs(layout: Layout) -> list[str]:
     own = {place for places in layout.audiences.values() for place in places}
+    own |= {folder + SHARED for folder in layout.folders}
     return pathspecs([".gitlearn", *sorted(p for p in own if not p.startswith(".gitlearn/"))])
 
 

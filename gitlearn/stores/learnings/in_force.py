@@ -10,9 +10,12 @@ from typing import Any, NamedTuple
 from gitlearn.core import prompt
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.layout import Agent
+from gitlearn.core.model import PERSONAL, Learning
 from gitlearn.stores import hook_state
 from gitlearn.stores.index.snapshot import Snapshot
+from gitlearn.stores.learnings import personal
 from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.watchlist import stamps
 from gitlearn.stores.workspace import Workspace
 
 _VOUCHED = ("vouched", "all")
@@ -26,6 +29,8 @@ class InForce(NamedTuple):
     muted: list[str]
     # The label of each rule that the team has not accepted.
     origins: dict[str, str]
+    # For each personal rule that is withheld, a sentence naming the team's that it conflicts with.
+    overruled: dict[str, str]
 
 
 def vouch(ws: Workspace, handles: Iterable[str]) -> None:
@@ -39,10 +44,13 @@ def vouch(ws: Workspace, handles: Iterable[str]) -> None:
 def load(ws: Workspace, events: Events, agent: Agent | None) -> InForce:
     trusted = ws.trusted(agent)
     tips = [ref.commit for name, ref in ws.refs.items() if name.startswith("refs/gitlearn/prop")]
-    if not tips:
-        return InForce(trusted, 0, [], {})
+    own = stamps(personal.marks()) if personal.exist() and not ws.is_personal else None
+    if not (tips or own):
+        return InForce(trusted, 0, [], {}, {})
     vouched = hook_state.get(ws.folder, *_VOUCHED) or []
-    key = json.dumps([trusted.key, events.count(("sent", "settled", "rejected")), tips, vouched])
+    key = json.dumps(
+        [trusted.key, events.count(("sent", "settled", "rejected")), tips, vouched, own]
+    )
 
     def compute() -> list[Any]:
         return _amended(ws, events, agent, set(vouched))
@@ -51,7 +59,10 @@ def load(ws: Workspace, events: Events, agent: Agent | None) -> InForce:
     name, *rest = ws.db.memo(f"in-force:{agent and agent.name}", key, compute)
     if ws.stored_snapshot(name) is None:
         name, *rest = compute()
-    return InForce(ws.stored_snapshot(name) or trusted, *rest)
+    rules = InForce(ws.stored_snapshot(name) or trusted, *rest)
+    for sentence in rules.overruled.values():
+        ws.note(sentence)
+    return rules
 
 
 def rows(rules: InForce, agent: Agent | None, snapshot: Snapshot | None = None) -> list[int]:
@@ -66,26 +77,49 @@ def binding_rows(ws: Workspace, rules: InForce, agent: Agent | None) -> list[int
     """Only accepted rules bind, and as they were accepted."""
     trusted = ws.trusted(agent)
     enforced = set(trusted.enforced(trusted.everything))
-    return [number for number in rows(rules, agent, trusted) if number in enforced]
+    own = rules.snapshot.mask([PERSONAL])
+    mine = [n for n in rules.snapshot.enforced(own) if n in rows(rules, agent)]
+    return [number for number in rows(rules, agent, trusted) if number in enforced] + mine
 
 
 def sources(ws: Workspace) -> list[str]:
     """Where, outside git's refs, a change may change what is in force."""
-    return [f"{ws.folder}/{_VOUCHED[0]}"]
+    return [f"{ws.folder}/{_VOUCHED[0]}", *personal.marks()]
 
 
 def _amended(ws: Workspace, events: Events, agent: Agent | None, vouched: set[str]) -> list[Any]:
     from gitlearn.stores.learnings import changesets, queue
 
     items = queue.waiting(ws, events)
-    snapshot = ws.trusted(agent)
+    trusted = ws.trusted(agent)
     fresh = [item.change for item in items if item.state == "sent" and item.handle in vouched]
+    files: dict[str, bytes | None] = {} if ws.is_personal else {**personal.files()}
     origins = {}
     # If the default branch has changed the same entry since, the review settles it.
     with suppress(GitlearnError):
-        fresh = changesets.relocated(fresh, snapshot)
-        files = changesets.editor(fresh)(changesets.committed_files(ws.git, ws.trust.commit, fresh))
-        snapshot = ws.snapshot(ws.trust.commit, files, agent)
+        fresh = changesets.relocated(fresh, trusted)
+        files |= changesets.editor(fresh)(
+            changesets.committed_files(ws.git, ws.trust.commit, fresh)
+        )
         origins = {change.id: prompt.IN_REVIEW for change in fresh if change.after}
-    pending = sum(item.state == "pending" for item in items)
-    return [snapshot.key, pending, [item.id for item in items if item.mutes], origins]
+    snapshot = ws.snapshot(ws.trust.commit, files, agent)
+    mine = snapshot.load(snapshot.strongest(snapshot.mask([PERSONAL])))
+    origins |= {rule.id: prompt.PERSONAL for rule in mine if trusted.get(rule.id) is None}
+    overruled = conflicts(ws, trusted, [rule for rule in mine if rule.id in origins])
+    muted = [*(item.id for item in items if item.mutes), *overruled]
+    return [snapshot.key, sum(item.state == "pending" for item in items), muted, origins, overruled]
+
+
+def conflicts(ws: Workspace, team: Snapshot, mine: list[Learning]) -> dict[str, str]:
+    if not mine:
+        return {}
+    from gitlearn.stores.learnings.neighbours import Neighbours
+
+    known = Neighbours(team, ws.config.duplicate_overlap)
+    return {
+        rule.id: f"Your personal rule {rule.id} conflicts with the team's {match.learning.id} "
+        f'"{match.learning.title}", which holds here.'
+        for rule in mine
+        for match in known.find(rule)
+        if match.relation.kind == "conflict"
+    }

@@ -91,7 +91,8 @@ class Neighbours:
             if other.id == learning.id or learning.is_distinct_from(other) or not together:
                 continue
             if relation := relate(learning.text, other.text, self.overlap):
-                matches.append(Match(other, state, relation, reason))
+                if relation.sure or not learning.was_imported_with(other):
+                    matches.append(Match(other, state, relation, reason))
             elif cosine > (closest[0] if closest else 0) and is_close(
                 learning.text, other.text, cosine
             ):

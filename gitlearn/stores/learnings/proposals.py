@@ -95,22 +95,19 @@ def _store(ws: Workspace, proposal: Proposal) -> Proposal:
     return proposal._replace(commit=commit)
 
 
-def amend(ws: Workspace, name: str, changes: list[Change]) -> Proposal:
-    """Put changes in the place of the last one's earlier form."""
+def amend(ws: Workspace, name: str, *groups: list[Change]) -> Proposal:
+    """Put each group of changes in the place of its last one's earlier form."""
     with ws.writing():
         proposal = next((proposal for proposal in load(ws) if proposal.name == name), None)
         if proposal is None:
-            raise GitlearnError("unknown-id", f"{changes[-1].id} has been settled meanwhile.")
+            raise GitlearnError("unknown-id", f"{groups[0][-1].id} has been settled meanwhile.")
+        by_id = {changes[-1].id: changes for changes in groups}
         # An earlier call may have left the same removals there.
-        others = {change.id for change in changes[:-1]}
-        merged = [
-            change
-            for old in proposal.changes
-            if old.id not in others
-            for change in (changes if old.id == changes[-1].id else [old])
-        ]
+        others = {change.id for changes in groups for change in changes[:-1]}
+        kept = (old for old in proposal.changes if old.id not in others)
+        merged = [change for old in kept for change in by_id.get(old.id, [old])]
         # A replaced learning may be newer than the commit that the proposal began on.
-        parent = ws.trust.commit if len(changes) > 1 else proposal.parent
+        parent = ws.trust.commit if others else proposal.parent
         return _store(ws, proposal._replace(changes=merged, parent=parent))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
@@ -80,6 +81,11 @@ class Item:
         kind = (self.proposal or "edit").partition("-")[0]
         by_hand = self.learning.source == "manual" and not self.learning.model
         return kind == "edit" or (kind == "capture" and by_hand)
+
+    @property
+    def is_from_source(self) -> bool:
+        """Whether `shared` proposed it."""
+        return (self.proposal or "").startswith("shared-")
 
     @property
     def mutes(self) -> bool:
@@ -168,14 +174,29 @@ def complete_id(prefix: str, ids: Iterable[str]) -> str | None:
     return found[0] if found else None
 
 
+def in_proposal(items: list[Item], name: str | None) -> list[Item]:
+    """All of them, for no name. A name may be cut short."""
+    if name is None:
+        return items
+    found = complete_id(name.removeprefix(proposals.PREFIX), (i.proposal or "" for i in items))
+    if not found:
+        raise GitlearnError(
+            "unknown-id", f"No proposal is called '{name}'", "see `gitlearn review --json`"
+        )
+    return [item for item in items if item.proposal == found]
+
+
 def pick(items: list[Item], handles: Iterable[str]) -> list[Item]:
     """The changes that `ID` or `ID@PROPOSAL` name."""
     chosen = {}
+    by_id: dict[str | None, list[Item]] = defaultdict(list)
+    for item in items:
+        by_id[item.id].append(item)
     for handle in handles:
         prefix, _, name = handle.partition("@")
-        id = complete_id(prefix, (item.id for item in items))
+        id = prefix if prefix in by_id else complete_id(prefix, (item.id for item in items))
         name = name.removeprefix(proposals.PREFIX)
-        found = [i for i in items if i.id == id and (i.proposal or i.state).startswith(name)]
+        found = [i for i in by_id.get(id, []) if (i.proposal or i.state).startswith(name)]
         found = [item for item in found if item.state != "settled"] or found[:1]
         if not found:
             message = (

@@ -14,6 +14,8 @@ from gitlearn.stores.workspace import LEDGER_BRANCH, Workspace
 
 REF = "refs/gitlearn/ledger"
 SPOOL_LIMIT = 256
+# Vercel builds every branch whose own settings do not say otherwise.
+_NO_DEPLOYS = {"vercel.json": b'{"git": {"deploymentEnabled": false}}\n'}
 # Who writes the ledger where git has no identity, as in CI.
 _ANONYMOUS = {
     "GIT_AUTHOR_NAME": "gitlearn",
@@ -41,7 +43,7 @@ def flush(ws: Workspace) -> None:
         names = spool.names(ws.folder)
         files = _chunks([event for name in names for event in spool.read(ws.folder, name)])
         if files:
-            _commit(ws, objects.write_blobs(ws.git, files), [], "Record events")
+            _commit(ws, objects.write_blobs(ws.git, files | _NO_DEPLOYS), [], "Record events")
         for name in names:
             spool.remove(ws.folder, name)
 
@@ -91,7 +93,8 @@ def _commit(ws: Workspace, blobs: dict[str, str | None], others: list[str], mess
         objects.write_tree(ws.git, ours, blobs),
         [*filter(None, [ours]), *others],
         # The branch holds no code, so a forge should not run the project's pipeline on it.
-        f"{message}\n\n[skip ci]\n",
+        # Cloudflare Pages looks for the mark only at the start.
+        f"[skip ci] {message}\n",
         # A flush can happen inside an agent's hook, where nobody can type a passphrase.
         sign=False,
         env=None if refs.find_identity(ws.git) else _ANONYMOUS,

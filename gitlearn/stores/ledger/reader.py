@@ -5,10 +5,13 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 from gitlearn.adapters.git import objects
 from gitlearn.core.events import Event, EventType, parse_events
+from gitlearn.core.text import now, parse_time, timestamp
 from gitlearn.stores.index.database import Database
 from gitlearn.stores.index.terms import indexed
 from gitlearn.stores.ledger import ledger, spool
@@ -93,6 +96,14 @@ class Events:
     def include(self, events: list[Event]) -> None:
         """Take in events at once, without reading them back."""
         self._take({"": events})
+
+    def time_after(self, type: EventType, subject: str) -> str:
+        """Now or, if a clock was ahead, just after the events that a new one is to supersede."""
+        moment = now()
+        for event in self.of_type(type, [subject]):
+            with suppress(ValueError):
+                moment = max(moment, parse_time(event.at) + timedelta(microseconds=1))
+        return timestamp(moment)
 
     def has_decisions(self) -> bool:
         return bool(self.db.value("SELECT 1 FROM decisions LIMIT 1"))

@@ -30,6 +30,18 @@ class Sending(NamedTuple):
         return commit if commit.isalnum() else "0"
 
     @property
+    def base(self) -> str | None:
+        """The default branch's tip at that time."""
+        base = self.event.text("base")
+        return base if base and base.isalnum() else None
+
+    @property
+    def fork(self) -> str | None:
+        """The path of the repository that holds the branch, if it is not the rules' own."""
+        fork = self.event.text("fork")
+        return fork if fork and "/" in fork else None
+
+    @property
     def after_pull(self) -> int:
         """The number of the last pull request from its branch that had ended before it was sent."""
         number = self.event.data.get("after_pull")

@@ -51,5 +51,7 @@ class Session:
     def count(self, events: list[Event]) -> None:
         from gitlearn.stores.ledger import spool
 
+        # The ledger is the team's, so it holds nothing of a person's own rules.
+        own = {trigger.id for trigger in self.watchlist.enforced() if trigger.is_personal}
         with suppress(OSError):
-            spool.write(self.folder, events)
+            spool.write(self.folder, [event for event in events if event.subject not in own])

@@ -52,8 +52,8 @@ def _sources(ws: Workspace, place: Place, agent: Agent | None) -> list[str]:
 
 
 def _reminder(rule: Learning, tokens: int) -> Trigger | None:
-    if rule.has_triggers:
-        scope = scopes.compiled(rule.paths)
+    if rule.has_triggers or rule.folder:
+        scope = scopes.compiled(rule.scope)
         return Trigger(rule.id, tokens, scope, rule.commands, rule.adds, rule.unless)
     paths, commands, adds = found = implied(rule.text)
     scope = scopes.compiled(paths)
@@ -66,11 +66,12 @@ def binding_trigger(rule: Learning) -> Trigger:
     return Trigger(
         rule.id,
         0,
-        scopes.compiled(rule.paths),
+        scopes.compiled(rule.scope),
         rule.commands,
         rule.adds,
         rule.unless,
         needs=rule.needs,
         enforce=rule.enforce,
         text=prompt.bullet(rule.id, prompt.rule_text(rule)),
+        is_personal=rule.is_personal,
     )

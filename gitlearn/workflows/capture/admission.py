@@ -121,6 +121,13 @@ class Gate:
                 )
         return skipped
 
+    def placed(self, draft: Draft) -> tuple[Draft, str]:
+        """A draft whose scope lies in a folder that has its own collection goes there."""
+        for folder in self.snapshot.layout.folders if self.location == SHARED else []:
+            if (own := scopes.inside(folder, draft.paths)) is not None:
+                return replace(draft, paths=own), folder + SHARED
+        return draft, self.location
+
     def keep_records(self) -> None:
         ledger.record(self.ws, self.repeats)
         for id, hint in self._hints.items():
@@ -159,14 +166,6 @@ class Gate:
         return Skipped(learning.body, "duplicate", again.learning.id, f"it {_describe(again)}")
 
     def _admit(self, learning: Learning, matches: list[Match]) -> None:
-        if self.importing:
-            # Bullets of one file share their heading's words, and its author meant each of them.
-            siblings = [
-                m.learning.id
-                for m in matches
-                if m.learning.id in self.admitted and m.relation.kind == "duplicate"
-            ]
-            learning = replace(learning, distinct=learning.distinct + siblings)
         if any(
             m.relation.kind == "conflict" and m.state not in queue.REFUSED_STATES for m in matches
         ):
@@ -205,7 +204,7 @@ class Gate:
             other = match.learning
             reworded = self._is_auto(learning) and match.relation.kind == "duplicate"
             same = reworded or same_text(learning.text, other.text)
-            if same and not scopes.differ(learning.paths, other.paths):
+            if same and not scopes.differ(learning.scope, other.scope):
                 self._count_repeat(learning, match)
                 why = f"it {_describe(match)}"
                 if learning.tier == "core" != other.tier:

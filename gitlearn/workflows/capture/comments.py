@@ -7,8 +7,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from gitlearn.adapters.forges.github import Comment, GitHub
-from gitlearn.adapters.forges.lookup import github_of
+from gitlearn.adapters.forges.forge import Comment, Forge
+from gitlearn.adapters.forges.lookup import forge_of
 from gitlearn.adapters.models.llm import Model
 from gitlearn.core.detect.comments import durable_rule, remembered
 from gitlearn.core.errors import GitlearnError, UsageError
@@ -20,6 +20,7 @@ from gitlearn.core.transcript import strip_guidelines
 from gitlearn.stores import hook_state
 from gitlearn.stores.learnings import queue
 from gitlearn.stores.learnings.neighbours import Neighbours
+from gitlearn.stores.ledger import sendings
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
@@ -115,8 +116,13 @@ def capture_pulls(
 ) -> Captured:
     """Run the filter over the comments of one pull request, or of all since a date."""
     moment = None if since is None else _moment(since)
-    github = _github(ws)
-    comments = github.comments_since(moment) if moment else github.comments(number or 0)
+    forge = _forge(ws)
+    comments = forge.comments_since(moment) if moment else forge.comments(number or 0)
+    if moment and comments:
+        # Comments on learnings are about those learnings.
+        branches = {(sent.branch, sent.fork) for sent in sendings.load(Events(ws))}
+        own = {pull.number for head in branches for pull in forge.pulls(*head)}
+        comments = [comment for comment in comments if comment.pull not in own]
     sieve, known = _Filter(ws, options, model), _known_links(ws)
     read = set(hook_state.get(ws.folder, "read", "comments") or [])
     unread = [c for c in comments if c.url not in known and _mark(c) not in read]
@@ -125,7 +131,7 @@ def capture_pulls(
 
     found: list[Draft] = []
     for comment in unread:
-        if github.can_write(comment):
+        if forge.can_write(comment):
             rules = sieve.drafts(comment.body, comment.diff_hunk)
             found += [replace(draft, author=comment.author, ref=comment.url) for draft in rules]
             read.add(_mark(comment))
@@ -147,14 +153,11 @@ def _moment(since: str) -> datetime:
         raise UsageError(f"--pr-since {error}.") from None
 
 
-def _github(ws: Workspace) -> GitHub:
-    if github := github_of(ws.git, ws.remote):
-        return github
-    raise GitlearnError(
-        "not-github",
-        f"{ws.remote} is not on GitHub: for GitHub Enterprise, "
-        "run `git config gitlearn.forge github`.",
-    )
+def _forge(ws: Workspace) -> Forge:
+    if forge := forge_of(ws.git, ws.remote):
+        return forge
+    advice = "run `git config gitlearn.forge github` (or gitlab, or gitea)"
+    raise GitlearnError("not-github", f"{ws.remote} is not on a forge that is known", advice)
 
 
 def _mark(comment: Comment) -> str:

@@ -27,6 +27,7 @@ def capture(
     pr: int | None = None,
     pr_since: str | None = None,
     history: bool = False,
+    personal: bool = False,
     progress: Callable[[int], None] = lambda done: None,
     model: str | None = None,
     paths: Sequence[str] = (),
@@ -58,6 +59,13 @@ def capture(
         )
     if remember is not None and not remember.strip():
         raise UsageError("--remember is empty: give the rule to keep.")
+    if personal and (text is None or how.agent or how.no_commit):
+        raise UsageError("--personal keeps one TEXT, and takes no --agent or --no-commit.")
+    if text is not None and personal:
+        from gitlearn.workflows.personal import change
+
+        mine, at_once = Draft(text, **given), how._replace(accept=True, run=None)
+        return change(ws, lambda own: capture_text(own, mine, at_once))
     if text is not None:
         return capture_text(ws, Draft(text, model=model, **given), how)
     if remember is not None:

@@ -119,7 +119,7 @@ class Listener:
 
     def _draft(self, claim: dict[str, Any], actions: list[str] | None, label: str) -> Draft:
         """`actions` is None for a lesson that no person gave."""
-        related = (text_field(claim, key) for key in ("repeats", "contradicts"))
+        repeats, contradicts = (text_field(claim, key) for key in ("repeats", "contradicts"))
         return Draft(
             claim["body"].strip(),
             title=models.title_of(claim),
@@ -128,7 +128,7 @@ class Listener:
             confidence=round(claim["confidence"], 2) if actions is None else SOURCES["approval"],
             model=label,
             evidence=_evidence(claim),
-            hint=Hint(actions or (), claim.get("mistake") is True, *related),
+            hint=Hint(actions or (), claim.get("mistake") is True, repeats, contradicts),
             **model_triggers.read(claim, scopes.Paths(self._files)),
         )
 

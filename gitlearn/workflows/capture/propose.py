@@ -86,7 +86,7 @@ def _sift(
     skipped, evidence = [], {}
     for draft in batch:
         try:
-            learning = inputs.build(draft, gate.location, gate.run, author)
+            learning = inputs.build(*gate.placed(draft), gate.run, author)
         except GitlearnError as error:
             if strict:
                 raise

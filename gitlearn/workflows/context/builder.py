@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -70,7 +69,7 @@ def context(
         rules = in_force.load(ws, events, found)
         budget = ws.config.budget if budget is None else budget
         chosen = Selection(ws, rules, found, budget, characters, given)
-        chosen.keep_in_scope([_from_root(ws, path) for path in paths])
+        chosen.keep_in_scope([worktree.file_or_folder(ws.git, path) for path in paths])
         task = (task or "").strip() or None
         decisions = delivery.for_task(chosen, events, task, run, semantic, hooked=False)
         text = prompt.assemble(*chosen.bullets)
@@ -91,12 +90,6 @@ def context(
         rules.pending,
         delivery.explanation(chosen) if explain else [],
     )
-
-
-def _from_root(ws: Workspace, path: str) -> str:
-    inside = worktree.relative(ws.git, path)
-    is_folder = path.endswith("/") or os.path.isdir(os.path.join(ws.git.root, inside))
-    return inside + "/" if is_folder and inside else inside
 
 
 def _note_damage(ws: Workspace, snapshot: Snapshot, locations: list[str]) -> None:

@@ -29,6 +29,7 @@ REASONS = {
     "later": ("kept for a prompt or a trigger", "make it core if it is needed from the start"),
     "out-of-scope": ("scoped to other paths", "widen its scope with `gitlearn edit ID --path`"),
     "duplicate": ("the same as one given", "retire one of the two"),
+    "replaced": ("replaced by a nearer rule", "retire the rule that replaces it"),
     "muted": ("retired in this clone", "`gitlearn reject ID` undoes that"),
     "secret": ("holding a credential", "remove the credential and revoke it"),
 }
@@ -82,6 +83,7 @@ class Selection:
             "muted", self.snapshot.with_ids(self.pool, rules.muted) if rules.muted else []
         )
         self._leave_out("secret", self.snapshot.secret(self.pool))
+        self._leave_out_replaced()
         self.seen = bytearray(self.pool)
         self._held = self.snapshot.with_ids(self.pool, given) if given else []
         for number in self._held:
@@ -116,6 +118,17 @@ class Selection:
         self.paths = [] if "" in paths else paths
         scoped = self.snapshot.scoped(self.pool) if self.paths else {}
         self._leave_out("out-of-scope", scoped.keys() - self.in_play(scoped))
+        self._leave_out_replaced()
+
+    def _leave_out_replaced(self) -> None:
+        """Where a nearer rule replaces a farther one, only the nearer is given."""
+        for rule in self.snapshot.load(self.snapshot.replacing(self.pool)):
+            holds = all(path.startswith(rule.folder) for path in self.paths or [""])
+            rows = self.snapshot.with_ids(self.pool, rule.derived_from) if holds else []
+            for number, other in zip(rows, self.snapshot.load(rows), strict=True):
+                is_farther = other.shared_from or len(other.folder) < len(rule.folder)
+                if is_farther and not (rule.shared_from or rule.is_personal):
+                    self._leave_out("replaced", [number])
 
     def in_play(self, scoped: Mapping[int, scopes.Scope]) -> list[int]:
         return [
@@ -128,7 +141,7 @@ class Selection:
         for number, learning in zip(numbers, self.snapshot.load(numbers), strict=True):
             size = prompt.rule_tokens(learning)
             # A person's own rules have no part in the team's ceiling.
-            is_teams = self.origins.get(learning.id) != prompt.PERSONAL
+            is_teams = not learning.is_personal
             if not (self.pool[number - 1] or learning.id in self.given):
                 continue
             if is_teams and (
@@ -188,7 +201,7 @@ class Selection:
 
     def _bullet(self, learning: Learning) -> str:
         """Of a long scope, only the patterns that are in play are worth their tokens."""
-        scope = learning.paths if self.paths and len(learning.paths) > 2 else []
+        scope = learning.scope if self.paths and len(learning.paths) > 2 else []
         if any(pattern.startswith("!") for pattern in scope):
             scope = []
         shown = [pattern for pattern in scope if scopes.in_scope([pattern], self.paths)]
@@ -200,8 +213,18 @@ class Selection:
         self.pool[number - 1] = 0
         layer.append(learning)
         self.why[learning.id] = why
+        if prompt.PERSONAL in self.origins.values():
+            self._put_personal_last()
         self._gists.append((_gist(learning.text), learning))
         return True
+
+    def _put_personal_last(self) -> None:
+        bullets = dict(zip(self.why, self.bullets[RULES], strict=True))
+        order = sorted(self.why, key=lambda id: self.origins.get(id) == prompt.PERSONAL)
+        self.why, self.bullets[RULES][:] = (
+            {id: self.why[id] for id in order},
+            map(bullets.__getitem__, order),
+        )
 
     @cached_property
     def _gists(self) -> list[tuple[set[str], Learning]]:
@@ -214,7 +237,7 @@ class Selection:
         gist = _gist(learning.text)
         return any(
             len(gist & words) >= 0.3 * (len(gist) + len(words))
-            and other.paths in ([], learning.paths)
+            and other.scope in ([], learning.scope)
             and not learning.is_distinct_from(other)
             and self._is_duplicate(learning, other)
             for words, other in self._gists

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gitlearn.adapters.configfiles import pre_commit
-from gitlearn.adapters.forges.lookup import forge_of
+from gitlearn.adapters.forges.lookup import address_of
 from gitlearn.adapters.hosts import HOSTS, settings
 from gitlearn.core.config import CONFIG_PATH, WORKFLOWS, parse_config
 from gitlearn.core.errors import GitlearnError, UsageError
@@ -70,7 +70,7 @@ def detect(ws: Workspace) -> Detected:
         targets.append("pre-commit")
     if _uses_prettier(edits):
         targets.append("prettier")
-    if ws.remote and (forge := forge_of(ws.git, ws.remote).kind) in CI_FILES:
+    if ws.remote and (forge := address_of(ws.git, ws.remote).kind) in CI_FILES:
         targets.append(forge)
     config, _ = parse_config((edits.read(CONFIG_PATH) or "").encode())
     chosen = (
@@ -123,7 +123,7 @@ def init(
         edits.next_steps.append(f"Run `git config gitlearn.model host`. {HOST_MODEL_OFFER}")
     share = " and push them to the default branch" if is_team else ""
     edits.next_steps.append(
-        f'Commit these files{share}, then try `gitlearn capture "Your first rule."`.'
+        f'Commit these files{share}. Then correct your agent, or run `gitlearn capture "A rule."`.'
     )
     return edits.finish(dry_run)
 

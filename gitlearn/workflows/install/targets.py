@@ -25,6 +25,9 @@ CI_FILES = {
     "github": ("github/lint.yml", ".github/workflows/gitlearn-lint.yml"),
     "github-capture": ("github/capture.yml", ".github/workflows/gitlearn-capture.yml"),
     "github-maintain": ("github/maintain.yml", ".github/workflows/gitlearn-maintain.yml"),
+    "gitea": ("gitea/lint.yml", ".gitea/workflows/gitlearn-lint.yml"),
+    "gitea-capture": ("gitea/capture.yml", ".gitea/workflows/gitlearn-capture.yml"),
+    "gitea-maintain": ("gitea/maintain.yml", ".gitea/workflows/gitlearn-maintain.yml"),
     "gitlab": ("gitlab/gitlearn.yml", ".gitlab/gitlearn.yml"),
 }
 _GIT_HOOKS = {
@@ -105,6 +108,8 @@ def _git_hooks(edits: Edits, remove: bool) -> list[str]:
         present = edits.read(path)
         ours = present is None or MARK in present
         advice = f"add the line `{line}` to it yourself."
+        if not remove and folder.endswith(os.path.join(".husky", "_")):
+            raise GitlearnError("exists", "husky runs your hooks", f"add `{line}` to .husky/{name}")
         if remove:
             edits.put(path, None if ours else present)
         elif _serves_other_repositories(git, folder):
@@ -154,6 +159,9 @@ def _ci(edits: Edits, target: str, remove: bool, source: str | None) -> list[str
         steps.append(f"Set GITLEARN_SOURCE in {path} to where CI can install gitlearn from.")
     if target == "gitlab":
         steps.append(f"Add `include: [{{local: {path}}}]` to .gitlab-ci.yml.")
+        steps.append("If the pipeline has no job of its own, give gitlearn's `stage: test`.")
+    if target.startswith("gitea") and edits.exists(".github/workflows"):
+        steps.append("Move your other workflows to .gitea/workflows: Gitea reads only one folder.")
     return steps
 
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from gitlearn.adapters.git import objects, refs, worktree
+from gitlearn.core import sources
 from gitlearn.core.config import CONFIG_PATH, Config, check, parse_config
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.layout import may_matter
@@ -75,7 +76,11 @@ def _files_under(ws: Workspace, snapshot: Snapshot, named: set[str], quiet: bool
         wanted.update(inside for inside in known if inside.startswith(path + "/"))
         if not quiet and may_matter(path) and layout.location_of(path):
             ws.note(f"{path} is ignored by git, so no agent gets it and it was not checked.")
-    checked = (p for p in wanted if layout.location_of(p) or p in layout.agents or p == CONFIG_PATH)
+    checked = (
+        p
+        for p in wanted
+        if layout.location_of(p) or p in layout.agents or p in (CONFIG_PATH, sources.PATH)
+    )
     if not quiet and not any(checked):
         ws.note("None of those files is a learnings file, an agent file or the config.")
     return wanted

@@ -64,22 +64,14 @@ def trigger_request(rules: list[Learning], files: list[str]) -> str:
 
 
 def with_triggers(rule: Learning, answer: dict[str, Any], files: scopes.Paths) -> Learning:
-    """A scope that a person gave is only ever narrowed."""
-    triggers = model_triggers.read(answer, files)
-    inside = [
-        p
-        for p in triggers["paths"]
-        if all(scopes.in_scope(rule.paths, [f]) for f in files.within([p]))
-    ]
-    triggers["paths"] = inside if inside and inside == triggers["paths"] else rule.paths
-    return inputs.with_excuse(replace(rule, **triggers))
+    return inputs.with_excuse(replace(rule, **model_triggers.read(answer, files, rule.paths)))
 
 
 def propose_triggers(plan: Plan, model: Model, dry_run: bool) -> None:
     names = worktree.list_files(plan.ws.git)
     files = scopes.Paths(names)
     bare = [r for r in plan.accepted.values() if not (r.commands or r.adds or r.enforce)]
-    bare = [rule for rule in bare if rule.tier != "core" and plan.is_free(rule)]
+    bare = [rule for rule in bare if rule.tier != "core" and not rule.folder and plan.is_free(rule)]
     for batch in _unexamined(plan, "triggers", bare):
         answers = model.ask(TRIGGERS, trigger_request(batch, names), _listed("rules"))
         by_id = {models.text_field(answer, "id"): answer for answer in answers}
@@ -127,7 +119,7 @@ def _settle(plan: Plan, pair: dict[str, Any], label: str) -> None:
         named.sort(key=lambda rule: rule.date or "")
     leaving, staying = named
     removal = Change(leaving, None)
-    is_covered = staying.paths in ([], leaving.paths) and plan.snapshot.layout.seen_together(
+    is_covered = staying.scope in ([], leaving.scope) and plan.snapshot.layout.seen_together(
         leaving.file, staying.file
     )
     if is_covered and all(map(plan.is_free, named)) and not plan.rejected_at(removal):

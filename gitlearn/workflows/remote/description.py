@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from gitlearn.core.inert import inert
 from gitlearn.core.relate.relation import VERBS
 from gitlearn.core.text import count, one_line
 from gitlearn.stores.learnings import queue
@@ -14,7 +15,7 @@ from gitlearn.workflows.review import listing, replay
 from gitlearn.workflows.review.markdown_table import change_table
 
 _FOOTER = (
-    "To reword a learning, edit its heading and text, and keep its id. To reject one, delete its "
+    "To reword a learning, edit its text and keep its id. To reject one, delete its "
     "file from this branch: once this is merged, agents will not propose it again."
 )
 
@@ -44,5 +45,5 @@ def note_doubts(ws: Workspace, items: list[Item], new: set[str]) -> None:
 def title_and_body(ws: Workspace, items: list[Item]) -> tuple[str, str]:
     subject = count(len(items), "change")
     if len(items) == 1:
-        subject = one_line(listing.masked(items[0]).learning.title, 80)
+        subject = inert(one_line(listing.masked(items[0]).learning.title, 80))
     return f"Learnings: {subject}", f"{change_table(items, replay.counts(ws, items))}\n\n{_FOOTER}"

@@ -7,15 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from gitlearn.adapters.forges import detect
-from gitlearn.adapters.forges.github import PullRequest
-from gitlearn.adapters.forges.lookup import forge_of, github_of
+from gitlearn.adapters.forges.forge import PullRequest
+from gitlearn.adapters.forges.lookup import forge_of
 from gitlearn.adapters.git import refs, remote
 from gitlearn.adapters.git.runner import GitError
 from gitlearn.core import events
 from gitlearn.core.errors import GitlearnError, UsageError
-from gitlearn.core.events import digest
 from gitlearn.core.model import Change
-from gitlearn.core.text import count, now, slug, timestamp
+from gitlearn.core.text import count, now, timestamp
 from gitlearn.stores.learnings import in_force, queue
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger import ledger, sendings
@@ -24,7 +23,8 @@ from gitlearn.stores.ledger.sendings import Sending
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import revise
 from gitlearn.workflows.remote import description, sync
-from gitlearn.workflows.remote.rolling_branch import RollingBranch
+from gitlearn.workflows.remote.destination import branch_of, destination, fall_back_to_origin
+from gitlearn.workflows.remote.rolling_branch import WITHDRAWAL, RollingBranch
 from gitlearn.workflows.remote.settling import is_in
 from gitlearn.workflows.review import accept_reject, listing
 
@@ -38,14 +38,6 @@ class Sent:
     sent: list[str] = field(default_factory=list)
     # What the person must still do, where no pull request could be opened for them.
     next_step: str | None = None
-
-
-def branch_of(ws: Workspace) -> str:
-    person = refs.identity(ws.git)
-    chosen = ws.git.setting("person", "GITLEARN_PERSON")
-    # A name in another script has no slug.
-    name = slug(chosen or person.name) or slug(person.email.partition("@")[0])
-    return f"gitlearn/{name or digest(str(person), digits=8)}"
 
 
 def send(
@@ -75,6 +67,9 @@ def send(
     tries_left = PUSH_TRIES
     while True:
         tips = sync.fetch(ws)
+        if "gitlearn" in tips:
+            problem = f"A branch called gitlearn on the remote keeps git from making {branch}"
+            raise GitlearnError("push", problem, "rename or delete that branch")
         if branch in tips:
             remote.deepen_to_fork(ws.git, name, sync.require_default(ws), tips[branch])
         sync.settle(ws, tips)
@@ -86,7 +81,9 @@ def send(
                 in_force.vouch(ws, [item.handle for item in items if ids or item.is_typed])
                 return sent
         except GitError as error:
-            if not tries_left or not remote.lost_race(error):
+            if remote.was_refused(error) and fall_back_to_origin(ws):
+                continue
+            if tries_left <= 0 or not remote.lost_race(error):
                 advice = "Nothing is lost: fix that and run `gitlearn pr` again."
                 raise GitlearnError("push", f"{error.message.rstrip('.')}. {advice}") from None
 
@@ -117,18 +114,21 @@ def _chosen(ws: Workspace, handles: set[str] | None) -> list[Item]:
 
 def _send(ws: Workspace, branch: str, tip: str | None, items: list[Item]) -> Sent:
     default, pulls = sync.require_default(ws), sync.pulls_of(ws, branch)
-    earlier = [sending for sending in sendings.load(Events(ws)) if sending.branch == branch]
+    place = branch, destination(ws).fork
+    earlier = [s for s in sendings.load(Events(ws)) if (s.branch, s.fork) == place]
     awaited = any(sending.result is None for sending in earlier)
     rolling = RollingBranch(ws, default, tip)
     if tip and (awaited or not _has_ended(ws, tip, default, pulls)):
-        rolling.catch_up(items)
-        if withdrawn := _withdrawn(ws, tip, default, earlier):
-            rolling.commit(withdrawn, "Withdraw rejected learnings\n")
+        rolling.leave_dropped_history(earlier)
+        withdrawn = _withdrawn(ws, rolling.head, default, earlier)
+        if withdrawn:
+            rolling.commit(withdrawn, WITHDRAWAL)
             ws.note(f"Taking {count(len(withdrawn), 'rejected change')} out of {branch}.")
+        rolling.catch_up(items)
         # With nothing new to push, the pull request may still need opening.
         unfinished = awaited or bool(withdrawn)
     else:
-        rolling.restart()
+        rolling.restart(earlier, pulls)
         unfinished = False
     sent = rolling.replay(items)
     if not (sent or unfinished) or rolling.head == default:
@@ -137,7 +137,7 @@ def _send(ws: Workspace, branch: str, tip: str | None, items: list[Item]) -> Sen
     on_branch = description.changes_on(ws, rolling.head, default)
     description.note_doubts(ws, on_branch, {item.id for item in sent})
     title, body = description.title_and_body(ws, on_branch)
-    output = _push(ws, rolling.head, branch, title, body) if rolling.head != tip else ""
+    output = _push(ws, rolling.head, branch, tip, title, body) if rolling.head != tip else ""
     _record(ws, sent, branch, rolling.head, pulls)
     result = Sent(branch, sent=[item.id for item in sent])
     _open_pull(ws, result, title, body, output)
@@ -149,7 +149,7 @@ def _record(
 ) -> None:
     # Which pull request holds these: the open one, or else the first to be opened from now on.
     after_pull = max((pull.number for pull in pulls if pull.state != "open"), default=0)
-    at = timestamp(now())
+    at, fork = timestamp(now()), destination(ws).fork
     sent = [
         events.sent(
             item.id,
@@ -159,6 +159,8 @@ def _record(
             commit=commit,
             after_pull=after_pull,
             at=at,
+            base=ws.default_commit,
+            fork=fork,
         )
         for item in items
     ]
@@ -168,9 +170,8 @@ def _record(
 
 def _withdrawn(ws: Workspace, tip: str, default: str, earlier: list[Sending]) -> list[Change]:
     """What undoes the changes on the branch that have been rejected here since they were sent."""
-    sent_at = {sending.event.subject: sending.event.at for sending in earlier}
-    refusals = Events(ws).of_type("rejected", map(str, sent_at))
-    rejected = {event.subject for event in refusals if event.at > sent_at[event.subject]}
+    rejected = {sending.event.subject for sending in earlier if sending.result == "rejected"}
+    rejected -= {sending.event.subject for sending in earlier if sending.result is None}
     on_branch = listing.on_ref(ws, tip, default) if rejected else []
     return [Change(item.change.after, item.before) for item in on_branch if item.id in rejected]
 
@@ -185,32 +186,31 @@ def _has_ended(ws: Workspace, tip: str, default: str, pulls: list[PullRequest]) 
     return any(is_in(item.change, landed) for item in listing.on_ref(ws, tip, default))
 
 
-def _push(ws: Workspace, head: str, branch: str, title: str, body: str) -> str:
-    name = remote.require(ws.remote)
-    if forge_of(ws.git, ws.remote).kind == "gitlab":
+def _push(ws: Workspace, head: str, branch: str, tip: str | None, title: str, body: str) -> str:
+    where, forge = destination(ws), forge_of(ws.git, ws.remote)
+    replacing = tip if tip and not refs.is_ancestor(ws.git, tip, head) else None
+    if forge and forge.address.kind == "gitlab" and not forge.has_token:
         options = detect.gitlab_push_options(ws.default_branch or "", title, body)
+        options += [f"merge_request.target_project={forge.address.path}"] * bool(where.fork)
         try:
-            return remote.push(ws.git, name, head, branch, options)
+            return remote.push(ws.git, where.remote, head, branch, options, replacing)
         except GitError as error:
             if "push options" not in error.stderr:
                 raise
-    return remote.push(ws.git, name, head, branch, [])
+    return remote.push(ws.git, where.remote, head, branch, [], replacing)
 
 
 def _open_pull(ws: Workspace, result: Sent, title: str, body: str, push_output: str) -> None:
-    base, found = ws.default_branch or "", forge_of(ws.git, ws.remote)
-    github = github_of(ws.git, ws.remote)
-    if github and github.has_token:
+    base, fork = ws.default_branch or "", destination(ws).fork
+    forge = forge_of(ws.git, ws.remote)
+    if forge and forge.has_token:
         try:
-            result.url = github.publish(result.branch, base, title, body).url
+            result.url = forge.publish(result.branch, base, title, body, fork).url
         except GitlearnError as error:
             advice = f"{result.branch} is pushed: run `gitlearn pr` again to finish."
             raise GitlearnError(error.code, f"{error.message} {advice}") from None
-    elif github:
-        page = f"https://{found.host}/{found.path}/compare/{base}...{result.branch}"
-        result.next_step = (
-            f"Open the pull request at {page}, or set GH_TOKEN and run `gitlearn pr` again."
-        )
+    elif forge and (page := forge.page_to_open(result.branch, base, fork)):
+        result.next_step = f"Open the pull request at {page}, or {forge.dialect.log_in} and run `gitlearn pr` again."
     elif url := re.search(r"https?://\S+/merge_requests/\d+", push_output):
         result.url = url[0]
     else:

@@ -1,16 +1,35 @@
-"""Building the next commits of a person's rolling branch. Nothing on it is ever overwritten."""
+"""Building the next commits of a person's rolling branch. No reviewer's work is lost."""
 
 from __future__ import annotations
 
-from gitlearn.adapters.git import objects, refs
+from itertools import dropwhile
+
+from gitlearn.adapters.forges.forge import PullRequest
+from gitlearn.adapters.git import log, objects, refs
 from gitlearn.adapters.git.runner import GitError
 from gitlearn.core import trailers
 from gitlearn.core.errors import GitlearnError
+from gitlearn.core.events import digest
 from gitlearn.core.model import Change
-from gitlearn.core.text import count
-from gitlearn.stores.learnings import changesets
+from gitlearn.core.text import count, derive_title
+from gitlearn.stores.learnings import changesets, pins
 from gitlearn.stores.learnings.queue import Item
+from gitlearn.stores.ledger.sendings import Sending
 from gitlearn.stores.workspace import Workspace
+
+WITHDRAWAL = "Withdraw rejected learnings\n"
+
+
+def _is_ours(message: str) -> bool:
+    return "\nLearning-Id: " in message or message == WITHDRAWAL
+
+
+def _marked(change: Change) -> Change:
+    """Mark a heading that is only cut from the body, so that it follows a reviewer's rewording."""
+    rule = change.after
+    if rule and rule.title == derive_title(rule.body) and not rule.shared_from:
+        return change.amended(cut=digest(rule.title, digits=4))
+    return change
 
 
 class RollingBranch:
@@ -20,9 +39,55 @@ class RollingBranch:
         self.ws, self.default = ws, default
         self.head = tip or default
 
-    def restart(self) -> None:
-        """Take the default branch's content, as a descendant of the old tip."""
-        if refs.is_ancestor(self.ws.git, self.head, self.default):
+    def _has_dropped_history(self, earlier: list[Sending]) -> bool:
+        """Whether the branch stands on commits that the default branch has since been rid of."""
+        git = self.ws.git
+        commits = log.first_parents(git, self.head, self.default)
+        bases = {sending.base for sending in earlier[-20:] if sending.base}
+        return bool(commits and not _is_ours(commits[0].text)) or any(
+            refs.is_ancestor(git, base, self.head) and not refs.is_ancestor(git, base, self.default)
+            for base in bases
+        )
+
+    def leave_dropped_history(self, earlier: list[Sending]) -> None:
+        """Move an open branch's own commits, and reviewers', onto the rewritten history."""
+        if not (earlier and self._has_dropped_history(earlier)):
+            return
+        git = self.ws.git
+        commits = log.first_parents(git, self.head, self.default)
+        bases = {sending.base for sending in earlier}
+        start = max((n + 1 for n, commit in enumerate(commits) if commit.id in bases), default=0)
+        own = list(dropwhile(lambda commit: not _is_ours(commit.text), commits[start:]))
+        self.head = self.default
+        for commit, files in zip(own, objects.changed_by(git, [c.id for c in own]), strict=True):
+            tree = objects.write_tree(git, self.head, {f.path: f.new and f.new.id for f in files})
+            self.head = objects.write_commit(
+                git, tree, [self.head], commit.text, env=log.author_of(git, commit.id)
+            )
+
+    def restart(self, earlier: list[Sending], pulls: list[PullRequest]) -> None:
+        """Begin a new round. The old one stays in its history only if it has someone's own work."""
+        git, tip = self.ws.git, self.head
+        is_only_ours = any(sending.commit == tip for sending in earlier) and all(
+            _is_ours(commit.text) for commit in log.first_parents(git, tip, self.default)
+        )
+        was_merged = any(pull.state == "merged" and pull.head_sha == tip for pull in pulls)
+        is_spent = is_only_ours or was_merged or refs.is_ancestor(git, tip, self.default)
+        if is_spent or objects.merged_tree(git, self.default, tip) == objects.tree_of(
+            git, self.default
+        ):
+            self.head = self.default
+            return
+        if self._has_dropped_history(earlier):
+            self.ws.note(
+                f"Your old branch stood on rewritten history: `git show {tip[:12]}` has it."
+            )
+            refs.move(
+                git,
+                f"refs/gitlearn/kept/{tip}",
+                tip,
+                refs.resolve(git, f"refs/gitlearn/kept/{tip}"),
+            )
             self.head = self.default
             return
         tree, parents = f"{self.default}^{{tree}}", [self.default, self.head]
@@ -42,8 +107,10 @@ class RollingBranch:
             return
         self.head = objects.write_commit(git, tree, parents, f"Merge {self.ws.default_branch}\n")
 
-    def commit(self, changes: list[Change], message: str) -> None:
-        self.head = changesets.replay(self.ws.git, self.head, changes, message) or self.head
+    def commit(
+        self, changes: list[Change], message: str, also: changesets.Amendments | None = None
+    ) -> None:
+        self.head = changesets.replay(self.ws.git, self.head, changes, message, also) or self.head
 
     def replay(self, items: list[Item]) -> list[Item]:
         """Make a commit for each proposal, and return the changes that the branch now holds."""
@@ -59,7 +126,7 @@ class RollingBranch:
             else:
                 by_proposal.setdefault(item.proposal, []).append(item)
         for group in by_proposal.values():
-            changes = changesets.relocated((item.change for item in group), there)
+            changes = changesets.relocated((_marked(item.change) for item in group), there)
             if self._commit_proposal(group, changes):
                 held += group
         return held
@@ -81,7 +148,8 @@ class RollingBranch:
     def _commit_proposal(self, group: list[Item], changes: list[Change]) -> bool:
         evidence = {item.id: item.evidence for item in group if item.evidence}
         try:
-            self.commit(changes, trailers.compose(changes, evidence, group[0].agent))
+            message = trailers.compose(changes, evidence, group[0].agent)
+            self.commit(changes, message, pins.amendments(self.ws, group, changes))
         except GitError:
             raise
         except GitlearnError as error:
@@ -91,3 +159,15 @@ class RollingBranch:
 
     def _is_behind(self) -> bool:
         return not refs.is_ancestor(self.ws.git, self.default, self.head)
+
+
+def blocked_changes(ws: Workspace, items: list[Item]) -> list[str]:
+    """A sentence for each sent change that another has overtaken, so that it cannot merge."""
+    sent = [item for item in items if item.state == "sent" and item.before]
+    landed = ws.snapshot(ws.default_commit) if sent else None
+    return [
+        f"{item.id} has changed on {ws.default_branch} since you sent it, so your pull request "
+        f"cannot merge: run `gitlearn reject {item.id}`, then `gitlearn pr`."
+        for item in sent
+        if landed and landed.get(item.id) not in (item.before, item.change.after)
+    ]

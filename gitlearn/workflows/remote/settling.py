@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cache, cached_property
 
-from gitlearn.adapters.forges.github import PullRequest, PullState
+from gitlearn.adapters.forges.forge import PullRequest, PullState
 from gitlearn.adapters.git import refs
 from gitlearn.core.events import Verdict
 from gitlearn.core.model import Change, Learning
@@ -42,6 +42,8 @@ class SentBranch:
     sent: list[tuple[Sending, Change]]
     # Newest first. It is called only if some change has not arrived.
     ask_forge: Callable[[], list[PullRequest]]
+    # The last commits of the newest pull requests. It is called only for a deleted branch.
+    fetch_heads: Callable[[], list[str]]
 
     def verdict(self, sending: Sending, change: Change) -> Verdict | None:
         """None while its pull request is open."""
@@ -50,7 +52,15 @@ class SentBranch:
         state = self._state_on_forge(sending) or self._state_in_git(sending, change)
         if state == "merged":
             return "accepted" if is_in(change, self._landed) else "rejected"
-        return "returned" if state == "closed" else None
+        if state != "closed":
+            return None
+        return "rejected" if self._was_taken_out(sending, change) else "returned"
+
+    def _was_taken_out(self, sending: Sending, change: Change) -> bool:
+        """Whether a reviewer deleted it, after which its pull request could only be closed."""
+        heads = [self.tip] if self.tip else self.fetch_heads()
+        ends = [head for head in heads if self._contains(head, sending.commit)]
+        return bool(ends) and not any(is_in(change, self.ws.snapshot(end)) for end in ends)
 
     def _has_arrived(self, change: Change) -> bool:
         """An edit must match what was sent or what the branch has: a colleague may edit it too."""
@@ -82,23 +92,27 @@ class SentBranch:
         if self._contains(self.default, sending.commit):
             return "merged"
         on_branch = self.tip is not None and is_in(change, self.ws.snapshot(self.tip))
-        if self._last_merged:
+        if self._merged:
             # Pushed just after the merge, it was in no pull request that anyone judged.
-            return "closed" if on_branch and sending.event.at > self._last_merged else "merged"
+            return "closed" if on_branch and self._came_after_merged(sending) else "merged"
         if on_branch:
             return "open"
         if any(is_in(other, self._landed) for _, other in self.sent):
             return "merged"
         return "open" if self.tip else "closed"
 
+    def _came_after_merged(self, sending: Sending) -> bool:
+        """By the order of the commits, since clocks may disagree."""
+        return not any(self._contains(commit, sending.commit) for commit in self._merged)
+
     @cached_property
-    def _last_merged(self) -> str | None:
-        """When the last addition to reach the default branch was sent.
+    def _merged(self) -> set[str]:
+        """The commits with which the additions that reached the default branch were sent.
 
         Only a new id proves a merge: a colleague may have made the same edit or removal.
         """
         added = [(sending, change) for sending, change in self.sent if change.action == "add"]
-        return max((s.event.at for s, change in added if self._reached(s, change.id)), default=None)
+        return {sending.commit for sending, change in added if self._reached(sending, change.id)}
 
     def _reached(self, sending: Sending, id: str) -> bool:
         """Whether an id is on the default branch, or was retired from it since it was sent."""

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import random
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 
-from gitlearn.adapters.forges.github import PullRequest
-from gitlearn.adapters.forges.lookup import github_of
+from gitlearn.adapters.forges.forge import PullRequest
+from gitlearn.adapters.forges.lookup import forge_of
 from gitlearn.adapters.git import refs, remote
 from gitlearn.adapters.git.runner import GitError
 from gitlearn.core.errors import GitlearnError
@@ -19,10 +20,17 @@ from gitlearn.stores.learnings import proposals, queue
 from gitlearn.stores.ledger import ledger, sendings
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.ledger.sendings import Sending
+from gitlearn.stores.locks import exclusive
 from gitlearn.stores.workspace import LEDGER_BRANCH, Workspace
+from gitlearn.workflows.remote.destination import destination
+from gitlearn.workflows.remote.rolling_branch import blocked_changes
 from gitlearn.workflows.remote.settling import SentBranch
 
 PUSH_TRIES = 12
+_LEDGER_REFUSED = (
+    "{} refused the ledger, so its events stay in this clone. If you can write there, exempt the "
+    f"branch {LEDGER_BRANCH} from the rules on protection and signed commits."
+)
 
 
 @dataclass
@@ -63,14 +71,25 @@ def _fetch(ws: Workspace, name: str) -> dict[str, str]:
     default, tips = remote.list_branches(ws.git, name)
     default = next((b for b in (default, ws.default_branch, "main", "master") if b in tips), None)
     wanted = [branch for branch in tips if branch == default or _is_gitlearns(branch)]
-    with ws.writing():
+    # Not the lock for writing, which would keep a hook or a capture waiting on the network.
+    with exclusive(os.path.join(ws.folder, "fetch.lock")):
+        ws.refresh()
         known = {ref.removeprefix(prefix) for ref in ws.refs}
         refs.delete(ws.git, [prefix + b for b in known - tips.keys() if _is_gitlearns(b)])
         remote.fetch(ws.git, name, wanted)
         ws.refresh()
         if default and ws.default_branch != default:
             refs.point(ws.git, prefix + "HEAD", prefix + default)
-    return {b: ws.refs[prefix + b].commit for b in wanted if prefix + b in ws.refs}
+            ws.refresh()
+    found = {b: ws.refs[prefix + b].commit for b in wanted if prefix + b in ws.refs}
+    where = destination(ws)
+    if where.fork:
+        # What colleagues have under the same names upstream is theirs to settle.
+        tips = remote.list_branches(ws.git, where.remote)[1]
+        own = [b for b in tips if b.startswith("gitlearn/")]
+        remote.fetch(ws.git, where.remote, own)
+        found = {b: refs.require(ws.git, f"{where.remote}/{b}") for b in own}
+    return found | {name: tips[name] for name in tips.keys() & {"gitlearn"}}
 
 
 def _is_gitlearns(branch: str) -> bool:
@@ -92,6 +111,9 @@ def _push_ledger(ws: Workspace) -> bool:
             remote.push(ws.git, name, commit, LEDGER_BRANCH, [])
             return True
         except GitError as error:
+            if remote.was_refused(error):
+                ws.note(_LEDGER_REFUSED.format(name))
+                return False
             if tries == PUSH_TRIES or not remote.lost_race(error):
                 advice = "The events are kept here: run `gitlearn sync` again."
                 raise GitlearnError("push", f"{error.message.rstrip('.')}. {advice}") from None
@@ -115,8 +137,9 @@ def settle(ws: Workspace, tips: dict[str, str], *, dry_run: bool = False) -> Syn
     """Give a verdict to each sent change whose pull request has ended."""
     default = require_default(ws)
     result, events = Synced(), []
+    heads = cache(partial(remote.fetch_pull_heads, ws.git, remote.require(ws.remote)))
     for name, sent in _awaited(ws).items():
-        branch = SentBranch(ws, default, tips.get(name), sent, partial(pulls_of, ws, name))
+        branch = SentBranch(ws, default, tips.get(name), sent, partial(pulls_of, ws, name), heads)
         for sending, change in sent:
             verdict = branch.verdict(sending, change)
             if verdict is None:
@@ -131,14 +154,20 @@ def settle(ws: Workspace, tips: dict[str, str], *, dry_run: bool = False) -> Syn
             ledger.record(ws, events)
             if done := {item.key for item in queue.proposed(ws) if item.state == "settled"}:
                 proposals.settle(ws, done)
+        for sentence in blocked_changes(ws, queue.waiting(ws)):
+            ws.note(sentence)
     return result
 
 
 def _awaited(ws: Workspace) -> dict[str, list[tuple[Sending, Change]]]:
-    """What anyone has sent and nobody has settled, by branch."""
-    by_branch = defaultdict(list)
+    """What anyone has sent to where this clone sends, and nobody has settled, by branch."""
+    by_branch, fork = defaultdict(list), destination(ws).fork
     for sending in sendings.load(Events(ws)):
-        if sending.result is None and (change := sendings.unpack(sending.event)):
+        if (
+            sending.result is None
+            and sending.fork == fork
+            and (change := sendings.unpack(sending.event))
+        ):
             by_branch[sending.branch].append((sending, change))
     return by_branch
 
@@ -146,8 +175,8 @@ def _awaited(ws: Workspace) -> dict[str, list[tuple[Sending, Change]]]:
 def pulls_of(ws: Workspace, branch: str) -> list[PullRequest]:
     """What the forge says of a branch, newest first. Settling can do without it."""
     try:
-        github = github_of(ws.git, ws.remote)
-        return github.pulls(branch) if github and github.has_token else []
+        forge = forge_of(ws.git, ws.remote)
+        return forge.pulls(branch, destination(ws).fork) if forge and forge.has_token else []
     except GitlearnError as error:
         ws.note(f"{error.message} Only git was consulted.")
         return []

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gitlearn.adapters.git import checkout, refs, worktree
 from gitlearn.core import events, trailers
 from gitlearn.core.errors import GitlearnError, UsageError
-from gitlearn.core.model import Change
-from gitlearn.core.relate.relation import Relation
-from gitlearn.stores import hints
-from gitlearn.stores.learnings import changesets, proposals, queue
-from gitlearn.stores.learnings.neighbours import Match, Neighbours
+from gitlearn.core.model import Change, Learning
+from gitlearn.stores.learnings import changesets, pins, proposals, queue
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger import ledger, sendings
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.inputs import flags_of, storable
 from gitlearn.workflows.lint import linter
-from gitlearn.workflows.review.listing import masked
+from gitlearn.workflows.review.listing import Annotator, masked
 
 Plan = dict[queue.Key, list[Change]]
 
@@ -30,6 +28,18 @@ class Refusal:
     id: str
     reason: str
     message: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A reviewer's yes: the learning as they would have it, and those that it replaces."""
+
+    learning: Learning
+    replaces: list[Learning] = field(default_factory=list)
+
+    def changes(self, item: Item) -> list[Change]:
+        own = item.change if item.action == "remove" else Change(item.before, self.learning)
+        return [*(Change(old, None) for old in self.replaces), own]
 
 
 @dataclass
@@ -50,18 +60,22 @@ def accept(
     dry_run: bool = False,
     unattended: bool = False,
     sign: bool = True,
+    proposal: str | None = None,
+    answers: Mapping[str, Answer] | None = None,
 ) -> Verdict:
     """Commit changes on the current branch. Named ones go together or not at all.
 
-    With `all` or `unattended`, whatever fails lint or is flagged stays pending and is reported.
+    With `all`, `proposal` or `unattended`, whatever fails lint or is flagged stays pending and is
+    reported. So does what fails lint among `answers`, a reviewer's by each change's handle.
     """
+    all = all or proposal is not None
     if bool(ids) == all:
-        raise UsageError("Name the ids to accept, or give --all.")
+        raise UsageError("Name the ids to accept, or give --all or --proposal.")
     check_answer(replace=replace, keep_both=keep_both)
     person = refs.identity(ws.git)
     with ws.writing():
         branch = _branch(ws)
-        items = queue.everything(ws)
+        items = queue.in_proposal(queue.everything(ws), proposal)
         chosen = _chosen(ws, items, ids)
         done = [item for item in chosen if item.state == "settled"]
         chosen = [item for item in chosen if item.state != "settled"]
@@ -72,14 +86,17 @@ def accept(
             if (all or unattended) and (refusal := _needs_reading(item, bulk=all)):
                 verdict.refused.append(refusal)
                 continue
-            changes = resolved(ws, item, replace=replace, keep_both=keep_both, lenient=all)
+            if answers:
+                changes = answers[item.handle].changes(item)
+            else:
+                changes = resolved(ws, item, replace=replace, keep_both=keep_both, lenient=all)
             # Signing a hand edit would rewrite the file that the person has just saved.
             if sign and not (item.state == "uncommitted" and changes == [item.change]):
                 changes[-1] = changes[-1].amended(reviewer=person.name)
             plan[item.key] = changes
-        plan, errors = _passing(ws, plan)
+        plan, errors = _passing(ws, plan, ws.head)
         for id, error in errors:
-            if not (all or unattended):
+            if not (all or unattended or answers):
                 problem = f"{id} was not accepted: {error.problem}"
                 raise GitlearnError(error.code, problem, error.advice)
             verdict.refused.append(Refusal(id, error.code, error.message))
@@ -97,6 +114,28 @@ def accept(
             holds = "only on this branch" if ws.trust.workflow == "local" else "for no agent"
             ws.note(f"This holds {holds} until {branch} is merged into {ws.default_branch}.")
         return verdict
+
+
+def refusals(ws: Workspace, items: list[Item], answers: Mapping[str, Answer]) -> list[Refusal]:
+    """Those of a reviewer's answers that lint would fail."""
+    base = ws.trust.commit if ws.trust.workflow == "pull-request" else ws.head
+    plan = {item.key: answers[item.handle].changes(item) for item in items}
+    return [Refusal(id, error.code, error.problem) for id, error in _passing(ws, plan, base)[1]]
+
+
+def prepare(ws: Workspace, items: list[Item], answers: Mapping[str, Answer]) -> list[str]:
+    """Write a reviewer's answers into the proposals for `pr`, and return what to send."""
+    handles = []
+    amended: dict[str, list[list[Change]]] = defaultdict(list)
+    for item in items:
+        changes = answers[item.handle].changes(item)
+        name = item.proposal or proposals.create(ws, "edit", changes, {}).name
+        if item.proposal and changes != [item.change]:
+            amended[name].append(changes)
+        handles += [f"{change.id}@{name}" for change in changes]
+    for name, groups in amended.items():
+        proposals.amend(ws, name, *groups)
+    return handles
 
 
 def check_answer(*, replace: bool, keep_both: bool) -> None:
@@ -146,13 +185,9 @@ def resolved(
     if not (replace or keep_both) or item.action == "remove":
         return [item.change]
     snapshot = ws.trusted() if ws.trust.workflow == "pull-request" else ws.snapshot(ws.head)
-    neighbours = Neighbours(snapshot, ws.config.duplicate_overlap, ws.vectors(None))
-    if keep_both:
-        neighbours.add_queue(queue.waiting(ws))
-    matches = neighbours.find(item.learning)
-    if opposed := snapshot.get(hints.load(ws.folder, item.id).contradicts or ""):
-        others = [match for match in matches if match.learning.id != opposed.id]
-        matches = [Match(opposed, "accepted", Relation("conflict", 0, True)), *others]
+    known = Annotator(ws, queue.waiting(ws), snapshot, None).matches(item.learning)
+    states = ("accepted", "pending", "sent") if keep_both else ("accepted",)
+    matches = [match for match in known if match.state in states]
     if keep_both:
         ids = [match.learning.id for match in matches]
         return [item.change.amended(distinct=list(dict.fromkeys(item.learning.distinct + ids)))]
@@ -167,19 +202,21 @@ def resolved(
     ]
 
 
-def _passing(ws: Workspace, plan: Plan) -> tuple[Plan, list[tuple[str, GitlearnError]]]:
-    """The changes that apply to HEAD and pass lint there, and by id why each other does not.
+def _passing(
+    ws: Workspace, plan: Plan, base: str | None
+) -> tuple[Plan, list[tuple[str, GitlearnError]]]:
+    """The changes that apply to a commit and pass lint there, and by id why each other does not.
 
     Of two that clash, the first stays.
     """
     refused = []
-    head = ws.snapshot(ws.head)
+    head = ws.snapshot(base)
     plan = {key: changesets.relocated(changes, head) for key, changes in plan.items()}
-    files = changesets.committed_files(ws.git, ws.head, _flat(plan))
+    files = changesets.committed_files(ws.git, base, _flat(plan))
     while plan:
         try:
             overlay = changesets.editor(_flat(plan))(files)
-            failures = linter.failures(ws, ws.snapshot(ws.head, overlay), _flat(plan))
+            failures = linter.failures(ws, ws.snapshot(base, overlay), _flat(plan))
             blamed = {key: failures[key[1]] for key in plan if key[1] in failures}
         except GitlearnError:
             blamed = _inapplicable(plan, files)
@@ -227,7 +264,9 @@ def _commit(
     # A person's own title, spacing and spelling go in with their entries.
     by_hand = {item.learning.file for item in taken if item.state == "uncommitted"}
     edit = changesets.editor_keeping(changes, worktree.as_committed(ws.git, sorted(by_hand)))
-    return checkout.commit(ws.git, changesets.paths_of(changes), edit, message, settle)
+    also = pins.amendments(ws, taken, changes)
+    paths = [*changesets.paths_of(changes), *also]
+    return checkout.commit(ws.git, paths, changesets.amending(edit, also), message, settle)
 
 
 def _withdraw(ws: Workspace, items: list[Item], result: events.Verdict) -> None:
@@ -238,16 +277,23 @@ def _withdraw(ws: Workspace, items: list[Item], result: events.Verdict) -> None:
 
 
 def reject(
-    ws: Workspace, ids: Sequence[str], reason: str | None = None, *, dry_run: bool = False
+    ws: Workspace,
+    ids: Sequence[str],
+    reason: str | None = None,
+    *,
+    all: bool = False,
+    proposal: str | None = None,
+    dry_run: bool = False,
 ) -> list[Item]:
     """Record a rejection in the ledger, so that `auto` does not propose the same again."""
-    if not ids:
-        raise UsageError("Name the ids to reject.")
+    if bool(ids) == (all or proposal is not None):
+        raise UsageError("Name the ids to reject, or give --all or --proposal.")
     storable(reason)
     person = refs.identity(ws.git)
     with ws.writing():
         waiting = [item for item in queue.everything(ws) if item.state != "settled"]
-        items = queue.pick(waiting, ids)
+        pending = [i for i in queue.in_proposal(waiting, proposal) if i.state == "pending"]
+        items = queue.pick(waiting, ids) if ids else pending
         # What was to make way for a rejected learning stays.
         replaced = {(i.proposal, id) for i in items if i.proposal for id in i.learning.derived_from}
         replaced -= {item.key for item in items}

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from gitlearn.adapters.git import refs
+from gitlearn.core.guards import entry as guards
 from gitlearn.core.guards.checks import redact_secrets
 from gitlearn.core.model import Learning
+from gitlearn.core.relate.relation import Relation
 from gitlearn.stores import hints
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.learnings import changesets, proposals, queue
-from gitlearn.stores.learnings.neighbours import Neighbours
+from gitlearn.stores.learnings.neighbours import Match, Neighbours
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
@@ -38,11 +40,8 @@ def review(
     else:
         items = [item for item in queue.everything(ws) if item.state != "settled"]
         snapshot = ws.trusted()
-    items = annotated(ws, items, snapshot, semantic)
-    if found := ws.agent(agent):
-        layout = ws.trusted(found).layout
-        items = [i for i in items if layout.location_of(i.learning.file) in layout.seen_by(found)]
-    return sorted(items, key=lambda i: (i.state == "sent", i.learning.source == "auto", -i.repeats))
+    items = seen_by(ws, annotated(ws, items, snapshot, semantic), agent)
+    return in_order(items, {item.id: item.repeats for item in items})
 
 
 def _spelled_out(ws: Workspace, ref: str) -> str:
@@ -64,41 +63,55 @@ def on_ref(ws: Workspace, tip: str, target: str | None) -> list[Item]:
 
 
 def annotated(
-    ws: Workspace,
-    items: list[Item],
-    snapshot: Snapshot,
-    semantic: bool | None = None,
-    among: list[Item] | None = None,
+    ws: Workspace, items: list[Item], snapshot: Snapshot, semantic: bool | None = None
 ) -> list[Item]:
-    if not items:
-        return []
-    events = Events(ws)
-    neighbours = Neighbours(snapshot, ws.config.duplicate_overlap, ws.vectors(semantic))
-    neighbours.add_queue(among or items)
-    neighbours.add_past(ws, events)
-    repeats = events.runs_with(("repeated", "corrected"))
+    annotator = items and Annotator(ws, items, snapshot, semantic)
+    return [annotator.complete(item) for item in items] if annotator else []
 
-    def complete(item: Item) -> Item:
+
+class Annotator:
+    """Reads the queue and the past once, and then annotates any change quickly."""
+
+    def __init__(
+        self, ws: Workspace, items: list[Item], snapshot: Snapshot, semantic: bool | None
+    ) -> None:
+        self.ws, self.snapshot, events = ws, snapshot, Events(ws)
+        self.neighbours = Neighbours(snapshot, ws.config.duplicate_overlap, ws.vectors(semantic))
+        self.neighbours.add_queue(items)
+        self.neighbours.add_past(ws, events)
+        self.repeats = events.runs_with(("repeated", "corrected"))
+
+    def matches(self, learning: Learning) -> list[Match]:
+        """Each related learning once, the closest first."""
+        found = self.neighbours.find(learning)
+        if opposed := self.snapshot.get(hints.load(self.ws.folder, learning.id).contradicts or ""):
+            found.insert(0, Match(opposed, "accepted", Relation("conflict", 0, True)))
+        first: dict[str, Match] = {}
+        for match in found:
+            first.setdefault(match.learning.id, match)
+        return list(first.values())
+
+    def complete(self, item: Item, matches: list[Match] | None = None) -> Item:
         if item.action == "remove":
             return item
-        found = {match.learning.id: match.related for match in neighbours.find(item.learning)[::-1]}
-        related = list(found.values())[::-1]
-        if opposed := snapshot.get(hints.load(ws.folder, item.id).contradicts or ""):
-            others = [other for other in related if other.id != opposed.id]
-            related = [queue.Related(opposed.id, "conflict", "accepted", opposed.text), *others]
-        related = related[:MAX_RELATED]
-        return replace(
-            item, related=related, repeats=repeats[item.id], flags=flags_of(item.learning)
-        )
-
-    return [complete(item) for item in items]
+        matches = self.matches(item.learning) if matches is None else matches
+        related = [match.related for match in matches[:MAX_RELATED]]
+        flags = flags_of(item.learning)
+        return replace(item, related=related, repeats=self.repeats[item.id], flags=flags)
 
 
-def refreshed(ws: Workspace, item: Item, semantic: bool | None) -> Item | None:
-    """A listed change as it is now, or None if it has been settled since."""
-    items = queue.uncommitted(ws) if item.proposal is None else queue.waiting(ws)
-    current = [other for other in items if other.key == item.key]
-    return next(iter(annotated(ws, current, ws.trusted(), semantic, among=items)), None)
+def in_order(items: list[Item], repeats: Mapping[str, int]) -> list[Item]:
+    """People's corrections and repeated lessons come first."""
+    return sorted(
+        items, key=lambda i: (i.state == "sent", i.learning.source == "auto", -repeats.get(i.id, 0))
+    )
+
+
+def seen_by(ws: Workspace, items: list[Item], agent: str | None) -> list[Item]:
+    if (found := ws.agent(agent)) is None:
+        return items
+    layout = ws.trusted(found).layout
+    return [i for i in items if layout.location_of(i.learning.file) in layout.seen_by(found)]
 
 
 def by_pull_request(ws: Workspace) -> bool:
@@ -106,11 +119,7 @@ def by_pull_request(ws: Workspace) -> bool:
 
 
 def masked(item: Item) -> Item:
-    """For showing: a hand edit or a colleague's branch has passed no guard."""
-
-    def mask(learning: Learning) -> Learning:
-        return Learning(**{name: _redacted(value) for name, value in vars(learning).items()})
-
+    mask = guards.masked
     related = [replace(other, text=redact_secrets(other.text)) for other in item.related]
     return replace(
         item,
@@ -118,12 +127,6 @@ def masked(item: Item) -> Item:
         learning=mask(item.learning),
         related=related,
     )
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_redacted(each) for each in value]
-    return redact_secrets(value) if isinstance(value, str) else value
 
 
 def _triggers(rule: Learning) -> list[list[str]]:

@@ -6,6 +6,7 @@ import re
 
 from gitlearn.core import fields
 from gitlearn.core.guards.checks import redact_secrets
+from gitlearn.core.inert import inert
 from gitlearn.core.relate.relation import VERBS
 from gitlearn.core.text import markdown_text, one_line
 from gitlearn.core.triggers import in_words
@@ -24,7 +25,7 @@ def change_table(items: list[Item], replays: dict[str, str] | None = None) -> st
 
 
 def _cell(text: str) -> str:
-    return markdown_text(one_line(redact_secrets(text), CELL_CHARACTERS))
+    return markdown_text(inert(one_line(redact_secrets(text), CELL_CHARACTERS), mentions=False))
 
 
 def _row(item: Item, replay: str | None) -> list[str]:

@@ -46,7 +46,7 @@ class Replay:
 def offer(ws: Workspace, item: Item) -> Learning | None:
     """The learning as it would be enforced, if that can be offered."""
     rule = item.learning
-    if item.action == "remove":
+    if item.action == "remove" or rule.shared_from:
         return None
     # A model's triggers may only mark the moment to recall a rule, unless it said otherwise.
     said = hints.load(ws.folder, rule.id).is_mistake

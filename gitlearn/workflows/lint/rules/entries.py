@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from gitlearn.core import scopes
+from gitlearn.adapters.git import worktree
+from gitlearn.core import scopes, sources
 from gitlearn.core.config import CONFIG_PATH
 from gitlearn.core.findings import Finding
 from gitlearn.core.guards import entry as guards
@@ -27,6 +28,8 @@ def syntax(subject: Subject) -> Iterator[Finding]:
 
 def settings(subject: Subject) -> Iterator[Finding]:
     files = {str(path): agent.problems for path, agent in subject.snapshot.layout.agents.items()}
+    if subject.covers(sources.PATH):
+        files[sources.PATH] = sources.parse(worktree.read(subject.ws.git, sources.PATH))[1]
     for path, problems in {**files, CONFIG_PATH: subject.config_problems}.items():
         for problem in problems if subject.covers(path) else ():
             yield Finding(
@@ -70,7 +73,7 @@ def resurrected(subject: Subject) -> Iterator[Finding]:
     base = subject.ws.snapshot(subject.base)
     removed = history.removed(subject.ws, subject.base, base.layout) if subject.focused else {}
     for entry in subject.focused:
-        if entry.active and entry.id in removed:
+        if entry.active and entry.id in removed and not entry.shared_from:
             message = (
                 f"{entry.id} was retired in {removed[entry.id][0][:8]}: "
                 "remove it or, if it is wanted back, give it a new id"
@@ -80,7 +83,18 @@ def resurrected(subject: Subject) -> Iterator[Finding]:
             )
 
 
+def edited_copies(subject: Subject) -> Iterator[Finding]:
+    for entry in subject.focused:
+        if entry.shared_from and entry.original != sources.fingerprint(entry):
+            message = (
+                f"this copy from {entry.shared_from} was edited by hand: restore it, then use "
+                f"`gitlearn edit {entry.id}`, which makes a local rule in its place"
+            )
+            yield finding("shared", "error", entry, message)
+
+
 RULES = [
+    Rule("shared", "A copy of a shared rule differs from its source", edited_copies),
     Rule("syntax", "A file or entry cannot be read as written", syntax),
     Rule("duplicate-id", "Two entries share an id", duplicate_ids),
     Rule("low-confidence", "An entry's confidence is under min_confidence", low_confidence),

@@ -41,7 +41,7 @@ def related(subject: Subject) -> Iterator[Finding]:
         key = later.id, later.file, relation.kind
         reported[key] += 1
         if reported[key] <= MAX_PER_ENTRY[relation.kind]:
-            sure = relation.sure and not scopes.differ(earlier.paths, later.paths)
+            sure = relation.sure and not scopes.differ(earlier.scope, later.scope)
             advice = f"{_ADVICE[relation.kind]}, or add `distinct:{earlier.id}`"
             message = f"{clash_with(relation.kind, earlier)}: {advice}"
             yield finding(relation.kind, "error" if sure else "warning", later, message, earlier.id)
@@ -58,13 +58,16 @@ def _clashes(subject: Subject) -> Iterator[Pair]:
             earlier, later, last = later, earlier, first
         if last >= subject.first_focused and (earlier.id, earlier.file, last) not in seen:
             seen.add((earlier.id, earlier.file, last))
-            if _comparable(subject, earlier, later):
+            is_meant = not relation.sure and earlier.was_imported_with(later)
+            if not is_meant and _comparable(subject, earlier, later):
                 # What the index gives has no line.
                 yield earlier, subject.entries[last], relation
 
 
 def _comparable(subject: Subject, one: Learning, other: Learning) -> bool:
     together = subject.snapshot.layout.seen_together(one.file, other.file)
+    # What a source says twice is for that source to settle.
+    together &= one.shared_from is None or one.shared_from != other.shared_from
     return one.id != other.id and together and not one.is_distinct_from(other)
 
 

@@ -137,7 +137,12 @@ class Files:
 
     def gone_from(self, entry: Learning) -> list[Gone]:
         """What a rule referred to when it was written, and now refers to nothing."""
-        scoped = [self._gone_scope(pattern) for pattern in entry.paths]
+        if entry.shared_from:
+            return []
+        scoped = [self._gone_scope(pattern) for pattern in entry.scope]
+        if entry.folder:
+            # Its own patterns are not these, so a rename is reported but not followed.
+            scoped = [gone and gone._replace(moved_to=None) for gone in scoped]
         named = [self._gone_name(name) for name in _file_names(f"{entry.title} {entry.body}")]
         return [gone for gone in scoped + named if gone and self._went_later(gone, entry)]
 
@@ -167,7 +172,7 @@ class Files:
         data = objects.read_file(git, refs.resolve(git, f"{commit}^"), entry.file)
         for old in parse_bytes(data, entry.file).learnings:
             if old.id == entry.id:
-                return name in old.paths or name in _file_names(f"{old.title} {old.body}")
+                return name in old.scope or name in _file_names(f"{old.title} {old.body}")
         # It may have been waiting on a branch, or in another file.
         [deletion] = log.messages(git, "-1", commit, "--")
         day = datetime.fromtimestamp(deletion.time, timezone.utc).date().isoformat()

@@ -15,8 +15,10 @@ def scope(subject: Subject) -> Iterator[Finding]:
     files = Files(subject.ws, staged=subject.staged)
     for entry in subject.focused:
         # Enforced, a scope may name what must never be made. One that is gone is `stale`.
-        is_scoped = entry.active and entry.paths and scopes.is_valid(entry.paths)
-        if is_scoped and not entry.enforce and not files.ever_matched(entry.paths):
+        is_scoped = (
+            entry.active and entry.paths and not entry.shared_from and scopes.is_valid(entry.paths)
+        )
+        if is_scoped and not entry.enforce and not files.ever_matched(entry.scope):
             message = f"its scope {', '.join(entry.paths)} matches no file: check the pattern"
             yield finding("scope", "warning", entry, message)
 

@@ -1,0 +1,47 @@
+"""A scratch repository for reaching another project's remote, with the user's credentials."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from gitlearn.adapters.git import config, refs
+from gitlearn.adapters.git.runner import Git
+
+# What says how to reach a remote and who the user is. They may have set it for this clone alone.
+_CARRIED = ("url.", "credential.", "http.", "core.sshcommand", "user.", "gpg.", "commit.gpgsign")
+# These may also go along, but only to the same host, since they decide who gets a token.
+_FORGE = ("gitlearn.forge", "gitlearn.githubapi", "gitlearn.gitlabapi", "gitlearn.giteaapi")
+
+
+def init(git: Git, path: str) -> Git:
+    """A new repository, which has no hooks, even from a template."""
+    os.makedirs(path, exist_ok=True)
+    outside = {"GIT_DIR": os.path.join(path, ".git"), "GIT_WORK_TREE": path}
+    git.run("init", "--quiet", "--template=", "--initial-branch=main", env=outside)
+    return Git(path)
+
+
+@contextmanager
+def scratch(git: Git, url: str, *, same_forge: bool = False) -> Iterator[Git]:
+    """Its `origin` is the URL. Nothing is ever checked out in it, so nothing of that can run."""
+    beside = os.path.join(git.root, url)
+    with tempfile.TemporaryDirectory(prefix="gitlearn-", ignore_cleanup_errors=True) as folder:
+        other = init(git, folder)
+        for row in git.fields("config", "--local", "--list", "-z"):
+            key, _, value = row.partition("\n")
+            if key.startswith((*_CARRIED, "gitlearn.person", *_FORGE * same_forge)):
+                other.run("config", "--add", key, value)
+        config.set_local(other, "protocol.ext.allow", "never")
+        other.run("remote", "add", "--", "origin", beside if os.path.isdir(beside) else url)
+        yield other
+
+
+def fetch_tip(git: Git, ref: str) -> tuple[str, bool]:
+    """Fetch one commit of a branch, a tag or else the default branch, and say if it is a tag."""
+    options = ("--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules")
+    git.transfer("fetch", *options, "--", "origin", ref or "HEAD")
+    with open(os.path.join(git.git_dir, "FETCH_HEAD"), encoding="utf-8", errors="replace") as file:
+        return refs.require(git, "FETCH_HEAD"), "\ttag '" in file.readline()

@@ -1,0 +1,1 @@
+"""Bringing in the rules that a team already keeps elsewhere."""

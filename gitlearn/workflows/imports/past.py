@@ -1,0 +1,79 @@
+"""What earlier imports brought in."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from difflib import get_close_matches
+
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.events import digest
+from gitlearn.core.model import Change, Draft, Learning
+from gitlearn.core.relate.relation import text_key
+from gitlearn.stores.learnings import queue
+from gitlearn.stores.learnings.neighbours import Neighbours
+from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import inputs
+from gitlearn.workflows.capture.admission import Options, Skipped
+from gitlearn.workflows.imports.reading import File
+
+
+class Past:
+    def __init__(self, ws: Workspace, options: Options) -> None:
+        self.ws, self.snapshot = ws, ws.trusted(ws.agent(options.agent))
+        events = Events(ws)
+        known = Neighbours(self.snapshot, ws.config.duplicate_overlap)
+        known.add_queue(queue.waiting(ws, events))
+        known.add_past(ws, events)
+        self.accepted = [rule for rule in self.snapshot.learnings if rule.active]
+        self.others = [*((rule, "accepted", None) for rule in self.accepted), *known.others]
+        self.states = {rule.original: (rule.id, state) for rule, state, _ in self.others[::-1]}
+        self.present: set[str | None] = set()
+
+    def leave_out_known(self, file: File) -> None:
+        """Passages are known by a digest, since a reviewer or a model may have reworded them."""
+        for drafts in (file.drafts, file.doubtful):
+            drafts[:] = [
+                d if d.id else replace(d, original=digest(text_key(d.body), digits=8))
+                for d in drafts
+            ]
+            self.present |= {draft.original for draft in drafts}
+        for draft in (d for d in file.drafts if not d.id and d.original in self.states):
+            id, state = self.states[draft.original]
+            reason = state if state in queue.REFUSED_STATES else "duplicate"
+            file.left_out.append(
+                Skipped(draft.body, reason, id, f"it was imported as {id} ({state})")
+            )
+        for drafts in (file.drafts, file.doubtful):
+            drafts[:] = [draft for draft in drafts if draft.id or draft.original not in self.states]
+
+    def edits(self, file: File) -> list[Change]:
+        """Take out of a file's drafts those that reword a rule which it no longer holds."""
+        texts = {text_key(draft.body) for draft in file.drafts}
+        orphans = {
+            rule.text: rule
+            for rule in self.accepted
+            if (rule.ref or "").startswith(f"{file.name}#L") and text_key(rule.text) not in texts
+            if rule.original is None or rule.original not in self.present
+        }
+        known = {text_key(rule.text) for rule, _, _ in self.others}
+        changes = []
+        for draft in [draft for draft in file.drafts if text_key(draft.body) not in known]:
+            if draft.id:
+                old = self.snapshot.get(draft.id)
+            else:
+                nearest = get_close_matches(draft.body, orphans, n=1, cutoff=0.7)
+                old = orphans.pop(nearest[0]) if nearest else None
+            if old and (after := self._reworded(old, draft, file)):
+                changes.append(Change(old, after))
+        return changes
+
+    def _reworded(self, old: Learning, draft: Draft, file: File) -> Learning | None:
+        try:
+            new = inputs.build(draft, old.file, None, None)
+        except GitlearnError:
+            return None  # As a new draft it is skipped, with the reason.
+        file.drafts.remove(draft)
+        after = replace(old, title=new.title, body=new.body, ref=new.ref, original=new.original)
+        inputs.note_flags(self.ws, old.id, inputs.flags_of(after))
+        return after

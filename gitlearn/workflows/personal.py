@@ -1,0 +1,63 @@
+"""A person's own rules. They have a repository of their own, and need nobody's review."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+from gitlearn.adapters.git import config, elsewhere, refs
+from gitlearn.core.fields import ATTRIBUTES
+from gitlearn.core.layout import SHARED
+from gitlearn.core.model import PERSONAL, Draft, Learning
+from gitlearn.stores.learnings import in_force, personal, queue
+from gitlearn.stores.workspace import Workspace, personal_root, within
+from gitlearn.workflows.capture.admission import Options
+from gitlearn.workflows.capture.propose import Captured, propose
+
+T = TypeVar("T")
+C = TypeVar("C", bound=Captured)
+
+
+def inside(ws: Workspace, job: Callable[[Workspace], T]) -> T:
+    """Run a job in the personal repository, which is made on first use."""
+    if not personal.exist():
+        person = refs.identity(ws.git)
+        git = elsewhere.init(ws.git, personal_root())
+        # This person may have told git who they are only in their other repositories.
+        config.set_local(git, "user.name", person.name)
+        config.set_local(git, "user.email", person.email)
+    return within(personal_root(), job, ws.note)
+
+
+def change(ws: Workspace, job: Callable[[Workspace], C]) -> C:
+    """Add or change some, and say at once which of them this team's rules overrule."""
+    result = inside(ws, job)
+    result.proposed = [labelled(rule) for rule in result.proposed]
+    for sentence in in_force.conflicts(ws, ws.trusted(), result.proposed).values():
+        ws.note(sentence)
+    return result
+
+
+def labelled(rule: Learning) -> Learning:
+    return replace(rule, file=PERSONAL + rule.file.removeprefix(SHARED))
+
+
+def rules(ws: Workspace) -> list[Learning]:
+    if not personal.exist() or ws.is_personal:
+        return []
+    return inside(ws, lambda own: [labelled(r) for r in own.trusted().learnings if r.active])
+
+
+def owns(ws: Workspace, prefix: str) -> bool:
+    """Whether an id, or the start of one, means a personal rule. A team's rule comes first."""
+    mine = [rule.id for rule in rules(ws)]
+    teams = [*ws.trusted().ids(), *(item.id for item in queue.waiting(ws))] if mine else []
+    return queue.complete_id(prefix, mine + teams) in set(mine) - set(teams)
+
+
+def adopt(ws: Workspace, learnings: list[Learning]) -> list[str]:
+    """Keep proposed learnings as personal rules instead."""
+    drafts = [Draft(**{name: getattr(rule, name) for name in ATTRIBUTES}) for rule in learnings]
+    change(ws, lambda own: propose(own, drafts, Options(accept=True), kind="import"))
+    return [rule.id for rule in learnings]

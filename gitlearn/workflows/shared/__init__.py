@@ -1,0 +1,1 @@
+"""Rules that other repositories keep: taking them in, and giving back."""

@@ -1,0 +1,217 @@
+"""Adding, updating and removing a source. Each makes an ordinary proposal."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+from gitlearn.adapters.git import worktree
+from gitlearn.core import fields, sources
+from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.core.guards.checks import redact
+from gitlearn.core.model import Change, Learning
+from gitlearn.core.sources import Source
+from gitlearn.core.text import count, now
+from gitlearn.stores import hook_state
+from gitlearn.stores.learnings import pins, proposals, queue
+from gitlearn.stores.ledger import sendings
+from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import inputs
+from gitlearn.workflows.capture.admission import Skipped
+from gitlearn.workflows.capture.propose import Captured
+from gitlearn.workflows.imports.importing import Imported
+from gitlearn.workflows.shared import upstream
+
+
+def add(
+    ws: Workspace,
+    name: str,
+    url: str,
+    *,
+    ref: str | None = None,
+    path: str | None = None,
+    dry_run: bool = False,
+) -> Imported:
+    source = Source(url, ref or "", (path or "").replace("\\", "/").strip("/").removeprefix("./"))
+    if why := sources.why_unusable(name, source):
+        raise UsageError(f"Cannot add that source, as {why}.")
+    if name in pins.in_force(ws):
+        raise GitlearnError(
+            "exists", f"{name} is a source already", f"run `gitlearn shared update {name}`"
+        )
+    return _take_in(ws, {name: source}, dry_run)
+
+
+def update(ws: Workspace, name: str | None = None, *, dry_run: bool = False) -> Imported:
+    wanted = {name: upstream.require(ws, name)} if name else pins.in_force(ws)
+    if not wanted:
+        ws.note("This repository has no source of shared rules: see `gitlearn shared add --help`.")
+    return _take_in(ws, wanted, dry_run)
+
+
+def _take_in(ws: Workspace, wanted: dict[str, Source], dry_run: bool) -> Imported:
+    # All are fetched first, so that one failure leaves nothing half done.
+    fetched = {name: upstream.fetch(ws, name, source) for name, source in wanted.items()}
+    result, today = Imported(), now().date().isoformat()
+    for name, (commit, rules) in fetched.items():
+        comparison = _Comparison(ws, name, wanted[name])
+        changes = comparison.changes(rules, result.skipped)
+        pin = wanted[name]._replace(commit=commit, pinned=today, skip=sorted(comparison.skip))
+        _propose(ws, name, pin, changes, result, dry_run)
+        if not (changes or dry_run):
+            hook_state.put(ws.folder, "checked", name, today)
+    return result
+
+
+class _Comparison:
+    """A source's rules beside the copies here, and beside what this repository has turned down."""
+
+    def __init__(self, ws: Workspace, name: str, source: Source) -> None:
+        self.ws, self.name = ws, name
+        self.here = {rule.id: rule for rule in ws.trusted().learnings if rule.active}
+        events = Events(ws)
+        turned_down = filter(None, map(sendings.unpack, events.of_type("rejected")))
+        self.rejected = [change for change in turned_down if change.learning.shared_from == name]
+        self.skip = {
+            *source.skip,
+            *(change.id for change in self.rejected if change.action == "add"),
+        }
+        # Nothing is proposed twice: not what any clone has sent, nor over a person's own change.
+        sent = (sendings.unpack(s.event) for s in sendings.load(events) if s.result is None)
+        self.busy = {change.id for change in sent if change}
+        self.busy |= {item.id for item in queue.waiting(ws, events) if not item.is_from_source}
+        own = (rule for rule in self.here.values() if not rule.shared_from)
+        self.replacements = {id: rule for rule in own for id in rule.derived_from}
+
+    def changes(self, rules: list[Learning], skipped: list[Skipped]) -> list[Change]:
+        found = []
+        seen: set[str] = set()
+        for rule in rules:
+            if why := self._why_not(rule, seen):
+                skipped.append(Skipped(redact(rule.text), why[0], rule.id, why[1]))
+            else:
+                found += self._changes_for(rule)
+            seen.add(rule.id)
+        copies = (rule for rule in self.here.values() if rule.shared_from == self.name)
+        found += [Change(rule, None) for rule in copies if rule.id not in seen - self.skip]
+        refused = {(change.id, change.after and change.after.original) for change in self.rejected}
+        return [
+            c
+            for c in found
+            if c.id not in self.busy and (c.id, c.after and c.after.original) not in refused
+        ]
+
+    def _why_not(self, rule: Learning, seen: set[str]) -> tuple[str, str] | None:
+        local, other = self.replacements.get(rule.id), self.here.get(rule.id)
+        if local and local.original not in (None, rule.original):
+            self.ws.note(
+                f"{self.name} has changed {rule.id}, which your {local.id} replaces, "
+                f'to: "{redact(rule.text)}"'
+            )
+        if rule.id in self.skip or (local and not other):
+            return "retired", "this repository does not take it"
+        if rule.id in seen or (other and other.shared_from != self.name):
+            return (
+                "duplicate-id",
+                f"{rule.id} is also the id of a rule in {other.file if other else self.name}",
+            )
+        try:
+            inputs.storable(*fields.texts(rule))
+        except GitlearnError as error:
+            return error.code, error.message
+        return None
+
+    def _changes_for(self, rule: Learning) -> list[Change]:
+        old = self.here.get(rule.id)
+        if old and rule.original == old.original == sources.fingerprint(old):
+            return []
+        inputs.note_flags(self.ws, rule.id, inputs.flags_of(rule))
+        if old:
+            return [
+                Change(
+                    old,
+                    replace(
+                        rule, file=old.file, distinct=[*dict.fromkeys(old.distinct + rule.distinct)]
+                    ),
+                )
+            ]
+        # A rule that was sent from here has come back, so its twin can go.
+        twins = [self.here[id] for id in rule.derived_from if id in self.here]
+        return [*(Change(twin, None) for twin in twins if not twin.shared_from), Change(None, rule)]
+
+
+def _propose(
+    ws: Workspace,
+    name: str,
+    pin: Source | None,
+    changes: list[Change],
+    result: Imported,
+    dry_run: bool,
+) -> None:
+    made = Captured(proposed=[change.learning for change in changes])
+    result.edited += [change.id for change in changes if change.action == "edit"]
+    result.removed += [change.id for change in changes if change.action == "remove"]
+    if not dry_run:
+        with ws.writing():
+            # This takes the place of an earlier update that nobody has reviewed yet.
+            pending = [
+                item
+                for item in queue.waiting(ws)
+                if item.state == "pending" and item.is_from_source
+            ]
+            firsts = {item.proposal: item for item in pending}.values()
+            stale = {item.proposal for item in firsts if name in pins.proposed(ws, [item])}
+            if changes:
+                why = f"{name} at {pin.commit[:12]}" if pin else f"{name} is removed"
+                proposal = proposals.create(
+                    ws, "shared", changes, dict.fromkeys((c.id for c in changes), why)
+                )
+                pins.remember(ws, proposal.name, name, pin)
+                made.commit, made.proposal = proposal.commit, proposal.name
+            proposals.settle(ws, {item.key for item in pending if item.proposal in stale})
+    result.absorb(made)
+
+
+def remove(ws: Workspace, name: str, *, dry_run: bool = False) -> Imported:
+    upstream.require(ws, name)
+    copies = [rule for rule in ws.trusted().learnings if rule.active and rule.shared_from == name]
+    result = Imported()
+    _propose(ws, name, None, [Change(rule, None) for rule in copies], result, dry_run)
+    known = pins.read(worktree.read(ws.git, sources.PATH))
+    if name in known and not (copies or dry_run):
+        del known[name]
+        worktree.write(ws.git, sources.PATH, sources.render(known))
+        ws.note(f"{name} has no rule here, so it was taken out of {sources.PATH}: commit that.")
+    return result
+
+
+@dataclass(frozen=True)
+class Pin:
+    name: str
+    url: str
+    ref: str
+    path: str
+    commit: str
+    skip: list[str]
+    rules: int
+    # Days since it was taken or, in this clone, last found to be current. None if not known.
+    days_old: int | None
+
+    def __str__(self) -> str:
+        age = "" if self.days_old is None else f", {count(self.days_old, 'day')} old"
+        return (
+            f"{self.name}: {count(self.rules, 'rule')} from {self.url} at {self.commit[:12]}{age}"
+        )
+
+
+def listed(ws: Workspace) -> list[Pin]:
+    known = pins.in_force(ws)
+    origins = [rule.shared_from for rule in ws.trusted().learnings if rule.active] if known else []
+
+    def pin(name: str, source: Source) -> Pin:
+        day = max(source.pinned, hook_state.get(ws.folder, "checked", name) or "")
+        age = max((now().date() - date.fromisoformat(day)).days, 0) if day else None
+        return Pin(name, *source[:4], list(source.skip), origins.count(name), age)
+
+    return [pin(name, source) for name, source in known.items()]
