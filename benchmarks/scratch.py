@@ -5,7 +5,10 @@ from __future__ import annotations
 import argparse
 import json
 import random
+import shutil
 import subprocess
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 from gitlearn.core.events import digest
@@ -13,6 +16,7 @@ from gitlearn.core.fileformat.editing import render
 from gitlearn.core.layout import SHARED, file_for
 from gitlearn.core.model import Learning
 
+GITLEARN = shutil.which("gitlearn", path=str(Path(sys.executable).parent)) or "gitlearn"
 Row = dict[str, str]
 
 
@@ -68,6 +72,7 @@ def repository(path: Path, rules: list[Row]) -> Path:
         # One line with no leading mark, so that a body cannot open a heading or a fence.
         body = " ".join(rule["body"].split()).lstrip("#`~ ")
         learning = Learning(id, title, body, source="manual", confidence=1.0, date="2026-01-01")
+        learning = replace(learning, **rule.get("triggers", {}))
         (path / file_for(SHARED, title, id)).write_text(render(learning), encoding="utf-8")
     git(path, "add", "--all")
     git(path, "commit", "--no-verify", "--allow-empty", "-m", "Add rules")

@@ -22,14 +22,13 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from scratch import Row, data_parser, git, load, mixed, repository
+from scratch import GITLEARN, Row, data_parser, git, load, mixed, repository
 
 from gitlearn.adapters.models import embeddings
 from gitlearn.core.events import applied, cited, decided, random_id
 from gitlearn.stores.ledger import ledger
 from gitlearn.stores.workspace import Workspace
 
-GITLEARN = shutil.which("gitlearn", path=str(Path(sys.executable).parent)) or "gitlearn"
 SHORT_TASK = "fix the flaky retry logic in the database connection pool"
 # Bytecode is cached in any real installation, and mulch would look for updates.
 ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
@@ -43,20 +42,22 @@ class Case:
     command: Callable[[], list[str]]
     before: Callable[[], object] = lambda: None
     after: Callable[[], object] = lambda: None
+    stdin: Callable[[], str] = lambda: ""
+    # What it must print, or the time would be that of doing nothing.
+    expected: str = ""
     seconds: list[float] = field(default_factory=list)
     megabytes: float = 0
 
     def run(self) -> None:
         self.before()
-        command, quiet = self.command(), subprocess.DEVNULL
+        command, stdin = self.command(), self.stdin().encode()
         start = time.perf_counter()
-        child = subprocess.Popen(
-            command, cwd=self.folder, env=ENVIRONMENT, stdout=quiet, stderr=quiet
+        child = subprocess.run(
+            command, cwd=self.folder, env=ENVIRONMENT, input=stdin, capture_output=True
         )
-        child.returncode = child.wait()
         self.seconds.append(time.perf_counter() - start)
-        if child.returncode > ("lint" in command):
-            raise SystemExit(f"{command} exited with {child.returncode}")
+        if child.returncode > ("lint" in command) or self.expected.encode() not in child.stdout:
+            raise SystemExit(f"{command} exited with {child.returncode}: {child.stdout[:200]!r}")
         self.after()
 
     def measure_memory(self) -> None:
@@ -68,7 +69,8 @@ class Case:
         )
         self.before()
         command = [sys.executable, "-c", probe, *self.command()]
-        peak = int(subprocess.check_output(command, cwd=self.folder, env=ENVIRONMENT))
+        options = {"cwd": self.folder, "env": ENVIRONMENT, "input": self.stdin().encode()}
+        peak = int(subprocess.check_output(command, **options))
         self.megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
         self.after()
 
@@ -140,6 +142,45 @@ def gitlearn_cases(repo: Path, rules: list[Row]) -> dict[str, Case]:
     }
 
 
+def hook_cases(folder: Path, rules: list[Row]) -> dict[str, Case]:
+    """One rule in twenty has a trigger: a scope, a command or an added text."""
+    rules = [dict(rule) for rule in rules]
+    for n, rule in enumerate(rules[::20]):
+        kinds = [
+            {"paths": [f"src/m{n}/**"]},
+            {"commands": [f"tool{n} deploy"], "enforce": "block"},
+            {"adds": [f"call_{n}("], "enforce": "block"},
+        ]
+        rule["triggers"] = kinds[n % 3]
+    repo = repository(folder, rules)
+    command = [GITLEARN, "hook", "--host", "claude"]
+    session = ""
+
+    def event(name: str, **fields: object) -> str:
+        return json.dumps({"hook_event_name": name, "session_id": session, **fields})
+
+    def start() -> None:
+        nonlocal session
+        session = random_id()
+        stdin = event("SessionStart", source="startup").encode()
+        subprocess.run(command, cwd=repo, input=stdin, check=True, capture_output=True)
+
+    def case(name: str, expected: str = "", **fields: object) -> Case:
+        return Case(
+            repo, lambda: command, start, stdin=lambda: event(name, **fields), expected=expected
+        )
+
+    def tool(name: str, expected: str = "", **arguments: str) -> Case:
+        return case("PreToolUse", expected, tool_name=name, tool_input=arguments)
+
+    return {
+        "hook, a prompt": case("UserPromptSubmit", "additionalContext", prompt=SHORT_TASK),
+        "hook, a command that triggers nothing": tool("Bash", command="ls -la && date"),
+        "hook, an edit that triggers nothing": tool("Write", file_path="a.txt", content="x = 1"),
+        "hook, a refusal": tool("Bash", "deny", command="tool1 deploy"),
+    }
+
+
 def mulch_cases(folder: Path, rules: list[Row]) -> dict[str, Case]:
     folder.mkdir()
     git(folder, "init")
@@ -172,6 +213,8 @@ def main() -> None:
         small = gitlearn_cases(repository(folder / "small", rules[:1000]), rules)
         repo = repository(folder / "large", rules)
         large = gitlearn_cases(repo, rules)
+        small |= hook_cases(folder / "small-hooked", rules[:1000])
+        large |= hook_cases(folder / "hooked", rules)
         logged = with_events(repo, rules)
         git(logged, "status")
         short = large["context, short task"].command

@@ -82,6 +82,7 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
     ) -> str:
         """Look up what the team has learned on a subject, such as an error you have just met."""
         flags: dict[str, Any] = {"limit": limit, "agent": agent, "decisions": decisions}
+        flags |= {"for_agent": True} if decisions else {}
         return call(lambda store: store.search(query, **flags))
 
     @tool

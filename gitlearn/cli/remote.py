@@ -9,7 +9,7 @@ from gitlearn.cli.common import call, say, talk
 from gitlearn.core.text import count
 from gitlearn.workflows.remote.pull_request import Sent, send
 from gitlearn.workflows.remote.sync import sync
-from gitlearn.workflows.review.sitting import skipped
+from gitlearn.workflows.sitting.verdicts import skipped
 
 
 @click.command("pr")
@@ -79,6 +79,6 @@ def sync_command(dry_run: bool, as_json: bool) -> None:
     if dry_run:
         talk("Fetched; nothing was recorded.")
         return
-    talk(f"Fetched, and {'pushed the ledger' if result.pushed else 'had no events to push'}.")
+    talk(f"Fetched, and {'pushed the ledger' if result.pushed else 'pushed nothing'}.")
     if result.returned:
         talk("Next: `gitlearn review`, since their pull request ended without judging them.")

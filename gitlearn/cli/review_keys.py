@@ -20,7 +20,7 @@ from gitlearn.stores.learnings.queue import Item
 from gitlearn.workflows import inputs
 from gitlearn.workflows.lint.rules.relations import clash_with
 from gitlearn.workflows.review import replay
-from gitlearn.workflows.review.sitting import Ruling, Sitting
+from gitlearn.workflows.sitting.verdicts import Ruling, Sitting
 
 _KEYS = {
     "a": ("[a]ccept", "keep it"),

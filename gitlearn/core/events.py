@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Any, Literal, NamedTuple, TypedDict
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple, TypedDict, TypeVar
 
 from gitlearn.core.text import now, timestamp
+
+N = TypeVar("N", int, float)
+MAX_LINE_BYTES = 2**20
+_MAX_DEPTH = 32
 
 EventType = Literal[
     "applied",
@@ -55,7 +60,7 @@ class Event(NamedTuple):
     def text(self, key: str) -> str | None:
         """A text field of the data. Another writer may have put anything there."""
         value = self.data.get(key)
-        return value.encode("utf-8", "replace").decode() if isinstance(value, str) else None
+        return value if isinstance(value, str) else None
 
     def line(self) -> str:
         return json.dumps({"v": 1, **self._asdict()}, separators=(",", ":")) + "\n"
@@ -226,20 +231,42 @@ def parse_events(data: bytes) -> list[Event]:
     """The well-formed events. Anyone who can push can write the ledger, so none is assumed."""
     events = []
     for line in data.splitlines():
-        try:
-            raw = json.loads(line)
-            event = Event(
-                raw["id"],
-                raw["type"],
-                raw["at"],
-                raw.get("run"),
-                raw.get("subject"),
-                raw["data"] or {},
-            )
-            # Joining rejects what is not text, and encoding rejects lone surrogates.
-            "".join([*event[:3], event.run or "", event.subject or ""]).encode()
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-            continue
-        if isinstance(event.data, dict):
-            events.append(event)
+        with suppress(ValueError, TypeError, KeyError, RecursionError):
+            events.append(_parse(line))
     return events
+
+
+def _parse(line: bytes) -> Event:
+    if len(line) > MAX_LINE_BYTES:
+        raise ValueError("too long")
+    raw = _DECODER.decode(line.decode("utf-8-sig"))
+    if line.count(b"[") + line.count(b"{") > _MAX_DEPTH and _depth(raw) > _MAX_DEPTH:
+        raise ValueError("too deep")
+    if b"\\ud" in line.lower():
+        # Half of a surrogate pair can be neither stored nor printed.
+        raw = json.loads(json.dumps(raw, ensure_ascii=False).encode("utf-8", "replace"))
+    event = Event(
+        raw["id"], raw["type"], raw["at"], raw.get("run"), raw.get("subject"), raw["data"] or {}
+    )
+    names = [*event[:3], *(name for name in (event.run, event.subject) if name is not None)]
+    if "\0" in "".join(names) or not isinstance(event.data, dict):
+        raise ValueError("a field has the wrong type")
+    return event
+
+
+def _depth(value: object) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
+
+
+def _storable(number: N) -> N | None:
+    """SQLite refuses NaN, infinity and what needs more than 64 bits."""
+    return number if abs(number) < 2**53 else None
+
+
+_DECODER = json.JSONDecoder(
+    parse_constant=lambda name: None,
+    parse_float=lambda text: _storable(float(text)),
+    parse_int=lambda text: _storable(int(text)),
+)

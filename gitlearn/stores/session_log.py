@@ -32,6 +32,7 @@ Kind = Literal[
     "gave",
     "refused",
     "asked",
+    "told",
 ]
 Entry = dict[str, Any]
 

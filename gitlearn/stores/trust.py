@@ -29,6 +29,8 @@ class Trust(NamedTuple):
     local: bool
     settings: Settings
     advice: str | None = None
+    # For an agent, where nothing here can show that the team has accepted these rules.
+    caveat: str = ""
 
 
 def find_remote(git: Git) -> str | None:
@@ -102,7 +104,19 @@ def resolve(
             return Trust("pull-request", name, commit, False, settings)
     settings = working_settings(git, db)
     advice = _until_pushed(remote, branch) if settings.config.workflow == "pull-request" else None
+    if remote and not branch and _sees_part_of(git, remote):
+        caveat = (
+            f"These rules are this checkout's, and may be unreviewed: {remote}'s default branch is "
+            f"not here. `gitlearn sync` fetches it."
+        )
+        return Trust("local", "HEAD", head(), True, settings, caveat, caveat)
     return Trust("local", "HEAD", head(), True, settings, advice)
+
+
+def _sees_part_of(git: Git, remote: str) -> bool:
+    """Whether it was cloned as sandboxes and CI clone: one branch, or one commit."""
+    is_one_branch = "*" not in git.config.get(f"remote.{remote}.fetch", "*")
+    return is_one_branch or refs.is_shallow(git) or refs.current_branch(git) is None
 
 
 def _overridden(git: Git, db: Database, name: str, remote: str | None) -> Trust:

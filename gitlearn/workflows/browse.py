@@ -128,13 +128,14 @@ def search_decisions(
     limit: int = 10,
     agent: str | None = None,
     semantic: bool | None = None,
+    for_agent: bool = False,
 ) -> list[Decision]:
-    """Archived ones too."""
-    events = Events(ws)
-    numbers = _hits(
-        ws, "decisions", query, decisions.mask(events), limit * (50 if agent else 1), semantic
-    )
-    return [d for d in decisions.by_number(events, numbers) if d.is_by(agent)][:limit]
+    """Archived ones too. `for_agent` keeps to what the setting `decisions` lets an agent see."""
+    events, own = Events(ws), for_agent and ws.config.decisions == "own"
+    mask = decisions.mask(events, events.author.name if own else None)
+    numbers = _hits(ws, "decisions", query, mask, limit * (50 if agent else 1), semantic)
+    found = decisions.by_number(events, numbers, own_words=own)
+    return [decision for decision in found if decision.is_by(agent)][:limit]
 
 
 def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from gitlearn.adapters.git import config, elsewhere, refs
-from gitlearn.core.fields import ATTRIBUTES
 from gitlearn.core.layout import SHARED
-from gitlearn.core.model import PERSONAL, Draft, Learning
+from gitlearn.core.model import PERSONAL, Learning
 from gitlearn.stores.learnings import in_force, personal, queue
 from gitlearn.stores.workspace import Workspace, personal_root, within
-from gitlearn.workflows.capture.admission import Options
-from gitlearn.workflows.capture.propose import Captured, propose
+
+
+class _Proposing(Protocol):
+    proposed: list[Learning]
+
 
 T = TypeVar("T")
-C = TypeVar("C", bound=Captured)
+C = TypeVar("C", bound=_Proposing)
 
 
 def inside(ws: Workspace, job: Callable[[Workspace], T]) -> T:
@@ -54,10 +56,3 @@ def owns(ws: Workspace, prefix: str) -> bool:
     mine = [rule.id for rule in rules(ws)]
     teams = [*ws.trusted().ids(), *(item.id for item in queue.waiting(ws))] if mine else []
     return queue.complete_id(prefix, mine + teams) in set(mine) - set(teams)
-
-
-def adopt(ws: Workspace, learnings: list[Learning]) -> list[str]:
-    """Keep proposed learnings as personal rules instead."""
-    drafts = [Draft(**{name: getattr(rule, name) for name in ATTRIBUTES}) for rule in learnings]
-    change(ws, lambda own: propose(own, drafts, Options(accept=True), kind="import"))
-    return [rule.id for rule in learnings]

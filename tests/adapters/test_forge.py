@@ -65,8 +65,8 @@ def test_the_environment_names_one_host_and_config_overrides_it(monkeypatch, var
 
 
 def test_bad_input_is_explained_without_the_url():
-    with pytest.raises(GitlearnError, match=r"gitlearn\.forge is 'gitea'"):
-        detect("git@code.example:acme/app", "gitea")
+    with pytest.raises(GitlearnError, match=r"gitlearn\.forge is 'sourcehut'"):
+        detect("git@code.example:acme/app", "sourcehut")
     with pytest.raises(GitlearnError, match="git remote set-url") as caught:
         detect("https://ada:" + "hunter/2@code.example/acme/app")
     assert "hunter" not in caught.value.message

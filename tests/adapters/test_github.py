@@ -78,7 +78,7 @@ def test_an_unusable_api_address_is_refused(url):
 
 
 def test_the_enterprise_token_goes_only_to_enterprise_hosts(monkeypatch, server):
-    assert token_sent(server, "code.example") == f"Bearer {TOKEN}"
+    assert token_sent(server, "code.example") is None
     monkeypatch.setenv("GH_ENTERPRISE_TOKEN", "inside")
     assert token_sent(server, "code.example") == "Bearer inside"
     assert token_sent(server, "github.com") == f"Bearer {TOKEN}"

@@ -225,7 +225,7 @@ def test_a_rejection_is_an_event_in_the_ledger(repo):
 
     id = repo.propose(UV)
     repo.cli("reject", id, "--reason", "We use poetry")
-    path = repo.git("ls-tree", "-r", "--name-only", "refs/gitlearn/ledger")
+    path = repo.git("ls-tree", "-r", "--name-only", "refs/gitlearn/ledger", "events")
     event = json.loads(repo.git("show", f"refs/gitlearn/ledger:{path}"))
     assert re.fullmatch(r"events/\d{4}-\d\d/\d\d/[0-9a-f]+\.jsonl", path)
     assert list(event) == ["v", "id", "type", "at", "run", "subject", "data"]

@@ -10,7 +10,7 @@ SWITCHED_OFF = {"writer.agentuse": "---\nlearning: false\n---\nWrite well.\n"}
 
 @pytest.fixture
 def github(monkeypatch):
-    monkeypatch.setenv("GH_TOKEN", "made-up")
+    monkeypatch.setenv("GH_ENTERPRISE_TOKEN", "made-up")
     with FakeGitHub() as fake:
         fake.permissions = {"grace": "write"}
         fake.add_pull("feature")
@@ -124,4 +124,4 @@ def test_a_wrong_date_number_or_forge_is_explained(team, github):
 
     assert "--pr-since" in repo.cli("capture", "--pr-since", "last week", code=2).err
     assert "404" in repo.cli("capture", "--pr", 99, code=1).err
-    assert "not on GitHub" in team.clone("bob").cli("capture", "--pr", 1, code=1).err
+    assert "gitlearn.forge" in team.clone("bob").cli("capture", "--pr", 1, code=1).err

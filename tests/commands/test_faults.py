@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
-from helpers import RULES, entry
+from helpers import RULES, Team, entry, rule_file
+from sessions import Agent, event
 
 from gitlearn.adapters.git import refs, worktree
 from gitlearn.adapters.git.runner import GitError
@@ -76,6 +77,59 @@ def test_accept_killed_at_every_step_loses_nothing_and_a_rerun_finishes(repo):
             break
     assert 8 < step < 99
     repo.git("fsck", "--no-dangling")
+
+
+def killed_at_each_step(repo, *args, before, stride=1, **options):
+    """Yields after each death, and after the run that gets through."""
+    for step in range(0, 200, stride):
+        before(step)
+        died = repo.process(sys.executable, "-c", DYING, step, *args, code=None, **options).code
+        yield step
+        if not died:
+            assert step > 0
+            return
+    raise AssertionError("it never got through")
+
+
+def test_a_killed_bulk_review_loses_no_change(repo, monkeypatch):
+    monkeypatch.setenv(
+        "GIT_EDITOR", "sed -i -e '/nightly/s/^skip/keep/' -e '/weekly/s/^skip/drop/'"
+    )
+    kept = []
+
+    def propose(step):
+        kept.append(repo.propose(f"Restart service s{step} nightly."))
+        repo.propose(f"Rotate certificate c{step} weekly.")
+
+    for _ in killed_at_each_step(repo, "review", "--edit", before=propose, stride=2):
+        repo.cli("review", "--edit")
+        assert sorted(repo.ids()) == sorted(kept) and repo.ids("review") == []
+        assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_killed_or_concurrent_shared_update_proposes_each_change_once(repo, tmp_path):
+    org = Team(tmp_path / "org")
+    org.land(rule_file("utc", RULES[0]))
+    repo.cli("shared", "add", "acme", org.remote.path)
+    repo.cli("accept", "--all")
+
+    def publish(step):
+        org.land(rule_file(f"new{step}", f"Restart service s{step} nightly."))
+
+    for step in killed_at_each_step(repo, "shared", "update", before=publish, stride=7):
+        at_once(repo, [("shared", "update")] * 2)
+        assert repo.ids("review") == [f"new{step}"]
+        repo.cli("accept", "--all")
+        assert org.remote.git("rev-parse", "main") in repo.read(".gitlearn/shared.yaml")
+
+
+def test_a_killed_hook_leaves_the_next_call_refused(repo):
+    def change(step):
+        repo.commit(rule_file("pip", f"Use uv {step}.", command="pip install", enforce="block"))
+
+    call = event(repo, "PreToolUse", tool_name="Bash", tool_input={"command": "pip install x"})
+    for step in killed_at_each_step(repo, "hook", "--host", "claude", before=change, input=call):
+        assert f"Use uv {step}." in Agent(repo).run("pip install x").refusal
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ from gitlearn.core.model import Draft, Learning
 from gitlearn.core.text import markdown_text
 
 TEXTS = [field for field in fields.FIELDS if field.kind in ("text", "list")]
+# Digests are gitlearn's own bookkeeping.
+WRITTEN = [field for field in fields.FIELDS if field.role != "digest"]
 
 
 def word(rng):
@@ -36,7 +38,7 @@ def random_value(field, rng):
 
 def random_learning(seed):
     rng = random.Random(seed)
-    values = {field.attribute: random_value(field, rng) for field in fields.FIELDS}
+    values = {field.attribute: random_value(field, rng) for field in WRITTEN}
     extra = [f"owner:team-{rng.getrandbits(20)}"]
     return Learning(title=word(rng), body=RULES[seed], category="warning", extra=extra, **values)
 
@@ -50,7 +52,7 @@ def test_the_table_a_learning_and_a_draft_agree():
         return {field.name for field in dataclasses.fields(kind)}
 
     assert names(Learning) - {"file", "line"} == set(fields.ATTRIBUTES)
-    assert names(Draft) - {"evidence"} == set(fields.ATTRIBUTES)
+    assert names(Draft) - {"evidence", "hint"} == set(fields.ATTRIBUTES)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -66,7 +68,7 @@ def test_every_field_survives_import_and_edit_and_shows_in_review(repo, tmp_path
     table = repo.cli("review", "--format", "markdown").out
     shown = repo.cli("show", learning.id).out
     words = fields.described(learning, "setting") | fields.described(learning, "provenance")
-    assert len(words) == len(fields.FIELDS) - 1  # Less the id and the counter, plus other keys.
+    assert len(words) == len(WRITTEN) - 1  # Less the id and the counter, plus other keys.
     for text in words.values():
         assert text in terminal and text in shown and markdown_text(text) in table
 
@@ -76,7 +78,7 @@ def test_a_change_to_any_one_field_shows_in_review(repo, seed):
     before, other = random_learning(seed), random_learning(seed + 5)
     path = ".gitlearn/learnings/rule.md"
     repo.commit({path: render(before)})
-    names = [field.attribute for field in fields.FIELDS if field.role not in ("id", "counter")]
+    names = [field.attribute for field in WRITTEN if field.role not in ("id", "counter")]
     for name in [*names, "extra"]:
         after = dataclasses.replace(before, **{name: getattr(other, name)})
         if facts(after) != facts(before):

@@ -114,10 +114,14 @@ def test_a_repeat_is_counted_and_a_contradiction_is_shown_beside_its_rule(repo, 
     assert repo.json("accept", item["id"], "--replace")["replaced"] == ["old"]
 
 
-def test_a_correction_in_other_words_counts_without_a_model_and_leads_to_enforcing(repo):
+def test_a_correction_said_again_counts_without_a_model_and_leads_to_enforcing(repo):
     id = repo.learn("Never run `pip install` in this project.")
     for run in "ab":
-        turns = person("Add x."), agent("Ok"), person("In this project, never run `pip install`.")
+        turns = (
+            person("Add x."),
+            agent("Ok"),
+            person("No, never run `pip install` in this project!"),
+        )
         repo.cli("capture", "--transcript", "-", input=session(*turns, id=run))
     assert repo.json("show", id)["usage"]["corrected"] == 2
     [item] = repo.json("maintain")["proposed"]

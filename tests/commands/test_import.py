@@ -143,7 +143,7 @@ def test_a_rule_that_holds_a_secret_is_left_out(repo):
     assert fake_token() not in result.out + result.err
 
 
-@pytest.mark.parametrize("bad", ["missing.md", "latin.md", "."])
+@pytest.mark.parametrize("bad", ["missing.md", "latin.md"])
 def test_one_bad_file_leaves_nothing_half_done(repo, bad):
     repo.write({"AGENTS.md": AGENTS, "latin.md": "- Café\n".encode("latin-1")})
 

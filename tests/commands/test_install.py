@@ -108,7 +108,7 @@ def test_init_needs_a_terminal_or_an_answer_but_no_commit(unborn):
     assert "No agent was detected" in unborn.cli("init", "--yes").err
 
 
-def test_init_shows_its_plan_then_asks_one_question(repo):
+def test_init_shows_its_plan_then_asks(repo):
     repo.commit({"CLAUDE.md": "Hello\n"})
     repo.git("remote", "add", "origin", "git@github.com:acme/app.git")
     terminal = pexpect.spawn("gitlearn init", cwd=repo.path, encoding="utf-8", timeout=60)
@@ -116,6 +116,8 @@ def test_init_shows_its_plan_then_asks_one_question(repo):
     terminal.expect_exact("(solo, team) [solo]: ")
     plan, written_early = terminal.before, repo.git("status", "--short")
     terminal.sendline("Team")
+    terminal.expect_exact("import the rules in CLAUDE.md now?")
+    terminal.sendline("n")
     terminal.expect(pexpect.EOF)
 
     assert "Will write .claude/settings.json" in plan and f"{LINT_WORKFLOW} (team only)" in plan

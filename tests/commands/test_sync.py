@@ -187,7 +187,7 @@ def test_ledgers_merge_and_a_refused_push_keeps_the_events(team, ada):
     bob.cli("cite", "aaaa", "--run", "two")
     ada.cli("sync")
     server_hook(team, "pre-receive", "exit 1")
-    assert "The events are kept here" in bob.cli("sync", code=1).err
+    assert "exempt the branch gitlearn-ledger" in bob.cli("sync").err
     server_hook(team, "pre-receive", "exit 0")
 
     assert bob.json("sync")["pushed"]

@@ -1,6 +1,7 @@
 """A loopback server that behaves as GitHub's REST API does for one repository, of any name."""
 
 import re
+import time
 from urllib.parse import urlencode
 
 from loopback import Loopback
@@ -60,7 +61,7 @@ class FakeGitHub(Loopback):
             "body": body,
             "user": user,
             "author_association": "MEMBER",
-            "updated_at": "2026-01-01T00:00:00Z",
+            "updated_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         }
         if kind == "inline":
             comment.update(path="app.py", diff_hunk="@@ -1 +1 @@\n-old\n+new")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 from urllib.parse import quote
 
@@ -22,7 +22,6 @@ class GitLab(Forge):
     def __init__(self, address: Address, api_url: str, token: str | None) -> None:
         super().__init__(address, token)
         self._at = partial(Api, self.dialect, api_url, token=token)
-        self._api = self._project(address.path)
         self._ids: dict[str, int] = {}
         self._user_ids: dict[str | None, int] = {}
         self._writers: dict[int, bool] = {}
@@ -32,6 +31,11 @@ class GitLab(Forge):
         is_for_another = os.environ.get("GITLAB_HOST") and not address.is_named_by("GITLAB_HOST")
         token = token_in("GITLAB_TOKEN") if address.is_certain and not is_for_another else None
         return cls(address, api_url or f"{address.site}/api/v4", token)
+
+    @cached_property
+    def _api(self) -> Api:
+        """Made when first needed: with no token, only the push reaches GitLab."""
+        return self._project(self.address.path)
 
     def _project(self, path: str) -> Api:
         return self._at(f"projects/{quote(path, safe='')}")

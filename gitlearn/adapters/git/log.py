@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from gitlearn.adapters.git.objects import FileChange, raw_change
-from gitlearn.adapters.git.runner import Git
+from gitlearn.adapters.git.objects import Blob, FileChange, raw_change
+from gitlearn.adapters.git.runner import Git, literal, split_fields
 
 # Each of these settings in a user's config would change the output's shape.
 _PLAIN = ("-c", "log.follow=false", "log", "-z", "--no-show-signature", "--no-color", "--root")
@@ -36,6 +36,29 @@ def file_changes(git: Git, *args: str) -> list[Commit]:
             id, author, date = field.strip().split("\x1f")
             commits.append(Commit(id, author, date, []))
     return commits
+
+
+def written_on(git: Git, tips: list[str], base: str) -> list[tuple[str, str]]:
+    """The path and the last blob of each file that a branch has written since it left `base`."""
+    options = ("--raw", "--no-renames", "--no-abbrev", "--no-merges", "--topo-order", "--stdin")
+    listed = "\n".join([*tips, f"^{base}", ""]).encode()
+    fields = iter(split_fields(git.run(*_PLAIN, *options, "--format=%S", input=listed)))
+    tip = ""
+    newest: dict[tuple[str, str], Blob | None] = {}
+    for field in fields:
+        if field.lstrip("\n").startswith(":"):
+            change = raw_change(field, next(fields))
+            newest.setdefault((tip, change.path), change.new)
+        elif field.strip():
+            tip = field.strip()
+    return [(path, blob.id) for (_, path), blob in newest.items() if blob]
+
+
+def last_to_change(git: Git, tip: str, paths: list[str]) -> dict[str, str]:
+    """For each path, the newest commit that changed it."""
+    folders = literal(sorted({path.rpartition("/")[0] or path for path in paths}))
+    commits = reversed(file_changes(git, tip, *folders))
+    return {file.path: commit.id for commit in commits for file in commit.files}
 
 
 def messages(git: Git, *args: str) -> list[Message]:

@@ -39,15 +39,6 @@ def list_tree(git: Git, commit: str | None, paths: list[str] | None = None) -> d
     return {path: Blob(head[:6], head.rpartition(" ")[2]) for head, path in split}
 
 
-def list_sizes(git: Git, commit: str) -> Iterator[tuple[str, str, int]]:
-    """The path, the blob id and the size in bytes of each file in a commit."""
-    for row in git.fields("ls-tree", "-r", "-l", "-z", "--full-tree", commit):
-        head, path = row.split("\t", 1)
-        _, kind, id, size = head.split()
-        if kind == "blob":
-            yield path, id, int(size)
-
-
 def raw_change(head: str, path: str) -> FileChange:
     """One record of git's raw diff format."""
     old_mode, new_mode, old, new, _ = head.strip().lstrip(":").split(" ")
@@ -86,23 +77,32 @@ def read_objects(git: Git, ids: Iterable[str]) -> dict[str, bytes]:
     wanted = list(dict.fromkeys(ids))
     if not wanted:
         return {}
-    _fetch_promised(git, wanted)
+    if len(wanted) > 8:
+        fetch_promised(git, wanted)
     output = git.run("cat-file", "--batch", "--buffer", input="\n".join(wanted).encode() + b"\n")
     return dict(_batch(output, wanted))
 
 
 def at_most(git: Git, ids: list[str], size: int) -> list[str]:
     """Those of the objects that are no larger. Asking costs no memory, as reading would."""
+    fetch_promised(git, ids)
+    return [id for id, found in _sizes(git, ids).items() if found <= size]
+
+
+def local_sizes(git: Git, ids: list[str]) -> dict[str, int]:
+    """The size of each object that is here. A partial clone fetches nothing for this."""
+    if ids and promisors(git):
+        present = _present(git)
+        ids = [id for id in ids if id in present]
+    return _sizes(git, ids)
+
+
+def _sizes(git: Git, ids: list[str]) -> dict[str, int]:
     if not ids:
-        return []
-    _fetch_promised(git, ids)
+        return {}
     listed = "\n".join(ids).encode() + b"\n"
-    sizes = git.run(
-        "cat-file", "--batch-check=%(objectsize)", "--buffer", input=listed
-    ).splitlines()
-    return [
-        id for id, found in zip(ids, sizes, strict=True) if found.isdigit() and int(found) <= size
-    ]
+    rows = git.run("cat-file", "--batch-check=%(objectsize)", "--buffer", input=listed).splitlines()
+    return {id: int(size) for id, size in zip(ids, rows, strict=True) if size.isdigit()}
 
 
 def _batch(output: bytes, names: list[str]) -> Iterator[tuple[str, bytes]]:
@@ -116,15 +116,19 @@ def _batch(output: bytes, names: list[str]) -> Iterator[tuple[str, bytes]]:
             position += int(size) + 1
 
 
-def _fetch_promised(git: Git, ids: list[str]) -> None:
+def promisors(git: Git) -> list[str]:
+    """The remotes from which a partial clone fetches what it lacks."""
+    return [key[7:-9] for key in git.config if key.endswith(".promisor")]
+
+
+def _present(git: Git) -> set[str]:
+    return set(git.text("cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split())
+
+
+def fetch_promised(git: Git, ids: list[str]) -> None:
     """A partial clone would fetch each missing blob by itself, 60 times slower than at once."""
-    remotes = [key[7:-9] for key in git.config if key.endswith(".promisor")] if len(ids) > 8 else []
-    if not remotes:
-        return
-    present = set(
-        git.text("cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
-    )
-    if missing := [id for id in ids if id not in present]:
+    remotes = promisors(git) if ids else []
+    if remotes and (missing := sorted(set(ids) - _present(git))):
         options = ("--no-tags", "--no-write-fetch-head", "--filter=blob:none", "--stdin")
         no_negotiation = ("-c", "fetch.negotiationAlgorithm=noop")
         git.run(*no_negotiation, "fetch", *options, remotes[0], input="\n".join(missing).encode())

@@ -95,6 +95,11 @@ def was_refused(error: GitError) -> bool:
     return not lost_race(error) and bool(re.search(signs, error.stderr, re.I))
 
 
+def forbids_force(error: GitError) -> bool:
+    """Whether the remote takes only fast-forwards."""
+    return bool(re.search(r"(?i)denying non-fast-forward|force.push", error.stderr))
+
+
 def lost_race(error: GitError) -> bool:
     """Whether a push failed only because someone else pushed first."""
     signs = "fetch first|non-fast-forward|stale info|cannot lock ref|failed to update ref"

@@ -7,6 +7,7 @@ import subprocess
 from functools import cached_property
 from typing import cast
 
+from gitlearn.adapters import programs
 from gitlearn.core.errors import GitlearnError
 
 # Git exports these to hooks. They name the hook's repository, which may not be ours.
@@ -56,7 +57,7 @@ class Git:
         pipe = subprocess.PIPE
         try:
             return subprocess.Popen(
-                ["git", *args],
+                [self._program, *args],
                 cwd=self.root,
                 env={**self.env, **env} if env else self.env,
                 stdin=pipe,
@@ -64,9 +65,18 @@ class Git:
                 stderr=pipe,
                 # Killed along with us, it would leave a lock that blocks the user's own git.
                 start_new_session=args[0] == "update-ref",
+                creationflags=programs.NO_WINDOW,
             )
         except FileNotFoundError:
-            raise GitlearnError("git", "git is not on PATH: install git 2.32 or later.") from None
+            if os.path.isdir(self.root):
+                raise
+            raise GitlearnError("path", f"{self.root} has been removed or moved.") from None
+
+    @cached_property
+    def _program(self) -> str:
+        if found := programs.find("git"):
+            return found
+        raise GitlearnError("git", "git is not on PATH: install git 2.32 or later.")
 
     def finish(
         self, process: subprocess.Popen[bytes], input: bytes = b"", ok: tuple[int, ...] = (0,)
@@ -97,6 +107,8 @@ class Git:
         self, *args: str, env: dict[str, str] | None = None, seconds: int | None = None
     ) -> str:
         """Talk to a remote. GitPython's wrapper is too slow to import for anything else."""
+        # On import it would run a bare `git`, which Windows looks for in the current folder.
+        os.environ.setdefault("GIT_PYTHON_GIT_EXECUTABLE", self._program)
         from git.cmd import Git as Wrapper
         from git.util import remove_password_if_present
 
@@ -107,7 +119,7 @@ class Git:
         )
         places = {name: self.env.get(name, place) for name, place in ours if name in os.environ}
         status, output, errors = Wrapper(self.root).execute(
-            ["git", *args],
+            [self._program, *args],
             with_extended_output=True,
             with_exceptions=False,
             env=places | (env or {}),

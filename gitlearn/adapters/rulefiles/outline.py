@@ -111,7 +111,7 @@ def _as_markdown(line: str, following: str) -> str:
         if not (wording.forbids(label) or wording.qualifies(label)):
             return ""
         return "######" if line.startswith("</") else f"###### {label.capitalize()}"
-    is_plain = line[:1] not in " \t#>|" and not _MARKER.match(line)
+    is_plain = line[:1] not in " \t#>|<" and not _MARKER.match(line)
     if is_plain and _MARKER.match(following) and wording.is_bare_label(line):
         return f"> {line.strip(' *_:：')}:"
     # The parser is quadratic in a run of spaces.

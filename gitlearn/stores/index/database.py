@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 # In the file's name too, so that a pinned hook and a newer gitlearn do not evict each other.
-VERSION = 3
+VERSION = 4
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 _SCHEMA = f"""
 CREATE TABLE memos (slot TEXT PRIMARY KEY, key TEXT, value TEXT);
@@ -38,7 +38,8 @@ CREATE TABLE events (
 CREATE INDEX events_by_type ON events (type, subject);
 CREATE INDEX events_by_run ON events (run, type) WHERE run IS NOT NULL;
 CREATE TABLE applied (id TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID;
-CREATE TABLE decisions (n INTEGER PRIMARY KEY, id TEXT UNIQUE, clone TEXT, event INTEGER);
+CREATE TABLE decisions (
+    n INTEGER PRIMARY KEY, id TEXT UNIQUE, clone TEXT, event TEXT, standing INTEGER);
 CREATE TABLE vectors (
     kind TEXT, model TEXT, block INTEGER, numbers BLOB, vectors BLOB,
     PRIMARY KEY (kind, model, block));
@@ -76,8 +77,10 @@ class Database:
         self.sql.execute("PRAGMA temp_store = MEMORY")
         if self.value("PRAGMA user_version") != VERSION:
             with self.transaction():
-                # Another process may have got here first. A foreign schema fails and is discarded.
+                # Another process may have got here first.
                 if self.value("PRAGMA user_version") != VERSION:
+                    if self.value("SELECT 1 FROM sqlite_master"):
+                        raise sqlite3.DatabaseError("another version wrote the index")
                     for statement in _SCHEMA.split(";"):
                         self.sql.execute(statement)
 

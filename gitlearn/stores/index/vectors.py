@@ -102,7 +102,7 @@ class Vectors:
         if kind == "decisions":
             query = (
                 "SELECT data FROM json_each(?) AS wanted CROSS JOIN decisions "
-                "ON decisions.n = wanted.value JOIN events ON events.n = event"
+                "ON decisions.n = wanted.value JOIN events ON events.id = event"
             )
         rows = [json.loads(text) for (text,) in self.db.rows(query, json.dumps(numbers))]
         return [text_of(Learning(**row)) if kind == "learnings" else row["text"] for row in rows]

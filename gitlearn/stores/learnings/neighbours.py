@@ -8,14 +8,16 @@ from heapq import nlargest
 from itertools import chain
 from typing import NamedTuple
 
-from gitlearn.adapters.git import refs
+from gitlearn.adapters.git import log, objects
+from gitlearn.core.events import digest
+from gitlearn.core.layout import Layout
 from gitlearn.core.model import Learning
 from gitlearn.core.relate.meaning import is_close
 from gitlearn.core.relate.relation import Relation, relate, search_keys
 from gitlearn.stores.index import search
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.index.vectors import INLINE_LIMIT, Vectors, text_of
-from gitlearn.stores.learnings import changesets, history
+from gitlearn.stores.learnings import history
 from gitlearn.stores.learnings.queue import Item, Related, State
 from gitlearn.stores.ledger import sendings
 from gitlearn.stores.ledger.reader import Events
@@ -48,6 +50,8 @@ class Neighbours:
         self.others: list[Known] = []
         self.states: dict[str, State] = {}
         self.retiring: set[str] = set()
+        # Rejections that another clone recorded.
+        self.hearsay: set[str] = set()
         self._holders: dict[str, list[int]] = defaultdict(list)
 
     def add(self, learning: Learning, state: State, reason: str | None = None) -> None:
@@ -75,10 +79,11 @@ class Neighbours:
                 and change.after.text != (change.before and change.before.text)
             ):
                 self.add(change.after, "rejected", event.text("reason"))
+                self.hearsay.update([] if events.is_own(event) else [change.id])
         for id, (_, learning) in history.removed(ws, ws.trust.commit, self.snapshot.layout).items():
             if self.snapshot.get(id) is None:
                 self.add(learning, "retired")
-        for learning in _on_branches(ws):
+        for learning in _on_branches(ws, self.snapshot.layout):
             if learning.id not in self.states and self.snapshot.get(learning.id) is None:
                 self.add(learning, "branch")
 
@@ -125,15 +130,21 @@ class Neighbours:
             yield self.others[place], cosines.get(place, 0)
 
 
-def _on_branches(ws: Workspace) -> Iterator[Learning]:
-    """What fetched `gitlearn/*` branches add."""
-    base = ws.default_commit or ws.trust.commit
-    for name, ref in ws.refs.items():
-        if base and name.startswith(f"refs/remotes/{ws.remote}/gitlearn/"):
+def _on_branches(ws: Workspace, layout: Layout) -> list[Learning]:
+    """The learnings in the files that fetched `gitlearn/*` branches add or change."""
+    base, prefix = ws.default_commit or ws.trust.commit, f"refs/remotes/{ws.remote}/gitlearn/"
+    tips = sorted(ref.commit for name, ref in ws.refs.items() if name.startswith(prefix))
+    if not (base and tips):
+        return []
 
-            def added(tip: str = ref.commit, base: str = base) -> list[object]:
-                fork = ws.snapshot(refs.merge_base(ws.git, base, tip) or base)
-                changes = changesets.snapshot_changes(fork, ws.snapshot(tip))
-                return [vars(change.after) for change in changes if change.before is None]
+    def read() -> list[object]:
+        from gitlearn.core.decoding import MAX_FILE_BYTES
+        from gitlearn.core.fileformat.grammar import parse_bytes
 
-            yield from (Learning(**fields) for fields in ws.db.memo(name, ref.commit, added))
+        written = log.written_on(ws.git, tips, base)
+        paths = {blob: path for path, blob in written if layout.location_of(path)}
+        files = objects.read_objects(ws.git, objects.at_most(ws.git, [*paths], MAX_FILE_BYTES))
+        parsed = (parse_bytes(data, paths[blob]) for blob, data in files.items())
+        return [vars(learning) for file in parsed for learning in file.learnings]
+
+    return [Learning(**fields) for fields in ws.db.memo("branches", digest(base, *tips), read)]

@@ -72,11 +72,18 @@ def _name_of(agent: str) -> str:
 
 
 def load(
-    events: Events, ids: Iterable[str] | None = None, until: str | None = None
+    events: Events,
+    ids: Iterable[str] | None = None,
+    until: str | None = None,
+    *,
+    own_words: bool = False,
 ) -> dict[str, Decision]:
-    """Some decisions or all, oldest first, as they stood at a time."""
+    """Some decisions or all, oldest first, as they stood at a time.
+
+    With `own_words`, nothing is quoted that another clone wrote.
+    """
     wanted = None if ids is None else list(ids)
-    decided = [e for e in up_to(events.of_type("decided", wanted), until) if e.text("text")]
+    decided = [e for e in up_to(events.decided(wanted), until) if not own_words or events.is_own(e)]
     subjects = None
     if wanted is not None:
         # A decision with no outcome of its own has that of its run.
@@ -88,7 +95,9 @@ def load(
     for event in decided:
         id = event.subject or ""
         outcome = outcomes.get(id) or outcomes.get(event.run or "")
-        decisions.setdefault(id, _decision(event, outcome, references[id], id in archived))
+        if outcome and own_words and not events.is_own(outcome):
+            outcome = outcome._replace(data={**outcome.data, "reason": None})
+        decisions[id] = _decision(event, outcome, references[id], id in archived)
     return decisions
 
 
@@ -149,7 +158,7 @@ def _paths(event: Event) -> list[str]:
 
 
 def all_ids(events: Events) -> list[str]:
-    return [id for (id,) in events.db.rows("SELECT id FROM decisions")]
+    return [id for (id,) in events.db.rows("SELECT id FROM decisions WHERE id IS NOT NULL")]
 
 
 def mask(events: Events, clone: str | None = None, *, current: bool = False) -> bytearray:
@@ -160,20 +169,20 @@ def mask(events: Events, clone: str | None = None, *, current: bool = False) -> 
     )
     archived = "SELECT 1 FROM events WHERE type = 'archived' AND subject = decisions.id"
     query = (
-        "SELECT n FROM decisions WHERE clone IS coalesce(?, clone) "
+        "SELECT n FROM decisions WHERE id IS NOT NULL AND clone IS coalesce(?, clone) "
         f"AND (NOT ? OR NOT EXISTS ({archived}) OR EXISTS ({failed}))"
     )
 
     def compute() -> str:
         return mask_of(number for (number,) in events.db.rows(query, clone, current)).hex()
 
-    newest = events.db.value("SELECT max(n) FROM events")
+    newest = events.db.value("SELECT max(n) || (SELECT max(n) FROM decisions) FROM events")
     if not events.has_decisions():
         return bytearray()
     return bytearray.fromhex(events.db.memo(f"decisions:{clone}:{current}", str(newest), compute))
 
 
-def by_number(events: Events, numbers: list[int]) -> list[Decision]:
+def by_number(events: Events, numbers: list[int], *, own_words: bool = False) -> list[Decision]:
     ids = [events.db.value("SELECT id FROM decisions WHERE n = ?", number) for number in numbers]
-    found = load(events, ids)
-    return [found[id] for id in ids]
+    found = load(events, ids, own_words=own_words)
+    return [found[id] for id in ids if id in found]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from contextlib import suppress
 
@@ -53,7 +54,7 @@ def _chunks(events: list[Event]) -> dict[str, bytes]:
     days: dict[str, set[str]] = defaultdict(set)
     for event in events:
         day = event.at[:10]
-        if not day.replace("-", "").isdecimal():
+        if not re.fullmatch(r"\d{4}-\d\d-\d\d", day, re.ASCII):
             day = str(now().date())
         days[f"{day[:7]}/{day[8:]}"].add(event.line())
     files = {}
@@ -69,17 +70,32 @@ def merge(ws: Workspace, theirs: str) -> None:
         ours = tip(ws)
         if ours and refs.is_ancestor(ws.git, theirs, ours):
             return
-        if ours is None or refs.is_ancestor(ws.git, ours, theirs):
+        changes = objects.diff_trees(ws.git, ours, theirs)
+        is_sound = not any(c.new and _is_in_the_way(c.path, c.new) for c in changes)
+        if is_sound and (ours is None or refs.is_ancestor(ws.git, ours, theirs)):
             refs.move(ws.git, REF, theirs, ours)
             ws.refresh()
             return
-        changes = objects.diff_trees(ws.git, ours, theirs)
-        added = {c.path: c.new.id for c in changes if c.new and not c.old and is_chunk(c.path)}
+        added = {
+            c.path: c.new.id for c in changes if c.new and not c.old and _is_chunk(c.path, c.new)
+        }
         _commit(ws, dict(added), [theirs], "Merge ledgers")
 
 
-def is_chunk(path: str) -> bool:
-    return path.startswith("events/") and path.endswith(".jsonl")
+def chunks_in(ws: Workspace, tips: list[str]) -> list[str]:
+    files = (file for tip in tips for file in objects.list_tree(ws.git, tip).items())
+    return list(dict.fromkeys(blob.id for path, blob in files if _is_chunk(path, blob)))
+
+
+def _is_chunk(path: str, blob: objects.Blob) -> bool:
+    is_named_so = re.fullmatch(r"events/([\w-]+/){0,6}\w[\w.-]*\.jsonl", path, re.ASCII)
+    return bool(is_named_so) and blob.mode in objects.FILE_MODES
+
+
+def _is_in_the_way(path: str, blob: objects.Blob) -> bool:
+    """Whether it stands where a flush must put a folder or a plain file."""
+    takes_a_place = re.search(r"^events(/[\d-]+){0,2}$|\.jsonl?/", path)
+    return bool(takes_a_place) or blob.mode not in objects.FILE_MODES
 
 
 def tip(ws: Workspace) -> str | None:

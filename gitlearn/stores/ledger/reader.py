@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 
 from gitlearn.adapters.git import objects
-from gitlearn.core.events import Event, EventType, parse_events
-from gitlearn.core.text import now, parse_time, timestamp
+from gitlearn.adapters.git.runner import GitError
+from gitlearn.core.events import Event, EventType, digest, parse_events
+from gitlearn.core.text import count, now, parse_time, timestamp
 from gitlearn.stores.index.database import Database
 from gitlearn.stores.index.terms import indexed
 from gitlearn.stores.ledger import ledger, spool
@@ -19,7 +21,8 @@ from gitlearn.stores.workspace import Workspace
 
 # The most that a caller in a hurry reads, in bytes: about 2,000 events.
 QUICK_BYTES = 512 * 2**10
-_CHUNKS_AT_ONCE = 500
+MAX_CHUNK_BYTES = 128 * 2**20
+_BYTES_AT_ONCE = 2 * 2**20
 _BEHIND = "The ledger has events that are not indexed yet: run `gitlearn index`."
 # A session that breaks a rule has not drawn on it, however often it names it.
 _KEPT_TO = (
@@ -33,7 +36,7 @@ class Events:
 
     def __init__(self, ws: Workspace, *, quick: bool = False) -> None:
         """`quick` is for `context`, which would rather be a little behind than make anyone wait."""
-        self.db = ws.db
+        self.db, self._folder = ws.db, ws.folder
         # The spool goes first: whatever a concurrent flush takes from it is in the ledger by then.
         self._read_spool(ws, quick)
         tips = [
@@ -41,7 +44,10 @@ class Events:
         ]
         known = self.db.recall("ledger")[0] or ""
         if known != " ".join(tips):
-            self._read_ledger(ws, tips, known, quick)
+            try:
+                self._read_ledger(ws, tips, known, quick)
+            except GitError as error:
+                ws.note(f"The ledger could not be read, so counts may be low ({error.message}).")
 
     def _unread(self, names: Iterable[str]) -> list[str]:
         query = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT name FROM chunks)"
@@ -54,33 +60,48 @@ class Events:
 
     def _read_ledger(self, ws: Workspace, tips: list[str], known: str, quick: bool) -> None:
         backlog = known + " ".join(tips)
-        # A backlog that was too large is remembered, since even measuring it slows a prompt.
+        # A backlog is remembered, since even measuring it slows a prompt.
         if quick and self.db.recall("backlog")[0] == backlog:
             ws.note(_BEHIND)
             return
-        sizes = _chunk_sizes(ws, tips)
-        unread = self._unread(sizes)
-        if quick and sum(sizes[id] for id in unread) > QUICK_BYTES:
+        unread = self._unread(ledger.chunks_in(ws, tips))
+        if not quick:
+            with suppress(GitError):
+                objects.fetch_promised(ws.git, unread)
+        sizes = objects.local_sizes(ws.git, unread)
+        is_whole = len(sizes) == len(unread)
+        if quick and (not is_whole or sum(sizes.values()) > QUICK_BYTES):
             self.db.remember("backlog", backlog, None)
             ws.note(_BEHIND)
             return
-        for start in range(0, len(unread), _CHUNKS_AT_ONCE):
-            chunks = objects.read_objects(ws.git, unread[start : start + _CHUNKS_AT_ONCE])
+        readable = {id: size for id, size in sizes.items() if size <= MAX_CHUNK_BYTES}
+        for batch in _batches(readable):
+            chunks = objects.read_objects(ws.git, batch)
             self._take({id: parse_events(data) for id, data in chunks.items()})
-        self.db.remember("ledger", " ".join(tips), None)
+        if left := len(unread) - len(readable):
+            ws.note(f"Left out of the ledger, as missing or too large: {count(left, 'file')}.")
+        if is_whole:
+            self.db.remember("ledger", " ".join(tips), None)
 
     def _take(self, chunks: dict[str, list[Event]]) -> None:
         applied: Counter[str] = Counter()
         with self.db.transaction():
             for name, events in chunks.items():
                 self.db.rows("INSERT OR IGNORE INTO chunks VALUES (?)", name)
-                for event in events:
-                    if _insert(self.db, event) and event.type == "applied":
+                for event in map(self.author.verified, events):
+                    if _insert(self.db, event, self.author.name) and event.type == "applied":
                         applied.update(applied_ids(event))
             add = (
                 "INSERT INTO applied VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET times = times + ?"
             )
             self.db.sql.executemany(add, [(id, n, n) for id, n in applied.items()])
+
+    @cached_property
+    def author(self) -> spool.Author:
+        return spool.Author(self._folder)
+
+    def is_own(self, event: Event) -> bool:
+        return event.text("clone") == self.author.name
 
     def detach(self) -> None:
         """Go on with a private copy, into which a dry run can put events unrecorded."""
@@ -95,13 +116,13 @@ class Events:
 
     def include(self, events: list[Event]) -> None:
         """Take in events at once, without reading them back."""
-        self._take({"": events})
+        self._take({"": [self.author.signed(event) for event in events]})
 
     def time_after(self, type: EventType, subject: str) -> str:
         """Now or, if a clock was ahead, just after the events that a new one is to supersede."""
         moment = now()
         for event in self.of_type(type, [subject]):
-            with suppress(ValueError):
+            with suppress(ValueError, OverflowError):
                 moment = max(moment, parse_time(event.at) + timedelta(microseconds=1))
         return timestamp(moment)
 
@@ -132,6 +153,14 @@ class Events:
             return self.select("type = ?", type)
         listed = json.dumps(list(subjects))
         return self.select("type = ? AND subject IN (SELECT value FROM json_each(?))", type, listed)
+
+    def decided(self, subjects: list[str] | None) -> list[Event]:
+        """The one event that counts for each decision."""
+        counting = "id = (SELECT event FROM decisions WHERE decisions.id = events.subject)"
+        if subjects is None:
+            return self.select(f"type = 'decided' AND {counting}")
+        named = "subject IN (SELECT value FROM json_each(?))"
+        return self.select(f"type = 'decided' AND {named} AND {counting}", json.dumps(subjects))
 
     def in_run(self, run: str, type: EventType) -> list[Event]:
         return self.select("run = ? AND +type = ?", run, type)
@@ -209,23 +238,42 @@ def applied_ids(event: Event) -> list[str]:
     return [id for id in listed if isinstance(id, str) and id.isprintable()]
 
 
-def _chunk_sizes(ws: Workspace, tips: list[str]) -> dict[str, int]:
-    sizes = {}
-    for tip in tips:
-        for path, id, size in objects.list_sizes(ws.git, tip):
-            if ledger.is_chunk(path):
-                sizes[id] = size
-    return sizes
+def _batches(sizes: dict[str, int]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    total = 0
+    for id, size in sizes.items():
+        if batch and total + size > _BYTES_AT_ONCE:
+            yield batch
+            batch, total = [], 0
+        batch.append(id)
+        total += size
+    yield batch
 
 
-def _insert(db: Database, event: Event) -> bool:
+def _insert(db: Database, event: Event, own: str) -> bool:
+    """Whether it is new. The first event with an id keeps it, unless this clone wrote another."""
+    is_own = event.text("clone") == own
+    if is_own and event.type != "applied":
+        usurper = "id = ? AND json_extract(data, '$.clone') IS NOT ?"
+        db.sql.execute(f"DELETE FROM events WHERE {usurper}", (event.id, own))
     row = (*event[:5], json.dumps(event.data))
     cursor = db.sql.execute("INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
     if cursor.rowcount and event.type == "decided" and event.subject and event.text("text"):
-        values = (event.subject, event.text("clone"), cursor.lastrowid)
-        added = db.sql.execute("INSERT OR IGNORE INTO decisions VALUES (NULL, ?, ?, ?)", values)
-        if added.rowcount:
-            columns = (indexed(event.text(key) or "") for key in ("text", "why"))
-            query = "INSERT INTO decisions_text (rowid, title, body) VALUES (?, ?, ?)"
-            db.sql.execute(query, (added.lastrowid, *columns))
+        _insert_decision(db, event, is_own)
     return bool(cursor.rowcount)
+
+
+def _insert_decision(db: Database, event: Event, is_own: bool) -> None:
+    """Of several events about one decision, this clone's counts, and then the one that gitlearn
+    would have written, in whatever order they are read.
+    """
+    standing = 2 if is_own else int(event.id == digest("decided", event.subject, event.subject))
+    # The row stays, since its number is in the full-text index.
+    outranked = "UPDATE decisions SET id = NULL WHERE id = ? AND standing < ?"
+    db.sql.execute(outranked, (event.subject, standing))
+    values = (event.subject, event.text("clone"), event.id, standing)
+    added = db.sql.execute("INSERT OR IGNORE INTO decisions VALUES (NULL, ?, ?, ?, ?)", values)
+    if added.rowcount:
+        columns = (indexed(event.text(key) or "") for key in ("text", "why"))
+        query = "INSERT INTO decisions_text (rowid, title, body) VALUES (?, ?, ?)"
+        db.sql.execute(query, (added.lastrowid, *columns))

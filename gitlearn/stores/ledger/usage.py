@@ -91,7 +91,7 @@ def by_week(events: Events, types: tuple[EventType, ...], weeks: int) -> dict[st
     counts: dict[date, Counter[str]] = defaultdict(Counter)
     for monday, type, number in events.db.rows(query):
         # Another writer's event may have no valid date.
-        if monday and monday > "1970" and type in types:
+        if monday and "1970" < monday < "9999" and type in types:
             counts[date.fromisoformat(monday)][type] = number
     if not counts:
         return {}

@@ -59,7 +59,7 @@ class _Delivery:
         )
         bullets = dict(zip(ids, chosen.bullets[RULES], strict=True))
         kept = {id: bullet for id, bullet in bullets.items() if won is None or id in won}
-        text = prompt.assemble(list(kept.values()), *chosen.bullets[1:])
+        text = chosen.with_caveat(prompt.assemble(list(kept.values()), *chosen.bullets[1:]))
         if text or task:
             delivery.record(chosen, kept, text, session.id, task=task)
         return text

@@ -28,7 +28,14 @@ def handle(session: Session, line: str) -> Reply:
         return Reply()
     from gitlearn.workflows.agent import background, giving, turn_work
 
-    reply = session.within(lambda ws: giving.at_prompt_or_start(ws, session))
+    try:
+        reply = session.within(lambda ws: giving.at_prompt_or_start(ws, session))
+    except GitlearnError as error:
+        if error.code != "missing-ref" or session.log.claim("told", [error.code]) == []:
+            raise
+        # In a sandbox only the agent is there to fetch what is missing.
+        message = f"gitlearn has no rules to give. {error.message}"
+        return Reply(message, notice=message)
     # The rules are counted as given by now, so nothing may keep them from the agent.
     with suppress(OSError, GitlearnError):
         turn_work.begin(session)

@@ -238,6 +238,10 @@ class Gate:
             if (self._is_auto(learning) and reworded) or (
                 reread and same_text(learning.text, other.text)
             ):
+                # An agent reads this answer.
+                is_withheld = self.config.decisions == "own" and other.id in self.known.hearsay
+                if is_withheld and self._is_auto(learning):
+                    return Skipped(learning.body, match.state, other.id, "a teammate rejected it")
                 return Skipped(learning.body, match.state, other.id, f"it {_describe(match)}")
         return None
 

@@ -72,7 +72,7 @@ def context(
         chosen.keep_in_scope([worktree.file_or_folder(ws.git, path) for path in paths])
         task = (task or "").strip() or None
         decisions = delivery.for_task(chosen, events, task, run, semantic, hooked=False)
-        text = prompt.assemble(*chosen.bullets)
+        text = chosen.with_caveat(prompt.assemble(*chosen.bullets))
         if not dry_run and (text or task):
             delivery.record(chosen, list(chosen.why), text, run, task=task is not None)
     finally:

@@ -8,7 +8,7 @@ from gitlearn.core import prompt, scopes
 from gitlearn.core.text import one_line
 from gitlearn.core.tokens import estimate
 from gitlearn.stores.index import search
-from gitlearn.stores.ledger import decisions, spool
+from gitlearn.stores.ledger import decisions
 from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
@@ -29,7 +29,7 @@ def recall(
     run: str | None,
     semantic: bool | None,
 ) -> list[Decision]:
-    clone = spool.clone_id(ws.folder) if ws.config.decisions == "own" else None
+    clone = events.author.name if ws.config.decisions == "own" else None
     similar = _similar(ws, events, chosen, task, run, clone, semantic) if task else []
     given = _fill(chosen, DECISIONS, similar, 0)
     session = [d for d in _session(events, run, clone) if d.id not in chosen.given] if run else []
@@ -51,7 +51,8 @@ def _similar(
 ) -> list[Decision]:
     mask = decisions.mask(events, clone, current=True)
     hits = search.rank(ws.db, "decisions", task, mask, ws.vectors(semantic, wait=False), CANDIDATES)
-    found = decisions.by_number(events, [hit.number for hit in hits if hit.relevant])
+    numbers = [hit.number for hit in hits if hit.relevant]
+    found = decisions.by_number(events, numbers, own_words=clone is not None)
     held = {id for learning in chosen.core + chosen.patterns for id in learning.derived_from}
     # One place for each wording, and a failure speaks for its wording.
     wordings: dict[str, Decision] = {}
@@ -69,7 +70,8 @@ def _session(events: Events, run: str, clone: str | None) -> list[Decision]:
     """The run's own decisions, newest first."""
     logged = events.in_run(run, "decided")
     ids = [event.subject or "" for event in logged if clone in (None, event.text("clone"))]
-    return list(reversed(decisions.load(events, ids[-CANDIDATES:]).values()))
+    found = decisions.load(events, ids[-CANDIDATES:], own_words=clone is not None)
+    return list(reversed(found.values()))
 
 
 def _fill(

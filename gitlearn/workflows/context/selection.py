@@ -77,7 +77,8 @@ class Selection:
         # Whether some rule bears on the task, for `stats`.
         self.relevant = False
         self._left_out: dict[str, list[int]] = {}
-        self._spent = self._length = self._own = 0
+        self._caveat = ws.trust.caveat and f"\n{ws.trust.caveat}"
+        self._spent, self._length, self._own = estimate(self._caveat), len(self._caveat), 0
         self._frame = estimate(prompt.assemble([""], [], []))
         self._leave_out(
             "muted", self.snapshot.with_ids(self.pool, rules.muted) if rules.muted else []
@@ -113,6 +114,9 @@ class Selection:
             self._length + length,
         )
         return True
+
+    def with_caveat(self, text: str) -> str:
+        return text and text + self._caveat
 
     def keep_in_scope(self, paths: list[str]) -> None:
         self.paths = [] if "" in paths else paths

@@ -137,7 +137,12 @@ def _send(ws: Workspace, branch: str, tip: str | None, items: list[Item]) -> Sen
     on_branch = description.changes_on(ws, rolling.head, default)
     description.note_doubts(ws, on_branch, {item.id for item in sent})
     title, body = description.title_and_body(ws, on_branch)
-    output = _push(ws, rolling.head, branch, tip, title, body) if rolling.head != tip else ""
+    try:
+        output = _push(ws, rolling.head, branch, tip, title, body) if rolling.head != tip else ""
+    except GitError as error:
+        if not (tip and remote.forbids_force(error) and rolling.build_on(tip, earlier)):
+            raise
+        output = _push(ws, rolling.head, branch, tip, title, body)
     _record(ws, sent, branch, rolling.head, pulls)
     result = Sent(branch, sent=[item.id for item in sent])
     _open_pull(ws, result, title, body, output)
@@ -210,7 +215,8 @@ def _open_pull(ws: Workspace, result: Sent, title: str, body: str, push_output: 
             advice = f"{result.branch} is pushed: run `gitlearn pr` again to finish."
             raise GitlearnError(error.code, f"{error.message} {advice}") from None
     elif forge and (page := forge.page_to_open(result.branch, base, fork)):
-        result.next_step = f"Open the pull request at {page}, or {forge.dialect.log_in} and run `gitlearn pr` again."
+        otherwise = f"{forge.dialect.log_in} and run `gitlearn pr` again"
+        result.next_step = f"Open the pull request at {page}, or {otherwise}."
     elif url := re.search(r"https?://\S+/merge_requests/\d+", push_output):
         result.url = url[0]
     else:

@@ -94,6 +94,14 @@ class RollingBranch:
         message = f"Start again from {self.ws.default_branch}\n"
         self.head = objects.write_commit(self.ws.git, tree, parents, message)
 
+    def build_on(self, tip: str, earlier: list[Sending]) -> bool:
+        """Make the new round a fast-forward of the old, unless that revives dropped history."""
+        if RollingBranch(self.ws, self.default, tip)._has_dropped_history(earlier):
+            return False
+        tree, message = f"{self.head}^{{tree}}", f"Start again from {self.ws.default_branch}\n"
+        self.head = objects.write_commit(self.ws.git, tree, [self.head, tip], message)
+        return True
+
     def catch_up(self, items: list[Item]) -> None:
         """Merge the default branch if an item changes a learning that differs on this branch."""
         git, there = self.ws.git, self.ws.snapshot(self.head)

@@ -59,7 +59,8 @@ class SentBranch:
     def _was_taken_out(self, sending: Sending, change: Change) -> bool:
         """Whether a reviewer deleted it, after which its pull request could only be closed."""
         heads = [self.tip] if self.tip else self.fetch_heads()
-        ends = [head for head in heads if self._contains(head, sending.commit)]
+        # Not `_contains`, which may have been asked before these were fetched.
+        ends = [head for head in heads if refs.is_ancestor(self.ws.git, sending.commit, head)]
         return bool(ends) and not any(is_in(change, self.ws.snapshot(end)) for end in ends)
 
     def _has_arrived(self, change: Change) -> bool:

@@ -17,6 +17,7 @@ from gitlearn.core.findings import Finding
 from gitlearn.core.model import Learning
 from gitlearn.stores.learnings import history
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.lint.rules import symbols
 from gitlearn.workflows.lint.subject import Rule, Subject, finding
 
 _WORD = re.compile(r"[\w@+./-]+")
@@ -38,6 +39,10 @@ def stale(subject: Subject) -> Iterator[Finding]:
         for gone in files.gone_from(entry) if entry.active else []:
             advice = "run `gitlearn lint --fix`" if gone.moved_to else "update or retire it"
             yield finding("stale", "warning", entry, f"{gone}: {advice}")
+    own = [entry for entry in subject.focused if entry.active and not entry.shared_from]
+    for entry, name in symbols.gone(subject.ws, own, subject.staged):
+        message = f"`{name}`, which it names, no longer exists: update or retire it"
+        yield finding("stale", "warning", entry, message)
 
 
 def following_renames(entry: Learning, gone: list[Gone]) -> Learning:
@@ -214,7 +219,7 @@ class Files:
 RULES = [
     Rule(
         "stale",
-        "An entry's scope, or a file that it names, existed and is gone",
+        "An entry's scope, or a file, function or make target that it names, existed and is gone",
         stale,
         gates_accept=False,
     )

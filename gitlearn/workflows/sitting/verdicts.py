@@ -8,7 +8,8 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
-from gitlearn.core.model import Learning
+from gitlearn.core.fields import ATTRIBUTES
+from gitlearn.core.model import Draft, Learning
 from gitlearn.core.prompt import rule_tokens
 from gitlearn.stores import hints, hook_state
 from gitlearn.stores.learnings import proposals, queue
@@ -17,6 +18,8 @@ from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import personal
+from gitlearn.workflows.capture.admission import Options
+from gitlearn.workflows.capture.propose import propose
 from gitlearn.workflows.review import accept_reject, listing
 from gitlearn.workflows.review.accept_reject import Answer, Refusal
 
@@ -139,7 +142,7 @@ class Sitting:
         """One commit, or under the pull-request workflow none. What is refused stays pending."""
         ws, answers, result = self.ws, self._answers(), Applied()
         if mine := self._with("mine"):
-            result.personal = personal.adopt(ws, [self.kept(item) for item in mine])
+            result.personal = _make_personal(ws, [self.kept(item) for item in mine])
             proposals.settle(ws, {item.key for item in mine})
         for reason in {self.rulings[item.handle].reason for item in self._with("drop")}:
             handles = [
@@ -161,6 +164,12 @@ class Sitting:
         hook_state.put(ws.folder, *_SKIPPED, passed)
         hook_state.drop(ws.folder, *_JOURNAL)
         return result
+
+
+def _make_personal(ws: Workspace, learnings: list[Learning]) -> list[str]:
+    drafts = [Draft(**{name: getattr(rule, name) for name in ATTRIBUTES}) for rule in learnings]
+    personal.change(ws, lambda own: propose(own, drafts, Options(accept=True), kind="import"))
+    return [rule.id for rule in learnings]
 
 
 def skipped(ws: Workspace) -> list[str]:

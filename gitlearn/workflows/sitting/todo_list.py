@@ -12,7 +12,7 @@ from gitlearn.stores import hints
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.workflows.inputs import flags_of
 from gitlearn.workflows.review.listing import masked, summary
-from gitlearn.workflows.review.sitting import Ruling, Sitting
+from gitlearn.workflows.sitting.verdicts import Ruling, Sitting
 
 VERBS = {
     "keep": Ruling("keep"),

@@ -1,0 +1,1 @@
+"""Reviewing a whole queue in one sitting."""
