@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from scratch import GITLEARN, Row, data_parser, git, load, mixed, repository
+from scratch import GITLEARN, WORDS_ONLY, Row, data_parser, git, load, mixed, repository
 
 from gitlearn.core.events import applied, digest
 from gitlearn.stores.ledger import ledger
@@ -29,7 +29,9 @@ PROBE = (
 
 def measure(repo: Path, *args: str) -> tuple[float, float]:
     """CPU seconds, git's included, and peak megabytes."""
-    output = subprocess.check_output([sys.executable, "-c", PROBE, GITLEARN, *args], cwd=repo)
+    output = subprocess.check_output(
+        [sys.executable, "-c", PROBE, GITLEARN, *args], cwd=repo, env=WORDS_ONLY
+    )
     code, seconds, peak = map(float, output.split())
     if code > ("lint" in args):
         raise SystemExit(f"gitlearn {' '.join(args)} exited with {code:.0f}")

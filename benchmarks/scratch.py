@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -17,6 +18,11 @@ from gitlearn.core.layout import SHARED, file_for
 from gitlearn.core.model import Learning
 
 GITLEARN = shutil.which("gitlearn", path=str(Path(sys.executable).parent)) or "gitlearn"
+# Bytecode is cached in any real installation, and mulch would look for updates.
+ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+ENVIRONMENT["npm_config_offline"] = "true"
+# An embedding model that happens to be on disk would be used unasked.
+WORDS_ONLY = ENVIRONMENT | {"GITLEARN_EMBEDDING_MODEL": "./none"}
 Row = dict[str, str]
 
 

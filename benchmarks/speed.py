@@ -10,7 +10,6 @@ so that a busy moment slows them all alike; the medians are compared.
 from __future__ import annotations
 
 import json
-import os
 import shutil
 import statistics
 import subprocess
@@ -22,7 +21,17 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from scratch import GITLEARN, Row, data_parser, git, load, mixed, repository
+from scratch import (
+    ENVIRONMENT,
+    GITLEARN,
+    WORDS_ONLY,
+    Row,
+    data_parser,
+    git,
+    load,
+    mixed,
+    repository,
+)
 
 from gitlearn.adapters.models import embeddings
 from gitlearn.core.events import applied, cited, decided, random_id
@@ -30,9 +39,6 @@ from gitlearn.stores.ledger import ledger
 from gitlearn.stores.workspace import Workspace
 
 SHORT_TASK = "fix the flaky retry logic in the database connection pool"
-# Bytecode is cached in any real installation, and mulch would look for updates.
-ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-ENVIRONMENT["npm_config_offline"] = "true"
 _serial = count()
 
 
@@ -48,12 +54,16 @@ class Case:
     seconds: list[float] = field(default_factory=list)
     megabytes: float = 0
 
+    @property
+    def environment(self) -> dict[str, str]:
+        return ENVIRONMENT if "--semantic" in self.command() else WORDS_ONLY
+
     def run(self) -> None:
         self.before()
         command, stdin = self.command(), self.stdin().encode()
         start = time.perf_counter()
         child = subprocess.run(
-            command, cwd=self.folder, env=ENVIRONMENT, input=stdin, capture_output=True
+            command, cwd=self.folder, env=self.environment, input=stdin, capture_output=True
         )
         self.seconds.append(time.perf_counter() - start)
         if child.returncode > ("lint" in command) or self.expected.encode() not in child.stdout:
@@ -69,7 +79,7 @@ class Case:
         )
         self.before()
         command = [sys.executable, "-c", probe, *self.command()]
-        options = {"cwd": self.folder, "env": ENVIRONMENT, "input": self.stdin().encode()}
+        options = {"cwd": self.folder, "env": self.environment, "input": self.stdin().encode()}
         peak = int(subprocess.check_output(command, **options))
         self.megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
         self.after()
@@ -163,7 +173,9 @@ def hook_cases(folder: Path, rules: list[Row]) -> dict[str, Case]:
         nonlocal session
         session = random_id()
         stdin = event("SessionStart", source="startup").encode()
-        subprocess.run(command, cwd=repo, input=stdin, check=True, capture_output=True)
+        subprocess.run(
+            command, cwd=repo, env=WORDS_ONLY, input=stdin, check=True, capture_output=True
+        )
 
     def case(name: str, expected: str = "", **fields: object) -> Case:
         return Case(

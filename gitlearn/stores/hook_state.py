@@ -49,7 +49,8 @@ def _all(folder: str, kind: str) -> list[str]:
 
 
 def get(folder: str, kind: str, name: str) -> Any:
-    return _load(_path(folder, kind, name))
+    # Asked first, because naming the file loads a library that most callers can do without.
+    return _load(_path(folder, kind, name)) if os.path.isdir(os.path.join(folder, kind)) else None
 
 
 def put(folder: str, kind: str, name: str, value: Any) -> None:
@@ -57,7 +58,6 @@ def put(folder: str, kind: str, name: str, value: Any) -> None:
 
 
 def drop(folder: str, kind: str, name: str) -> None:
-    # Asked first, because naming the file loads a library that most hook calls can do without.
     with suppress(OSError):
         if _all(folder, kind):
             os.remove(_path(folder, kind, name))

@@ -142,7 +142,7 @@ class Workspace:
     def trust_default_branch(self) -> None:
         """For a scratch repository, which has no branch of its own."""
         self.git.run("config", "gitlearn.trust", f"{self.remote}/{self.default_branch}")
-        vars(self.git).pop("config", None)
+        self.git.reread_config()
         self.refresh()
 
     @property

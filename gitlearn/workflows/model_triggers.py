@@ -15,9 +15,12 @@ GUIDE = """Triggers say when an agent must be reminded of a rule. Think of every
 which it could break the rule, and prefer firing too often to missing.
 "paths": gitignore patterns of the files it concerns, fitting `repository`. Alone, they fire when
 such a file is read or edited.
-"adds": short literal pieces of one line, as the agent would write them when the rule is at stake,
-in the right way or the wrong (`*` is a wildcard; names match whole). With these, "paths" only
-narrows where they count, so leave them out if any change to those files may need the rule.
+"adds": short literal pieces of one line (`*` is a wildcard; names match whole). With these, "paths"
+only narrows where they count. List what marks the kind of work, done right or wrong, and not just
+the mistake: a rule on error messages wants `raise` or `throw`.
+Only a few dozen rules fit in a session. So give "paths" alone to a rule that most changes to those
+files need, such as how tests are written or a ban that any line could break, and give "adds" to one
+that matters only for one kind of work in them.
 "commands": program and subcommands, with a flag if it matters, that are run when it is at stake.
 "unless": text that excuses such a command or line.
 Leave out the lists that do not apply, and all of them for a rule that holds in every task."""

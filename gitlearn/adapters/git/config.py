@@ -17,6 +17,7 @@ def set_local(git: Git, key: str, value: str | None) -> None:
         git.run("config", "--local", key, value)
     else:
         git.run("config", "--local", "--unset", key)
+    git.reread_config()
 
 
 def is_set_for_all_repositories(git: Git, key: str) -> bool:

@@ -36,6 +36,7 @@ def scratch(git: Git, url: str, *, same_forge: bool = False) -> Iterator[Git]:
                 other.run("config", "--add", key, value)
         config.set_local(other, "protocol.ext.allow", "never")
         other.run("remote", "add", "--", "origin", beside if os.path.isdir(beside) else url)
+        other.reread_config()
         yield other
 
 

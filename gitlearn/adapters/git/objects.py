@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from gitlearn.adapters.git.runner import Git, GitError, literal, split_fields
 from gitlearn.core.errors import GitlearnError
 
 FILE_MODES = ("100644", "100755")
+_FOLDER = b"40000"
 # More paths than this could overflow a command line, so everything is listed instead.
 MAX_PATHSPECS = 100
 
@@ -164,13 +166,16 @@ def write_tree(git: Git, base: str | None, files: Mapping[str, str | None]) -> s
 
 
 def _subtree(git: Git, base: str | None, files: dict[bytes, str | None], at: bytes) -> str | None:
-    listing = git.run("ls-tree", "-z", "--full-tree", base).split(b"\0")[:-1] if base else []
-    entries = {name: head for head, _, name in (row.partition(b"\t") for row in listing)}
+    """Trees are edited as git stores them, which in a folder of thousands is twice as quick."""
+    entries = {}
+    if base:
+        entry = rb"(?s)(\d+ ([^\0]+)\0.{%d})" % (len(base) // 2)
+        entries = {name: row for row, name in re.findall(entry, git.run("cat-file", "tree", base))}
     folders: dict[bytes, dict[bytes, str | None]] = defaultdict(dict)
     for path, id in files.items():
         name, slash, rest = path.partition(b"/")
-        mode = entries.get(name, b"040000" if slash else b"100644")[:6]
-        if mode.decode() not in (("040000",) if slash else FILE_MODES):
+        mode = entries.get(name, _FOLDER if slash else b"100644").partition(b" ")[0]
+        if not (mode.lstrip(b"0") == _FOLDER if slash else mode.decode() in FILE_MODES):
             kind = "folder" if slash else "file"
             where = (at + name).decode()
             raise GitlearnError(
@@ -179,17 +184,19 @@ def _subtree(git: Git, base: str | None, files: dict[bytes, str | None], at: byt
         if slash:
             folders[name][rest] = id
         elif id:
-            entries[name] = b"%b blob %b" % (mode, id.encode())
+            entries[name] = b"%b %b\0%b" % (mode, name, bytes.fromhex(id))
         else:
             entries.pop(name, None)
     for name, inside in folders.items():
-        old = entries.pop(name, b"").rpartition(b" ")[2].decode() or None
+        old = entries.pop(name, b"").partition(b"\0")[2].hex() or None
         if new := _subtree(git, old, inside, at + name + b"/"):
-            entries[name] = b"040000 tree " + new.encode()
+            entries[name] = b"%b %b\0%b" % (_FOLDER, name, bytes.fromhex(new))
     if not entries:
         return None
-    rows = b"".join(b"%b\t%b\0" % (head, name) for name, head in entries.items())
-    return git.run("mktree", "-z", "--missing", input=rows).decode().strip()
+    # Git sorts a folder as if its name ended with a slash.
+    order = sorted(entries, key=lambda n: n + b"/" if entries[n].startswith(b"4") else n)
+    tree = b"".join(map(entries.__getitem__, order))
+    return git.run("hash-object", "-w", "-t", "tree", "--stdin", input=tree).decode().strip()
 
 
 def write_commit(

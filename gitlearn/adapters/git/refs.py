@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -76,7 +77,7 @@ def is_ancestor(git: Git, ancestor: str, descendant: str) -> bool:
 
 
 def is_shallow(git: Git) -> bool:
-    return git.text("rev-parse", "--is-shallow-repository") == "true"
+    return os.path.exists(os.path.join(git.common_dir, "shallow"))
 
 
 @lru_cache(maxsize=1)

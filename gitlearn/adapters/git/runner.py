@@ -36,6 +36,8 @@ class Git:
         if self.root != os.path.realpath("."):
             for name in _LOCATION_VARIABLES:
                 self.env.pop(name, None)
+        # Nearly every command needs the config, so git reads it meanwhile.
+        reading = self.spawn("config", "--list", "-z")
         try:
             places = self.run("rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir")
         except GitError as error:
@@ -45,6 +47,9 @@ class Git:
                 "no-repository",
                 f"{self.root} is not in a git working tree: move into one, or run `git init`.",
             ) from None
+        finally:
+            listed = reading.communicate()[0]
+        self.config = _parse_config(listed)
         self.root, self.git_dir, self.common_dir = (
             os.path.normpath(os.path.join(self.start, place))
             for place in os.fsdecode(places).removesuffix("\n").split("\n")
@@ -131,10 +136,8 @@ class Git:
             raise GitError(args, status, " ".join(words))
         return f"{output}\n{errors}"
 
-    @cached_property
-    def config(self) -> dict[str, str]:
-        pairs = (field.partition("\n") for field in self.fields("config", "--list", "-z"))
-        return {key: value if separator else "true" for key, separator, value in pairs}
+    def reread_config(self) -> None:
+        self.config = _parse_config(self.run("config", "--list", "-z"))
 
     def flag(self, key: str) -> bool:
         return self.config.get(key, "").lower() not in ("", "0", "false", "no", "off")
@@ -143,6 +146,11 @@ class Git:
         """A personal setting. These never come from the repository's own files."""
         from_environment = self.env.get(variable) if variable else None
         return from_environment or self.config.get(f"gitlearn.{key.lower()}") or None
+
+
+def _parse_config(listed: bytes) -> dict[str, str]:
+    pairs = (field.partition("\n") for field in split_fields(listed))
+    return {key: value if separator else "true" for key, separator, value in pairs}
 
 
 def split_fields(output: bytes) -> list[str]:

@@ -114,6 +114,6 @@ def _measures(earlier: Word, before: Word, number: Word, after: Word) -> bool:
     return is_version or before.text in wordlists.MEASURES
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=8192)
 def claim_of(text: str) -> Claim:
     return Claim(text)

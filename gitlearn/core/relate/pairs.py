@@ -1,19 +1,20 @@
-"""Finding the related pairs among many texts without comparing all of them.
-
-Each term has an integer with one bit per text that holds it. Adding up a text's integers, bit
-plane by bit plane, counts the terms that it shares with every other text at once.
-"""
+"""Finding the related texts among many without comparing all of them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 from gitlearn.core.relate.claims import Claim, claim_of
 from gitlearn.core.relate.relation import Relation, least_overlap, relate
 
 MAX_PARTNERS = 5
-_MAX_COMPARISONS = 2 * MAX_PARTNERS
+# A search counts a text's rarest terms until it has met so many holders of them. So it is exact
+# among a few dozen texts, and costs no more among any number.
+_HOLDERS_PER_CANDIDATE = 60
+# Among more texts than this, each is paired only with its closest two.
+_HUGE = 20_000
 
 
 def related_pairs(
@@ -23,93 +24,66 @@ def related_pairs(
 ) -> Iterator[tuple[int, int, Relation]]:
     """The pairs `(i, j, relation)`, with `i < j`, that `relate` relates, in no set order.
 
-    Each text is paired with at most `MAX_PARTNERS` of the texts that have no more terms than it,
-    those that share the most first, so a store of near copies gives few pairs yet stays connected.
+    Each text is paired with at most `MAX_PARTNERS` of the texts that are no longer than it, those
+    that share the most first, so a store of near copies gives few pairs yet stays connected.
     `known` holds relations that need not be worked out again.
     """
     known = known or {}
-    claims = [claim_of(text) for text in texts]
-    order = sorted(range(len(texts)), key=lambda index: len(claims[index].subject))
-    seen = _Index(duplicate_overlap)
+    order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
+    seen, most = Likely(duplicate_overlap), MAX_PARTNERS if len(texts) <= _HUGE else 2
     for index in order:
-        partners = 0
-        for rank in seen.candidates(claims[index]):
-            i, j = sorted((index, order[rank]))
+        partners, claim = 0, claim_of(texts[index])
+        for place in seen.candidates(claim, 2 * most):
+            i, j = sorted((index, order[place]))
             pair = texts[i], texts[j]
             if relation := known.get(pair) or relate(*pair, duplicate_overlap):
                 yield i, j, relation
                 partners += 1
-                if partners == MAX_PARTNERS:
+                if partners == most:
                     break
-        seen.add(claims[index])
+        seen.add(claim)
 
 
-class _Index:
-    """The claims seen so far, which are added smallest first and known by that rank."""
+class Likely:
+    """Claims, known by the order in which they were added, and which may relate to another."""
 
     def __init__(self, duplicate_overlap: float) -> None:
-        self.duplicate_overlap = duplicate_overlap
-        self.sizes: list[int] = []
-        self.holders: dict[str, int] = {}
-        self.copies: dict[str, list[int]] = {}
-        self.openings: dict[tuple[str, bool], list[int]] = {}
+        self._duplicate_overlap = duplicate_overlap
+        # Tuples and hashes, since whole claims take ten times the memory.
+        self._subjects: list[tuple[str, ...]] = []
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        self._copies: dict[int, list[int]] = defaultdict(list)
+        self._openings: dict[int, list[int]] = defaultdict(list)
 
     def add(self, claim: Claim) -> None:
-        rank = len(self.sizes)
-        self.sizes.append(len(claim.subject))
-        self.copies.setdefault(claim.key, []).append(rank)
+        place = len(self._subjects)
+        self._subjects.append(tuple(claim.subject))
+        self._copies[hash(claim.key)].append(place)
         if claim.opening:
-            self.openings.setdefault((claim.opening, claim.opens_with_denial), []).append(rank)
-        bit = 1 << rank
+            self._openings[hash((claim.opening, claim.opens_with_denial))].append(place)
         for term in claim.subject:
-            self.holders[term] = self.holders.get(term, 0) | bit
+            self._holders[term].append(place)
 
-    def candidates(self, claim: Claim) -> Iterable[int]:
-        """The ranks of those that may be related to a claim, likeliest first."""
-        copies = self.copies.get(claim.key, [])
-        denials = self.openings.get((claim.opening, not claim.opens_with_denial), [])
-        closest = islice(self._closest(claim.subject), _MAX_COMPARISONS)
-        return dict.fromkeys(chain(copies[:MAX_PARTNERS], closest, denials[:MAX_PARTNERS]))
+    def candidates(self, claim: Claim, most: int) -> list[int]:
+        """Its copies, the `most` that share most with it, and those that open with its opposite."""
+        copies = self._copies.get(hash(claim.key), [])
+        denials = self._openings.get(hash((claim.opening, not claim.opens_with_denial)), [])
+        closest = self._closest(claim.subject, most)
+        return list(dict.fromkeys(chain(copies[:most], closest, denials[:most])))
 
-    def _closest(self, terms: frozenset[str]) -> Iterator[int]:
-        size = len(terms)
-        floor = least_overlap(size, self.duplicate_overlap)
-        planes = _count(filter(None, map(self.holders.get, terms)), size)
-        rest = (1 << len(self.sizes)) - 1
-        while rest:
-            shared, found = _highest(planes, rest)
-            if not shared or shared / size < floor:
-                return
-            rest ^= found
-            # The overlap falls as the other text grows, so those that reach the floor come first.
-            while found:
-                lowest = found & -found
-                rank = lowest.bit_length() - 1
-                if shared / (size + self.sizes[rank] - shared) < floor:
-                    break
-                yield rank
-                found ^= lowest
-
-
-def _count(bitsets: Iterable[int], most: int) -> list[int]:
-    """How many of the bitsets hold each bit, as binary digits: the ones, the twos, and so on."""
-    planes = [0] * most.bit_length()
-    for carry in bitsets:
-        digit = 0
-        while carry:
-            plane = planes[digit]
-            planes[digit] = plane ^ carry
-            carry &= plane
-            digit += 1
-    return planes
-
-
-def _highest(planes: list[int], among: int) -> tuple[int, int]:
-    """The highest count among some bits, and the bits that have it."""
-    count = 0
-    for plane in reversed(planes):
-        count *= 2
-        if higher := among & plane:
-            among = higher
-            count += 1
-    return count, among
+    def _closest(self, terms: frozenset[str], most: int) -> list[int]:
+        # The terms are sorted first, so that every run breaks ties alike.
+        lists = sorted(filter(None, map(self._holders.get, sorted(terms))), key=len)
+        counts: Counter[int] = Counter()
+        room = most * _HOLDERS_PER_CANDIDATE
+        for holders in lists:
+            if counts and len(holders) > room:
+                break
+            counts.update(holders[:room])
+            room -= len(holders)
+        floor, found = least_overlap(len(terms), self._duplicate_overlap), []
+        for place in sorted(counts, key=counts.__getitem__, reverse=True)[: 2 * most]:
+            shared = len(terms.intersection(self._subjects[place]))
+            if shared / (len(terms) + len(self._subjects[place]) - shared) >= floor:
+                found.append((-shared, place))
+        return [place for _, place in sorted(found)[:most]]

@@ -39,7 +39,7 @@ _TELLING_TERMS = 4
 _SHORT, _LONG = 7, 14
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Relation:
     kind: RelationKind
     overlap: float

@@ -181,9 +181,14 @@ class Snapshot:
         return [(number, line, file.path) for file, entries in pairs for number, line, _ in entries]
 
     def _with_lines(self, placed: list[tuple[int, int, str]]) -> list[Learning]:
-        fields = self._fields([number for number, _, _ in placed])
-        loaded = json.loads(f"[{','.join(fields[number] for number, _, _ in placed)}]")
-        return [Learning(**values, line=at[1]) for at, values in zip(placed, loaded, strict=True)]
+        entries = []
+        # A part at a time, since the JSON takes more memory than the entries do.
+        for start in range(0, len(placed), 5000):
+            part = placed[start : start + 5000]
+            fields = self._fields([number for number, _, _ in part])
+            loaded = json.loads(f"[{','.join(fields[number] for number, _, _ in part)}]")
+            entries += [Learning(**v, line=at[1]) for at, v in zip(part, loaded, strict=True)]
+        return entries
 
     @cached_property
     def learnings(self) -> list[Learning]:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from heapq import nlargest
-from itertools import chain
 from typing import NamedTuple
 
 from gitlearn.adapters.git import log, objects
 from gitlearn.core.events import digest
 from gitlearn.core.layout import Layout
 from gitlearn.core.model import Learning
+from gitlearn.core.relate.claims import claim_of
 from gitlearn.core.relate.meaning import is_close
-from gitlearn.core.relate.relation import Relation, relate, search_keys
+from gitlearn.core.relate.pairs import Likely
+from gitlearn.core.relate.relation import Relation, relate
 from gitlearn.stores.index import search
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.index.vectors import INLINE_LIMIT, Vectors, text_of
@@ -52,12 +52,10 @@ class Neighbours:
         self.retiring: set[str] = set()
         # Rejections that another clone recorded.
         self.hearsay: set[str] = set()
-        self._holders: dict[str, list[int]] = defaultdict(list)
+        self._likely = Likely(overlap)
 
     def add(self, learning: Learning, state: State, reason: str | None = None) -> None:
-        key, terms = search_keys(learning.text)
-        for term in (key, *terms):
-            self._holders[term].append(len(self.others))
+        self._likely.add(claim_of(learning.text))
         self.states.setdefault(learning.id, state)
         self.others.append((learning, state, reason))
 
@@ -117,16 +115,14 @@ class Neighbours:
             yield (other, state, None), cosines.get(number, 0)
 
     def _added(self, learning: Learning) -> Iterator[tuple[Known, float]]:
-        key, terms = search_keys(learning.text)
-        shared = Counter(chain.from_iterable(self._holders.get(t, ()) for t in terms))
-        copies = self._holders.get(key, [])[:SHORTLIST]
+        likely = self._likely.candidates(claim_of(learning.text), SHORTLIST)
         cosines: dict[int, float] = {}
         if self.vectors and self.others:
             # These have no stored vectors, so only the first few are embedded: the queue is first.
             texts = [text_of(other) for other, _, _ in self.others[:INLINE_LIMIT]]
             cosines = dict(enumerate(self.vectors.compare(text_of(learning), texts)))
         nearest = nlargest(NEAREST, cosines, cosines.__getitem__)
-        for place in dict.fromkeys([*copies, *dict(shared.most_common(SHORTLIST)), *nearest]):
+        for place in dict.fromkeys([*likely, *nearest]):
             yield self.others[place], cosines.get(place, 0)
 
 

@@ -26,7 +26,16 @@ def handle(session: Session, line: str) -> Reply:
         return _ending(session)
     if kind == "prompt" and session.moment.prompt.lstrip().startswith(REFUSAL_MARK):
         return Reply()
-    from gitlearn.workflows.agent import background, giving, turn_work
+    return _opening(session)
+
+
+def _opening(session: Session) -> Reply:
+    from gitlearn.workflows.agent import turn_work
+
+    finish = None
+    with suppress(OSError, GitlearnError):
+        finish = turn_work.begin(session)
+    from gitlearn.workflows.agent import background, giving
 
     try:
         reply = session.within(lambda ws: giving.at_prompt_or_start(ws, session))
@@ -38,8 +47,9 @@ def handle(session: Session, line: str) -> Reply:
         return Reply(message, notice=message)
     # The rules are counted as given by now, so nothing may keep them from the agent.
     with suppress(OSError, GitlearnError):
-        turn_work.begin(session)
-        if kind == "prompt" and not session.moment.subagent:
+        if finish:
+            finish()
+        if session.moment.kind == "prompt" and not session.moment.subagent:
             background.enqueue(session)
     return reply
 

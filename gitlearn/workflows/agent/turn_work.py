@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gitlearn.core import events
+from gitlearn.core.errors import GitlearnError
 from gitlearn.core.triggers.added import Addition
 from gitlearn.core.triggers.trigger import Trigger
 from gitlearn.stores.session_log import Entry
@@ -30,22 +32,40 @@ def _git(session: Session) -> Git:
     return Git(session.place.root)
 
 
-def begin(session: Session) -> None:
-    """Note the person's uncommitted work, so that the agent is not blamed for it."""
+def begin(session: Session) -> Callable[[], None]:
+    """Start noting the person's uncommitted work, so that the agent is not blamed for it.
+
+    In a large tree that takes as long as choosing the rules, so it runs beside that. The function
+    that is returned finishes it.
+    """
     unfinished = session.log.own("baseline", ("stop",))
     is_midway = unfinished and (unfinished[-1]["prompted"] or session.moment.kind != "prompt")
     if session.moment.subagent or is_midway or not (triggers := _watching_files(session)):
-        return
+        return lambda: None
+    from threading import Thread
+
     from gitlearn.adapters.git import diff, refs
 
-    git = _git(session)
-    head = refs.resolve(git, "HEAD")
-    files = diff.since(git, head)
-    known = [key for _, _, _, key in _violations(git, triggers, files)]
-    prompted = session.moment.kind == "prompt"
-    session.log.add(
-        "baseline", head=head, files=_stamps(git, files), known=known, prompted=prompted
-    )
+    found: list[tuple[Git, str | None, list[Changed]]] = []
+
+    def look() -> None:
+        with suppress(OSError, GitlearnError):
+            git = _git(session)
+            head = refs.resolve(git, "HEAD")
+            found.append((git, head, diff.since(git, head)))
+
+    def finish() -> None:
+        looking.join()
+        for git, head, files in found:
+            known = [key for _, _, _, key in _violations(git, triggers, files)]
+            prompted = session.moment.kind == "prompt"
+            session.log.add(
+                "baseline", head=head, files=_stamps(git, files), known=known, prompted=prompted
+            )
+
+    looking = Thread(target=look)
+    looking.start()
+    return finish
 
 
 def _stamps(git: Git, files: list[Changed]) -> dict[str, list[int] | None]:

@@ -39,9 +39,13 @@ next agent in this repository, on another task.
 People rarely say "always". A lesson is often implied by an objection, a question or an aside:
 "why are you editing the seeds?" means that the seeds are not to be edited. It may be a convention,
 a tool or command to use, where things belong, a fact that the agent got wrong, or how to work
-with this person. Look for one in every turn, and note it when it would plainly hold next time.
-Not lessons: the task and its details, a design or wording choice for this one feature, a bug
-report, a real question, what was taken back, and pasted or quoted text. Most turns hold none.
+with this person. Look for one in every turn.
+A person reviews each lesson, and most turns hold none. Before you note one, ask whether their words
+show that it reaches beyond the work in hand: they say how things are done here, state a lasting
+fact or preference, or are saying it again. If it would be a rule only because you had generalised
+one request ("rename this", "cut that part", "add a test for it"), leave it out, however sensible.
+Not lessons either: a design or wording choice for this one feature or document, a bug report, a
+real question, what holds only for now, what was taken back, and pasted or quoted text.
 From `failures` or `agent`, note only a cause that will recur and a fix that is shown to work.
 Leave out what `instructions` already say, and what `criteria` exclude.
 {models.DATA_NOTICE} Its form is {{"learnings": [...]}}, one object for each lesson:

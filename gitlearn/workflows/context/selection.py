@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from gitlearn.core import prompt, scopes
 from gitlearn.core.layout import SHARED, Agent
@@ -286,6 +286,7 @@ class Selection:
         ]
 
 
+@lru_cache(maxsize=4)
 def _gist(text: str) -> set[str]:
     words = searchable(text).lower().split()
     return {word.strip(".,;:!?`()")[:4] for word in words if word not in STOP_WORDS}

@@ -12,6 +12,7 @@ from gitlearn.core.model import Learning
 from gitlearn.core.relate.relation import Relation
 from gitlearn.stores import hints
 from gitlearn.stores.index.snapshot import Snapshot
+from gitlearn.stores.index.vectors import INLINE_LIMIT
 from gitlearn.stores.learnings import changesets, proposals, queue
 from gitlearn.stores.learnings.neighbours import Match, Neighbours
 from gitlearn.stores.learnings.queue import Item
@@ -65,6 +66,9 @@ def on_ref(ws: Workspace, tip: str, target: str | None) -> list[Item]:
 def annotated(
     ws: Workspace, items: list[Item], snapshot: Snapshot, semantic: bool | None = None
 ) -> list[Item]:
+    if semantic is None and len(items) > INLINE_LIMIT:
+        # Embedding each of so many would take most of a minute.
+        semantic = False
     annotator = items and Annotator(ws, items, snapshot, semantic)
     return [annotator.complete(item) for item in items] if annotator else []
 

@@ -142,7 +142,7 @@ class Files:
 
     def gone_from(self, entry: Learning) -> list[Gone]:
         """What a rule referred to when it was written, and now refers to nothing."""
-        if entry.shared_from:
+        if entry.shared_from or not self._ever_deleted:
             return []
         scoped = [self._gone_scope(pattern) for pattern in entry.scope]
         if entry.folder:
