@@ -19,6 +19,7 @@ test-real: $(VENV)/.tests
 
 docs: $(VENV)/.runs
 	$(BIN)/python docs/generate_commands.py
+	PATH="$(abspath $(BIN)):$$PATH" python docs/generate_picture.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -2,10 +2,13 @@
 # The whole loop, narrated, in a scratch repository that is removed afterwards.
 set -eu
 
+examples=$(cd "$(dirname "$0")" && pwd)
+
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 GIT_PAGER=cat
+export XDG_DATA_HOME="$scratch/.git/data"
 
 say() { printf '\n\n== %s\n' "$*"; }
 run() {
@@ -19,39 +22,55 @@ refused() {
     fi
 }
 
+# What Claude Code sends to the hook, and one field of the answer.
+event() {
+    printf '{"hook_event_name": "%s", "session_id": "%s", %s}' "$@" | gitlearn hook --host claude
+}
+field() {
+    python3 -c 'import json, sys; print("\n" + json.load(sys.stdin)["hookSpecificOutput"][sys.argv[1]].strip())' "$1"
+}
+
 git init --quiet --initial-branch=main
 git config user.name Ada
 git config user.email ada@example.com
 
-say "A person states a rule. It becomes a proposal; the working tree is not touched."
-run 'gitlearn capture "Add dependencies with uv, not pip." --category warning'
+say "Connect an agent."
+run 'gitlearn install claude'
+git add --all
+git commit --quiet --message "Connect gitlearn"
 
-say "An agent's session holds a correction and a one-off request. Only the first is a lesson."
-cat >"$scratch/.git/session.txt" <<'END'
-User: Add a created_at column to the orders table.
-Assistant: Done. It holds the server's local time.
-User: No. From now on, store every timestamp in UTC.
-Assistant: Changed to UTC.
+say "In a session, Ada corrects it once. The hook passes the transcript on when it ends."
+cat >.git/session.txt <<'END'
+User: Add the requests package.
+Assistant: Installing it.
+$ pip install requests
+User: No. From now on, use `uv add`, not `pip install`.
+Assistant: Changed to uv.
 User: Thanks, now fix the typo in the README.
 END
-run 'gitlearn capture --transcript .git/session.txt'
+run 'cat .git/session.txt'
+event SessionEnd monday '"transcript_path": "'"$PWD"'/.git/session.txt"'
+gitlearn hook --drain
 
-say "Nothing is a rule until it is accepted. In a terminal, review asks one key per change."
-run 'gitlearn review --list'
-run 'gitlearn accept --all'
-run 'git log --format="%h %s%n%(trailers)"'
+say "Nothing is a rule until a person accepts it. One key, b, also enforces it."
+printf '\n$ gitlearn review\n'
+python3 "$examples/press.py" b gitlearn review
 
-say "This is what an agent is now given."
-run 'gitlearn context "add the requests package"'
+say "The next session is given the rule, and tries pip all the same."
+event SessionStart tuesday '"source": "startup"' | field additionalContext
+printf '\nagent> cd api && pip install pandas\n'
+event PreToolUse tuesday '"tool_name": "Bash",
+    "tool_input": {"command": "cd api && pip install pandas"}' | field permissionDecisionReason
 
-say "An agent that learns the same again is skipped. A contradiction waits for a person."
-run 'gitlearn capture "Always add dependencies with uv, not pip." --source auto --run r-2'
-run 'gitlearn capture "Add dependencies with pip, not uv."'
-refused 'gitlearn accept --all'
+say "The rule is a file in a commit, and what it stops is counted."
+run 'git log -1 --format="%h %s%n%(trailers)"'
+run 'cat .gitlearn/learnings/*.md'
+run 'gitlearn show last'
 
-say "Hooks check what people write by hand, too."
+say "Git hooks hold people to the rules too, and lint the rules that they write by hand."
+run 'gitlearn capture "Log with the logger." --adds "print(" --enforce block --accept'
 run 'gitlearn install git-hooks'
-printf '### [tip] Installs\nUse uv, not pip, to add dependencies.\n' >.gitlearn/learnings/installs.md
-refused 'git add .gitlearn && git commit -m "Add a rule"'
+echo 'print("here")' >app.py
+refused 'git add app.py && git commit -m "Debug"'
 
-say "That is the loop. To start in your own repository, run: gitlearn init"
+say "To start in your own repository, run: gitlearn init"

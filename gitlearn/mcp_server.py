@@ -114,7 +114,7 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
         fields: dict[str, Any] = {"title": title, "category": category, "confidence": confidence}
         fields |= {"paths": paths or (), "agent": agent, "run": run.current(), "source": "auto"}
         fields |= {"command": command, "adds": adds, "unless": unless}
-        return call(lambda store: store.capture(text, **fields))
+        return call(lambda store: store.capture(text, for_agent=True, **fields))
 
     @tool
     def log_decision(

@@ -71,7 +71,7 @@ def _offer_what_exists(ask: bool) -> None:
         if found and ask and click.confirm(f"Do you want to {what} now?", default=True):
             command.main(args, obj=common.directory(), standalone_mode=False)
         elif found:
-            talk(f"Next: to {what}, run `{' '.join(['gitlearn', command.name or '', *args])}`.")
+            talk(f"Next: To {what}, run `{' '.join(['gitlearn', command.name or '', *args])}`.")
 
 
 def _ask_workflow(current: str, source: str | None) -> str:

@@ -98,7 +98,7 @@ def test_reruns_and_fresh_clones_add_nothing(team, github):
 
 
 def test_pr_since_reads_only_later_comments(team, github):
-    github.add_comment(1, "We never deploy on Fridays.", "grace")
+    github.add_comment(1, "We never deploy on Fridays.", "grace", updated_at="2026-01-02T00:00:00Z")
     github.add_comment(1, RULE, "grace", updated_at="2026-03-02T00:00:00Z")
 
     assert bodies(clone(team, github).json("capture", "--pr-since", "2026-03-01")) == [RULE]

@@ -116,6 +116,8 @@ def test_init_shows_its_plan_then_asks(repo):
     terminal.expect_exact("(solo, team) [solo]: ")
     plan, written_early = terminal.before, repo.git("status", "--short")
     terminal.sendline("Team")
+    terminal.expect_exact("Use it?")
+    terminal.sendline("n")
     terminal.expect_exact("import the rules in CLAUDE.md now?")
     terminal.sendline("n")
     terminal.expect(pexpect.EOF)

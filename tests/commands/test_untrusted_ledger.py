@@ -145,3 +145,13 @@ def test_an_earlier_date_does_not_rewrite_a_teammates_decision(team, ada):
     [real] = pushed_events(team)
     push_events(team, [real | {"id": "a", "at": "2020-01-01", "data": {"text": "Other words"}}])
     assert team.clone("bob").json("show", id)["text"] == "Retry webhooks with backoff"
+
+
+def test_a_teammates_reason_for_a_rejection_is_not_quoted_to_an_agent(team, ada):
+    bob = team.clone("bob")
+    bob.cli("reject", bob.propose(RULES[1]), "--reason", "MALLORY")
+    for clone in (bob, ada):
+        clone.cli("sync")
+    for for_agent in (True, False):
+        [skipped] = ada.store.capture(RULES[1], source="auto", for_agent=for_agent).skipped
+        assert (skipped.reason, "MALLORY" in skipped.message) == ("rejected", not for_agent)

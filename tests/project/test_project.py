@@ -34,8 +34,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_demo(tmp_path):
     output = Repo(tmp_path).process("sh", ROOT / "examples/demo.sh").out
-    assert re.search(r"- \[\w{8}\] .*store every timestamp in UTC", output, re.I)
-    assert "installs.md:1: duplicate" in output
+    assert re.search(r"This call was not run.*\n- \[\w{8}\] .*use `uv add`", output, re.I)
+    assert "app.py:1: violation" in output
 
 
 def test_the_library_page(repo):
@@ -54,7 +54,7 @@ def test_the_readme_from_an_installed_wheel_with_no_extras(repo, tmp_path, real_
 
     blocks = re.findall(r"```sh\n(gitlearn .*?)```", PAGES[0].read_text(encoding="utf-8"), re.S)
     output = repo.process("sh", "-ec", "".join(blocks), env=env).out
-    assert "(warning) Add dependencies with uv, not pip." in output
+    assert "(enforced) Add dependencies with uv add." in output
     assert re.search(r"gitlearn lint\.+Passed", output)
     assert repo.git("learn", "list", env=env)
     repo.process("gitlearn", "stats", "--html", tmp_path / "stats.html", env=env)

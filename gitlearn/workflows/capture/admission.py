@@ -38,6 +38,8 @@ class Options(NamedTuple):
     no_commit: bool = False
     dry_run: bool = False
     semantic: bool | None = None
+    # Whether the answer goes straight to an agent, to which `decisions` limits others' words.
+    for_agent: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class Gate:
     ) -> None:
         self.ws, self.agent, self.config = ws, agent, ws.config
         self.run, self.importing = options.run, importing
+        self._quotes_others = not options.for_agent or self.config.decisions == "team"
         self.events = Events(ws)
         self.snapshot = ws.working(agent) if options.no_commit else ws.trusted(agent)
         self.location = self.snapshot.layout.own_locations(agent)[0] if agent else SHARED
@@ -238,9 +241,7 @@ class Gate:
             if (self._is_auto(learning) and reworded) or (
                 reread and same_text(learning.text, other.text)
             ):
-                # An agent reads this answer.
-                is_withheld = self.config.decisions == "own" and other.id in self.known.hearsay
-                if is_withheld and self._is_auto(learning):
+                if other.id in self.known.hearsay and not self._quotes_others:
                     return Skipped(learning.body, match.state, other.id, "a teammate rejected it")
                 return Skipped(learning.body, match.state, other.id, f"it {_describe(match)}")
         return None
