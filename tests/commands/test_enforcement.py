@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from helpers import CONFIG, rule_file
 from sessions import Agent, agent, person, session, shell
@@ -165,6 +167,35 @@ def test_check_reads_added_lines_through_renames_and_past_binary_files(repo):
     assert "moved.py:11: violation [print]" in repo.cli("check", code=1).out
     for layout in ("github", "gitlab", "sarif", "markdown"):
         assert "moved.py" in repo.cli("check", "--format", layout, code=1).out
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_check_finds_exactly_the_added_violations_in_any_diff(repo, seed):
+    rng = random.Random(seed)
+    names = ["a.py", "b c.py", "-d.py", "é/ü.py", 'q"t.py', "x\ty.py", "@@ -1 +1 @@.py", ":e.py"]
+    noise = ["", "x = 1", "+++ b/z", "@@ -1 +1 @@", "\\ No newline", "\f", "y = '\u2028'"]
+
+    def lines(mark):
+        return [rng.choice([*noise, f"print({mark}{n})"]) for n in range(rng.randrange(1, 30))]
+
+    files = {name: lines(f"old{n}_") for n, name in enumerate(names)}
+    ends = {name: rng.choice(["\n", "\r\n"]) for name in names}
+    rule = rule_file("log", "Use the logger.", adds="print(", enforce="block")
+    base = repo.commit(rule | {name: ends[name].join(rows) for name, rows in files.items()})
+    for rows in files.values():
+        at = rng.randrange(len(rows))
+        rows[at : at + rng.randrange(4)] = lines("new")
+    repo.write({name: ends[name].join(rows) for name, rows in files.items()})
+    added = {(f, n) for f, rows in files.items() for n, row in enumerate(rows, 1) if "(new" in row}
+
+    def found(*flags):
+        return {(each["path"], each["line"]) for each in repo.json("check", *flags, code=1)}
+
+    assert found() == added
+    repo.git("add", "--all")
+    assert found("--staged") == added
+    repo.commit()
+    assert found("--base", base) == added
 
 
 def test_a_branch_cannot_loosen_the_rule_that_it_breaks(repo):
