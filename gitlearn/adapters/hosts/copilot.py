@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from contextlib import closing, suppress
 
 from gitlearn.adapters.hosts.host import EVENTS, MCP_SERVER, Host, Json, head_of, write_json
 from gitlearn.core.errors import GitlearnError
@@ -78,9 +79,20 @@ class Copilot(Host):
         return words, {"COPILOT_ALLOW_ALL": "true"}
 
     def forget_call(self, folder: str) -> None:
+        import sqlite3
         from shutil import rmtree
 
-        rmtree(os.path.join(self.home, "session-state", _session_of(folder)), ignore_errors=True)
+        session, store = _session_of(folder), os.path.join(self.home, "session-store.db")
+        rmtree(os.path.join(self.home, "session-state", session), ignore_errors=True)
+        if not os.path.exists(store):
+            return
+        # It also indexes each session, for later ones to search. Its usage counts may stay.
+        with suppress(sqlite3.Error), closing(sqlite3.connect(store, isolation_level=None)) as db:
+            db.execute("PRAGMA secure_delete = ON")
+            for table in ("turns", "search_index"):
+                db.execute(f"DELETE FROM {table} WHERE session_id = ?", [session])
+            db.execute("DELETE FROM sessions WHERE id = ?", [session])
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _session_of(folder: str) -> str:
