@@ -11,8 +11,9 @@ from contextlib import suppress
 
 from gitlearn.adapters import hosts
 from gitlearn.adapters.git import place
-from gitlearn.core.moments import Reply
+from gitlearn.core.moments import Moment, Reply
 from gitlearn.stores import hook_state
+from gitlearn.stores.session_log import SessionLog
 from gitlearn.workflows.agent import moments
 from gitlearn.workflows.agent.session import Session
 
@@ -46,17 +47,29 @@ def respond(
     except (ValueError, TypeError, RecursionError):
         _leave_failure(directory, "hook", "The hook's input was not a JSON object.")
         return ""
-    found = moment and place.find(moment.directory)
+    found = moment and _place_of(moment)
     if not (moment and found) or (user and not os.path.isdir(f"{found.root}/.gitlearn")):
         return ""
     event = payload["hook_event_name"]
     line = f"{host} {agent} {user}"
     reply = _guarded(
-        moment.directory,
+        found.root,
         f"{event} hook",
         lambda: moments.handle(Session(found, sender, agent, moment), line),
     )
     return json.dumps(sender.answer(event, reply)) if reply and any(reply) else ""
+
+
+def _place_of(moment: Moment) -> place.Place | None:
+    """A session that steps into a submodule with no rules stays under those of its repository."""
+    found = place.find(moment.directory)
+    if found is None or os.path.isdir(f"{found.root}/.gitlearn"):
+        return found
+    outer = place.find(os.path.dirname(found.root))
+    if outer is None or outer.common_dir == found.common_dir:
+        return found
+    began_there = SessionLog(hook_state.folder_in(outer.common_dir), moment.session).entries
+    return outer if began_there else found
 
 
 def drain(directory: str, only_due: bool) -> None:

@@ -62,6 +62,10 @@ class Event(NamedTuple):
         value = self.data.get(key)
         return value if isinstance(value, str) else None
 
+    def number(self, key: str) -> int:
+        value = self.data.get(key)
+        return value if isinstance(value, int) else 0
+
     def line(self) -> str:
         return json.dumps({"v": 1, **self._asdict()}, separators=(",", ":")) + "\n"
 

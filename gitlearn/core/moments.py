@@ -34,6 +34,10 @@ class Edit(NamedTuple):
     old: str | None
     # The text that takes its place. None when the file is deleted.
     new: str | None
+    # Whether each occurrence is replaced, and not only the first.
+    everywhere: bool = False
+    # A line that comes before the text that is meant.
+    below: str = ""
 
 
 class Moment(NamedTuple):

@@ -22,6 +22,8 @@ Kind = Literal[
     "prompt",
     "stop",
     "end",
+    # Its hook lines may have changed.
+    "rewired",
     # The working tree as it was before the agent's turn.
     "baseline",
     "edited",

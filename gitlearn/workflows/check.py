@@ -39,6 +39,8 @@ def check(
     def findings_since(commit: str | None) -> list[Finding]:
         changed = diff.since(ws.git, commit, staged=staged)
         named = [c for c in changed if any(_is_under(c.path, path) for path in wanted or [""])]
+        for path in diff.too_large(ws.git, named) if any(rule.adds for rule in rules) else []:
+            ws.note(f"{path} is over 16 MiB, so it was not checked.")
         return list(violations(ws.git, rules, named))
 
     findings = findings_since(_fork(ws, target, base) if target else ws.head)

@@ -159,6 +159,12 @@ def note_triggers(ws: Workspace, learning: Learning) -> None:
     is_scoped = learning.paths and not learning.enforce and not ws.is_personal
     if is_scoped and not scopes.matches(learning.scope, worktree.list_files(ws.git)):
         ws.note(f"The scope {', '.join(learning.paths)} matches no file yet.")
+    words = [text for text in learning.adds if re.fullmatch(r"@?[\w-]+", text)]
+    if learning.enforce and words:
+        ws.note(
+            f"'{words[0]}' is not refused inside a comment or string. If that is where it goes, "
+            f"start with the comment's mark: --adds '// {words[0]}'."
+        )
     if learning.commands or learning.adds or learning.unless or learning.needs:
         from gitlearn.core.triggers import advice
 

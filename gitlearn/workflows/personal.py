@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from gitlearn.adapters.git import config, elsewhere, refs
+from gitlearn.core.errors import GitlearnError
 from gitlearn.core.layout import SHARED
 from gitlearn.core.model import PERSONAL, Learning
-from gitlearn.stores.learnings import in_force, personal, queue
+from gitlearn.stores.learnings import in_force, personal, proposals, queue
 from gitlearn.stores.workspace import Workspace, personal_root, within
 
 
@@ -17,6 +18,7 @@ class _Proposing(Protocol):
     proposed: list[Learning]
 
 
+_ADVICE = "reword it, or retire the other (`gitlearn list --personal`)"
 T = TypeVar("T")
 C = TypeVar("C", bound=_Proposing)
 
@@ -34,11 +36,35 @@ def inside(ws: Workspace, job: Callable[[Workspace], T]) -> T:
 
 def change(ws: Workspace, job: Callable[[Workspace], C]) -> C:
     """Add or change some, and say at once which of them this team's rules overrule."""
-    result = inside(ws, job)
+
+    def whole(own: Workspace) -> C:
+        """Nobody reviews that repository, so nothing may be left waiting in it."""
+        try:
+            result = job(own)
+        except GitlearnError:
+            if refused := _withdraw(own):
+                raise GitlearnError("conflict", _not_kept(refused[0]), _ADVICE) from None
+            raise
+        for rule in _withdraw(own):
+            ws.note(f"{_not_kept(rule)}: {_ADVICE}.")
+            result.proposed = [other for other in result.proposed if other.id != rule.id]
+        return result
+
+    result = inside(ws, whole)
     result.proposed = [labelled(rule) for rule in result.proposed]
     for sentence in in_force.conflicts(ws, ws.trusted(), result.proposed).values():
         ws.note(sentence)
     return result
+
+
+def _withdraw(own: Workspace) -> list[Learning]:
+    waiting = queue.waiting(own)
+    proposals.settle(own, {item.key for item in waiting})
+    return [item.learning for item in waiting]
+
+
+def _not_kept(rule: Learning) -> str:
+    return f'"{rule.title}" was not kept, as it is flagged or clashes with a personal rule'
 
 
 def labelled(rule: Learning) -> Learning:

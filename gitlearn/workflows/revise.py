@@ -57,6 +57,9 @@ def _with_fields(ws: Workspace, learning: Learning, **given: Any) -> Learning:
     values = inputs.checked(ws.git, given)
     if learning.folder and values.get("paths"):
         inside = scopes.inside(learning.folder, values["paths"])
+        if inside is None and any("/" in path.rstrip("/") for path in values["paths"]):
+            problem = f"{learning.id} is a rule of {learning.folder}, and holds only there"
+            raise GitlearnError("path", problem, f"start each --path with {learning.folder}")
         values["paths"] = values["paths"] if inside is None else inside
     if "body" in values:
         body = values["body"] = clean_body(values["body"])

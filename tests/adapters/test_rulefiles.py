@@ -246,3 +246,21 @@ def test_any_markdown_gives_storable_bodies(name, pieces):
     for body in bodies(name, "".join(pieces)):
         assert body
         assert markdown.storable(body) == body
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("Never do any of the following. They break CI:\n- Push to main\n", "Never"),
+        ("Never:\n\nPush tags.\n\nPush to main.\n", "Never"),
+        ("<forbidden>\n\n## Shell\n- Push to main\n</forbidden>\n", "Forbidden"),
+        ("Stop doing these things.\n\n- Push to main\n", "Stop doing"),
+        ("## Production\n### Git access\n- Push to main\n", "Production"),
+        ("When the release is signed, push to main.\n", "When"),
+    ],
+)
+def test_what_forbids_or_limits_a_rule_stays_with_it(text, word):
+    drafts = read_rules("AGENTS.md", text + "\n## Other\n- Keep it simple\n").drafts
+    *governed, free = [draft.body for draft in drafts]
+    assert "ush to main" in governed[-1] and all(word in body for body in governed)
+    assert word not in free

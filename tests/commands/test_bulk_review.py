@@ -125,7 +125,7 @@ def test_bare_import_finds_each_tools_files_and_only_mentions_private_ones(repo)
         ),
         ("<never>\n- Commit builds\n</never>\n- Use uv", ["Never: Commit builds", "Use uv"]),
         ("Avoid the following.\n- Commit builds", ["Avoid the following: Commit builds"]),
-        ("## Optional\n### Slow checks\n- Run fuzzers", ["Optional: Slow checks: Run fuzzers"]),
+        ("## Optional\n### Slow checks\n- Run fuzzers", ["Optional / Slow checks: Run fuzzers"]),
         (
             "Use the logger.\n\nException: scripts may print.",
             ["Use the logger.\n\nException: scripts may print."],

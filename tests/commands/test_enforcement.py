@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from helpers import CONFIG, rule_file
+from helpers import CONFIG, Repo, rule_file
 from sessions import Agent, agent, person, session, shell
 
 PIP = rule_file("pip", "Add dependencies with `uv add`.", command="pip install", enforce="block")
@@ -258,3 +258,46 @@ def test_maintain_loosens_a_rule_that_is_mostly_overridden_and_stats_leads_with_
     page = repo.read("page.html")
     assert page.index("Stopped an agent") < page.index("Overridden") < page.index("<table>")
     assert "<code>&lt;b&gt;</code>" in page and "<img" not in page and "href" not in page
+
+
+def test_work_done_after_a_turn_that_never_stopped_is_the_persons(repo):
+    session = started(repo, PRINT)
+    repo.write({"mine.py": "print(1)\n"})
+    session.prompt("Go on")
+    assert session.stop().json == {}
+
+
+def test_neither_a_pull_nor_a_stash_is_the_agents_work(repo):
+    repo.commit(PRINT | LOCKED | {"gen/a.py": ""})
+    repo.write({"gen/a.py": "mine = 1\n"})
+    session = Agent(repo)
+    session.prompt("Catch up")
+    other = Repo(repo.path.with_name("other"))
+    repo.git("clone", "--quiet", ".", other.path)
+    other.commit({"theirs.py": "print(1)\n"})
+    for command in (["stash"], ["pull", "--ff-only", other.path], ["stash", "pop"]):
+        repo.git(*command)
+    assert session.stop().json == {}
+
+
+def test_a_file_renamed_without_git_keeps_its_old_violations(repo):
+    repo.commit(PRINT | {"a.py": "x = 1\nprint(1)\n"})
+    repo.write({"a.py": None, "b.py": "x = 1\nprint(1)\nprint(2)\n"})
+    assert [each["line"] for each in repo.json("check", code=1)] == [3]
+
+
+def test_an_edit_is_judged_where_it_lands(repo):
+    session = started(repo, PRINT | {"a.py": '"""Use log(x).\nx\n"""\ndef g():\nx\nlog(1)\n'})
+    everywhere = {"old_string": "log(", "new_string": "print(", "replace_all": True}
+    assert session.call("Edit", file_path="a.py", **everywhere).refusal
+    for body in ("a.py\n@@ def g():\n x\n+print(1)", "t.txt\n*** Move to: t.py\n@@\n+print(1)"):
+        patch = f"*** Begin Patch\n*** Update File: {body}\n*** End Patch"
+        assert session.call("apply_patch", command=patch).refusal
+
+
+def test_rules_hold_in_a_nested_repository_and_after_the_hook_line_changes(repo):
+    repo.commit(rule_file("pip", "Use uv.", command="pip install", enforce="block"))
+    assert Agent(repo, flags=["--user"]).run("pip install x").refusal
+    Agent(repo).start("resume")
+    assert Agent(repo).run("pip install x").refusal
+    assert Agent(Repo.create(repo.path / "vendor")).run("pip install x").refusal

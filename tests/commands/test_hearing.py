@@ -210,3 +210,18 @@ def test_maintain_parts_a_group_that_the_model_finds_to_hold_two_lessons(repo, c
     [item] = repo.json("maintain")["proposed"]
     assert len(item["learning"]["derived_from"]) == 3
     assert (repo.json("maintain")["proposed"], len(claude.prompts)) == ([], 2)
+
+
+@pytest.mark.parametrize(
+    ("words", "rule"),
+    [
+        ("you keep using pip install", "Do not use pip install."),
+        ("you never run the linter before committing", "Always run the linter before committing."),
+        ("use uv", "Add dependencies with uv."),
+    ],
+)
+def test_a_complaint_or_two_words_can_be_the_evidence(repo, claude, words, rule):
+    claude.say({"learnings": [{"body": rule, "evidence": words}]})
+    turns = session(person("Add x."), agent("Done"), person(f"no, {words}. now add pandas"))
+    [proposed] = repo.json("capture", "--transcript", "-", input=turns)["proposed"]
+    assert proposed["body"] == rule

@@ -151,3 +151,20 @@ def test_one_bad_file_leaves_nothing_half_done(repo, bad):
 
     assert result.err.startswith("error: ") and bad in result.err
     assert repo.proposals() == []
+
+
+def test_a_file_that_several_bring_in_holds_wherever_they_do(repo):
+    files = {f"{folder}/CLAUDE.md": "@../docs/style.md\n" for folder in ("api", "web")}
+    repo.commit(files | {"docs/style.md": "- Never abbreviate names\n"})
+    [rule] = repo.json("import")["proposed"]
+    assert sorted(rule["paths"]) == ["api/**", "web/**"]
+
+
+def test_a_rule_that_another_folder_now_has_too_is_rescoped_once(repo):
+    repo.commit({"web/AGENTS.md": "- Never abbreviate names\n"})
+    repo.cli("import", "--accept")
+    repo.commit({"api/AGENTS.md": "- Never abbreviate names\n"})
+    [rule] = repo.json("import")["proposed"]
+    assert sorted(rule["paths"]) == ["api/**", "web/**"]
+    repo.cli("reject", "--all")
+    assert repo.json("import")["proposed"] == []

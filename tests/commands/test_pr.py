@@ -358,3 +358,17 @@ def test_a_branch_that_moves_a_learning_to_another_collection_shows_it(repo):
 @pytest.mark.parametrize("command", [["accept", "--all"], ["pr", "aaaa"]])
 def test_opposite_answers_are_refused_whatever_is_pending(ada, command):
     assert "opposite answers" in ada.cli(*command, "--replace", "--keep-both", code=2).err
+
+
+def test_a_learning_that_a_reviewer_adds_after_a_squash_goes_into_the_next_round(team, ada):
+    propose(ada, 0)
+    ada.cli("pr")
+    team.squash(BRANCH, delete=False)
+    reviewer = team.clone("bob", "--branch", BRANCH)
+    reviewer.commit(rule_file("late", RULES[5]))
+    reviewer.git("push", "--quiet")
+    propose(ada, 1)
+
+    ada.cli("pr")
+
+    assert len(changed_files(team)) == 2 and file_of(team.remote, "late", BRANCH)

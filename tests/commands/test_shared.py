@@ -4,6 +4,9 @@ import pytest
 from helpers import RULES, Repo, Team, fake_token, rule_file
 from sessions import CORRECTED, Agent, session
 
+from gitlearn.stores.workspace import within
+from gitlearn.workflows.sitting.verdicts import Ruling, Sitting
+
 PIN = ".gitlearn/shared.yaml"
 PIP = rule_file("pip", "Add dependencies with `uv add`.", command="pip install", enforce="block")
 
@@ -189,3 +192,56 @@ def test_personal_rules_come_last_everywhere_and_never_reach_the_team(team, repo
     assert ada.ids("review") == [] and ada.json("show", mine)["origin"] == "personal"
     ada.cli("retire", mine)
     assert mine not in repo.ids()
+
+
+def test_personal_files_of_one_name_in_two_repositories_are_both_kept(repo, tmp_path):
+    other = Repo.create(tmp_path / "other")
+    for each, text in ((repo, "dev server on port 4001"), (other, "docs server on port 5002")):
+        each.write({"CLAUDE.local.md": f"- Always start the {text}.\n"})
+        each.cli("import", "--personal")
+    assert len(repo.ids("list", "--personal")) == 2
+
+
+def test_a_rule_that_cannot_be_made_personal_stays_pending(repo):
+    repo.cli("retire", repo.propose(RULES[0], "--personal"))
+    repo.propose("Use tabs for indentation.", "--personal")
+    again, opposed = repo.propose(RULES[0]), repo.propose("Do not use tabs for indentation.")
+
+    def make_both_mine(ws):
+        sitting = Sitting(ws, None, False)
+        sitting.rulings = {item.handle: Ruling("mine") for item in sitting.items}
+        return sitting.apply()
+
+    applied = within(str(repo.path), make_both_mine, print)
+    assert (applied.personal, [each.id for each in applied.refused]) == ([again], [opposed])
+    assert repo.ids("review") == [opposed] and len(repo.ids("list", "--personal")) == 2
+
+
+def test_the_pin_records_a_rejection_and_outlives_a_partial_removal(repo, org):
+    org.land(rule_file("third", RULES[2]))
+    repo.cli("shared", "add", "acme", org.remote.path)
+    repo.cli("reject", "third")
+    repo.cli("accept", "--all")
+    assert repo.json("shared", "list")[0]["skip"] == ["third"]
+    repo.cli("shared", "remove", "acme")
+    repo.cli("accept", "utc")
+    assert repo.json("shared", "list")[0]["rules"] == 1
+    repo.cli("accept", "--all")
+    assert repo.json("shared", "list") == []
+
+
+def test_a_source_can_move_to_another_tag(repo, org):
+    org.remote.git("tag", "v1", "main")
+    subscribe(repo, org, "--ref", "v1")
+    org.land(dict.fromkeys(rule_file("utc", "")))
+    repo.cli("shared", "add", "acme", org.remote.path, "--ref", "main")
+    repo.cli("accept", "--all")
+    assert (repo.ids(), repo.json("shared", "list")[0]["ref"]) == (["00123456"], "main")
+
+
+def test_a_folders_rule_keeps_its_scope_when_sent_and_cannot_be_scoped_outside(repo, org):
+    subscribe(repo, org)
+    repo.commit({f"web/{path}": text for path, text in rule_file("web", RULES[5]).items()})
+    assert "holds only there" in repo.cli("edit", "web", "--path", "api/**", code=1).err
+    branch = repo.json("pr", "web", "--to", "acme")["branch"]
+    assert "paths:/web/" in org.remote.git("show", branch)

@@ -69,7 +69,13 @@ def test_no_event_fails_a_command(team, ada, seed):
     ada.propose(RULES[1])
     for command in (
         *("sync", "index", "status", "stats", "stats --json", "stats --html page.html", "lint"),
-        *("list --decisions", "search timestamp --decisions", "show utc", "review --list"),
+        *(
+            "list --decisions",
+            "search timestamp --decisions",
+            "show utc",
+            "show r",
+            "review --list",
+        ),
         *("outcome utc failure", "outcome d_1 success", "maintain", "pr", "reject --all", "sync"),
     ):
         ada.cli(*command.split())
@@ -155,3 +161,12 @@ def test_a_teammates_reason_for_a_rejection_is_not_quoted_to_an_agent(team, ada)
     for for_agent in (True, False):
         [skipped] = ada.store.capture(RULES[1], source="auto", for_agent=for_agent).skipped
         assert (skipped.reason, "MALLORY" in skipped.message) == ("rejected", not for_agent)
+
+
+def test_deleting_chunks_from_the_remote_erases_nothing(team, ada):
+    ada.cli("cite", "utc")
+    ada.cli("sync")
+    chunk = team.remote.git("ls-tree", "-r", "--name-only", "gitlearn-ledger", "events")
+    push_files(team, {chunk: None})
+    ada.cli("sync")
+    assert team.clone("bob").json("show", "utc")["usage"]["cited"] == 1

@@ -146,3 +146,27 @@ def test_code_spans_imply_triggers():
 def test_plain_wording_gives_a_command_to_enforce(text, command, unless):
     rule = advice.enforceable(Learning("id", "", text), triggers_describe_mistake=False)
     assert (rule and (rule.commands, rule.unless)) == (command and ([command], unless))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "script", "matches"),
+    [
+        ("git commit --no-verify", "git commit -uno -m x", False),
+        ("pytest -n", "pytest -kunit", False),
+        ("pytest -n", "pytest -n4", True),
+        ("npm install", "npm --silent run install", False),
+        ("sed -i", "sed -i.bak s/a/b/ f", True),
+        ("tail -n", "tail -n4 f", True),
+        ("make deploy", "make build deploy", True),
+        ("make deploy", "make -C deploy build", False),
+        ("git push --force", "git push origin main 2>&1 --force", True),
+    ],
+)
+def test_joined_values_targets_and_redirections(pattern, script, matches):
+    assert bool(commands.matching([pattern], [], script)) == matches
+
+
+@pytest.mark.parametrize("name", ["a.tsx", "a.jsx", "a.js"])
+def test_an_apostrophe_in_jsx_opens_no_string(name):
+    text = "const A = () => <p>Don't go</p>;\nlog(1);\nconst s = 'x';\nconst t = 'log(2)';\n"
+    assert Addition(name, "", text).violations("id", ["log("], []) == [2]

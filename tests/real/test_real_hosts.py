@@ -1,7 +1,9 @@
 """What reaches the model's request, and what happens on disk, in each real host."""
 
 import json
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 from helpers import CONFIG, RULES, entry, rule_file
@@ -34,6 +36,14 @@ def settled(repo):
             return status
         time.sleep(0.2)
     pytest.fail(f"The transcript is still queued: {status}")
+
+
+def contents(path):
+    """Of Copilot's database, the rows: its free pages may hold what was deleted."""
+    if not path.name.startswith("session-store.db"):
+        return path.read_bytes()
+    with closing(sqlite3.connect(path.with_name("session-store.db"))) as db:
+        return "".join(db.iterdump()).encode()
 
 
 def test_rules_arrive_and_bind(agent):
@@ -88,7 +98,7 @@ def test_a_plain_correction_becomes_a_proposal_by_the_hosts_own_model(agent):
     kept = (
         path for path in agent.home.path.rglob("*") if path.is_file() and ".cache" not in path.parts
     )
-    assert [path for path in kept if b"Note each lasting lesson" in path.read_bytes()] == []
+    assert [path for path in kept if b"Note each lasting lesson" in contents(path)] == []
     assert agent.repo.json("capture", "--history", "--model", "none")["sessions"] == 0
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,6 +13,7 @@ from gitlearn.adapters.git.runner import Git
 from gitlearn.core.decoding import MAX_FILE_BYTES
 
 _FILES_AT_ONCE = 200
+_SMALL_BYTES = 2**20
 _OPTIONS = ("-r", "-z", "-M", "--ignore-submodules")
 
 
@@ -49,11 +52,39 @@ def since(git: Git, commit: str | None, *, staged: bool = False) -> list[Changed
     # Looking for renames, git may name a blob that it has not stored.
     files = [file._replace(new=None) for file in files]
     # A file that was moved without git keeps its old lines.
-    moved = {file.path.rpartition("/")[2]: file for file in files if file.deleted}
-    for path in git.fields("ls-files", "--others", "--exclude-standard", "-z"):
-        source = moved.get(path.rpartition("/")[2])
-        files.append(Changed(path, path, source and source.old, None))
-    return files
+    moved = {file.path.rpartition("/")[2]: file.old for file in files if file.deleted and file.old}
+    new = git.fields("ls-files", "--others", "--exclude-standard", "-z")
+    sources = {path: moved.get(path.rpartition("/")[2]) for path in new}
+    unclaimed = set(moved.values()) - set(sources.values())
+    sources |= _renamed(git, [path for path in new if not sources[path]], sorted(unclaimed))
+    return files + [Changed(path, path, source, None) for path, source in sources.items()]
+
+
+def _renamed(git: Git, paths: list[str], deleted: list[str]) -> dict[str, str]:
+    """For each new file that has half of a deleted blob's lines, that blob."""
+    if not (paths and deleted) or max(len(paths), len(deleted)) > _FILES_AT_ONCE:
+        return {}
+    blobs = objects.read_objects(git, objects.at_most(git, deleted, _SMALL_BYTES))
+    old = {id: set(data.splitlines()) for id, data in blobs.items()}
+    found = {}
+    for path in paths:
+        lines = set((_on_disk(git, path, _SMALL_BYTES) or b"").splitlines())
+        shared, id = max(((len(lines & its), id) for id, its in old.items()), default=(0, ""))
+        if shared and 2 * shared >= len(old[id]):
+            found[path] = id
+    return found
+
+
+def too_large(git: Git, files: list[Changed]) -> list[str]:
+    places = {file.path: os.path.join(git.root, file.path) for file in files}
+    present = (path for path, place in places.items() if os.path.isfile(place))
+    return [path for path in present if os.path.getsize(places[path]) > MAX_FILE_BYTES]
+
+
+def checksum(git: Git, path: str) -> int | None:
+    """Of a small file on disk."""
+    data = _on_disk(git, path, _SMALL_BYTES)
+    return None if data is None else zlib.crc32(data)
 
 
 def between(git: Git, old: str | None, new: str) -> list[Changed]:
@@ -78,9 +109,11 @@ def recent_commits(git: Git, limit: int) -> list[tuple[str, list[Changed]]]:
 def before_own_commits(git: Git, start: str | None, time: float) -> str | None:
     """HEAD, less the commits made here since a time. What was pulled or checked out stays."""
     options = ("--first-parent", "--timestamp", "--parents", "-200")
+    moves = git.text("reflog", "-200", "--no-show-signature", "--format=%H %gs", ok=(0, 128))
+    own = set(re.findall(r"(?m)^(\w+) commit\b", moves))
     for line in git.text("rev-list", *options, "HEAD", "--", ok=(0, 128)).splitlines():
         made, commit, *parents = line.split()
-        if commit == start or int(made) < int(time) or len(parents) > 1:
+        if commit == start or int(made) < int(time) or commit not in own or len(parents) > 1:
             return commit
     return start
 
@@ -99,13 +132,9 @@ def texts(git: Git, files: list[Changed]) -> Iterator[tuple[str, str, str]]:
                 yield file.path, before.decode(errors="replace"), after.decode(errors="replace")
 
 
-def _on_disk(git: Git, path: str) -> bytes | None:
+def _on_disk(git: Git, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
     place = os.path.join(git.root, path)
-    if (
-        os.path.islink(place)
-        or not os.path.isfile(place)
-        or os.path.getsize(place) > MAX_FILE_BYTES
-    ):
+    if os.path.islink(place) or not os.path.isfile(place) or os.path.getsize(place) > limit:
         return None
     with open(place, "rb") as file:
         return file.read()

@@ -88,11 +88,9 @@ class Copilot(Host):
             return
         # It also indexes each session, for later ones to search. Its usage counts may stay.
         with suppress(sqlite3.Error), closing(sqlite3.connect(store, isolation_level=None)) as db:
-            db.execute("PRAGMA secure_delete = ON")
             for table in ("turns", "search_index"):
                 db.execute(f"DELETE FROM {table} WHERE session_id = ?", [session])
             db.execute("DELETE FROM sessions WHERE id = ?", [session])
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _session_of(folder: str) -> str:

@@ -43,7 +43,8 @@ def _edit(path: str, arguments: dict[str, Any]) -> Edit:
         return Edit(path, None, whole)
     old = _first(arguments, "old_string", "old_str", "oldString")
     new = _first(arguments, "new_string", "new_str", "newString", "new_source")
-    return Edit(path, old or "", new or "")
+    everywhere = any(map(arguments.get, ("replace_all", "replaceAll", "allow_multiple")))
+    return Edit(path, old or "", new or "", everywhere)
 
 
 def _patch_edits(patch: str) -> list[Edit]:
@@ -57,10 +58,14 @@ def _patch_edits(patch: str) -> list[Edit]:
         elif action == "Add":
             edits.append(Edit(path, None, _side(body, "+")))
         else:
-            hunks = re.split(r"(?m)^@@.*\n", body)
-            edits += [Edit(path, _side(hunk, " -"), _side(hunk, " +")) for hunk in hunks]
+            pieces = ["", *re.split(r"(?m)^@@(.*)\n", body)]
+            own = [
+                Edit(path, _side(hunk, " -"), _side(hunk, " +"), below=anchor.strip())
+                for anchor, hunk in zip(pieces[::2], pieces[1::2], strict=True)
+            ]
+            edits += own
             if moved := re.match(r"\*\*\* Move to: (.*)", body):
-                edits.append(Edit(moved[1].strip(), "", ""))
+                edits += [edit._replace(path=moved[1].strip()) for edit in own]
     return edits
 
 

@@ -60,6 +60,8 @@ class _Reader:
         self.section, self.rules, self.date = section, rules, date
         # Whether the last passage became an entry, to which the next one may belong.
         self._is_open = False
+        # A label such as "Never:", which governs the paragraphs below it.
+        self._label = ""
         rules.heading = section.heading
 
     @property
@@ -91,6 +93,11 @@ class _Reader:
         if self._is_open and wording.amends(text):
             self.extend(f"{text}\n\n{example}")
             return True
+        if text.rstrip("*_").endswith((":", "：")) and not example:
+            self._label = text.replace("**", "") if wording.forbids(text) else ""
+        elif self._label and not wording.is_firm(text):
+            self._add(block.line, f"{text}\n\n{example}", self._label)
+            return True
         if wording.is_placeholder(text):
             self._leave_out(block.line, text, "a placeholder")
         elif not wording.instructs(text):
@@ -104,6 +111,8 @@ class _Reader:
 
     def introduced(self, intro: Block, bullets: Block) -> None:
         *earlier, lead = sentences(_unwrap(intro.text))
+        first = next((n for n, each in enumerate(earlier) if _points_down(each)), len(earlier))
+        earlier, lead = earlier[:first], " ".join([*earlier[first:], lead])
         if earlier:
             self.prose(replace(intro, text=" ".join(earlier)))
         lead = lead.replace("**", "") if _BOLD_LEAD.fullmatch(lead) else lead
@@ -114,6 +123,7 @@ class _Reader:
             self.bullets(bullets, lead)
 
     def bullets(self, block: Block, lead: str = "") -> None:
+        self._label = ""
         for item in block.items():
             text = _unwrap(item.text)
             if self._is_open and wording.amends(text):
@@ -160,8 +170,8 @@ class _Reader:
 
     def _with_governing(self, context: str, text: str) -> str:
         """However far above, a heading that forbids or limits what is under it is never lost."""
-        for section in self.section.lineage():
-            heading = section.heading.replace("\\", "").rstrip(":：")
+        for above in [*(section.heading for section in self.section.lineage()), self.section.tag]:
+            heading = above.replace("\\", "").rstrip(":：")
             is_said = heading in context or (wording.forbids(heading) and wording.is_firm(text))
             if not is_said and (wording.forbids(heading) or wording.qualifies(heading)):
                 context = f"{heading}: {context}".rstrip()
@@ -185,8 +195,8 @@ class _Reader:
             # "Do not" turns a bullet into its opposite, even one that has those words elsewhere.
             if not words <= said or (wording.is_firm(heading) and not wording.is_firm(text)):
                 headings.insert(0, heading)
-            # One word, such as "Verification", leaves open what it is about.
-            if len(words) > 1 or len(headings) == 2:
+            # The heading above may say where it holds, as "Windows" does over "Shell scripts".
+            if len(headings) == 2:
                 break
         return " / ".join(headings)
 
@@ -194,11 +204,14 @@ class _Reader:
 def _introduces(block: Block) -> bool:
     text = block.text.strip()
     is_label = _BOLD_LEAD.fullmatch(text) and not text.endswith(".**")
-    last = "".join(sentences(text)[-1:])
-    points_down = wording.forbids(last) and re.search(
-        r"\b(?:following|below|these)\b[^.]{0,20}\.$", last
-    )
+    points_down = any(map(_points_down, sentences(text)))
     return bool(is_label or points_down) or text.rstrip("*_").endswith((":", "："))
+
+
+def _points_down(sentence: str) -> bool:
+    """Whether it forbids what follows it."""
+    points = re.search(r"\b(?:following|below|these)\b[^.]{0,20}[.!]$", sentence)
+    return bool(points) and wording.forbids(sentence)
 
 
 def _bold_title(text: str) -> str | None:

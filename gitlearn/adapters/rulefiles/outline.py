@@ -60,6 +60,8 @@ class Section:
     blocks: list[Block] = field(default_factory=list)
     # A lone top heading names the file, not a topic in it.
     is_title: bool = False
+    # The name of a tag such as <forbidden> that it is inside, whatever headings lie between.
+    tag: str = ""
 
     def lineage(self) -> list[Section]:
         """This section and those that hold it, innermost first."""
@@ -90,12 +92,14 @@ class _Parser(BlockParser):
 
 
 def outline(lines: list[str]) -> list[Section]:
-    sections = [Section("", 0, 1)]
+    sections, tag = [Section("", 0, 1)], ""
     for token, block in _blocks(lines):
         if block.kind == "heading":
             level = token["attrs"]["level"]
             parent = next(each for each in sections[-1].lineage() if each.level < level)
-            sections.append(Section(" ".join(token["text"].split()), level, block.line, parent))
+            heading = " ".join(token["text"].split())
+            tag = heading if lines[block.line - 1].startswith("<") else tag
+            sections.append(Section(heading, level, block.line, parent, tag=tag))
         elif block.kind != "thematic_break":
             sections[-1].blocks.append(block)
     top_level = [section for section in sections if section.level == 1]

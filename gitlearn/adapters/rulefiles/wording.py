@@ -20,7 +20,7 @@ _VERB = "|".join(_VERBS.split())
 _FIRM = r"always|never|do not|don['’]t"
 # At the start, or after a label or an opening clause; and not a noun, as in "Test files are…".
 _IMPERATIVE = re.compile(
-    rf"(?:^|[:;—] |^(?:if|when|whenever|before|after|for|in|to|unless|while)\b.{0, 200}?, )"
+    rf"(?:^|[:;—] |^(?:if|when|whenever|before|after|for|in|to|unless|while)\b.{{0,200}}?, )"
     rf"(?:please |only |also |first |then )?"
     rf"(?:(?:{_FIRM}|no)\b|(?:{_VERB}) (?!(?:\w+ )?(?:is|are|was|were|has|have)\b|of\b))"
 )
@@ -36,7 +36,8 @@ _WARNING = re.compile(
 _CROSS = re.compile("[❌🚫⛔✗✘❎👎]|:(?:x|no_entry\\w*):")
 _FORBIDDING = re.compile(
     r"\b(?:never|(?:do|must|should) not|not to|don['’]?ts?|avoid|forbidden|prohibited|banned"
-    r"|disallowed|not allowed|anti-?patterns?)\b|^(?:bad|wrong|incorrect)\b|禁止|不要"
+    r"|disallowed|stop doing|refrain from|not allowed|anti-?patterns?)\b"
+    r"|^(?:bad|wrong|incorrect)\b|禁止|不要"
 )
 _QUALIFYING = re.compile(
     r"^(?:if|when|unless|only|before|after)\b|\b(?:optional|only|ask first|allowed|nice to have)\b"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +19,8 @@ _RULE_FILES = (
     r"(^|/)(\.gitlearn/|(rules|instructions)/gitlearn/|(AGENTS|CLAUDE)\.md$)|\.learnings\.md$"
 )
 _PROSE = ("md", "markdown", "mdx", "rst", "txt")
+_LEXED_AS = {"mts": "ts", "cts": "ts", "svelte": "ts"}
+_APOSTROPHES = 200
 
 
 class Addition:
@@ -107,7 +110,7 @@ class Addition:
             return starts, ends
         last = self._offsets[self.new[-1]] + len(self.lines[self.new[-1]])
         in_string = False
-        for offset, token, text in lexer.get_tokens_unprocessed(self.after + "\n"):
+        for offset, token, text in _tokens(lexer, self.after + "\n"):
             if offset > last:
                 break
             is_string = token[:2] == ("Literal", "String") and token[2:] != ("Affix",)
@@ -123,6 +126,21 @@ class Addition:
         return starts, ends
 
 
+def _tokens(lexer: Any, text: str) -> Iterator[tuple[int, Any, str]]:
+    """In JSX a quote may be an apostrophe, which shows when its string would span lines."""
+    may_hold_prose = not {"js", "jsx", "ts", "tsx"}.isdisjoint(lexer.aliases)
+    start = 0
+    for tries_left in reversed(range(_APOSTROPHES)):
+        for offset, token, piece in lexer.get_tokens_unprocessed(text[start:]):
+            is_quoted = token[:2] == ("Literal", "String") and piece[:1] in "'\""
+            if may_hold_prose and tries_left and is_quoted and re.search(r"[^\\]\n", piece):
+                start += offset + 1
+                break
+            yield start + offset, token, piece
+        else:
+            return
+
+
 def _with_neighbours(lines: list[str]) -> list[tuple[str, str, str]]:
     return list(zip(["", *lines], lines, [*lines[1:], ""], strict=False))
 
@@ -136,7 +154,10 @@ def _lexer(path: str) -> Any:
     from pygments.util import ClassNotFound
 
     # By name is ten times quicker, and most languages are also called by their extension.
-    for find, key in ((lexers.get_lexer_by_name, extension), (lexers.get_lexer_for_filename, name)):
+    for find, key in (
+        (lexers.get_lexer_by_name, _LEXED_AS.get(extension, extension)),
+        (lexers.get_lexer_for_filename, name),
+    ):
         try:
             return find(key)
         except ClassNotFound:

@@ -20,8 +20,15 @@ _VALUED = {
     "git push": "-o --push-option",
     "git checkout": "-b -B",
     "git log": "-S -G --grep",
-    "kubectl": "-n --namespace --context --kubeconfig --cluster --user -l -o -f",
+    "kubectl": "-n --namespace --context --kubeconfig --cluster --user --as --server -s -l -o -f",
+    "npm": "--prefix -C --workspace -w --registry --cache --loglevel --userconfig",
+    "make": "-C --directory -f --file -I",
+    "pytest": "-k -m -n -p -c -o -r -W",
 }
+# Options whose value, if they have one, is joined to them.
+_JOINED = {"git commit": "-u -S", "sed": "-i", "make": "-j"}
+# These take any number of targets, in any order.
+_TARGETED = ("make", "gradle", "mvn", "rake")
 # Spellings of one flag. The first stands for the rest.
 _SAME = {
     "git add": "--all -A",
@@ -80,7 +87,10 @@ def _read(program: str, words: list[str], longest_bundle: int = 20) -> _Argument
             plain += [(rest, False) for rest in remaining]
         elif word.startswith("-") and word != "-":
             valued = _valued(program, subcommand)
-            own, value = _flags(word, valued, 1 if program in _NO_BUNDLES else longest_bundle)
+            joined = _JOINED.get(f"{program} {subcommand}") or _JOINED.get(program, "")
+            own, value = _flags(
+                word, valued + joined.split(), 1 if program in _NO_BUNDLES else longest_bundle
+            )
             if value is None and own[-1] in valued:
                 value = next(remaining, "")
             flags += own
@@ -110,6 +120,8 @@ def _flags(word: str, valued: list[str], longest_bundle: int) -> tuple[list[str]
             # A pattern's bundle is its letters. A command's may also be one long option.
             is_pattern = longest_bundle == _LONGEST_BUNDLE_IN_A_PATTERN
             return letters if is_pattern else [word, *letters], None
+        if re.fullmatch(r"-[A-Za-z]\d+", word) and longest_bundle > _LONGEST_BUNDLE_IN_A_PATTERN:
+            return [word, word[:2]], word[2:]
     return [name], value if equals else None
 
 
@@ -132,9 +144,11 @@ def _matches(pattern: _Pattern, form: list[str]) -> bool:
     found = _read(names[1], form[1:])
     if "--help" in found.flags or form[-1] == "-h":
         return False
-    words = iter(found.words)
+    words, any_order = iter(found.words), names[1] in _TARGETED
     for subcommand in pattern.subcommands:
-        first = next((w for w, may_be_value in words if w == subcommand or not may_be_value), None)
+        first = next(
+            (w for w, is_value in words if w == subcommand or not (is_value or any_order)), None
+        )
         if first != subcommand:
             return False
     operands = [word.removeprefix("./") for word in [*(w for w, _ in words), *found.values]]

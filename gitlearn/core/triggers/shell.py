@@ -64,7 +64,12 @@ def _collect(script: str, runs: list[Run], outer: str, chain: int | None, depth:
             inner = runners.script_of(forms[-1], _input(node))
             if inner and depth < MAX_DEPTH:
                 _collect(inner, runs, line.replace(inner, ""), chain, depth + 1)
-        todo += [(child, chain) for child in reversed(node.named_children)]
+        # In `a && (b; c)`, c runs whether or not b fails.
+        is_sequence = node.type in ("program", "subshell", "compound_statement")
+        children = [
+            (c, None if is_sequence and n else chain) for n, c in enumerate(node.named_children)
+        ]
+        todo += reversed(children)
 
 
 def _text(node: Node) -> str:
@@ -79,6 +84,11 @@ def _words(command: Node, variables: dict[str, str]) -> Iterator[str]:
         yield from word.split() if is_variable else [word]
         for argument in command.children_by_field_name("argument"):
             yield _word(argument, variables)
+        # The grammar takes the words after a redirection for more of its target.
+        parent = command.parent
+        for node in parent.children if parent and parent.type == "redirected_statement" else []:
+            for extra in node.children_by_field_name("destination")[1:]:
+                yield _word(extra, variables)
 
 
 def _word(node: Node, variables: dict[str, str]) -> str:

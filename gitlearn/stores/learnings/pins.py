@@ -11,6 +11,8 @@ from gitlearn.core.sources import Source
 from gitlearn.stores import hook_state
 from gitlearn.stores.learnings.changesets import Amendments
 from gitlearn.stores.learnings.queue import Item
+from gitlearn.stores.ledger import sendings
+from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 
 
@@ -36,10 +38,19 @@ def proposed(ws: Workspace, items: Iterable[Item]) -> dict[str, Source | None]:
 
 
 def amendments(ws: Workspace, items: list[Item], changes: list[Change]) -> Amendments:
-    """A copy that is removed here, and not by its source, is skipped from then on."""
+    """A copy that is rejected, or removed here and not by its source, is skipped from then on."""
     pins = proposed(ws, items)
-    by_source = {item.id for item in items if item.is_from_source}
+    removed = {change.id for change in changes if change.after is None}
+    # A source stays until the last of its copies goes.
+    for name in [name for name, source in pins.items() if source is None]:
+        copies = {rule.id for rule in ws.trusted().learnings if rule.shared_from == name}
+        if copies - removed:
+            del pins[name]
+    by_source = {item.id for item in items if item.learning.shared_from in pins}
+    by_source &= {item.id for item in items if item.is_from_source}
     dropped = [c.learning for c in changes if c.after is None and c.id not in by_source]
+    if pins:
+        dropped += [c.learning for c in sendings.rejections(Events(ws)) if c.action == "add"]
     dropped = [rule for rule in dropped if rule.shared_from]
 
     def amend(data: bytes | None) -> bytes | None:

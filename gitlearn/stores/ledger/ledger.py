@@ -71,7 +71,11 @@ def merge(ws: Workspace, theirs: str) -> None:
         if ours and refs.is_ancestor(ws.git, theirs, ours):
             return
         changes = objects.diff_trees(ws.git, ours, theirs)
-        is_sound = not any(c.new and _is_in_the_way(c.path, c.new) for c in changes)
+        # Following a ledger that has lost or changed a chunk would lose its events here too.
+        is_sound = not any(
+            (c.old and _is_chunk(c.path, c.old)) or (c.new and _is_in_the_way(c.path, c.new))
+            for c in changes
+        )
         if is_sound and (ours is None or refs.is_ancestor(ws.git, ours, theirs)):
             refs.move(ws.git, REF, theirs, ours)
             ws.refresh()

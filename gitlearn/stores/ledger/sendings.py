@@ -44,8 +44,7 @@ class Sending(NamedTuple):
     @property
     def after_pull(self) -> int:
         """The number of the last pull request from its branch that had ended before it was sent."""
-        number = self.event.data.get("after_pull")
-        return number if isinstance(number, int) else 0
+        return self.event.number("after_pull")
 
     def settled(self, verdict: Verdict) -> Event:
         return settled(self.event, verdict)
@@ -77,6 +76,10 @@ def unpack(event: Event) -> Change | None:
 
     before, after = entry("before"), entry("after")
     return Change(before, after) if before or after else None
+
+
+def rejections(events: Events) -> list[Change]:
+    return list(filter(None, map(unpack, events.of_type("rejected"))))
 
 
 def rejection(change: Change, reason: str | None, by: str | None, once: str | None = None) -> Event:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gitlearn.core import prompt
@@ -79,13 +80,15 @@ def at_prompt_or_start(ws: Workspace, session: Session) -> Reply:
     return at_start(ws, session) if kind in session.host.carries else Reply()
 
 
-def at_start(ws: Workspace, session: Session) -> Reply:
+def at_start(ws: Workspace, session: Session, triggered: Sequence[str] = ()) -> Reply:
     made = _Delivery(ws, session, "opening")
     if session.moment.kind == "resume" and session.log.given():
         # It has its opening, but the team may have added to the core since.
         made.chosen.take_core()
     else:
-        delivery.at_start(made.chosen, made.events, made.spare, _work_in_hand(session))
+        earlier = _work_in_hand(session)
+        earlier = list(dict.fromkeys([*triggered, *(earlier or [])])) if triggered else earlier
+        delivery.at_start(made.chosen, made.events, made.spare, earlier)
     text = made.finish("later", [])
     notices = list(session.notes)
     if made.rules.pending and not session.moment.subagent:

@@ -5,6 +5,7 @@ Most moments are tool calls that concern no rule. Whatever they do not need is i
 
 from __future__ import annotations
 
+import time
 from contextlib import suppress
 
 from gitlearn.core.errors import GitlearnError
@@ -13,6 +14,8 @@ from gitlearn.core.text import now, timestamp
 from gitlearn.stores import hook_state
 from gitlearn.workflows.agent import tool_calls
 from gitlearn.workflows.agent.session import Session
+
+_SAME_EVENT_SECONDS = 5
 
 
 def handle(session: Session, line: str) -> Reply:
@@ -59,9 +62,14 @@ def _is_first_line(session: Session, line: str) -> bool:
     name = f"{session.host.name} {session.moment.kind}"
 
     def first() -> str | None:
-        claims = (entry for entry in session.log.own("line", ("end",)) if name in entry["names"])
-        return next((entry["line"] for entry in claims), None)
+        claims = session.log.own("line", ("end", "rewired"))
+        return next((entry["line"] for entry in claims if name in entry["names"]), None)
 
+    # The lines may have changed while the host was closed, and a killed host sends no end.
+    if session.moment.kind in ("start", "resume") and (claims := session.log.own("line")):
+        times = [entry["time"] for entry in claims if name in entry["names"]]
+        if time.time() - max(times, default=0) > _SAME_EVENT_SECONDS:
+            session.log.add("rewired")
     if first() is None:
         session.log.claim("line", [name], line=line)
         with suppress(OSError):

@@ -56,9 +56,7 @@ def report(ws: Workspace, events: Events, prefix: str) -> SessionReport | None:
     deliveries = [logged(entry) for entry in session_log.SessionLog(ws.folder, name).all("gave")]
     for event in [] if deliveries else events.in_run(name, "applied"):
         rules = [given(id, "") for id in applied_ids(event)]
-        deliveries.append(
-            Delivery(event.at, "context", None, event.data.get("tokens", 0), rules, [])
-        )
+        deliveries.append(Delivery(event.at, "context", None, event.number("tokens"), rules, []))
     stopped, overridden = (
         list(dict.fromkeys(event.subject or "" for event in events.in_run(name, type)))
         for type in ("stopped", "overridden")

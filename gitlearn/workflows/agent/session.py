@@ -33,7 +33,7 @@ class Session:
         """Open git and the index, which most tool calls never need."""
         from gitlearn.stores.workspace import within
 
-        return within(self.moment.directory, job, self.notes.append, hurried=True)
+        return within(self.place.root, job, self.notes.append, hurried=True)
 
     @cached_property
     def watchlist(self) -> watchlist.Watchlist:

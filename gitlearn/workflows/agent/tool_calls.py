@@ -44,7 +44,7 @@ def handle(session: Session) -> Reply:
     from gitlearn.workflows.agent import giving
 
     if owed:
-        return session.within(lambda ws: giving.at_start(ws, session))
+        return session.within(lambda ws: giving.at_start(ws, session, list(reasons)))
     return session.within(lambda ws: giving.at_action(ws, session, action, reasons))
 
 
@@ -89,12 +89,14 @@ def _addition(root: str, path: str, edits: list[Edit], is_done: bool) -> Additio
         with suppress(OSError), open(f"{root}/{path}", encoding="utf-8", errors="replace") as file:
             before = file.read(MAX_FILE_BYTES)
     after = before
-    for _, old, new in edits:
+    for _, old, new, everywhere, below in edits:
         new = (new or "").replace("\r\n", "\n")
         if old is None:
             after = new
         elif old and old in after:
-            after = after.replace(old, new, 1)
+            start = max(after.find(below), 0)
+            start = start if old in after[start:] else 0
+            after = after[:start] + after[start:].replace(old, new, -1 if everywhere else 1)
         else:
             before, after = f"{before}\n{old}", f"{after}\n{new}"
     return Addition(path, before, after)

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from gitlearn.adapters.git.runner import Git
 
 
+_SUMMED_FILES = 100
+
+
 def _watching_files(session: Session) -> list[Trigger]:
     return [t for t in session.watchlist.enforced() if t.adds or t.scope or t.needs]
 
@@ -38,8 +41,8 @@ def begin(session: Session) -> Callable[[], None]:
     In a large tree that takes as long as choosing the rules, so it runs beside that. The function
     that is returned finishes it.
     """
-    unfinished = session.log.own("baseline", ("stop",))
-    is_midway = unfinished and (unfinished[-1]["prompted"] or session.moment.kind != "prompt")
+    # A compaction does not end a turn. A prompt may follow one that was cut short with no stop.
+    is_midway = session.moment.kind == "start" and session.log.own("baseline", ("stop", "end"))
     if session.moment.subagent or is_midway or not (triggers := _watching_files(session)):
         return lambda: None
     from threading import Thread
@@ -58,9 +61,9 @@ def begin(session: Session) -> Callable[[], None]:
         looking.join()
         for git, head, files in found:
             known = [key for _, _, _, key in _violations(git, triggers, files)]
-            prompted = session.moment.kind == "prompt"
+            sums = {file.path: diff.checksum(git, file.path) for file in files[:_SUMMED_FILES]}
             session.log.add(
-                "baseline", head=head, files=_stamps(git, files), known=known, prompted=prompted
+                "baseline", head=head, files=_stamps(git, files), sums=sums, known=known
             )
 
     looking = Thread(target=look)
@@ -100,7 +103,10 @@ def _changed(git: Git, baseline: Entry) -> list[Changed]:
 
     files = diff.since(git, diff.before_own_commits(git, baseline["head"], baseline["time"]))
     now = _stamps(git, files)
-    return [file for file in files if baseline["files"].get(file.path, "") != now[file.path]]
+    touched = [file for file in files if baseline["files"].get(file.path, "") != now[file.path]]
+    # A stash touches the person's files, and leaves them as they were.
+    sums = {path: known for path, known in baseline.get("sums", {}).items() if known is not None}
+    return [f for f in touched if f.path not in sums or sums[f.path] != diff.checksum(git, f.path)]
 
 
 def _times(git: Git, files: list[Changed], baseline: Entry) -> dict[str, float]:

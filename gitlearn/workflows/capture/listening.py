@@ -9,6 +9,7 @@ from typing import Any
 
 from gitlearn.adapters.git import worktree
 from gitlearn.adapters.instructions import standing_rules
+from gitlearn.adapters.rulefiles import wording
 from gitlearn.core import scopes
 from gitlearn.core.guards.checks import redact
 from gitlearn.core.layout import Agent
@@ -163,18 +164,20 @@ def _evidence(claim: dict[str, Any]) -> str:
     return one_line(text_field(claim, "evidence") or "").strip("\"“”'")
 
 
-def _holds(text: str, claim: dict[str, Any]) -> bool:
+def _holds(text: str, claim: dict[str, Any], least: int = LEAST_EVIDENCE_BYTES) -> bool:
     def plain(words: str) -> str:
         return one_line(words).casefold().translate(str.maketrans("’‘“”", "''\"\""))
 
     quoted, whole = plain(_evidence(claim)), plain(text)
-    is_telling = len(quoted.encode("utf-8", "replace")) >= LEAST_EVIDENCE_BYTES or quoted == whole
+    is_telling = len(quoted.encode("utf-8", "replace")) >= least or quoted == whole
     return is_telling and bool(quoted) and quoted in whole
 
 
 def _quoted_turn(claim: dict[str, Any], batch: Batch) -> int | None:
     """Which of the person's turns holds the quotation."""
-    return next((n for n, turn in enumerate(batch.turns) if _holds(turn["person"], claim)), None)
+    said = enumerate(turn["person"] for turn in batch.turns)
+    # People are brief: "use uv".
+    return next((n for n, text in said if _holds(text, claim, least=5)), None)
 
 
 def _fault(claim: dict[str, Any], batch: Batch, is_persons: bool) -> tuple[str, str] | None:
@@ -182,8 +185,10 @@ def _fault(claim: dict[str, Any], batch: Batch, is_persons: bool) -> tuple[str, 
     if len(claim["body"].strip()) > models.MAX_RULE_CHARACTERS:
         return "invalid", f"the model's rule is over {models.MAX_RULE_CHARACTERS:,} characters"
     if is_persons:
-        # A question such as "why use pip?" names the very thing that its lesson forbids.
-        relation = None if "?" in _evidence(claim) else relate(claim["body"], _evidence(claim))
+        # A question or a complaint ("you keep using pip") names what its lesson forbids.
+        words = _evidence(claim)
+        is_order = "?" not in words and any(map(wording.instructs, words.split(", ")))
+        relation = relate(claim["body"], words) if is_order else None
         is_reversed = relation and relation.kind == "conflict" and relation.sure
         return (
             ("no-evidence", "it says the opposite of the words that it quotes")

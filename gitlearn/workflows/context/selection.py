@@ -30,6 +30,7 @@ REASONS = {
     "out-of-scope": ("scoped to other paths", "widen its scope with `gitlearn edit ID --path`"),
     "duplicate": ("the same as one given", "retire one of the two"),
     "replaced": ("replaced by a nearer rule", "retire the rule that replaces it"),
+    "overruled": ("in conflict with a team's rule", "reword or retire your personal rule"),
     "muted": ("retired in this clone", "`gitlearn reject ID` undoes that"),
     "secret": ("holding a credential", "remove the credential and revoke it"),
 }
@@ -80,9 +81,8 @@ class Selection:
         self._caveat = ws.trust.caveat and f"\n{ws.trust.caveat}"
         self._spent, self._length, self._own = estimate(self._caveat), len(self._caveat), 0
         self._frame = estimate(prompt.assemble([""], [], []))
-        self._leave_out(
-            "muted", self.snapshot.with_ids(self.pool, rules.muted) if rules.muted else []
-        )
+        for reason, ids in (("overruled", rules.overruled), ("muted", rules.muted)):
+            self._leave_out(reason, self.snapshot.with_ids(self.pool, ids) if ids else [])
         self._leave_out("secret", self.snapshot.secret(self.pool))
         self._leave_out_replaced()
         self.seen = bytearray(self.pool)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gitlearn.adapters.git import worktree
 from gitlearn.adapters.hosts import HOSTS, settings
 from gitlearn.adapters.rulefiles import discovery, wording
 from gitlearn.core import prompt
 from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.core.events import digest
 from gitlearn.core.model import Change
 from gitlearn.core.text import count
 from gitlearn.core.tokens import estimate
@@ -82,8 +83,11 @@ def _take_in(
         past.leave_out_known(file)
     read = _judged(ws, read, model)
     result = Imported()
+    for file in read if store is not ws else []:
+        _name_repository(file, ws.git.root)
     for file in read:
         _propose_edits(store, past.edits(file), options, result)
+    _propose_edits(store, past.rescopings({file.name for file in read}), options, result)
     siblings.tell_apart(read, store.config.duplicate_overlap)
     for file in read:
         before = len(result.proposed)
@@ -96,6 +100,13 @@ def _take_in(
     if store is ws and not (options.dry_run or options.no_commit):
         _suggest_core(ws, result)
     return result
+
+
+def _name_repository(file: File, root: str) -> None:
+    """Personal rules come from many repositories, each of which may have a file of this name."""
+    prefix = f"{os.path.basename(root)}-{digest(root, digits=4)}/"
+    file.name = prefix + file.name
+    file.drafts = [replace(d, ref=d.ref if d.id else f"{prefix}{d.ref}") for d in file.drafts]
 
 
 def _note_found(ws: Workspace, read: list[File]) -> None:
@@ -175,4 +186,4 @@ def _advice(ws: Workspace) -> str:
             "twice: remove it from there once it is accepted."
         )
     who = " and ".join(unhooked) or "an agent here"
-    return f"Keep the files as they are: {who} gets no rules through gitlearn's hooks."
+    return f"Keep the files as they are: no hook of gitlearn's gives rules to {who}."

@@ -11,6 +11,7 @@ from gitlearn.core.model import Change, Draft, Learning
 from gitlearn.core.relate.relation import text_key
 from gitlearn.stores.learnings import queue
 from gitlearn.stores.learnings.neighbours import Neighbours
+from gitlearn.stores.ledger import sendings
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
@@ -29,6 +30,11 @@ class Past:
         self.others = [*((rule, "accepted", None) for rule in self.accepted), *known.others]
         self.states = {rule.original: (rule.id, state) for rule, state, _ in self.others[::-1]}
         self.present: set[str | None] = set()
+        # The scope that the files now give to rules that were imported before.
+        self._scopes: dict[str, list[str]] = {}
+        turned_down = sendings.rejections(events)
+        waiting = (item.change for item in queue.waiting(ws, events))
+        self._asked = [(change.id, change.learning.paths) for change in (*turned_down, *waiting)]
 
     def leave_out_known(self, file: File) -> None:
         """Passages are known by a digest, since a reviewer or a model may have reworded them."""
@@ -40,12 +46,29 @@ class Past:
             self.present |= {draft.original for draft in drafts}
         for draft in (d for d in file.drafts if not d.id and d.original in self.states):
             id, state = self.states[draft.original]
+            self._scopes[id] = draft.paths
             reason = state if state in queue.REFUSED_STATES else "duplicate"
             file.left_out.append(
                 Skipped(draft.body, reason, id, f"it was imported as {id} ({state})")
             )
         for drafts in (file.drafts, file.doubtful):
             drafts[:] = [draft for draft in drafts if draft.id or draft.original not in self.states]
+
+    def rescopings(self, names: set[str]) -> list[Change]:
+        """`names` are the files that were read. A scope that another file gave is kept."""
+        changes = []
+        for id, paths in self._scopes.items():
+            rule = self.snapshot.get(id)
+            # A model may have narrowed its scope, and a folder's rule spells its own otherwise.
+            if not (rule and rule.paths and paths) or rule.model or rule.folder:
+                continue
+            if (rule.ref or "").partition("#L")[0] not in names:
+                paths = list(dict.fromkeys(rule.paths + paths))
+            elif set(paths) < set(rule.paths):
+                continue
+            if set(paths) != set(rule.paths) and (id, paths) not in self._asked:
+                changes.append(Change(rule, replace(rule, paths=paths)))
+        return changes
 
     def edits(self, file: File) -> list[Change]:
         """Take out of a file's drafts those that reword a rule which it no longer holds."""
@@ -75,5 +98,7 @@ class Past:
             return None  # As a new draft it is skipped, with the reason.
         file.drafts.remove(draft)
         after = replace(old, title=new.title, body=new.body, ref=new.ref, original=new.original)
+        if old.paths and new.paths and not old.folder:
+            after = replace(after, paths=new.paths)
         inputs.note_flags(self.ws, old.id, inputs.flags_of(after))
         return after

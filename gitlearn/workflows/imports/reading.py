@@ -46,16 +46,20 @@ def read_all(ws: Workspace, named: Sequence[str], section: str | None) -> list[F
     todo: list[tuple[str, list[str]]] = [(path, []) for path in found]
     todo += [(file, []) for name in named for file in _files_in(ws, name)]
     files: dict[str, File] = {}
+    # Where each holds: what a folder's file brings in holds only in that folder.
+    reach: dict[str, list[str]] = {}
     for path, scope in todo:
         real = os.path.realpath(os.path.join(ws.git.start, os.path.expanduser(path)))
-        if real in files:
+        known = reach.get(real)
+        if known == [] or (known and scope and set(scope) <= set(known)):
             continue
-        file = files[real] = _read(ws, path, section)
-        # What a folder's file brings in holds only in that folder.
-        for drafts in (file.drafts, file.doubtful):
-            drafts[:] = [replace(draft, paths=draft.paths or scope) for draft in drafts]
-        inherited = scope or front_matter.paths(file.name, {})
+        reach[real] = list(dict.fromkeys([*(known or []), *scope])) if scope else []
+        file = files[real] = files.get(real) or _read(ws, path, section)
+        inherited = reach[real] or front_matter.paths(file.name, {})
         todo += [(included, inherited) for included in file.includes if section is None]
+    for real, file in files.items():
+        for drafts in (file.drafts, file.doubtful):
+            drafts[:] = [replace(draft, paths=draft.paths or reach[real]) for draft in drafts]
     return list(files.values())
 
 

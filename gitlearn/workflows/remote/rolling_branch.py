@@ -12,10 +12,11 @@ from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import digest
 from gitlearn.core.model import Change
 from gitlearn.core.text import count, derive_title
-from gitlearn.stores.learnings import changesets, pins
+from gitlearn.stores.learnings import changesets, history, pins
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger.sendings import Sending
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.review import listing
 
 WITHDRAWAL = "Withdraw rejected learnings\n"
 
@@ -93,6 +94,22 @@ class RollingBranch:
         tree, parents = f"{self.default}^{{tree}}", [self.default, self.head]
         message = f"Start again from {self.ws.default_branch}\n"
         self.head = objects.write_commit(self.ws.git, tree, parents, message)
+        self._carry_over(tip, earlier)
+
+    def _carry_over(self, tip: str, earlier: list[Sending]) -> None:
+        """Keep what somebody else added to the old branch, and was never merged."""
+        ws, landed = self.ws, self.ws.snapshot(self.default)
+        known = {s.event.subject for s in earlier} | set(
+            history.removed(ws, self.default, landed.layout)
+        )
+        added = [
+            item.change for item in listing.on_ref(ws, tip, self.default) if item.action == "add"
+        ]
+        if theirs := [c for c in added if c.id not in known and landed.get(c.id) is None]:
+            self.commit(theirs, "Keep what reviewers added\n")
+            ws.note(
+                f"Kept on your branch, as a reviewer added it: {' '.join(c.id for c in theirs)}."
+            )
 
     def build_on(self, tip: str, earlier: list[Sending]) -> bool:
         """Make the new round a fast-forward of the old, unless that revives dropped history."""
@@ -126,9 +143,13 @@ class RollingBranch:
         held: list[Item] = []
         by_proposal: dict[str | None, list[Item]] = {}
         for item in items:
-            if item.action == "add" and there.get(item.id):
+            if item.action == "add" and (carried := there.get(item.id)):
                 # An earlier push carried it, and a reviewer may have reworded it since.
                 held.append(item)
+                if carried.text != item.learning.text:
+                    self.ws.note(
+                        f"{item.id} is on the branch already in other words: edit it there."
+                    )
             elif obstacle := self._obstacle(item):
                 self.ws.note(f"{item.id} stays pending: {obstacle}.")
             else:

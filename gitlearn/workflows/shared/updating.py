@@ -36,10 +36,13 @@ def add(
     source = Source(url, ref or "", (path or "").replace("\\", "/").strip("/").removeprefix("./"))
     if why := sources.why_unusable(name, source):
         raise UsageError(f"Cannot add that source, as {why}.")
-    if name in pins.in_force(ws):
+    known = pins.in_force(ws).get(name)
+    if known and (known.url != url or not ref):
         raise GitlearnError(
             "exists", f"{name} is a source already", f"run `gitlearn shared update {name}`"
         )
+    if known:
+        source = source._replace(path=source.path or known.path, skip=known.skip)
     return _take_in(ws, {name: source}, dry_run)
 
 
@@ -71,8 +74,7 @@ class _Comparison:
         self.ws, self.name = ws, name
         self.here = {rule.id: rule for rule in ws.trusted().learnings if rule.active}
         events = Events(ws)
-        turned_down = filter(None, map(sendings.unpack, events.of_type("rejected")))
-        self.rejected = [change for change in turned_down if change.learning.shared_from == name]
+        self.rejected = [c for c in sendings.rejections(events) if c.learning.shared_from == name]
         self.skip = {
             *source.skip,
             *(change.id for change in self.rejected if change.action == "add"),
@@ -138,6 +140,10 @@ class _Comparison:
             ]
         # A rule that was sent from here has come back, so its twin can go.
         twins = [self.here[id] for id in rule.derived_from if id in self.here]
+        for twin in (twin for twin in twins if twin.text != rule.text):
+            self.ws.note(
+                f"{rule.id} is not worded as your {twin.id}: compare before retiring that."
+            )
         return [*(Change(twin, None) for twin in twins if not twin.shared_from), Change(None, rule)]
 
 

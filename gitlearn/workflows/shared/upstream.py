@@ -46,8 +46,9 @@ def _fetch_tip(git: Git, name: str, source: Source) -> str:
             "network", problem, "nothing was changed, so check its url and ref"
         ) from None
     if is_tag and source.commit not in ("", commit):
-        advice = f"if that is meant, delete its `commit` in {sources.PATH}"
-        raise GitlearnError("moved-ref", f"The tag {source.ref} of {name} has moved", advice)
+        advice = f"to take it, run `gitlearn shared add {name} {source.url} --ref {source.ref}`"
+        problem = f"The tag {source.ref} of {name} has moved, or is not the one that was pinned"
+        raise GitlearnError("moved-ref", problem, advice)
     return commit
 
 
@@ -79,7 +80,11 @@ def fetch(ws: Workspace, name: str, source: Source) -> Fetched:
     rules = [rule for path, data in files.items() for rule in _entries(name, path, data)]
     if not rules:
         problem = f"{name} has no learnings in {folder}"
-        raise GitlearnError("empty", problem, "nothing was changed, so check its ref and --path")
+        raise GitlearnError(
+            "empty",
+            problem,
+            "nothing was changed, so check its ref and --path, or remove the source",
+        )
     # What a source has itself taken from elsewhere is not passed on.
     return Fetched(
         commit, [_copy(name, rule) for rule in rules if rule.active and not rule.shared_from]
@@ -141,4 +146,4 @@ def _offered(rule: browse.Shown, folder: str) -> Learning:
     id = digest("upstream", rule.id, digits=8)
     values = {field.name: getattr(rule, field.name) for field in fields(Learning)}
     values |= {"id": id, "file": file_for(folder, rule.title, id), "derived_from": [rule.id]}
-    return replace(Learning(**values), reviewer=None, distinct=[], original=None)
+    return replace(Learning(**values), paths=rule.scope, reviewer=None, distinct=[], original=None)

@@ -8,6 +8,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
+from gitlearn.core.errors import GitlearnError
 from gitlearn.core.fields import ATTRIBUTES
 from gitlearn.core.model import Draft, Learning
 from gitlearn.core.prompt import rule_tokens
@@ -141,9 +142,14 @@ class Sitting:
     def apply(self) -> Applied:
         """One commit, or under the pull-request workflow none. What is refused stays pending."""
         ws, answers, result = self.ws, self._answers(), Applied()
-        if mine := self._with("mine"):
-            result.personal = _make_personal(ws, [self.kept(item) for item in mine])
-            proposals.settle(ws, {item.key for item in mine})
+        for item in self._with("mine"):
+            try:
+                _make_personal(ws, self.kept(item))
+            except GitlearnError as error:
+                result.refused.append(Refusal(item.id, error.code, error.message))
+            else:
+                proposals.settle(ws, {item.key})
+                result.personal.append(item.id)
         for reason in {self.rulings[item.handle].reason for item in self._with("drop")}:
             handles = [
                 i.handle for i in self._with("drop") if self.rulings[i.handle].reason == reason
@@ -158,7 +164,8 @@ class Sitting:
             result.kept = [answer.learning.id for answer in answers.values()]
         elif answers:
             verdict = accept_reject.accept(ws, list(answers), answers=answers)
-            result.commit, result.refused = verdict.commit, verdict.refused
+            result.commit = verdict.commit
+            result.refused += verdict.refused
             result.kept = [item.id for item in verdict.accepted]
         passed = [h for h in self._by_handle if self.rulings.get(h, Ruling("skip")).verb == "skip"]
         hook_state.put(ws.folder, *_SKIPPED, passed)
@@ -166,10 +173,13 @@ class Sitting:
         return result
 
 
-def _make_personal(ws: Workspace, learnings: list[Learning]) -> list[str]:
-    drafts = [Draft(**{name: getattr(rule, name) for name in ATTRIBUTES}) for rule in learnings]
-    personal.change(ws, lambda own: propose(own, drafts, Options(accept=True), kind="import"))
-    return [rule.id for rule in learnings]
+def _make_personal(ws: Workspace, rule: Learning) -> None:
+    values = {name: getattr(rule, name) for name in ATTRIBUTES}
+    draft = replace(Draft(**values), paths=rule.scope, source="manual", confidence=None, ref=None)
+    made = personal.change(ws, lambda own: propose(own, [draft], Options(accept=True)))
+    for skipped in made.skipped:
+        if skipped.reason != "duplicate":
+            raise GitlearnError(skipped.reason, f"{skipped.message}.")
 
 
 def skipped(ws: Workspace) -> list[str]:
