@@ -60,7 +60,12 @@ def _report(findings: list[Finding], layout: str, command: str) -> int:
     report = markdown(findings, command) if layout == "markdown" else FORMATS[layout](findings)
     if report:
         click.echo(report)
-    talk(f"{tally(findings)}." if findings else "No findings.")
+    nothing = (
+        "No findings in the changed code."
+        if command == "check"
+        else "No findings in the learnings."
+    )
+    talk(f"{tally(findings)}." if findings else nothing)
     return int(any(finding.severity == "error" for finding in findings))
 
 

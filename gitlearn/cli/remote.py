@@ -6,10 +6,10 @@ import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
-from gitlearn.core.text import count
+from gitlearn.core.text import count, one_line
 from gitlearn.workflows.remote.pull_request import Sent, send
 from gitlearn.workflows.remote.sync import sync
-from gitlearn.workflows.sitting.verdicts import skipped
+from gitlearn.workflows.sitting.verdicts import overheard, skipped
 
 
 @click.command("pr")
@@ -23,14 +23,13 @@ def pr_command(
     ids: tuple[str, ...], to: str | None, dry_run: bool, as_json: bool, **answer: bool
 ) -> None:
     """Send pending changes (by default, all) in your pull request."""
-    if not (ids or to) and (passed := call(skipped)):
-        more = " …" * (len(passed) > 10)
-        talk(
-            f"This includes {count(len(passed), 'change')} that you skipped in review: "
-            f"{' '.join(passed[:10])}{more}"
-        )
-        if common.is_interactive() and not (dry_run or as_json):
-            click.confirm("Send them too?", abort=True, err=True)
+    if (
+        not (ids or to)
+        and _warn_of_unseen()
+        and common.is_interactive()
+        and not (dry_run or as_json)
+    ):
+        click.confirm("Send them too?", abort=True, err=True)
     if to:
         from gitlearn.workflows.shared import upstream
 
@@ -44,6 +43,22 @@ def pr_command(
         say(f"Would send {count(len(result.sent), 'change')} on {result.branch}{ids_sent}")
     else:
         report_sent(result, "shared update" if to else "sync")
+
+
+def _warn_of_unseen() -> bool:
+    """Name what a bare `pr` would publish, though the person may not expect it."""
+    passed, heard = call(skipped), call(overheard)
+    if passed:
+        more = " …" * (len(passed) > 10)
+        talk(
+            f"This includes {count(len(passed), 'change')} that you skipped in review: "
+            f"{' '.join(passed[:10])}{more}"
+        )
+    if heard:
+        talk(f"This includes {count(len(heard), 'change')} heard in sessions, quoting your words:")
+        for item in heard:
+            talk(f'  {item.id} "{one_line(item.evidence or "")}"')
+    return bool(passed or heard)
 
 
 def report_sent(result: Sent, afterwards: str = "sync") -> None:

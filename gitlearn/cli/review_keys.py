@@ -209,5 +209,8 @@ def _ask(keys: list[str]) -> str:
         say(key if key in keys else "")
         if key in keys and key != "?":
             return key
+        if key in ("b", "o"):
+            say("  To enforce it, name the mistake: `gitlearn edit ID --command …` or `--adds …`.")
+            continue
         for label, meaning in (_KEYS[each] for each in keys if typed not in "\r\n"):
             say(f"  {label:12} {meaning}")

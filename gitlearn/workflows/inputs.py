@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import replace
 from typing import Any
 
 from gitlearn.adapters.git import worktree
@@ -139,10 +140,22 @@ def build(draft: Draft, location: str, run: str | None, author: str | None) -> L
         model=draft.model or None,
         ref=draft.ref or None,
     )
-    learning = with_excuse(Learning(**values, file=file_for(location, title, id)))
+    learning = Learning(**values, file=file_for(location, title, id))
+    # A new rule's paths may be the very thing that it protects.
+    learning = with_excuse(learning if learning.paths else with_implied_trigger(learning))
     # This refuses text that would not read back as one entry.
     apply_changes(None, learning.file, [Change(None, learning)])
     return learning
+
+
+def with_implied_trigger(learning: Learning) -> Learning:
+    """An enforced rule with no command or text to refuse gets the one that its words forbid."""
+    if not learning.enforce or learning.commands or learning.adds or learning.needs:
+        return learning
+    from gitlearn.core.triggers import advice
+
+    found = advice.enforceable(replace(learning, enforce=None), triggers_describe_mistake=False)
+    return replace(found, enforce=learning.enforce) if found else learning
 
 
 def with_excuse(learning: Learning) -> Learning:
@@ -159,6 +172,10 @@ def note_triggers(ws: Workspace, learning: Learning) -> None:
     is_scoped = learning.paths and not learning.enforce and not ws.is_personal
     if is_scoped and not scopes.matches(learning.scope, worktree.list_files(ws.git)):
         ws.note(f"The scope {', '.join(learning.paths)} matches no file yet.")
+    if learning.enforce:
+        from gitlearn.core.triggers import in_words
+
+        ws.note(f"{learning.id} refuses: {in_words.refused(learning)}")
     words = [text for text in learning.adds if re.fullmatch(r"@?[\w-]+", text)]
     if learning.enforce and words:
         ws.note(

@@ -93,6 +93,12 @@ def edit_fields(
     item = editable(ws, id)
     triggers = inputs.trigger_values(fields)
     after = _with_fields(ws, item.learning, **fields, **triggers)
+    if (
+        triggers.keys() == {"enforce"}
+        and not item.learning.enforce
+        and after.paths == item.learning.paths
+    ):
+        after = inputs.with_implied_trigger(after)
     if triggers.keys() & {"commands", "enforce"} and "unless" not in triggers:
         after = inputs.with_excuse(after)
     if (triggers or after.paths != item.learning.paths) and not after.is_personal:

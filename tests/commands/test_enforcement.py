@@ -301,3 +301,21 @@ def test_rules_hold_in_a_nested_repository_and_after_the_hook_line_changes(repo)
     Agent(repo).start("resume")
     assert Agent(repo).run("pip install x").refusal
     assert Agent(Repo.create(repo.path / "vendor")).run("pip install x").refusal
+
+
+@pytest.mark.parametrize(
+    ("text", "refused"),
+    [("Use `uv add`, not `pip install`.", "pip install"), ("Do not use `print()`.", "print(")],
+)
+def test_enforcing_takes_its_trigger_from_the_wording_and_says_which(repo, text, refused):
+    assert refused in repo.cli("edit", repo.learn(text), "--enforce", "block", "--accept").err
+    [rule] = repo.json("list")
+    assert rule["commands"] + rule["adds"] == [refused]
+
+
+def test_a_scoped_command_is_refused_in_its_folder(repo):
+    rule = rule_file("npm", "Use pnpm.", command="npm install", paths="web/**", enforce="block")
+    session = started(repo, rule)
+    assert session.run("cd web && npm install").refusal
+    assert Agent(repo / "web").run("npm install").refusal
+    assert not session.run("cd tools && npm install").refusal

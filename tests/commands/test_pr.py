@@ -2,6 +2,7 @@
 
 import pytest
 from helpers import RULES, Repo, Team, rule_file
+from sessions import CORRECTED, CORRECTION, session
 from teamwork import (
     BRANCH,
     changed_files,
@@ -372,3 +373,8 @@ def test_a_learning_that_a_reviewer_adds_after_a_squash_goes_into_the_next_round
     ada.cli("pr")
 
     assert len(changed_files(team)) == 2 and file_of(team.remote, "late", BRANCH)
+
+
+def test_a_bare_pr_shows_the_quotations_that_it_would_publish(ada):
+    ada.cli("capture", "--transcript", "-", input=session(*CORRECTED))
+    assert CORRECTION in ada.cli("pr", "--dry-run").err

@@ -245,3 +245,9 @@ def test_a_folders_rule_keeps_its_scope_when_sent_and_cannot_be_scoped_outside(r
     assert "holds only there" in repo.cli("edit", "web", "--path", "api/**", code=1).err
     branch = repo.json("pr", "web", "--to", "acme")["branch"]
     assert "paths:/web/" in org.remote.git("show", branch)
+
+
+def test_an_empty_collection_takes_a_folders_first_rule(repo):
+    (repo.path / "web/.gitlearn/learnings").mkdir(parents=True)
+    repo.learn(RULES[0], "--path", "web/src/")
+    assert repo.json("list")[0]["file"].startswith("web/.gitlearn/")

@@ -27,6 +27,7 @@ _EXAMPLE_LABEL = re.compile(
     r"(?:do|don['’]t|do not|good|bad|right|wrong|(?:in)?correct|avoid|prefer(?:red)?|instead|not"
     r"|(?:for )?examples?|before|after)(?: this| example)?"
 )
+_PROJECT_FILES = ("agents.md", "claude.md", "gemini.md")
 _RULE_LIST = re.compile(r"\b(?:rules|guidelines|conventions|principles|standards|lessons)\b")
 
 
@@ -190,7 +191,9 @@ class _Reader:
             is_long_title = section.is_title and (len(words) > 1 or len(heading.split()) > 2)
             if is_long_title and (headings or wording.instructs(text)):
                 break
-            if headings and len(heading.split()) > 3:
+            # The title of a project's own file is only its name.
+            is_project = section.is_title and self.rules.name.lower() in _PROJECT_FILES
+            if headings and (is_project or len(heading.split()) > 3):
                 break
             # "Do not" turns a bullet into its opposite, even one that has those words elsewhere.
             if not words <= said or (wording.is_firm(heading) and not wording.is_firm(text)):

@@ -84,15 +84,22 @@ def forbidden_command(rule: Learning) -> str | None:
     return None
 
 
+def _forbidden_call(rule: Learning) -> str:
+    """The function that plain wording forbids, as in "do not use `print()`"."""
+    things = (thing for thing, wanted in _named(rule.text) if not wanted)
+    return next((thing[:-1] for thing in things if re.fullmatch(r"[\w.]+\(\)", thing)), "")
+
+
 def enforceable(rule: Learning, *, triggers_describe_mistake: bool) -> Learning | None:
     """The rule with the triggers that enforcing it would use, if it has or implies any."""
     if rule.enforce:
         return None
     if not (triggers_describe_mistake and (rule.commands or rule.adds)):
-        command = forbidden_command(rule)
-        if command is None:
+        command, call = forbidden_command(rule), _forbidden_call(rule)
+        if not (command or call):
             return None
-        rule = replace(rule, commands=[command], adds=[], unless=[])
+        runs, adds = ([command], []) if command else ([], [call])
+        rule = replace(rule, commands=runs, adds=adds, unless=[])
     rule = with_excuse(rule)
     return None if refused_advice(rule) else rule
 

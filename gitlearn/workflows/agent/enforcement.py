@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitlearn.core import events
 from gitlearn.core.moments import REFUSAL_MARK
-from gitlearn.core.triggers import commands
+from gitlearn.core.triggers import commands, shell
 from gitlearn.core.triggers.trigger import Action, Trigger, likely
 from gitlearn.workflows.agent.session import Session
 
@@ -27,9 +27,9 @@ def refusal(session: Session, triggers: list[Trigger], action: Action, words: se
         ending = "Do it the way the rule says. If the rule is wrong here, tell the user."
     else:
         ending = "Follow the rule. If it does not apply here, a retry of the same call will pass."
-    return message(
-        "This call was not run, because of a rule that this team accepted.", refusing, ending
-    )
+    is_own = all(trigger.is_personal for trigger, _ in refusing)
+    whose = "the user set" if is_own else "this team accepted"
+    return message(f"This call was not run, because of a rule that {whose}.", refusing, ending)
 
 
 def message(opening: str, broken: list[tuple[Trigger, str]], ending: str) -> str:
@@ -64,9 +64,19 @@ def _unless_excused(
     from gitlearn.workflows.agent import turn_work
 
     edited = turn_work.last_edit(session, trigger)
-    if (needs_work and not edited) or turn_work.has_run(session, trigger, after=edited):
+    is_elsewhere = needs_work and not (edited or _runs_in_scope(session, trigger))
+    if is_elsewhere or turn_work.has_run(session, trigger, after=edited):
         return None
     return f"{what} {turn_work.what_it_needs(trigger)}".rstrip()
+
+
+def _runs_in_scope(session: Session, trigger: Trigger) -> bool:
+    """Whether the command starts in, or changes to, a folder that the rule covers."""
+    moment = session.moment
+    runs = shell.parse(moment.command or "")
+    targets = [run.forms[0][-1] for run in runs if run.forms[0][0] in ("cd", "pushd")]
+    folders = (session.place.relative(moment.directory, target) for target in targets or ["."])
+    return any(trigger.covers(f"{folder}/-") for folder in folders if folder)
 
 
 def note_needed_commands(

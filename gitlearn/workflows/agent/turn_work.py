@@ -179,6 +179,7 @@ def _broken(
             what = f"Added at {', '.join(places[trigger.id][:10])}."
         elif inside and not (trigger.commands or trigger.adds):
             what = f"You changed {', '.join(inside[:10])}."
+            what += "" if trigger.needs else " If a tool that the rule allows did that, leave it."
         else:
             continue
         if not (trigger.needs and has_run(session, trigger, last_edit(session, trigger))):

@@ -99,7 +99,8 @@ def _capture(ws: Workspace, job: Job, is_due: bool) -> bool:
             raise
         # A team's config may name a model for which this person has no key.
         transcript.learn(ws, run, options, None)
-        hook_state.fail(ws.folder, models.FAILURE, f"{error.message} It went on without a model.")
+        went_on = "It went on without a model: `gitlearn capture --history` asks again."
+        hook_state.fail(ws.folder, models.FAILURE, f"{error.message} {went_on}")
         return error.code != "daily-limit" or not ws.config.model_calls_per_day
     return True
 

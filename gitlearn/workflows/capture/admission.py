@@ -126,7 +126,13 @@ class Gate:
 
     def placed(self, draft: Draft) -> tuple[Draft, str]:
         """A draft whose scope lies in a folder that has its own collection goes there."""
-        for folder in self.snapshot.layout.folders if self.location == SHARED else []:
+        parts = draft.paths[0].strip("/").split("/") if draft.paths else []
+        above = ("/".join(parts[:n]) + "/" for n in range(len(parts), 0, -1))
+        # One that has only just been made is empty, so git does not know it.
+        made = [
+            f for f in above if ".." not in f and os.path.isdir(f"{self.ws.git.root}/{f}{SHARED}")
+        ]
+        for folder in [*made, *self.snapshot.layout.folders] if self.location == SHARED else []:
             if (own := scopes.inside(folder, draft.paths)) is not None:
                 return replace(draft, paths=own), folder + SHARED
         return draft, self.location

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 
 from gitlearn.adapters.configfiles import pre_commit
 from gitlearn.adapters.forges.lookup import address_of
@@ -49,7 +50,16 @@ def install(
     edits = Edits(ws)
     for target in [choice("target", target, TARGETS) for target in targets] or TARGETS:
         plan(edits, target, remove, source)
+    if not remove:
+        _note_missing_server(ws, targets)
     return edits.finish(dry_run)
+
+
+def _note_missing_server(ws: Workspace, targets: Sequence[str]) -> None:
+    if set(targets) & set(HOSTS) and find_spec("mcp") is None:
+        ws.note(
+            'The MCP server will not start until you `pip install ".[mcp]"`. Hooks work without it.'
+        )
 
 
 def install_for_user(hosts: Sequence[str], *, remove: bool, dry_run: bool) -> Written:
@@ -105,14 +115,18 @@ def init(
         _set_workflow(edits, workflow)
         if is_team and "refresh_minutes" not in (edits.read(CONFIG_PATH) or ""):
             edits.set_lines(CONFIG_PATH, [f"refresh_minutes: {REFRESH_MINUTES}"], remove=False)
-            ws.note(
-                "An agent's session will fetch the team's rules in the background, at most every "
-                f"{REFRESH_MINUTES} minutes: `refresh_minutes: 0` in {CONFIG_PATH} stops that."
-            )
+            if not dry_run:
+                ws.note(
+                    "An agent's session will fetch the team's rules in the background, at most "
+                    f"every {REFRESH_MINUTES} minutes: `refresh_minutes: 0` in {CONFIG_PATH} "
+                    "stops that."
+                )
     for target in [*found.targets, "merge-driver"]:
         if is_team or target not in CI_FILES:
             _plan_one_of_many(edits, target, source)
 
+    if not dry_run:
+        _note_missing_server(ws, found.targets)
     if not set(found.targets) & set(HOSTS):
         edits.next_steps.append(
             f"No agent was detected: run `gitlearn install AGENT` ({', '.join(HOSTS)})."

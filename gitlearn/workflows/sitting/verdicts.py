@@ -188,3 +188,9 @@ def skipped(ws: Workspace) -> list[str]:
     return [
         item.id for item in queue.waiting(ws) if item.state == "pending" and item.handle in handles
     ]
+
+
+def overheard(ws: Workspace) -> list[Item]:
+    """The pending changes that quote a person's words from a session."""
+    pending = (item for item in queue.waiting(ws) if item.state == "pending")
+    return [i for i in pending if i.evidence and i.learning.run and i.learning.source == "approval"]
