@@ -19,17 +19,6 @@ from gitlearn.adapters.models import embeddings
 from gitlearn.core.relate.meaning import is_close
 from gitlearn.core.relate.relation import relate
 
-UNRELATED_TASKS = [
-    "Bake a chocolate cake for my sister's birthday",
-    "What is the capital of Mongolia?",
-    "Write a haiku about autumn rain",
-    "Plan a week of hiking in the Alps",
-    "Which wine goes well with grilled salmon?",
-    "Tell me a joke about penguins",
-    "Recommend a novel for a long train journey",
-    "How do I repot a tomato seedling?",
-]
-
 
 def report_search(store: Learnings, queries: list[Row], semantic: bool) -> None:
     ranks, given = [], 0
@@ -39,12 +28,10 @@ def report_search(store: Learnings, queries: list[Row], semantic: bool) -> None:
         ranks.append(found.index(right) + 1 if right in found else 0)
         context = store.context(query["query"], semantic=semantic, dry_run=True)
         given += any(learning.id == right for learning in context.patterns)
-    filler = [store.context(task, semantic=semantic, dry_run=True) for task in UNRELATED_TASKS]
     print(
         f"| {'With embeddings' if semantic else 'Lexical'} | "
         f"{sum(map(bool, ranks)) / len(ranks):.3f} "
-        f"| {sum(1 / rank for rank in ranks if rank) / len(ranks):.3f} | {given / len(ranks):.3f} "
-        f"| {sum(not context.patterns for context in filler)} of {len(filler)} |"
+        f"| {sum(1 / rank for rank in ranks if rank) / len(ranks):.3f} | {given / len(ranks):.3f} |"
     )
 
 
@@ -65,8 +52,8 @@ def report_pairs(pairs: list[Row], rules: list[Row]) -> None:
 def main() -> None:
     data = data_parser(__doc__).parse_args().data
     rules, queries = load(data / "rules.jsonl"), load(data / "queries.jsonl")
-    print("| Search | Recall@10 | MRR@10 | Given by context | Unrelated tasks with no filler |")
-    print("|-|-|-|-|-|")
+    print("| Search | Recall@10 | MRR@10 | Given by context |")
+    print("|-|-|-|-|")
     with tempfile.TemporaryDirectory() as folder:
         store = Learnings(repository(Path(folder), rules))
         for semantic in (False, True):

@@ -164,6 +164,8 @@ class Layout:
 
     def seen_together(self, path: str, other: str) -> bool:
         """Whether some agent sees both files."""
+        if path.startswith(SHARED) and other.startswith(SHARED):
+            return True
         pair = {self.location_of(path), self.location_of(other)}
         common = sorted(place.removesuffix(SHARED) for place in pair if place and is_for_all(place))
         if len(common) == 2 and PERSONAL not in pair:

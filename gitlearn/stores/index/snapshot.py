@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from array import array
 from collections.abc import Container, Iterable
 from functools import cached_property
@@ -15,6 +16,8 @@ from gitlearn.stores.index.database import Database
 
 # Which rows are in play is a byte per row number, so that no table of memberships need be joined.
 IN_MASK = "substr(?, {}, 1) = x'01'"
+# Texts that most entries share, and need not each hold.
+_REPEATED = ("category", "source", "tier", "date", "author", "reviewer")
 _LISTED = "(SELECT value FROM json_each(?))"
 
 
@@ -143,7 +146,7 @@ class Snapshot:
     def load(self, numbers: Iterable[int]) -> list[Learning]:
         """Entries by row number. They have no line; `learnings` has."""
         listed = list(numbers)
-        found = self._fields(listed)
+        found = self._fields(listed) if listed else {}
         return [Learning(**json.loads(found[number])) for number in listed]
 
     def _fields(self, numbers: list[int]) -> dict[int, str]:
@@ -187,7 +190,11 @@ class Snapshot:
             part = placed[start : start + 5000]
             fields = self._fields([number for number, _, _ in part])
             loaded = json.loads(f"[{','.join(fields[number] for number, _, _ in part)}]")
-            entries += [Learning(**v, line=at[1]) for at, v in zip(part, loaded, strict=True)]
+            for (_, line, _), values in zip(part, loaded, strict=True):
+                values.update(
+                    {key: sys.intern(values[key]) for key in _REPEATED if values.get(key)}
+                )
+                entries.append(Learning(**values, line=line))
         return entries
 
     @cached_property

@@ -12,7 +12,7 @@ from gitlearn.core.layout import Layout
 from gitlearn.core.model import Learning
 from gitlearn.core.relate.claims import claim_of
 from gitlearn.core.relate.meaning import is_close
-from gitlearn.core.relate.pairs import Likely
+from gitlearn.core.relate.pairs import MAX_PARTNERS, Likely
 from gitlearn.core.relate.relation import Relation, relate
 from gitlearn.stores.index import search
 from gitlearn.stores.index.snapshot import Snapshot
@@ -115,7 +115,8 @@ class Neighbours:
             yield (other, state, None), cosines.get(number, 0)
 
     def _added(self, learning: Learning) -> Iterator[tuple[Known, float]]:
-        likely = self._likely.candidates(claim_of(learning.text), SHORTLIST)
+        # One more than are wanted, since it may be among them itself.
+        likely = self._likely.candidates(claim_of(learning.text), 2 * MAX_PARTNERS + 1)
         cosines: dict[int, float] = {}
         if self.vectors and self.others:
             # These have no stored vectors, so only the first few are embedded: the queue is first.

@@ -88,7 +88,8 @@ class Annotator:
     def matches(self, learning: Learning) -> list[Match]:
         """Each related learning once, the closest first."""
         found = self.neighbours.find(learning)
-        if opposed := self.snapshot.get(hints.load(self.ws.folder, learning.id).contradicts or ""):
+        named = hints.load(self.ws.folder, learning.id).contradicts
+        if named and (opposed := self.snapshot.get(named)):
             found.insert(0, Match(opposed, "accepted", Relation("conflict", 0, True)))
         first: dict[str, Match] = {}
         for match in found:
