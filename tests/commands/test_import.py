@@ -168,3 +168,9 @@ def test_a_rule_that_another_folder_now_has_too_is_rescoped_once(repo):
     assert sorted(rule["paths"]) == ["api/**", "web/**"]
     repo.cli("reject", "--all")
     assert repo.json("import")["proposed"] == []
+
+
+def test_very_many_files_make_one_proposal(repo):
+    repo.commit({f".cursor/rules/{n}.mdc": f"- Restart service s{n} nightly\n" for n in range(25)})
+    result = repo.json("import")
+    assert (len(result["proposals"]), len(result["proposed"])) == (1, 25)

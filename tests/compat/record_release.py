@@ -32,7 +32,7 @@ def seal(folder, checkout):
 def record(folder, checkout):
     import scenario
     import surface
-    from saved_store import restore, save, write_json
+    from saved_store import differences, restore, save, write_json
 
     import gitlearn
 
@@ -45,7 +45,8 @@ def record(folder, checkout):
     (release / "surface").mkdir(parents=True)
     save(folder / "original", release)
     contents = scenario.contents(original)
-    assert contents == scenario.contents(restore(release, folder / "copy")), "saving lost something"
+    lost = list(differences(contents, scenario.contents(restore(release, folder / "copy"))))
+    assert not lost, f"saving lost something: {lost}"
     write_json(release / "contents.json", contents)
     parts = {
         "commands": surface.commands(),

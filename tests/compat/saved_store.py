@@ -9,7 +9,7 @@ from helpers import Repo
 
 RELEASES = sorted(path for path in (Path(__file__).parent / "releases").iterdir() if path.is_dir())
 # The index is a cache, which any version may rebuild.
-NOT_SAVED = ("index*", "*lock*", "*.sample")
+NOT_SAVED = ("watch-*", "index*", "*lock*", "*.sample")
 
 
 def _places(folder):

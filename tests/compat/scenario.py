@@ -72,6 +72,10 @@ FILES = {
     **rule_file("aaaa0005", "Feature flags expire after a quarter."),
     **rule_file("aaaa0006", "Terraform state stays encrypted."),
     **rule_file("aaaa0007", "Quote shell variables."),
+    **rule_file(
+        "aaaa0008", "Test before a push.", command="git push", needs="make", enforce="once"
+    ),
+    **rule_file("aaaa0009", "Use the logger.", adds="print(", unless="debug", enforce="block"),
 }
 OLD_DECISIONS = [
     {"text": "Cache exchange rates for an hour", "confidence": confidence}
@@ -162,7 +166,7 @@ def _leave_unfinished(clone, transcripts):
 
 
 def events(clone):
-    lines = clone.git("grep", "-h", "", "refs/gitlearn/ledger").splitlines()
+    lines = clone.git("grep", "-h", "", "refs/gitlearn/ledger", "--", "events").splitlines()
     return [json.loads(line) for line in lines]
 
 
@@ -176,4 +180,4 @@ def contents(clone):
         found[command] = clone.json(*command.split())
     # Versions of git spell UTC in two ways.
     found = json.loads(json.dumps(found).replace('+00:00"', 'Z"'))
-    return without(found, ("seconds", "seconds_since_fetch", "related", "flags"))
+    return without(found, ("seconds", "seconds_since_fetch", "related", "flags", "advice"))

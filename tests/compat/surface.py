@@ -161,6 +161,8 @@ def json_keys(clone):
         ("show", decision),
         ("status",),
         ("stats",),
+        ("check",),
+        ("shared", "list"),
         ("decide", "Serve fonts from our own domain", dry),
         ("cite", "aaaa0001", dry),
         ("outcome", "aaaa0001", "success", dry),

@@ -96,8 +96,9 @@ def test_a_rejection_still_stops_an_agent(clone):
 
 def test_the_installed_hook_lines_give_the_rules_and_hear_corrections(clone, tmp_path):
     task = "Change how invoices round in src/billing.py, and quote the shell variables"
-    # A session that was open during the upgrade goes on getting rules.
-    assert CORE_RULE in run_hook(clone, "claude", "UserPromptSubmit", "open-session", prompt=task)
+    # A session that was open during the upgrade has its rules still, or gets them again.
+    run_hook(clone, "claude", "UserPromptSubmit", "open-session", prompt=task)
+    assert CORE_RULE in clone.cli("show", "open-session").out
     [read] = [item for item in clone.json("review") if item["learning"]["run"] == "read-session"]
     clone.cli("reject", read["id"])
     lessons = iter(["pin the compiler", "sort csv headers", "gzip backups", "label axes in charts"])

@@ -28,6 +28,8 @@ from gitlearn.workflows.imports.reading import File
 from gitlearn.workflows.personal import change as change_personal
 from gitlearn.workflows.review.accept_reject import accept
 
+MAX_PROPOSALS = 20
+
 
 @dataclass
 class Imported(Captured):
@@ -53,7 +55,7 @@ def import_files(
     model: str | None = None,
     personal: bool = False,
 ) -> Imported:
-    """One proposal for each file. The files themselves are only read."""
+    """One proposal for each file, or one for very many. The files themselves are only read."""
     if personal and not files:
         files = [
             os.path.join(ws.git.root, place) for place in discovery.private_places(ws.git.root)
@@ -85,17 +87,17 @@ def _take_in(
     result = Imported()
     for file in read if store is not ws else []:
         _name_repository(file, ws.git.root)
-    for file in read:
-        _propose_edits(store, past.edits(file), options, result)
-    _propose_edits(store, past.rescopings({file.name for file in read}), options, result)
+    edits = [change for file in read for change in past.edits(file)]
+    edits += past.rescopings({file.name for file in read})
+    _propose_edits(store, list({change.id: change for change in edits}.values()), options, result)
     siblings.tell_apart(read, store.config.duplicate_overlap)
-    for file in read:
-        before = len(result.proposed)
-        result.absorb(
-            propose(store, file.drafts, options, kind="import") if file.drafts else Captured()
-        )
-        result.skipped += file.left_out
-        if file.is_loaded and result.proposed[before:] and store is ws:
+    # Each proposal is compared with all before it, which hundreds of files would make slow.
+    for group in [[file] for file in read] if len(read) <= MAX_PROPOSALS else [read]:
+        drafts = [draft for file in group for draft in file.drafts]
+        made = propose(store, drafts, options, kind="import") if drafts else Captured()
+        result.absorb(made)
+        result.skipped += [skipped for file in group for skipped in file.left_out]
+        if made.proposed and store is ws and any(file.is_loaded for file in group):
             ws.note(_advice(ws))
     if store is ws and not (options.dry_run or options.no_commit):
         _suggest_core(ws, result)
