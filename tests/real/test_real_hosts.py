@@ -133,3 +133,14 @@ def test_copilot_beside_claudes_hooks_gets_each_rule_once(agent):
     connect(agent, "claude", "copilot")
     sent = agent.say("Say hello", agent.read("db/models.py"))
     assert (sent[-1].count("(CORE)"), sent[-1].count("(SCOPED)")) == (1, 1)
+
+
+@only("claude")
+def test_from_a_rule_file_to_the_host_in_three_commands(agent, monkeypatch):
+    agent.repo.commit(
+        {"CLAUDE.md": "Hello\n", ".cursorrules": "- Never sign anything (IMPORTED)\n"}
+    )
+    monkeypatch.setenv("GIT_EDITOR", "sed -i s/^skip/keep/")
+    for command in ("init --yes", "import", "review --edit"):
+        agent.repo.cli(*command.split())
+    assert "(IMPORTED)" in agent.say("Say hello")[0]
