@@ -169,16 +169,17 @@ def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:
         rule, status, evidence = own[0].learning, own[0].state, own[0].evidence
     revisions = history.revisions(ws, ws.head if status == "branch" else ws.trust.commit, rule)
     revisions += [history.proposed(ws, item.proposal, item.action) for item in own if item.proposal]
+    safe = masked(rule)
     return Shown(
-        **vars(masked(rule)),
+        **vars(safe),
         origin=origin_of(rule),
         usage=usage(events, [rule])[id],
         history=revisions,
         status=status,
         evidence=evidence or history.evidence(ws, revisions, id),
         changes=[item.handle for item in own],
-        given=in_words.given(masked(rule)),
-        refuses=in_words.refused(masked(rule)),
+        given=in_words.given(safe),
+        refuses=in_words.refused(safe),
         said_again=hints.repeats(ws.folder, id),
     )
 

@@ -43,8 +43,7 @@ class Address:
         return f"{self.scheme}://{self.host}"
 
     def is_named_by(self, variable: str) -> bool:
-        """Whether an environment variable holds this host's name or address."""
-        return bool(self.host) and _bare_name(os.environ.get(variable, "")) == _bare_name(self.host)
+        return _is_named_by(self.host, variable)
 
 
 def detect(remote_url: str, kind: str | None = None) -> Address:
@@ -127,9 +126,14 @@ def _kind_of(host: str) -> str:
     if host == "github.com" or host.endswith(".ghe.com"):
         return "github"
     for variable, kind in _HOST_VARIABLES.items():
-        if host and _bare_name(os.environ.get(variable, "")) == _bare_name(host):
+        if _is_named_by(host, variable):
             return "gitea" if variable == "GITHUB_SERVER_URL" and in_gitea_actions() else kind
     return "gitlab" if host.startswith("gitlab.") else "other"
+
+
+def _is_named_by(host: str, variable: str) -> bool:
+    """Whether an environment variable holds a host's name or address."""
+    return bool(host) and _bare_name(os.environ.get(variable, "")) == _bare_name(host)
 
 
 def _bare_name(address: str) -> str:

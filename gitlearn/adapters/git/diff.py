@@ -87,10 +87,6 @@ def checksum(git: Git, path: str) -> int | None:
     return None if data is None else zlib.crc32(data)
 
 
-def between(git: Git, old: str | None, new: str) -> list[Changed]:
-    return list(_records(git.fields("diff-tree", *_OPTIONS, _or_empty(git, old), new)))
-
-
 def recent_commits(git: Git, limit: int) -> list[tuple[str, list[Changed]]]:
     """The newest commits on HEAD that are no merges, each with what it changed."""
     listed = git.run("rev-list", f"-{limit}", "--no-merges", "HEAD", "--", ok=(0, 128))

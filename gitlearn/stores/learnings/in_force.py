@@ -77,8 +77,9 @@ def binding_rows(ws: Workspace, rules: InForce, agent: Agent | None) -> list[int
     """Only accepted rules bind, and as they were accepted."""
     trusted = ws.trusted(agent)
     enforced = set(trusted.enforced(trusted.everything))
-    own = rules.snapshot.mask([PERSONAL])
-    mine = [n for n in rules.snapshot.enforced(own) if n in rows(rules, agent)]
+    own = rules.snapshot.enforced(rules.snapshot.mask([PERSONAL]))
+    given = set(rows(rules, agent)) if own else set()
+    mine = [number for number in own if number in given]
     return [number for number in rows(rules, agent, trusted) if number in enforced] + mine
 
 

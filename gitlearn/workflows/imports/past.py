@@ -24,17 +24,18 @@ class Past:
         self.ws, self.snapshot = ws, ws.trusted(ws.agent(options.agent))
         events = Events(ws)
         known = Neighbours(self.snapshot, ws.config.duplicate_overlap)
-        known.add_queue(queue.waiting(ws, events))
+        waiting = queue.waiting(ws, events)
+        known.add_queue(waiting)
         known.add_past(ws, events)
         self.accepted = [rule for rule in self.snapshot.learnings if rule.active]
-        self.others = [*((rule, "accepted", None) for rule in self.accepted), *known.others]
-        self.states = {rule.original: (rule.id, state) for rule, state, _ in self.others[::-1]}
+        others = [*((rule, "accepted", None) for rule in self.accepted), *known.others]
+        self.states = {rule.original: (rule.id, state) for rule, state, _ in others[::-1]}
+        self._texts = {text_key(rule.text) for rule, _, _ in others}
         self.present: set[str | None] = set()
         # The scope that the files now give to rules that were imported before.
         self._scopes: dict[str, list[str]] = {}
-        turned_down = sendings.rejections(events)
-        waiting = (item.change for item in queue.waiting(ws, events))
-        self._asked = [(change.id, change.learning.paths) for change in (*turned_down, *waiting)]
+        asked = [*sendings.rejections(events), *(item.change for item in waiting)]
+        self._asked = [(change.id, change.learning.paths) for change in asked]
 
     def leave_out_known(self, file: File) -> None:
         """Passages are known by a digest, since a reviewer or a model may have reworded them."""
@@ -79,9 +80,8 @@ class Past:
             if (rule.ref or "").startswith(f"{file.name}#L") and text_key(rule.text) not in texts
             if rule.original is None or rule.original not in self.present
         }
-        known = {text_key(rule.text) for rule, _, _ in self.others}
         changes = []
-        for draft in [draft for draft in file.drafts if text_key(draft.body) not in known]:
+        for draft in [draft for draft in file.drafts if text_key(draft.body) not in self._texts]:
             if draft.id:
                 old = self.snapshot.get(draft.id)
             else:

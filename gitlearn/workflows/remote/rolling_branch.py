@@ -40,19 +40,19 @@ class RollingBranch:
         self.ws, self.default = ws, default
         self.head = tip or default
 
-    def _has_dropped_history(self, earlier: list[Sending]) -> bool:
-        """Whether the branch stands on commits that the default branch has since been rid of."""
+    def _has_dropped_history(self, tip: str, earlier: list[Sending]) -> bool:
+        """Whether a tip stands on commits that the default branch has since been rid of."""
         git = self.ws.git
-        commits = log.first_parents(git, self.head, self.default)
+        commits = log.first_parents(git, tip, self.default)
         bases = {sending.base for sending in earlier[-20:] if sending.base}
         return bool(commits and not _is_ours(commits[0].text)) or any(
-            refs.is_ancestor(git, base, self.head) and not refs.is_ancestor(git, base, self.default)
+            refs.is_ancestor(git, base, tip) and not refs.is_ancestor(git, base, self.default)
             for base in bases
         )
 
     def leave_dropped_history(self, earlier: list[Sending]) -> None:
         """Move an open branch's own commits, and reviewers', onto the rewritten history."""
-        if not (earlier and self._has_dropped_history(earlier)):
+        if not (earlier and self._has_dropped_history(self.head, earlier)):
             return
         git = self.ws.git
         commits = log.first_parents(git, self.head, self.default)
@@ -79,7 +79,7 @@ class RollingBranch:
         ):
             self.head = self.default
             return
-        if self._has_dropped_history(earlier):
+        if self._has_dropped_history(tip, earlier):
             self.ws.note(
                 f"Your old branch stood on rewritten history: `git show {tip[:12]}` has it."
             )
@@ -91,10 +91,13 @@ class RollingBranch:
             )
             self.head = self.default
             return
-        tree, parents = f"{self.default}^{{tree}}", [self.default, self.head]
-        message = f"Start again from {self.ws.default_branch}\n"
-        self.head = objects.write_commit(self.ws.git, tree, parents, message)
+        self._start_again(self.default, tip)
         self._carry_over(tip, earlier)
+
+    def _start_again(self, start: str, tip: str) -> None:
+        """Take the files of `start`, and keep the old tip in the history."""
+        message = f"Start again from {self.ws.default_branch}\n"
+        self.head = objects.write_commit(self.ws.git, f"{start}^{{tree}}", [start, tip], message)
 
     def _carry_over(self, tip: str, earlier: list[Sending]) -> None:
         """Keep what somebody else added to the old branch, and was never merged."""
@@ -113,10 +116,9 @@ class RollingBranch:
 
     def build_on(self, tip: str, earlier: list[Sending]) -> bool:
         """Make the new round a fast-forward of the old, unless that revives dropped history."""
-        if RollingBranch(self.ws, self.default, tip)._has_dropped_history(earlier):
+        if self._has_dropped_history(tip, earlier):
             return False
-        tree, message = f"{self.head}^{{tree}}", f"Start again from {self.ws.default_branch}\n"
-        self.head = objects.write_commit(self.ws.git, tree, [self.head, tip], message)
+        self._start_again(self.head, tip)
         return True
 
     def catch_up(self, items: list[Item]) -> None:

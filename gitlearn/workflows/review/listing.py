@@ -124,12 +124,11 @@ def by_pull_request(ws: Workspace) -> bool:
 
 
 def masked(item: Item) -> Item:
-    mask = guards.masked
     related = [replace(other, text=redact_secrets(other.text)) for other in item.related]
     return replace(
         item,
-        before=item.before and mask(item.before),
-        learning=mask(item.learning),
+        before=item.before and guards.masked(item.before),
+        learning=guards.masked(item.learning),
         related=related,
     )
 

@@ -12,7 +12,7 @@ from gitlearn.core.guards.checks import redact_secrets
 from gitlearn.core.model import Learning
 from gitlearn.core.relate.meaning import is_close
 from gitlearn.core.relate.pairs import related_pairs
-from gitlearn.core.relate.relation import Relation
+from gitlearn.core.relate.relation import VERBS, Relation
 from gitlearn.core.text import one_line
 from gitlearn.stores.index.database import Database
 from gitlearn.stores.learnings.neighbours import CLOSE_IN_MEANING, Neighbours
@@ -23,7 +23,6 @@ FEW = 200
 # Templated rules all resemble each other, and one warning says so as well as five.
 MAX_PER_ENTRY = {"duplicate": 3, "conflict": 3, "similar": 1}
 Pair = tuple[Learning, Learning, Relation]
-_VERBS = {"duplicate": "repeats", "conflict": "conflicts with", "similar": "resembles"}
 _ADVICE = {
     "duplicate": "remove one",
     "conflict": "retire one, scope them with `paths`",
@@ -32,7 +31,7 @@ _ADVICE = {
 
 
 def clash_with(kind: str, other: Learning) -> str:
-    return f'{_VERBS[kind]} {other.id} "{one_line(redact_secrets(other.title), 60)}"'
+    return f'{VERBS[kind]} {other.id} "{one_line(redact_secrets(other.title), 60)}"'
 
 
 def related(subject: Subject) -> Iterator[Finding]:
