@@ -90,19 +90,40 @@ class SessionLog:
                     found.append(entry)
         return found
 
-    def claim(
-        self, kind: Kind, names: Iterable[str], since: tuple[Kind, ...] = (), **data: Any
-    ) -> list[str] | None:
+    def claim(self, kind: Kind, names: Iterable[str], **data: Any) -> list[str] | None:
         """The names that nobody had claimed before. None if the claim could not be kept."""
-        mine = self.add(kind, names=list(names), claim=random_id(), **data)
-        self.entries = self._read()
+        mine = self._stake(kind, names, data)
         taken: set[str] = set()
-        for entry in self.own(kind, since):
+        for entry in self.own(kind):
             if entry["claim"] == mine["claim"]:
                 return [name for name in mine["names"] if name not in taken]
             taken.update(entry["names"])
         return None
 
+    def give(self, ids: Iterable[str], **data: Any) -> list[str]:
+        """Claim rules for a delivery, and return those that no other has put in the context."""
+        mine = self._stake("gave", ids, data)
+        held = self._held()
+        return [id for id in mine["names"] if held.get(id, mine)["claim"] == mine["claim"]]
+
     def given(self) -> set[str]:
         """What this agent has in its context now."""
-        return {id for entry in self.own("gave", ("forgot",)) for id in entry["names"]}
+        return set(self._held())
+
+    def _stake(self, kind: Kind, names: Iterable[str], data: Entry) -> Entry:
+        mine = self.add(kind, names=list(names), claim=random_id(), **data)
+        self.entries = self._read()
+        return mine
+
+    def _held(self) -> dict[str, Entry]:
+        """Each id in this agent's context, with the delivery that put it there."""
+        held: dict[str, Entry] = {}
+        for entry in self.entries:
+            if entry["subagent"] != self.subagent:
+                continue
+            if entry["kind"] == "forgot":
+                held = {id: by for id, by in held.items() if by["at"] in entry.get("keeps", ())}
+            elif entry["kind"] == "gave":
+                for id in entry["names"]:
+                    held.setdefault(id, entry)
+        return held

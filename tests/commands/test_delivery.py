@@ -10,6 +10,8 @@ import pytest
 from helpers import CONFIG, RULES, entry, rule_file
 from sessions import Agent, Answer, event
 
+from gitlearn.stores.session_log import SessionLog
+
 FILLER = "\n".join(entry(f"fill{n:02}", rule, src="manual") for n, rule in enumerate(RULES))
 STORE = {
     CONFIG: "budget: 150\n",
@@ -126,6 +128,32 @@ def test_copilot_running_claudes_hooks_too_gets_each_rule_once_in_its_own_dialec
     lines = [Agent(agent.repo, host, "c1", timestamp="now") for host in ("claude", "copilot")]
     first, second = (line.start("new") for line in lines)
     assert "Never force-push" in first.json["additionalContext"] and second.json == {}
+
+
+@pytest.mark.parametrize("opening", ["start prompt", "prompt start"])
+@pytest.mark.parametrize("resuming", ["start prompt", "prompt start"])
+def test_a_resumed_copilot_holds_each_rule_once_whichever_hook_ran_first(agent, opening, resuming):
+    copilot = Agent(agent.repo, "copilot", "c1")
+
+    def begin(order, source, task):
+        hooks = {"start": lambda: copilot.start(source), "prompt": lambda: copilot.prompt(task)}
+        return {name: hooks[name]().ids for name in order.split()}
+
+    first = begin(opening, "new", "Make the Kafka consumers faster")
+    assert copilot.read("db/models.py").ids == ["scoped"]
+    copilot.send("SessionEnd")
+    second = begin(resuming, "resume", "Add a timeout and a retry count")
+    held = first["prompt"] + second["start"] + second["prompt"]
+    assert {"core", "scoped", "fill13", "implied"} <= set(held) and len(held) == len(set(held))
+
+
+def test_a_resumed_copilot_gets_back_what_its_start_won_from_its_prompt(agent):
+    log = SessionLog(str(agent.repo.path / ".git/gitlearn"), "c1")
+    entry = {"account": "opening", "task": False, "tokens": 150}
+    assert log.give(["core"], at="resume", **entry) == ["core"]
+    assert log.give(["core", "fill13"], at="prompt", **entry) == ["fill13"]
+    again = Agent(agent.repo, "copilot", "c1").start("resume").ids
+    assert "core" in again and "fill13" not in again
 
 
 def test_a_user_hook_does_nothing_in_a_repository_without_gitlearn(repo):

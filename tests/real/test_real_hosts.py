@@ -65,7 +65,7 @@ def test_rules_arrive_and_bind(agent):
     if agent.name != "opencode":
         assert len(sent) == 6 and "Added at shell.py:1" in sent[5]
     resumed = agent.say("Go on", resume=True)
-    assert resumed[0].count("(CORE)") == 1
+    assert [resumed[0].count(rule) for rule in ("(CORE)", "must be idempotent")] == [1, 1]
     status = settled(agent.repo)
     assert (status["pending"], status["failures"], status["hosts"][0]["advice"]) == (0, [], None)
 

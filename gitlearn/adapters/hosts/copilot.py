@@ -18,6 +18,8 @@ class Copilot(Host):
     signs = (".github/copilot-instructions.md", ".github/instructions", ".vscode/mcp.json")
     events = {event: kind for event, kind in EVENTS.items() if kind != "subagent"}
     tokens = None
+    # It saves a prompt's context as part of the prompt, and no other.
+    outlasts_start = ("prompt",)
     hook_file = ".github/hooks/gitlearn.json"
     user_folder = "~/.copilot"
     user_folder_variable = "COPILOT_HOME"
@@ -33,10 +35,10 @@ class Copilot(Host):
 
     def kind(self, text: dict[str, str]) -> Kind | None:
         kind = super().kind(text)
-        # Its start comes after its first prompt, whose rules must not be forgotten.
+        # Its start runs beside its first prompt, whose rules must not be forgotten.
         if kind == "start":
             return "resume"
-        # What it had been given is missing from a resumed conversation.
+        # Most of what it had been given is missing from a resumed conversation.
         return "start" if kind == "resume" else kind
 
     def has_failed(self, payload: Json) -> bool:

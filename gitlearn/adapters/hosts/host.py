@@ -49,6 +49,8 @@ class Host:
         "before-tool",
         "after-tool",
     )
+    # The moments whose context is still in the conversation after a start.
+    outlasts_start: tuple[Kind, ...] = ()
     # Where its hooks are set, in a repository and for all of a person's.
     hook_file = ""
     # A second file in the repository, which is not committed.

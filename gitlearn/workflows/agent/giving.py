@@ -46,10 +46,8 @@ class _Delivery:
         chosen, session = self.chosen, self.session
         ids = list(chosen.why)
         omitted = chosen.omitted(rest)
-        won = session.log.claim(
-            "gave",
+        won = session.log.give(
             ids + decisions,
-            since=("forgot",),
             at=session.moment.kind,
             account=self.account,
             task=task,
@@ -59,7 +57,7 @@ class _Delivery:
             dropped=[id for o in omitted if o.reason == "duplicate" for id in o.ids],
         )
         bullets = dict(zip(ids, chosen.bullets[RULES], strict=True))
-        kept = {id: bullet for id, bullet in bullets.items() if won is None or id in won}
+        kept = {id: bullet for id, bullet in bullets.items() if id in won}
         text = chosen.with_caveat(prompt.assemble(list(kept.values()), *chosen.bullets[1:]))
         if text or task:
             delivery.record(chosen, kept, text, session.id, task=task)
@@ -74,7 +72,7 @@ def at_prompt_or_start(ws: Workspace, session: Session) -> Reply:
     if kind == "prompt":
         return _at_prompt(ws, session)
     if kind == "start":
-        session.log.add("forgot")
+        session.log.add("forgot", keeps=session.host.outlasts_start)
     if kind != "subagent":
         background.pick_up(ws, session.id)
     return at_start(ws, session) if kind in session.host.carries else Reply()
