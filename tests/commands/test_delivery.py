@@ -172,6 +172,11 @@ def test_show_says_what_a_session_got_and_when_a_rule_comes(agent):
     assert "when the agent adds print( to *.py" in agent.repo.cli("show", "adds").out
 
 
+def test_show_last_before_any_session_says_that_no_hook_has_run(repo):
+    repo.commit(STORE)
+    assert "No agent's hook has run" in repo.cli("show", "last", code=1).err
+
+
 def test_my_own_rule_is_given_once_it_is_sent_but_not_enforced_or_listed(team):
     ada = team.clone("ada")
     mine = ada.propose(RULES[0], "--command", "date", "--enforce", "block")

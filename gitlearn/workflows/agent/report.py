@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import Any
 
+from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import timestamp
 from gitlearn.stores import session_log
 from gitlearn.stores.learnings import in_force, queue
@@ -39,6 +40,9 @@ def report(ws: Workspace, events: Events, prefix: str) -> SessionReport | None:
     known = session_log.sessions(ws.folder)
     name = next(iter(known), None) if prefix == "last" else queue.complete_id(prefix, known)
     if name is None and not events.has_run(prefix):
+        if prefix == "last":
+            message = "No agent's hook has run in this clone yet: see `gitlearn status`."
+            raise GitlearnError("unknown-id", message)
         return None
     name = name or prefix
     snapshot = in_force.load(ws, events, None).snapshot
