@@ -20,7 +20,7 @@ from gitlearn.stores.learnings.queue import Item
 from gitlearn.workflows import inputs
 from gitlearn.workflows.lint.rules.relations import clash_with
 from gitlearn.workflows.review import replay
-from gitlearn.workflows.sitting.verdicts import Ruling, Sitting
+from gitlearn.workflows.sitting.verdicts import Ruling, Sitting, own_look
 
 _KEYS = {
     "a": ("[a]ccept", "keep it"),
@@ -150,7 +150,7 @@ class _Keys:
             if i.handle not in sitting.rulings and sitting.section(i) == section
         ]
         if last.verb in ("keep", "mine"):
-            rest = [i for i in rest if not (i.binds_anew or inputs.flags_of(i.learning))]
+            rest = [item for item in rest if not own_look(item)]
         if last.verb == "mine":
             rest = [item for item in rest if item.action == "add" and item.proposal]
         if not rest:

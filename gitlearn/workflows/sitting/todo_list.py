@@ -7,12 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from gitlearn.core.text import one_line, printable
-from gitlearn.core.triggers import in_words
 from gitlearn.stores import hints
 from gitlearn.stores.learnings.queue import Item
-from gitlearn.workflows.inputs import flags_of
 from gitlearn.workflows.review.listing import masked, summary
-from gitlearn.workflows.sitting.verdicts import Ruling, Sitting
+from gitlearn.workflows.sitting.verdicts import Ruling, Sitting, own_look
 
 VERBS = {
     "keep": Ruling("keep"),
@@ -32,14 +30,6 @@ _HELP = """\
 """
 
 
-def _own_look(item: Item) -> str | None:
-    """Why a change cannot be kept from a list."""
-    flags = flags_of(item.learning) if item.action != "remove" else []
-    if flags or item.binds_anew:
-        return f"it {flags[0]}" if flags else f"it refuses {in_words.refused(item.learning)}"
-    return None
-
-
 def _names(sitting: Sitting) -> dict[str, Item]:
     times = Counter(item.id for item in sitting.items)
     return {item.handle if times[item.id] > 1 else item.id: item for item in sitting.items}
@@ -49,7 +39,7 @@ def render(sitting: Sitting) -> str:
     sections = defaultdict(list)
     for name, item in _names(sitting).items():
         rule = masked(item).learning
-        if why := _own_look(item):
+        if why := own_look(item):
             sections[sitting.section(item)].append(f"# Needs its own look, as {why}:")
         labels = [summary(item)] * (item.action != "add")
         labels += (
@@ -97,7 +87,7 @@ def read(sitting: Sitting, text: str) -> dict[int, str]:
 def _hold_back(sitting: Sitting) -> None:
     for item in sitting.items:
         if sitting.rulings.get(item.handle, VERBS["skip"]).verb == "keep" and (
-            why := _own_look(item)
+            why := own_look(item)
         ):
             del sitting.rulings[item.handle]
             sitting.ws.note(f"{item.id} stays pending, as {why}: see it in `gitlearn review`.")

@@ -12,6 +12,7 @@ from gitlearn.core.errors import GitlearnError
 from gitlearn.core.fields import ATTRIBUTES
 from gitlearn.core.model import Draft, Learning
 from gitlearn.core.prompt import rule_tokens
+from gitlearn.core.triggers import in_words
 from gitlearn.stores import hints, hook_state
 from gitlearn.stores.learnings import proposals, queue
 from gitlearn.stores.learnings.neighbours import Match
@@ -21,6 +22,7 @@ from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import personal
 from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.capture.propose import propose
+from gitlearn.workflows.inputs import flags_of
 from gitlearn.workflows.review import accept_reject, listing
 from gitlearn.workflows.review.accept_reject import Answer, Refusal
 
@@ -45,6 +47,14 @@ class Applied:
     refused: list[Refusal] = field(default_factory=list)
     # Under the pull-request workflow, what is ready for `pr`.
     to_send: list[str] = field(default_factory=list)
+
+
+def own_look(item: Item) -> str | None:
+    """Why a change cannot be kept along with others."""
+    flags = flags_of(item.learning) if item.action != "remove" else []
+    if flags or item.binds_anew:
+        return f"it {flags[0]}" if flags else f"it refuses {in_words.refused(item.learning)}"
+    return None
 
 
 class Sitting:
