@@ -56,6 +56,8 @@ class Moment(NamedTuple):
     failed: bool = False
     # Of a stop: it follows one that a hook refused.
     again: bool = False
+    # Of a start: the moments whose context is still in the conversation.
+    kept: tuple[Kind, ...] = ()
 
 
 class Reply(NamedTuple):

@@ -156,6 +156,16 @@ def test_a_resumed_copilot_gets_back_what_its_start_won_from_its_prompt(agent):
     assert "core" in again and "fill13" not in again
 
 
+@pytest.mark.parametrize(("source", "times"), [("resume", 0), ("clear", 1)])
+def test_gemini_keeps_what_came_with_a_tool_through_a_resume_only(agent, source, times):
+    gemini = Agent(agent.repo, "gemini", "g1")
+    gemini.start()
+    assert gemini.call("read_file", "AfterTool", file_path="db/models.py").ids == ["scoped"]
+    gemini.send("SessionEnd")
+    again = gemini.start(source).ids
+    assert (again.count("core"), again.count("scoped")) == (1, times)
+
+
 def test_a_user_hook_does_nothing_in_a_repository_without_gitlearn(repo):
     agent = Agent(repo, flags=["--user"])
     assert agent.start().json == agent.send("Stop", transcript_path="x").json == {}

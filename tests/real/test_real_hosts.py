@@ -65,7 +65,8 @@ def test_rules_arrive_and_bind(agent):
     if agent.name != "opencode":
         assert len(sent) == 6 and "Added at shell.py:1" in sent[5]
     resumed = agent.say("Go on", resume=True)
-    assert [resumed[0].count(rule) for rule in ("(CORE)", "must be idempotent")] == [1, 1]
+    held = {rule: resumed[0].count(rule) for rule in ("(CORE)", "(SCOPED)", "must be idempotent")}
+    assert held == dict.fromkeys(held, 1)
     status = settled(agent.repo)
     assert (status["pending"], status["failures"], status["hosts"][0]["advice"]) == (0, [], None)
 

@@ -19,7 +19,7 @@ class Copilot(Host):
     events = {event: kind for event, kind in EVENTS.items() if kind != "subagent"}
     tokens = None
     # It saves a prompt's context as part of the prompt, and no other.
-    outlasts_start = ("prompt",)
+    outlasts_resume = ("prompt",)
     hook_file = ".github/hooks/gitlearn.json"
     user_folder = "~/.copilot"
     user_folder_variable = "COPILOT_HOME"

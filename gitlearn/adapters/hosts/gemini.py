@@ -25,6 +25,8 @@ class Gemini(Host):
     }
     tokens = None
     carries = ("start", "prompt", "after-tool")
+    # It saves a tool call's context as part of the result, and no other.
+    outlasts_resume = ("after-tool",)
     hook_file = ".gemini/settings.json"
     user_folder = "~/.gemini"
     user_hook_file = "settings.json"
@@ -41,7 +43,7 @@ class Gemini(Host):
 
     def kind(self, text: dict[str, str]) -> Kind | None:
         kind = super().kind(text)
-        # What it had been given is missing from a resumed conversation.
+        # Most of what it had been given is missing from a resumed conversation.
         if kind == "resume":
             return "start"
         # With `auto` the event comes before every request, whether or not it compresses.

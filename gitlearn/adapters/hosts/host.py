@@ -49,8 +49,8 @@ class Host:
         "before-tool",
         "after-tool",
     )
-    # The moments whose context is still in the conversation after a start.
-    outlasts_start: tuple[Kind, ...] = ()
+    # Where a resume loses context and so counts as a start: the moments whose context it keeps.
+    outlasts_resume: tuple[Kind, ...] = ()
     # Where its hooks are set, in a repository and for all of a person's.
     hook_file = ""
     # A second file in the repository, which is not committed.
@@ -84,6 +84,7 @@ class Host:
             prompt=text.get("prompt", ""),
             failed=kind == "after-tool" and self.has_failed(payload),
             again=payload.get("stop_hook_active") is True,
+            kept=self.outlasts_resume if text.get("source") == "resume" else (),
         )
         return tools.described(moment, text.get("tool_name", ""), payload.get("tool_input"))
 

@@ -72,7 +72,7 @@ def at_prompt_or_start(ws: Workspace, session: Session) -> Reply:
     if kind == "prompt":
         return _at_prompt(ws, session)
     if kind == "start":
-        session.log.add("forgot", keeps=session.host.outlasts_start)
+        session.log.add("forgot", keeps=session.moment.kept)
     if kind != "subagent":
         background.pick_up(ws, session.id)
     return at_start(ws, session) if kind in session.host.carries else Reply()
