@@ -9,7 +9,7 @@ from gitlearn.cli.common import call, say, talk
 from gitlearn.core.text import count, one_line
 from gitlearn.workflows.remote.pull_request import Sent, send
 from gitlearn.workflows.remote.sync import sync
-from gitlearn.workflows.sitting.verdicts import overheard, skipped
+from gitlearn.workflows.sitting.verdicts import unexpected
 
 
 @click.command("pr")
@@ -47,7 +47,7 @@ def pr_command(
 
 def _warn_of_unseen() -> bool:
     """Name what a bare `pr` would publish, though the person may not expect it."""
-    passed, heard = call(skipped), call(overheard)
+    passed, heard = call(unexpected)
     if passed:
         more = " …" * (len(passed) > 10)
         talk(

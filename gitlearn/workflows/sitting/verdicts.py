@@ -192,15 +192,12 @@ def _make_personal(ws: Workspace, rule: Learning) -> None:
             raise GitlearnError(skipped.reason, f"{skipped.message}.")
 
 
-def skipped(ws: Workspace) -> list[str]:
-    """The ids of the pending changes that the last review passed over."""
+def unexpected(ws: Workspace) -> tuple[list[str], list[Item]]:
+    """What is pending though the last review passed it over, and what quotes a person's session."""
     handles = set(hook_state.get(ws.folder, *_SKIPPED) or [])
-    return [
-        item.id for item in queue.waiting(ws) if item.state == "pending" and item.handle in handles
+    pending = [item for item in queue.waiting(ws) if item.state == "pending"]
+    skipped = [item.id for item in pending if item.handle in handles]
+    heard = [
+        i for i in pending if i.evidence and i.learning.run and i.learning.source == "approval"
     ]
-
-
-def overheard(ws: Workspace) -> list[Item]:
-    """The pending changes that quote a person's words from a session."""
-    pending = (item for item in queue.waiting(ws) if item.state == "pending")
-    return [i for i in pending if i.evidence and i.learning.run and i.learning.source == "approval"]
+    return skipped, heard
