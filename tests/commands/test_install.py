@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import sys
 
 import pexpect
 import pytest
@@ -259,3 +260,8 @@ def test_an_earlier_pre_commit_block_gains_the_check(repo):
     repo.write({".pre-commit-config.yaml": older})
     repo.cli("install", "pre-commit")
     assert repo.read(".pre-commit-config.yaml") == current != older
+
+
+def test_without_the_mcp_extra_install_says_where_to_add_it(repo, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    assert '`pip install ".[mcp]"` in your gitlearn checkout' in repo.cli("install", "claude").err

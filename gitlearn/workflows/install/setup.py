@@ -12,7 +12,7 @@ from gitlearn.adapters.configfiles import pre_commit
 from gitlearn.adapters.forges.lookup import address_of
 from gitlearn.adapters.hosts import HOSTS, settings
 from gitlearn.core.config import CONFIG_PATH, WORKFLOWS, parse_config
-from gitlearn.core.errors import GitlearnError, UsageError
+from gitlearn.core.errors import GitlearnError, MissingExtraError, UsageError
 from gitlearn.core.text import keyword
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.inputs import choice
@@ -57,9 +57,7 @@ def install(
 
 def _note_missing_server(ws: Workspace, targets: Sequence[str]) -> None:
     if set(targets) & set(HOSTS) and find_spec("mcp") is None:
-        ws.note(
-            'The MCP server will not start until you `pip install ".[mcp]"`. Hooks work without it.'
-        )
+        ws.note(f"{MissingExtraError('mcp', 'The MCP server').message} Hooks work without it.")
 
 
 def install_for_user(hosts: Sequence[str], *, remove: bool, dry_run: bool) -> Written:
