@@ -170,3 +170,45 @@ def test_joined_values_targets_and_redirections(pattern, script, matches):
 def test_an_apostrophe_in_jsx_opens_no_string(name):
     text = "const A = () => <p>Don't go</p>;\nlog(1);\nconst s = 'x';\nconst t = 'log(2)';\n"
     assert Addition(name, "", text).violations("id", ["log("], []) == [2]
+
+
+def offered(text):
+    rule = advice.enforceable(Learning("id", "", text), triggers_describe_mistake=False)
+    return rule and (rule.commands + rule.adds, rule.paths)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Never commit without running `make test`.",
+        "Don't forget to run `npm run build`.",
+        "Do not skip `cargo clippy`.",
+        "Don't run `pytest` without `-x`.",
+        "Do not worry if `make lint` prints warnings.",
+        "Never run `git commit` before `make test`.",
+        "Do not edit what `make docs` writes.",
+        "Never remove `flush()` from a writer.",
+    ],
+)
+def test_what_a_rule_requires_or_only_mentions_is_never_offered(text):
+    assert offered(text) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "triggers", "paths"),
+    [
+        ("Use `pnpm`, not `npm` or `yarn`.", ["npm", "yarn"], []),
+        ("Never use `pip`, `conda`, or `poetry`; use `uv`.", ["pip", "conda", "poetry"], []),
+        ("Never use `pip`, `uv` is our tool.", ["pip"], []),
+        ("Do not install packages with `pip install`.", ["pip install"], []),
+        ("Avoid using bare `print()` in `Handler`.", ["print("], []),
+        ("Don't use `print()` in `src/`; use `logger.info()`.", ["print("], ["src/"]),
+    ],
+)
+def test_the_offer_has_all_that_is_forbidden_and_where(text, triggers, paths):
+    assert offered(text) == (triggers, paths)
+
+
+@pytest.mark.parametrize("text", ["Never commit without `make test`.", "Do not skip `make test`."])
+def test_refusing_what_a_prohibition_requires_is_refusing_its_advice(text):
+    assert advice.refused_advice(Learning("id", "", text, commands=["make test"])) == "make test"

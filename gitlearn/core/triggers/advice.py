@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from gitlearn.core.model import Learning
 from gitlearn.core.text import CODE_SPAN, sentences
@@ -18,10 +19,35 @@ _URGING = (
 )
 # "Run X only after Y" does not recommend X at all times.
 _CONDITION = r"\b(?:only|unless|after|until|once|if)\b"
+# A code span, as `_advice` masks it, and several that are listed.
+_SPAN = r"`\d+`"
+_SPANS = rf"{_SPAN}(?:(?:, {_SPAN})*,?(?: (?:or|nor|and) |/){_SPAN})*"
+# "Never commit before `make test`" forbids neither committing nor testing.
+_CIRCUMSTANCE = r"\b(?:without|before|after|until|unless|except|if)\b"
+# What may stand between a "never" and the thing that it forbids. "Never skip `X`" forbids no X.
+_FORBIDDING = (
+    r"(?:(?:ever|just|directly) )?"
+    r"(?:(?:use|using|run|running|call|calling|invoke|execute|add|do) |[^`]*?\b(?:with|via|using) )?"
+    r"(?:(?:the|an?|any|bare|plain|raw) )*"
+)
+_REQUIRING = rf"\b(?:without|forget|skip|omit)(?: to)?(?: (?:run|running|using))? ({_SPAN})"
 
 
-def _named(text: str) -> Iterator[tuple[str, bool]]:
-    """Each thing that the text recommends (True) or forbids (False)."""
+class _Advice(NamedTuple):
+    wanted: list[str]
+    # Each forbidden thing, with the paths to which the words confine that.
+    forbidden: dict[str, list[str]]
+
+
+def _clauses(masked: str) -> Iterator[str]:
+    for sentence in sentences(masked):
+        # The commas of a list end no clause.
+        joined = re.sub(_SPANS, lambda found: re.sub(r",(?: or)?", " or", found[0]), sentence)
+        yield from (part.strip() for part in re.split(_CLAUSE_END, joined.rstrip(".!"), flags=re.I))
+
+
+def _advice(text: str) -> _Advice:
+    """What the text recommends, and what it forbids outright."""
     spans = [span.strip("`").strip() for span in re.findall(CODE_SPAN, text)]
     places = iter(range(len(spans)))
     masked = re.sub(CODE_SPAN, lambda _: f"`{next(places)}`", text.replace("’", "'"))
@@ -29,15 +55,34 @@ def _named(text: str) -> Iterator[tuple[str, bool]]:
     def unmasked(words: str) -> str:
         return re.sub(r"`(\d+)`", lambda found: "".join(spans[int(found[1]) :][:1]), words)
 
-    for sentence in sentences(masked):
-        for clause in re.split(_CLAUSE_END, sentence.rstrip(".!"), flags=re.I):
-            quoted = re.findall(r"`\d+`", clause)
-            if against := re.match(rf"{_CONTRAST} (?:(?:use|run|call|with) )?(.*)", clause, re.I):
-                yield unmasked(quoted[0] if quoted else against[1].strip()), False
-                continue
-            for urged in re.finditer(rf"{_URGING} (?=(`\d+`|.+)(.*))", clause.strip(), re.I):
-                if not re.search(_CONDITION, urged[1] + urged[2], re.I):
-                    yield unmasked(urged[1]), True
+    wanted: list[str] = []
+    discouraged: set[str] = set()
+    forbidden: dict[str, list[str]] = {}
+    for clause in _clauses(masked):
+        if against := re.match(rf"{_CONTRAST} (.*)", clause, re.I):
+            required = re.findall(_REQUIRING, against[1], re.I)
+            wanted += map(unmasked, required)
+            things, where = _forbidden_in(against[1])
+            paths = [unmasked(span) for span in where if implicit.is_path(unmasked(span))]
+            forbidden |= dict.fromkeys(map(unmasked, things), paths)
+            named = [*things, *re.findall(_SPAN, clause)[:1]]
+            discouraged |= {unmasked(thing) for thing in named if thing not in required}
+            continue
+        for urged in re.finditer(rf"{_URGING} (?=({_SPAN}|.+)(.*))", clause, re.I):
+            if not re.search(_CONDITION, urged[1] + urged[2], re.I):
+                wanted.append(unmasked(urged[1]))
+    return _Advice([thing for thing in wanted if thing not in discouraged], forbidden)
+
+
+def _forbidden_in(words: str) -> tuple[list[str], list[str]]:
+    """Of the words after a "never": the things that it forbids, and the spans that say where."""
+    if re.search(_CIRCUMSTANCE, words, re.I):
+        return [], []
+    if "`" not in words:
+        return [re.sub(r"(?i)^(?:use|run|call|with) ", "", words)], []
+    found = re.match(rf"{_FORBIDDING}({_SPANS})(?:[^`]* (?:in|under|inside) ({_SPANS}))?", words)
+    things, where = found.groups("") if found else ("", "")
+    return re.findall(_SPAN, things), re.findall(_SPAN, where)
 
 
 def _would_refuse(rule: Learning, thing: str) -> bool:
@@ -49,9 +94,7 @@ def refused_advice(rule: Learning) -> str | None:
     """Something that the rule recommends, and that its own triggers match."""
     if rule.needs or not (rule.commands or rule.adds):
         return None
-    named = list(_named(rule.text))
-    urged = (thing for thing, wanted in named if wanted and (thing, False) not in named)
-    return next((thing for thing in urged if _would_refuse(rule, thing)), None)
+    return next((thing for thing in _advice(rule.text).wanted if _would_refuse(rule, thing)), None)
 
 
 def with_excuse(rule: Learning) -> Learning:
@@ -70,37 +113,47 @@ def with_excuse(rule: Learning) -> Learning:
     return replace(rule, unless=[excuse]) if excuse else rule
 
 
-def forbidden_command(rule: Learning) -> str | None:
-    """The command that plain wording forbids, as in "use `uv add`, not `pip install`"."""
-    quoted = implicit.spans(rule.text)
-    for thing, wanted in _named(rule.text):
-        head = None if wanted else implicit.command_in(thing)
-        # Unquoted, only a known tool that is no English verb can be told from ordinary words.
-        words = thing.split()
-        is_plain = len(words) <= 3 and words[:1] not in (["make"], ["just"], ["task"])
-        if head and (thing in quoted or (is_plain and implicit.command_in(words[0]))):
-            flags = [word for word in words if re.fullmatch(r"--?[A-Za-z][\w-]*", word)]
-            return " ".join([head if thing in quoted else " ".join(words[:2]), *flags])
-    return None
+def _command(thing: str, is_quoted: bool) -> str | None:
+    """The trigger for a forbidden thing that is a command."""
+    head, words = implicit.command_in(thing), thing.split()
+    # Unquoted, only a known tool that is no English verb can be told from ordinary words.
+    is_plain = len(words) <= 3 and words[:1] not in (["make"], ["just"], ["task"])
+    if not head or not (is_quoted or (is_plain and implicit.command_in(words[0]))):
+        return None
+    flags = [word for word in words if re.fullmatch(r"--?[A-Za-z][\w-]*", word)]
+    return " ".join([head if is_quoted else " ".join(words[:2]), *flags])
 
 
-def _forbidden_call(rule: Learning) -> str:
-    """The function that plain wording forbids, as in "do not use `print()`"."""
-    things = (thing for thing, wanted in _named(rule.text) if not wanted)
-    return next((thing[:-1] for thing in things if re.fullmatch(r"[\w.]+\(\)", thing)), "")
+def _with_forbidden(rule: Learning) -> Learning | None:
+    """With the triggers that plain wording gives: "not `pip install`", or "never `print()`"."""
+    forbidden, quoted = _advice(rule.text).forbidden, implicit.spans(rule.text)
+    runs = {thing: run for thing in forbidden if (run := _command(thing, thing in quoted))}
+    calls = {thing: thing[:-1] for thing in forbidden if re.fullmatch(r"[\w.]+\(\)", thing)}
+    if not (found := runs or calls):
+        return None
+    # One rule has one scope, so what is forbidden elsewhere than the first thing is left out.
+    where = forbidden[next(iter(found))]
+    triggers = list(
+        dict.fromkeys(text for thing, text in found.items() if forbidden[thing] == where)
+    )
+    return replace(
+        rule,
+        commands=triggers if runs else [],
+        adds=[] if runs else triggers,
+        unless=[],
+        paths=rule.paths or ([] if rule.folder else where),
+    )
 
 
 def enforceable(rule: Learning, *, triggers_describe_mistake: bool) -> Learning | None:
     """The rule with the triggers that enforcing it would use, if it has or implies any."""
     if rule.enforce:
         return None
-    if not (triggers_describe_mistake and (rule.commands or rule.adds)):
-        command, call = forbidden_command(rule), _forbidden_call(rule)
-        if not (command or call):
-            return None
-        runs, adds = ([command], []) if command else ([], [call])
-        rule = replace(rule, commands=runs, adds=adds, unless=[])
-    rule = with_excuse(rule)
+    is_ready = triggers_describe_mistake and (rule.commands or rule.adds)
+    found = rule if is_ready else _with_forbidden(rule)
+    if found is None:
+        return None
+    rule = with_excuse(found)
     return None if refused_advice(rule) else rule
 
 

@@ -27,10 +27,14 @@ def spans(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, found)))[:MAX_SPANS]
 
 
+def is_path(span: str) -> bool:
+    return bool(re.fullmatch(_FILE, span) and re.search("[A-Za-z]", span))
+
+
 def implied(text: str) -> Implied:
     found = Implied([], [], [])
     for span in spans(text):
-        if re.fullmatch(_FILE, span) and re.search("[A-Za-z]", span):
+        if is_path(span):
             # Authors write paths from wherever they are, so one may start in any folder.
             found.paths.append("**/" + span.removeprefix("./").removeprefix("**/").lstrip("/"))
         if command := command_in(span):
