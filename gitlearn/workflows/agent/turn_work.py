@@ -101,12 +101,26 @@ def _baseline(session: Session) -> Entry | None:
 def _changed(git: Git, baseline: Entry) -> list[Changed]:
     from gitlearn.adapters.git import diff
 
-    files = diff.since(git, diff.before_own_commits(git, baseline["head"], baseline["time"]))
+    base = diff.before_own_commits(git, baseline["head"], baseline["time"])
+    files = diff.since(git, base)
+    if base != baseline["head"]:
+        # An amend or a soft reset uncovers the person's commit, and changes none of its files.
+        differing = {file.path for file in diff.since(git, baseline["head"])}
+        files = [file for file in files if file.path in differing]
     now = _stamps(git, files)
     touched = [file for file in files if baseline["files"].get(file.path, "") != now[file.path]]
     # A stash touches the person's files, and leaves them as they were.
     sums = {path: known for path, known in baseline.get("sums", {}).items() if known is not None}
     return [f for f in touched if f.path not in sums or sums[f.path] != diff.checksum(git, f.path)]
+
+
+def _uncovered(git: Git, files: list[Changed], baseline: Entry) -> list[Changed]:
+    """What the person had committed to these files, where that commit has since been undone."""
+    from gitlearn.adapters.git import objects
+
+    at_start = objects.list_tree(git, baseline["head"], [file.path for file in files])
+    blobs = ((file, at_start[file.path].id) for file in files if file.path in at_start)
+    return [file._replace(new=blob) for file, blob in blobs if blob != file.old]
 
 
 def _times(git: Git, files: list[Changed], baseline: Entry) -> dict[str, float]:
@@ -167,7 +181,8 @@ def _broken(
     session: Session, git: Git, triggers: list[Trigger], files: list[Changed], baseline: Entry
 ) -> list[tuple[Trigger, str]]:
     places: dict[str, list[str]] = {}
-    known: Counter[str] = Counter(baseline["known"])
+    committed = _violations(git, triggers, _uncovered(git, files, baseline))
+    known: Counter[str] = Counter([*baseline["known"], *(key for *_, key in committed)])
     for rule, path, number, key in _violations(git, triggers, files):
         known[key] -= 1
         if known[key] < 0:
