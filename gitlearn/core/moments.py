@@ -50,6 +50,8 @@ class Moment(NamedTuple):
     prompt: str = ""
     # The rest describe a tool call.
     command: str | None = None
+    # Where the command starts, from `directory`.
+    folder: str = "."
     reads: tuple[str, ...] = ()
     edits: tuple[Edit, ...] = ()
     # True only if the host says that the call failed.

@@ -172,21 +172,23 @@ def note_triggers(ws: Workspace, learning: Learning) -> None:
     is_scoped = learning.paths and not learning.enforce and not ws.is_personal
     if is_scoped and not scopes.matches(learning.scope, worktree.list_files(ws.git)):
         ws.note(f"The scope {', '.join(learning.paths)} matches no file yet.")
-    if learning.enforce:
-        from gitlearn.core.triggers import in_words
+    if not (
+        learning.enforce or learning.commands or learning.adds or learning.unless or learning.needs
+    ):
+        return
+    from gitlearn.core.triggers import advice, in_words
 
+    if learning.enforce and not advice.refuses_nothing(learning):
         ws.note(f"{learning.id} refuses: {in_words.refused(learning)}")
-    words = [text for text in learning.adds if re.fullmatch(r"@?[\w-]+", text)]
+    # A call is surely code, and a pattern that starts with a mark has been thought about.
+    words = [text for text in learning.adds if re.fullmatch(r"@?\w[^(]*", text)]
     if learning.enforce and words:
         ws.note(
             f"'{words[0]}' is not refused inside a comment or string. If that is where it goes, "
-            f"start with the comment's mark: --adds '// {words[0]}'."
+            f"start with the opening mark: --adds '// {words[0]}' or --adds '\"*{words[0]}'."
         )
-    if learning.commands or learning.adds or learning.unless or learning.needs:
-        from gitlearn.core.triggers import advice
-
-        for problem in advice.why_never(learning):
-            ws.note(f"{learning.id}: {problem}.")
+    for problem in advice.why_never(learning):
+        ws.note(f"{learning.id}: {problem}.")
 
 
 def quotation(evidence: str) -> str:

@@ -319,3 +319,55 @@ def test_a_scoped_command_is_refused_in_its_folder(repo):
     assert session.run("cd web && npm install").refusal
     assert Agent(repo / "web").run("npm install").refusal
     assert not session.run("cd tools && npm install").refusal
+
+
+def test_a_scoped_command_is_refused_where_it_would_really_run(repo):
+    rule = rule_file("npm", "Use pnpm.", command="npm install", paths="web/", enforce="block")
+    session = started(repo, rule | {"web/a": "", "api/a": ""})
+    inside = [
+        "cd api; cd ../web && npm install",
+        "(cd web && npm install)",
+        "cd web && sh -c 'npm install'",
+        "npm --prefix web install",
+    ]
+    outside = [
+        "cd web && npm run x; cd ../api && npm install",
+        "cd web && ls && cd - && npm install",
+        "pushd web; popd; npm install",
+        "(cd web && ls); npm install",
+        "npm install; cd web",
+        'cd web; cd "$ROOT" && npm install',
+        "cd web; npm --prefix=../api install",
+    ]
+    assert [script for script in inside + outside if session.run(script).refusal] == inside
+    for key in ("workdir", "dir_path"):
+        assert session.call("Bash", command="npm install", **{key: "web"}).refusal
+    assert "in web/, or after edits there" in repo.json("show", "npm")["refuses"]
+
+
+@pytest.mark.parametrize("undoing", ["commit --amend -m Better", "reset --soft HEAD~1"])
+def test_the_stop_does_not_blame_the_agent_for_a_commit_that_it_rewrites(repo, undoing):
+    repo.commit(PRINT | LOCKED)
+    session = started(repo, {"a.py": "print(1)\n", "b.py": "print(2)\n", "gen/x": ""})
+    repo.write({"a.py": "print(1)\nx = 1\nprint(3)\n"})
+    repo.git(*undoing.split())
+    refusal = session.stop().refusal
+    assert "Added at a.py:3." in refusal and "[locked]" not in refusal
+
+
+@pytest.mark.parametrize("folder", [".claude/worktrees/w", "../w"])
+def test_an_edit_in_another_worktree_is_held_to_the_rules(repo, folder):
+    session = started(repo, rule_file("gen", "Generated.", paths="/src/gen/", enforce="block"))
+    repo.git("worktree", "add", "--quiet", folder)
+    assert session.write(f"{folder}/src/gen/a.py", "").refusal
+    assert not session.write(f"{folder}/src/a.py", "").refusal
+
+
+def test_a_trigger_that_cannot_work_is_explained_at_capture(repo):
+    flags = ("--command", "HUSKY=0 git commit", "--enforce", "block")
+    assert "refuses:" not in repo.cli("capture", "Keep hooks on.", *flags).err
+    assert "does not start with a program" in repo.cli("accept", *repo.ids("review"), code=1).err
+    said = repo.cli("capture", "No local URLs.", "--adds", "http://localhost", "--enforce", "once")
+    assert """--adds '"*http://localhost'""" in said.err
+    rule = rule_file("url", "Read hosts from config.", adds='"*http://localhost', enforce="block")
+    assert started(repo, rule).write("a.py", 'u = "http://localhost:3000"').refusal

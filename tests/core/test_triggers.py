@@ -22,6 +22,8 @@ RUNS = {
     ],
     "git push --force": ["git -C x push -uf origin main", "ls | xargs -I {} git push {} --force"],
     "git push * main": ["git push -u origin main"],
+    "git push origin main": ["git push origin HEAD:main", "git push origin +a:refs/heads/main"],
+    "git add .": ["git add ./"],
     "rm -rf node_modules": ["rm -fr dist ./node_modules/"],
     "npm install -g": ["npm i x --global"],
     "manage.py migrate": ["uv run --with x python3 manage.py migrate"],
@@ -37,6 +39,9 @@ SPARES = {
     "go test -race": ["go test -cover -a"],
     "python2": ["python3 x.py", "command -v python2"],
     "rm": ["pnpm rm left-pad"],
+    "git add .": ["git -C . add a.py"],
+    "git push origin main": ["git push origin main:feature"],
+    "git push origin :main": ["git push origin main"],
 }
 
 
@@ -212,3 +217,9 @@ def test_the_offer_has_all_that_is_forbidden_and_where(text, triggers, paths):
 @pytest.mark.parametrize("text", ["Never commit without `make test`.", "Do not skip `make test`."])
 def test_refusing_what_a_prohibition_requires_is_refusing_its_advice(text):
     assert advice.refused_advice(Learning("id", "", text, commands=["make test"])) == "make test"
+
+
+def test_an_excuse_that_is_a_command_allows_for_its_options():
+    scripts = ["uv -q run pytest", "uv --directory api run pytest", "uvx pytest", "pytest"]
+    refused = [script for script in scripts if commands.matching(["pytest"], ["uv run"], script)]
+    assert refused == scripts[2:]

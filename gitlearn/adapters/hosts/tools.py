@@ -25,7 +25,7 @@ def described(moment: Moment, tool: str, arguments: Any) -> Moment:
     text = _first(arguments, "command", "cmd", "patchText", "patch", "input") or ""
     path = _first(arguments, "file_path", "filePath", "path", "absolute_path", "notebook_path")
     if tool in _SHELLS:
-        return moment._replace(command=text)
+        return moment._replace(command=text, folder=_first(arguments, "workdir", "dir_path") or ".")
     if tool in (*_WRITERS, "apply_patch", "patch") and _PATCH in text:
         return moment._replace(edits=tuple(_patch_edits(text)))
     if path and tool in _READERS:

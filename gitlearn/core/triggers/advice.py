@@ -27,7 +27,8 @@ _CIRCUMSTANCE = r"\b(?:without|before|after|until|unless|except|if)\b"
 # What may stand between a "never" and the thing that it forbids. "Never skip `X`" forbids no X.
 _FORBIDDING = (
     r"(?:(?:ever|just|directly) )?"
-    r"(?:(?:use|using|run|running|call|calling|invoke|execute|add|do) |[^`]*?\b(?:with|via|using) )?"
+    r"(?:(?:use|using|run|running|call|calling|invoke|execute|add|do) "
+    r"|[^`]*?\b(?:with|via|using) )?"
     r"(?:(?:the|an?|any|bare|plain|raw) )*"
 )
 _REQUIRING = rf"\b(?:without|forget|skip|omit)(?: to)?(?: (?:run|running|using))? ({_SPAN})"
@@ -167,6 +168,12 @@ def dead(rule: Learning) -> dict[str, str]:
         if patterns.occurs(rule.unless, pattern):
             found[pattern] = "`unless` always excuses it"
     return {pattern: why for pattern, why in found.items() if why}
+
+
+def refuses_nothing(rule: Learning) -> bool:
+    if triggers := {*rule.commands, *rule.adds}:
+        return triggers <= dead(rule).keys()
+    return not (rule.paths or rule.needs)
 
 
 def why_never(rule: Learning) -> Iterator[str]:

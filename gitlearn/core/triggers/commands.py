@@ -101,8 +101,10 @@ def _read(program: str, words: list[str], longest_bundle: int = 20) -> _Argument
                 word = subcommand = _SAME_SUBCOMMANDS.get(program, {}).get(word, word)
             plain.append((word, after_flag))
             after_flag = False
-    if (program, subcommand) == ("git", "push") and any(w.startswith("+") for w, _ in plain):
-        flags.append("--force")
+    if (program, subcommand) == ("git", "push"):
+        flags += ["--force" for word, _ in plain if word.startswith("+")]
+        # Of a refspec, only where it goes matters.
+        plain = [(re.sub(r"^\+?([^:]+:)?(refs/heads/)?", "", word), False) for word, _ in plain]
     same = _SAME.get(f"{program} {subcommand}") or _SAME.get(program, "")
     usual = {flag: group.split()[0] for group in same.split(",") for flag in group.split()}
     return _Arguments({usual.get(flag, flag) for flag in flags}, plain, values)
@@ -133,7 +135,7 @@ def _pattern(text: str) -> _Pattern:
     words = [word for word, _ in arguments.words]
     leading = next((n for n, w in enumerate(rest) if not re.fullmatch(r"[a-z][a-z:-]*", w)), None)
     count = len(words) if leading is None else leading
-    operands = [word.removeprefix("./") for word in words[count:] + arguments.values]
+    operands = [_plain_path(word) for word in words[count:] + arguments.values]
     return _Pattern(program, words[:count], operands, arguments.flags)
 
 
@@ -151,9 +153,15 @@ def _matches(pattern: _Pattern, form: list[str]) -> bool:
         )
         if first != subcommand:
             return False
-    operands = [word.removeprefix("./") for word in [*(w for w, _ in words), *found.values]]
+    # A value of git's is a message, a folder or a new name, and never stands for an operand.
+    values = found.values if pattern.flags or names[1] != "git" else []
+    operands = [_plain_path(word) for word in [*(w for w, _ in words), *values]]
     operands += [word.rstrip("/") for word in operands]
     return _has_all(pattern.flags, found.flags) and _has_all(set(pattern.operands), set(operands))
+
+
+def _plain_path(word: str) -> str:
+    return "." if word == "./" else word.removeprefix("./")
 
 
 def _has_all(wanted: set[str], present: set[str]) -> bool:
@@ -170,11 +178,13 @@ def is_run_of(commands: list[str], run: Run) -> bool:
 
 def matching(commands: list[str], unless: list[str], script: str) -> list[Run]:
     """The simple commands of a script that match, and that `unless` does not excuse."""
-    return [
-        run
-        for run in parse(script)
-        if is_run_of(commands, run) and not patterns.occurs(unless, run.line)
-    ]
+    return [run for run in parse(script) if is_run_of(commands, run) and not _excuses(unless, run)]
+
+
+def _excuses(unless: list[str], run: Run) -> bool:
+    """An excuse that is itself a command may have options between its words, as `uv -q run`."""
+    whole = [text for text in unless if " " in text and not why_never(text)]
+    return patterns.occurs(unless, run.line) or is_run_of(whole, run)
 
 
 def follows(run: Run, needs: Sequence[str], script: str) -> list[str]:

@@ -37,7 +37,9 @@ def refused(rule: Learning) -> str | None:
         return None
     scope = _any_of(rule.scope)
     acts = (
-        [_any_of(rule.commands) + f" after edits to {scope}" * bool(scope)] if rule.commands else []
+        [_any_of(rule.commands) + f" in {scope}, or after edits there" * bool(scope)]
+        if rule.commands
+        else []
     )
     acts += [f"adding {_any_of(rule.adds)}" + f" to {scope}" * bool(scope)] if rule.adds else []
     if not acts and rule.needs:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -27,6 +28,8 @@ class Run(NamedTuple):
     # Its place among the runs, and that of the first link of its `&&` chain.
     place: int
     chain: int
+    # Where it runs, from where the script starts, as far as the `cd`s before it show.
+    folder: str
 
 
 @lru_cache(maxsize=1)
@@ -41,17 +44,21 @@ def _parser() -> Parser:
 def parse(script: str) -> list[Run]:
     """Quoted text, comments and heredoc data are not commands. Substitutions in them are."""
     runs: list[Run] = []
-    _collect(script[:MAX_CHARACTERS], runs, outer="", chain=None, depth=0)
+    _collect(script[:MAX_CHARACTERS], runs, outer="", chain=None, folder=".", depth=0)
     return runs
 
 
-def _collect(script: str, runs: list[Run], outer: str, chain: int | None, depth: int) -> None:
+def _collect(
+    script: str, runs: list[Run], outer: str, chain: int | None, folder: str, depth: int
+) -> None:
     variables: dict[str, str] = {}
     # Not by recursion: a long chain makes a deep tree.
-    todo = [(_parser().parse(script.encode("utf-8", "replace")).root_node, chain)]
+    todo = [(_parser().parse(script.encode("utf-8", "replace")).root_node, chain, [folder])]
     while todo:
-        node, chain = todo.pop()
-        if node.type == "list":
+        node, chain, visited = todo.pop()
+        if node.type in ("subshell", "command_substitution"):
+            visited = list(visited)
+        elif node.type == "list":
             is_chain = any(child.type == "&&" for child in node.children)
             chain = (len(runs) if chain is None else chain) if is_chain else None
         elif node.type == "variable_assignment" and (value := node.child_by_field_name("value")):
@@ -60,16 +67,30 @@ def _collect(script: str, runs: list[Run], outer: str, chain: int | None, depth:
             prefix = [_text(c) for c in node.children if c.type == "variable_assignment"]
             line = " ".join(filter(None, [outer, *prefix, *words]))
             forms = runners.forms(words)
-            runs.append(Run(forms, line, len(runs), len(runs) if chain is None else chain))
+            first = len(runs) if chain is None else chain
+            runs.append(Run(forms, line, len(runs), first, visited[-1]))
+            _follow(words, visited)
             inner = runners.script_of(forms[-1], _input(node))
             if inner and depth < MAX_DEPTH:
-                _collect(inner, runs, line.replace(inner, ""), chain, depth + 1)
+                _collect(inner, runs, line.replace(inner, ""), chain, visited[-1], depth + 1)
         # In `a && (b; c)`, c runs whether or not b fails.
         is_sequence = node.type in ("program", "subshell", "compound_statement")
         children = [
-            (c, None if is_sequence and n else chain) for n, c in enumerate(node.named_children)
+            (c, None if is_sequence and n else chain, visited)
+            for n, c in enumerate(node.named_children)
         ]
         todo += reversed(children)
+
+
+def _follow(words: list[str], visited: list[str]) -> None:
+    """Keep up the folders that one shell has been in, the present one last."""
+    if words in (["popd"], ["cd", "-"]):
+        visited[:] = visited[:-1] or visited
+    elif words[0] in ("cd", "pushd"):
+        target = words[-1] if words[1:] else "~"
+        # A variable in this place nearly always holds a whole path.
+        start = {"~": "", "$": "/"}.get(target[:1], visited[-1])
+        visited.append(posixpath.normpath(posixpath.join(start, target)))
 
 
 def _text(node: Node) -> str:

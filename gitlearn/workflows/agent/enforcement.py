@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import os
+import re
+from collections.abc import Sequence
+
 from gitlearn.core import events
 from gitlearn.core.moments import REFUSAL_MARK
-from gitlearn.core.triggers import commands, shell
+from gitlearn.core.triggers import commands
+from gitlearn.core.triggers.shell import Run
 from gitlearn.core.triggers.trigger import Action, Trigger, likely
 from gitlearn.workflows.agent.session import Session
 
 MAX_RULES_NAMED = 5
+# With these, a program works in another folder than the shell's.
+_FOLDER_OPTION = r" (?:-C|--prefix|--dir|--directory|--cwd|--project)[ =](\S+)"
 
 
 def refusal(session: Session, triggers: list[Trigger], action: Action, words: set[str]) -> str:
@@ -42,8 +49,8 @@ def _broken(session: Session, trigger: Trigger, action: Action, words: set[str])
     script = action.command or ""
     for command in likely(trigger.commands, words) if script else []:
         runs = commands.matching([command], trigger.unless, script)
-        if any(not commands.follows(run, trigger.needs, script) for run in runs):
-            return _unless_excused(session, trigger, f"This runs `{command}`.", is_command=True)
+        if runs := [run for run in runs if not commands.follows(run, trigger.needs, script)]:
+            return _unless_excused(session, trigger, f"This runs `{command}`.", runs)
     for edit in action.edits:
         if not trigger.covers(edit.path):
             continue
@@ -56,27 +63,29 @@ def _broken(session: Session, trigger: Trigger, action: Action, words: set[str])
 
 
 def _unless_excused(
-    session: Session, trigger: Trigger, what: str, *, is_command: bool = False
+    session: Session, trigger: Trigger, what: str, runs: Sequence[Run] = ()
 ) -> str | None:
-    needs_work = is_command and bool(trigger.scope)
+    needs_work = bool(runs and trigger.scope)
     if not (needs_work or trigger.needs):
         return what
     from gitlearn.workflows.agent import turn_work
 
     edited = turn_work.last_edit(session, trigger)
-    is_elsewhere = needs_work and not (edited or _runs_in_scope(session, trigger))
+    is_elsewhere = needs_work and not (
+        edited or any(_is_in_scope(session, trigger, run) for run in runs)
+    )
     if is_elsewhere or turn_work.has_run(session, trigger, after=edited):
         return None
     return f"{what} {turn_work.what_it_needs(trigger)}".rstrip()
 
 
-def _runs_in_scope(session: Session, trigger: Trigger) -> bool:
-    """Whether the command starts in, or changes to, a folder that the rule covers."""
+def _is_in_scope(session: Session, trigger: Trigger, run: Run) -> bool:
+    """Whether a command works in a folder that the rule covers."""
     moment = session.moment
-    runs = shell.parse(moment.command or "")
-    targets = [run.forms[0][-1] for run in runs if run.forms[0][0] in ("cd", "pushd")]
-    folders = (session.place.relative(moment.directory, target) for target in targets or ["."])
-    return any(trigger.covers(f"{folder}/-") for folder in folders if folder)
+    start = os.path.join(moment.directory, moment.folder, os.path.expanduser(run.folder))
+    named = (os.path.join(start, name) for name in re.findall(_FOLDER_OPTION, run.line))
+    folder = session.place.relative(next(filter(os.path.isdir, named), start), ".")
+    return bool(folder) and trigger.covers(f"{folder}/-")
 
 
 def note_needed_commands(

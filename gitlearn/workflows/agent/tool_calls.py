@@ -62,7 +62,8 @@ def _triggered(
 
 def _action(session: Session) -> Action:
     moment, place = session.moment, session.place
-    reads = [*moment.reads, *_files_named(moment.directory, moment.command or "")]
+    named = _files_named(os.path.join(moment.directory, moment.folder), moment.command or "")
+    reads = [*moment.reads, *(os.path.join(moment.folder, name) for name in named)]
     edits: dict[str, list[Edit]] = {}
     for edit in moment.edits:
         if path := place.relative(moment.directory, edit.path):

@@ -33,9 +33,9 @@ def enforce(subject: Subject) -> Iterator[Finding]:
     for entry in subject.focused:
         if not (entry.active and entry.enforce):
             continue
-        patterns = {*entry.commands, *entry.adds}
-        if patterns <= advice.dead(entry).keys() and (patterns or not (entry.paths or entry.needs)):
-            message = "`enforce` has nothing to match: give it a `command`, `adds` or `paths`"
+        if advice.refuses_nothing(entry):
+            why = next(advice.why_never(entry), "give it a `command`, `adds` or `paths`")
+            message = f"`enforce` has nothing to match: {why}"
             yield finding("enforce", "error", entry, message)
         elif urged := advice.refused_advice(entry):
             message = f"it would refuse '{urged}', which it recommends: narrow it, or add `unless`"
