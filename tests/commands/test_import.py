@@ -174,3 +174,33 @@ def test_very_many_files_make_one_proposal(repo):
     repo.commit({f".cursor/rules/{n}.mdc": f"- Restart service s{n} nightly\n" for n in range(25)})
     result = repo.json("import")
     assert (len(result["proposals"]), len(result["proposed"])) == (1, 25)
+
+
+def test_a_lead_in_that_ends_in_its_verb_keeps_its_code(repo):
+    repo.write(
+        {"AGENTS.md": "Before committing, run:\n\n```\nmake lint\n```\n\nFormat:\n\n```\nx\n```\n"}
+    )
+    [rule] = repo.json("import")["proposed"]
+    assert rule["body"].startswith("Before committing, run:") and "make lint" in rule["body"]
+
+
+@pytest.mark.parametrize("accepted", [False, True])
+def test_a_line_reworded_before_review_replaces_what_is_pending(repo, accepted):
+    for size in (40, 50, 80):
+        repo.write({"AGENTS.md": f"- Always keep functions under {size} lines.\n"})
+        repo.cli("import", *["--accept"] * (accepted and size == 40))
+    [item] = repo.json("review", "--list")
+    assert "80" in item["learning"]["body"] and item["action"] == ("edit" if accepted else "add")
+    repo.write({"AGENTS.md": "- Never push to main.\n"})
+    repo.cli("import")
+    assert item["id"] in repo.ids("review")
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_an_import_says_when_it_would_replace_a_rewording_made_here(repo, edited):
+    repo.write({"AGENTS.md": "- Never log customer email addresses.\n"})
+    [id] = repo.json("import", "--accept")["accepted"]
+    if edited:
+        repo.cli("edit", id, "Never log customer email addresses or phones.", "--accept")
+    repo.write({"AGENTS.md": "- Never log any customer email addresses.\n"})
+    assert ("reworded both here and in AGENTS.md" in repo.cli("import").err) == edited

@@ -18,11 +18,14 @@ stop store tag target tell test throw treat try update use validate verify wait 
 """
 _VERB = "|".join(_VERBS.split())
 _FIRM = r"always|never|do not|don['’]t"
+_OPENING = r"^(?:if|when|whenever|before|after|for|in|to|unless|while)\b.{0,200}?, "
 # At the start, or after a label or an opening clause; and not a noun, as in "Test files are…".
 _IMPERATIVE = re.compile(
-    rf"(?:^|[:;—] |^(?:if|when|whenever|before|after|for|in|to|unless|while)\b.{{0,200}}?, )"
+    rf"(?:^|[:;—] |{_OPENING})"
     rf"(?:please |only |also |first |then )?"
     rf"(?:(?:{_FIRM}|no)\b|(?:{_VERB}) (?!(?:\w+ )?(?:is|are|was|were|has|have)\b|of\b))"
+    # Its object is the block that follows.
+    rf"|{_OPENING}(?:{_VERB}):$"
 )
 _MODAL = re.compile(
     r"\b(?:must|should|shall|do not|don['’]t|forbidden|prohibited|not allowed|mandatory)\b"

@@ -87,6 +87,12 @@ def _take_in(
     result = Imported()
     for file in read if store is not ws else []:
         _name_repository(file, ws.git.root)
+    outdated = [item for file in read for item in past.outdated(file)]
+    if outdated and not options.dry_run:
+        with store.writing():
+            proposals.settle(store, {item.key for item in outdated})
+        ids = ", ".join(item.id for item in outdated)
+        ws.note(f"Withdrew the pending {ids}, as the file now words that differently.")
     edits = [change for file in read for change in past.edits(file)]
     edits += past.rescopings({file.name for file in read})
     _propose_edits(store, list({change.id: change for change in edits}.values()), options, result)

@@ -7,8 +7,10 @@ from difflib import get_close_matches
 
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import digest
+from gitlearn.core.guards.checks import redact
 from gitlearn.core.model import Change, Draft, Learning
 from gitlearn.core.relate.relation import text_key
+from gitlearn.core.text import one_line
 from gitlearn.stores.learnings import queue
 from gitlearn.stores.learnings.neighbours import Neighbours
 from gitlearn.stores.ledger import sendings
@@ -18,6 +20,13 @@ from gitlearn.workflows import inputs
 from gitlearn.workflows.capture.admission import Options, Skipped
 from gitlearn.workflows.imports.reading import File
 
+# How alike two passages must be for one to count as a rewording of the other.
+_REWORDED = 0.7
+
+
+def _mark(text: str) -> str:
+    return digest(text_key(text), digits=8)
+
 
 class Past:
     def __init__(self, ws: Workspace, options: Options) -> None:
@@ -25,6 +34,11 @@ class Past:
         events = Events(ws)
         known = Neighbours(self.snapshot, ws.config.duplicate_overlap)
         waiting = queue.waiting(ws, events)
+        self._pending = [
+            item
+            for item in waiting
+            if item.state == "pending" and (item.proposal or "").startswith("import")
+        ]
         known.add_queue(waiting)
         known.add_past(ws, events)
         self.accepted = [rule for rule in self.snapshot.learnings if rule.active]
@@ -40,10 +54,7 @@ class Past:
     def leave_out_known(self, file: File) -> None:
         """Passages are known by a digest, since a reviewer or a model may have reworded them."""
         for drafts in (file.drafts, file.doubtful):
-            drafts[:] = [
-                d if d.id else replace(d, original=digest(text_key(d.body), digits=8))
-                for d in drafts
-            ]
+            drafts[:] = [d if d.id else replace(d, original=_mark(d.body)) for d in drafts]
             self.present |= {draft.original for draft in drafts}
         for draft in (d for d in file.drafts if not d.id and d.original in self.states):
             id, state = self.states[draft.original]
@@ -71,6 +82,17 @@ class Past:
                 changes.append(Change(rule, replace(rule, paths=paths)))
         return changes
 
+    def outdated(self, file: File) -> list[queue.Item]:
+        """What is still pending from an earlier import, and has been reworded in the file since."""
+        bodies = [draft.body for draft in file.drafts]
+        return [
+            item
+            for item in self._pending
+            if (item.learning.ref or "").startswith(f"{file.name}#L")
+            and item.learning.original not in self.present
+            and get_close_matches(item.learning.text, bodies, n=1, cutoff=_REWORDED)
+        ]
+
     def edits(self, file: File) -> list[Change]:
         """Take out of a file's drafts those that reword a rule which it no longer holds."""
         texts = {text_key(draft.body) for draft in file.drafts}
@@ -85,7 +107,7 @@ class Past:
             if draft.id:
                 old = self.snapshot.get(draft.id)
             else:
-                nearest = get_close_matches(draft.body, orphans, n=1, cutoff=0.7)
+                nearest = get_close_matches(draft.body, orphans, n=1, cutoff=_REWORDED)
                 old = orphans.pop(nearest[0]) if nearest else None
             if old and (after := self._reworded(old, draft, file)):
                 changes.append(Change(old, after))
@@ -100,5 +122,10 @@ class Past:
         after = replace(old, title=new.title, body=new.body, ref=new.ref, original=new.original)
         if old.paths and new.paths and not old.folder:
             after = replace(after, paths=new.paths)
+        if old.original and old.original != _mark(old.text):
+            self.ws.note(
+                f"{old.id} has been reworded both here and in {file.name}. "
+                f'Accepting the edit replaces: "{one_line(redact(old.text), 400)}"'
+            )
         inputs.note_flags(self.ws, old.id, inputs.flags_of(after))
         return after
