@@ -130,3 +130,15 @@ def test_giteas_runner_is_not_taken_for_githubs(monkeypatch):
     monkeypatch.setenv("GITHUB_SERVER_URL", "https://code.example.com")
     monkeypatch.setenv("GITHUB_API_URL", "https://code.example.com/api/v1")
     assert detect("https://code.example.com/a/app.git").kind == "gitea"
+
+
+@pytest.mark.parametrize("later", [("UTC only", "TAI only"), ("UTC only", "UTC")])
+def test_a_merged_edit_is_accepted_though_it_was_edited_over_before_the_sync(team, later):
+    [(path, text)] = rule_file("utc", "Store timestamps in UTC.").items()
+    team.land({path: text})
+    ada = team.clone("ada")
+    ada.cli("edit", "utc", "Store timestamps in UTC only.")
+    team.squash(ada.json("pr")["branch"], delete=False)
+    team.land({path: team.maintainer.read(path).replace(*later)})
+    result = ada.cli("sync", "--json")
+    assert result.json["accepted"] == ["utc"] and "cannot merge" not in result.err

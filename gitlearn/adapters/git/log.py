@@ -112,6 +112,11 @@ def recent_touching(git: Git, tip: str, limit: int, specs: list[str]) -> set[str
     return set(git.text("rev-list", f"-{limit}", "--full-history", tip, *specs).split())
 
 
+def touching_since(git: Git, tip: str, base: str, path: str) -> list[str]:
+    """The commits since a base that changed a file, oldest first."""
+    return git.text("rev-list", "--reverse", tip, f"^{base}", *literal([path])).split()
+
+
 def reverts(git: Git, tips: set[str]) -> list[Message]:
     """The commits that say what they revert, each before its ancestors."""
     options = ("--topo-order", "--fixed-strings", "--grep=This reverts commit")

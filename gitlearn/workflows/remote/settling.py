@@ -7,13 +7,16 @@ from dataclasses import dataclass, fields
 from functools import cache, cached_property
 
 from gitlearn.adapters.forges.forge import PullRequest, PullState
-from gitlearn.adapters.git import refs
+from gitlearn.adapters.git import log, refs
 from gitlearn.core.events import Verdict
 from gitlearn.core.model import Change, Learning
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.learnings import history
 from gitlearn.stores.ledger.sendings import Sending
 from gitlearn.stores.workspace import Workspace
+
+# Each one costs a snapshot, and a file that holds a whole collection may change often.
+_LATER_COMMITS = 20
 
 
 def is_in(change: Change, snapshot: Snapshot) -> bool:
@@ -47,7 +50,7 @@ class SentBranch:
 
     def verdict(self, sending: Sending, change: Change) -> Verdict | None:
         """None while its pull request is open."""
-        if self._has_arrived(change):
+        if self._has_arrived(change) or self._was_there(sending, change):
             return "accepted"
         state = self._state_on_forge(sending) or self._state_in_git(sending, change)
         if state == "merged":
@@ -71,6 +74,15 @@ class SentBranch:
             return True
         on_branch = self.ws.snapshot(self.tip).get(change.id) if self.tip else None
         return self._landed.get(change.id) in (change.after, on_branch)
+
+    def _was_there(self, sending: Sending, change: Change) -> bool:
+        """Whether an edit reached the default branch, and has been edited over since."""
+        base = sending.base
+        if change.action != "edit" or not (base and self._contains(self.default, base)):
+            return False
+        commits = log.touching_since(self.ws.git, self.default, base, change.learning.file)
+        snapshots = map(self.ws.snapshot, commits[:_LATER_COMMITS])
+        return any(snapshot.get(change.id) == change.after for snapshot in snapshots)
 
     def _state_on_forge(self, sending: Sending) -> PullState | None:
         """The state of the pull request that held the change; `closed` if all ended without it."""
