@@ -137,7 +137,7 @@ def _until_pushed(remote: str | None, branch: str | None) -> str:
         raise GitlearnError(
             "missing-ref",
             f"Rules come from the default branch of {remote}, which is not here: run "
-            f"`gitlearn sync` or `git fetch {remote}` (push it first if {remote} is empty).",
+            f"`gitlearn sync` to fetch it (push it first if {remote} is empty).",
         )
     step = f"push {CONFIG_PATH} to {remote}/{branch}" if remote else "add a remote and push"
     return f"The local workflow applies until you {step}."
