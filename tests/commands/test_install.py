@@ -265,3 +265,12 @@ def test_an_earlier_pre_commit_block_gains_the_check(repo):
 def test_without_the_mcp_extra_install_says_where_to_add_it(repo, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     assert '`pip install ".[mcp]"` in your gitlearn checkout' in repo.cli("install", "claude").err
+
+
+def test_a_server_entry_stays_until_the_last_host_that_reads_it_is_removed(repo):
+    repo.cli("install", "claude", "copilot")
+    repo.cli("install", "--remove", "copilot")
+    assert "gitlearn" in repo.read(".mcp.json")
+    repo.cli("install", "copilot")
+    repo.cli("install", "--remove", "claude", "copilot")
+    assert not (repo.path / ".mcp.json").exists()

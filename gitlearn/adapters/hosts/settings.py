@@ -260,11 +260,18 @@ def settings_edits(
     host = HOSTS[name]
     editors = [(path, _hook_editor(host, user)) for path in hook_files(host, user)]
     if not user:
-        editors += [(path, _server_editor(path, *server)) for path, server in host.servers.items()]
+        paths = [p for p in host.servers if not (remove and _serves_another(p, host, read))]
+        editors += [(path, _server_editor(path, *host.servers[path])) for path in paths]
     texts = {path: read(path) or "" for path, _ in editors}
     for path, edit in editors:
         texts[path] = edit(path, texts[path], remove)
     return {path: text or None for path, text in texts.items() if text != (read(path) or "")}
+
+
+def _serves_another(path: str, host: Host, read: Callable[[str], str | None]) -> bool:
+    """Whether a host that is still connected reads the same list of servers."""
+    others = (other for other in HOSTS.values() if other is not host and path in other.servers)
+    return any("gitlearn hook" in (read(other.hook_file) or "") for other in others)
 
 
 def hook_texts(root: str, host: Host, user: bool) -> list[str]:
