@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import logging
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Concatenate, Literal, ParamSpec, TypeVar, overload
 
@@ -87,9 +87,9 @@ class Learnings:
         return self._call(updating.add, name, url, **flags)
 
     def shared_update(
-        self, name: str | None = None, *, dry_run: bool = False
+        self, name: str | None = None, *, take: Sequence[str] = (), dry_run: bool = False
     ) -> importing.Imported:
-        return self._call(updating.update, name, dry_run=dry_run)
+        return self._call(updating.update, name, take=take, dry_run=dry_run)
 
     def shared_remove(self, name: str, *, dry_run: bool = False) -> importing.Imported:
         return self._call(updating.remove, name, dry_run=dry_run)

@@ -36,12 +36,15 @@ def add(name: str, url: str, as_json: bool, **flags: Any) -> None:
 
 @shared_command.command("update")
 @click.argument("name", required=False)
+@click.option(
+    "--take", multiple=True, metavar="ID", help="Offer again a rule that you turned down."
+)
 @common.dry_run_option
 @common.json_option
-def update(name: str | None, dry_run: bool, as_json: bool) -> None:
+def update(name: str | None, take: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     """Propose what has changed in one source, or in all."""
     report(
-        call(updating.update, name, dry_run=dry_run),
+        call(updating.update, name, take=take, dry_run=dry_run),
         as_json,
         dry_run,
         nothing="Nothing has changed.",

@@ -82,7 +82,12 @@ class Learning:
 
     def is_distinct_from(self, other: Learning) -> bool:
         """Whether a reviewer has declared the two neither duplicates nor in conflict."""
-        return other.id in self.distinct or self.id in other.distinct
+        is_declared = other.id in self.distinct or self.id in other.distinct
+        return is_declared or self.overrides(other) or other.overrides(self)
+
+    def overrides(self, other: Learning) -> bool:
+        """Whether it is a folder's rule that takes a wider one's place there."""
+        return other.id in self.derived_from and len(other.folder) < len(self.folder)
 
     @property
     def active(self) -> bool:

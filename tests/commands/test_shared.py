@@ -251,3 +251,72 @@ def test_an_empty_collection_takes_a_folders_first_rule(repo):
     (repo.path / "web/.gitlearn/learnings").mkdir(parents=True)
     repo.learn(RULES[0], "--path", "web/src/")
     assert repo.json("list")[0]["file"].startswith("web/.gitlearn/")
+
+
+@pytest.mark.parametrize("verdict", ["reject", "retire"])
+def test_a_rule_that_was_turned_down_can_be_taken_after_all(repo, org, verdict):
+    repo.cli("shared", "add", "acme", org.remote.path)
+    steps = [("reject", "utc"), ("accept", "--all")]
+    for step in steps if verdict == "reject" else [steps[1], ("retire", "utc", "--accept")]:
+        repo.cli(*step)
+    said = repo.cli("shared", "update")
+    assert "shared update --take utc" in said.out + said.err
+    repo.cli("shared", "update", "--take", "typo", code=1)
+    repo.cli("shared", "update", "--take", "utc")
+    repo.cli("accept", "utc")
+    org.land(rule_file("new", RULES[2]))
+    assert changes(repo) == {"new": "add"}
+    repo.cli("accept", "new")
+    assert "utc" in repo.ids() and "utc" not in repo.read(PIN) and changes(repo) == {}
+
+
+def test_a_source_added_anew_offers_all_that_it_has(repo, org):
+    repo.cli("shared", "add", "acme", org.remote.path)
+    repo.cli("reject", "--all")
+    subscribe(repo, org)
+    org.land(rule_file("utc", RULES[3]))
+    repo.cli("shared", "update")
+    repo.cli("reject", "utc")
+    assert changes(repo) == {}
+    repo.cli("shared", "remove", "acme")
+    repo.cli("accept", "--all")
+    assert sorted(subscribe(repo, org).ids()) == ["00123456", "utc"] and changes(repo) == {}
+
+
+def test_a_sources_folder_rules_are_mentioned(repo, org):
+    org.land({f"web/{path}": text for path, text in rule_file("web", RULES[2]).items()})
+    assert "--path web" in repo.cli("shared", "add", "acme", org.remote.path).err
+
+
+def test_two_opt_outs_that_conflict_are_sent_again_from_a_fresh_branch(team, org):
+    ada, bob = team.clone("ada"), team.clone("bob")
+    ada.cli("shared", "add", "acme", org.remote.path)
+    team.squash(ada.json("pr")["branch"])
+    for clone, id in ((ada, "utc"), (bob, "00123456")):
+        clone.cli("sync")
+        clone.cli("retire", id)
+        clone.cli("pr")
+    assert "cannot merge" not in bob.cli("sync").err
+    team.squash("gitlearn/ada")
+    assert "delete the branch gitlearn/bob" in bob.cli("sync").err
+    team.remote.git("branch", "-D", "gitlearn/bob")
+    team.squash(bob.json("pr")["branch"])
+    bob.cli("sync")
+    assert bob.json("shared", "list")[0]["skip"] == ["00123456", "utc"]
+
+
+def test_a_folders_rule_that_names_a_wider_one_is_no_conflict(repo):
+    repo.commit(rule_file("four", "Indent with four spaces."))
+    two = rule_file("two", "Indent with two spaces.", **{"from": "four"})
+    repo.write({f"web/{path}": text for path, text in two.items()})
+    repo.cli("accept", "two")
+    assert repo.findings() == []
+    assert "four spaces" not in repo.cli("context", "--path", "web/a.js").out
+
+
+@pytest.mark.parametrize(("scope", "is_given"), [("api/", True), ("*.py", False)])
+def test_a_personal_rule_holds_where_the_teams_cannot_meet_it(repo, scope, is_given):
+    team_rule = rule_file("two", "Indent with two spaces.", paths="web/")
+    repo.commit(team_rule | {"web/a.py": "", "api/a.py": ""})
+    repo.cli("capture", "--personal", "Indent with four spaces.", "--path", scope)
+    assert ("four spaces" in repo.cli("context", "--path", "api/a.py").out) == is_given

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from gitlearn.core import prompt
+from gitlearn.adapters.git import worktree
+from gitlearn.core import prompt, scopes
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.layout import Agent
 from gitlearn.core.model import PERSONAL, Learning
@@ -120,7 +121,15 @@ def conflicts(ws: Workspace, team: Snapshot, mine: list[Learning]) -> dict[str, 
     return {
         rule.id: f"Your personal rule {rule.id} conflicts with the team's {match.learning.id} "
         f'"{match.learning.title}", which holds here.'
+        + " To keep yours for other files, give it a `--path`."
+        * bool(match.learning.scope)
         for rule in mine
         for match in known.find(rule)
-        if match.relation.kind == "conflict"
+        if match.relation.kind == "conflict" and _may_meet(ws, rule, match.learning)
     }
+
+
+def _may_meet(ws: Workspace, one: Learning, other: Learning) -> bool:
+    if not scopes.differ(one.scope, other.scope):
+        return True
+    return scopes.matches(one.scope, scopes.Paths(worktree.list_files(ws.git)).within(other.scope))

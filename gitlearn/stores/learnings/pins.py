@@ -41,6 +41,7 @@ def amendments(ws: Workspace, items: list[Item], changes: list[Change]) -> Amend
     """A copy that is rejected, or removed here and not by its source, is skipped from then on."""
     pins = proposed(ws, items)
     removed = {change.id for change in changes if change.after is None}
+    added = {change.id for change in changes if change.before is None}
     # A source stays until the last of its copies goes.
     for name in [name for name, source in pins.items() if source is None]:
         copies = {rule.id for rule in ws.trusted().learnings if rule.shared_from == name}
@@ -50,7 +51,8 @@ def amendments(ws: Workspace, items: list[Item], changes: list[Change]) -> Amend
     by_source &= {item.id for item in items if item.is_from_source}
     dropped = [c.learning for c in changes if c.after is None and c.id not in by_source]
     if pins:
-        dropped += [c.learning for c in sendings.rejections(Events(ws)) if c.action == "add"]
+        rejected = (c.learning for c in sendings.rejections(Events(ws)) if c.action == "add")
+        dropped += [rule for rule in rejected if ws.trusted().get(rule.id) is None]
     dropped = [rule for rule in dropped if rule.shared_from]
 
     def amend(data: bytes | None) -> bytes | None:
@@ -59,7 +61,7 @@ def amendments(ws: Workspace, items: list[Item], changes: list[Change]) -> Amend
         for name, source in new.items():
             skip = {*source.skip, *old.get(name, source).skip}
             skip |= {rule.id for rule in dropped if rule.shared_from == name}
-            new[name] = source._replace(skip=sorted(skip))
+            new[name] = source._replace(skip=sorted(skip - added))
         return sources.render(new)
 
     return {sources.PATH: amend} if pins or dropped else {}

@@ -130,7 +130,7 @@ class Selection:
             holds = all(path.startswith(rule.folder) for path in self.paths or [""])
             rows = self.snapshot.with_ids(self.pool, rule.derived_from) if holds else []
             for number, other in zip(rows, self.snapshot.load(rows), strict=True):
-                is_farther = other.shared_from or len(other.folder) < len(rule.folder)
+                is_farther = other.shared_from or rule.overrides(other)
                 if is_farther and not (rule.shared_from or rule.is_personal):
                     self._leave_out("replaced", [number])
 

@@ -7,13 +7,15 @@ from itertools import dropwhile
 from gitlearn.adapters.forges.forge import PullRequest
 from gitlearn.adapters.git import log, objects, refs
 from gitlearn.adapters.git.runner import GitError
-from gitlearn.core import trailers
+from gitlearn.core import sources, trailers
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import digest
 from gitlearn.core.model import Change
 from gitlearn.core.text import count, derive_title
 from gitlearn.stores.learnings import changesets, history, pins
 from gitlearn.stores.learnings.queue import Item
+from gitlearn.stores.ledger import sendings
+from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.ledger.sendings import Sending
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.review import listing
@@ -192,11 +194,30 @@ class RollingBranch:
         return not refs.is_ancestor(self.ws.git, self.default, self.head)
 
 
+def _blocked_pins(ws: Workspace, items: list[Item]) -> list[str]:
+    """A sentence for each branch whose list of sources has also changed on the default branch."""
+    keys = {item.key for item in items if item.state == "sent" and item.learning.shared_from}
+    known = sendings.load(Events(ws)) if keys else []
+    sent = {(s.branch, s.base, s.commit) for s in known if s.key in keys and s.result is None}
+    blocked = {
+        branch
+        for branch, base, tip in sent
+        if base and refs.is_ancestor(ws.git, base, tip)
+        if len({objects.read_file(ws.git, c, sources.PATH) for c in (base, tip, ws.default_commit)})
+        == 3
+    }
+    return [
+        f"{sources.PATH} has changed on {ws.default_branch} too. If your pull request cannot "
+        f"merge, delete the branch {branch} and run `gitlearn pr`."
+        for branch in sorted(blocked)
+    ]
+
+
 def blocked_changes(ws: Workspace, items: list[Item]) -> list[str]:
     """A sentence for each sent change that another has overtaken, so that it cannot merge."""
     sent = [item for item in items if item.state == "sent" and item.before]
     landed = ws.snapshot(ws.default_commit) if sent else None
-    return [
+    return _blocked_pins(ws, items) + [
         f"{item.id} has changed on {ws.default_branch} since you sent it, so your pull request "
         f"cannot merge: run `gitlearn reject {item.id}`, then `gitlearn pr`."
         for item in sent

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -46,19 +47,27 @@ def add(
     return _take_in(ws, {name: source}, dry_run)
 
 
-def update(ws: Workspace, name: str | None = None, *, dry_run: bool = False) -> Imported:
+def update(
+    ws: Workspace, name: str | None = None, *, take: Collection[str] = (), dry_run: bool = False
+) -> Imported:
+    """`take` holds the ids of rules that were turned down, and are to be offered again."""
     wanted = {name: upstream.require(ws, name)} if name else pins.in_force(ws)
     if not wanted:
         ws.note("This repository has no source of shared rules: see `gitlearn shared add --help`.")
-    return _take_in(ws, wanted, dry_run)
+    return _take_in(ws, wanted, dry_run, take)
 
 
-def _take_in(ws: Workspace, wanted: dict[str, Source], dry_run: bool) -> Imported:
+def _take_in(
+    ws: Workspace, wanted: dict[str, Source], dry_run: bool, take: Collection[str] = ()
+) -> Imported:
     # All are fetched first, so that one failure leaves nothing half done.
     fetched = {name: upstream.fetch(ws, name, source) for name, source in wanted.items()}
+    if unknown := set(take) - {rule.id for _, rules in fetched.values() for rule in rules}:
+        problem = f"No source has a rule with the id {', '.join(sorted(unknown))}"
+        raise GitlearnError("unknown-id", problem, "copy it from `gitlearn shared update`")
     result, today = Imported(), now().date().isoformat()
     for name, (commit, rules) in fetched.items():
-        comparison = _Comparison(ws, name, wanted[name])
+        comparison = _Comparison(ws, name, wanted[name], take)
         changes = comparison.changes(rules, result.skipped)
         pin = wanted[name]._replace(commit=commit, pinned=today, skip=sorted(comparison.skip))
         _propose(ws, name, pin, changes, result, dry_run)
@@ -67,18 +76,22 @@ def _take_in(ws: Workspace, wanted: dict[str, Source], dry_run: bool) -> Importe
     return result
 
 
+def _identity(change: Change) -> tuple[str, str, str | None]:
+    return change.id, change.action, change.after.original if change.after else None
+
+
 class _Comparison:
     """A source's rules beside the copies here, and beside what this repository has turned down."""
 
-    def __init__(self, ws: Workspace, name: str, source: Source) -> None:
+    def __init__(self, ws: Workspace, name: str, source: Source, take: Collection[str]) -> None:
         self.ws, self.name = ws, name
         self.here = {rule.id: rule for rule in ws.trusted().learnings if rule.active}
         events = Events(ws)
-        self.rejected = [c for c in sendings.rejections(events) if c.learning.shared_from == name]
-        self.skip = {
-            *source.skip,
-            *(change.id for change in self.rejected if change.action == "add"),
-        }
+        # A source that is added anew starts with a clean slate.
+        past = sendings.rejections(events) if name in pins.in_force(ws) else []
+        self.rejected = [c for c in past if c.learning.shared_from == name and c.id not in take]
+        refused = {c.id for c in self.rejected if c.action == "add"} - self.here.keys()
+        self.skip = {*source.skip, *refused} - set(take)
         # Nothing is proposed twice: not what any clone has sent, nor over a person's own change.
         sent = (sendings.unpack(s.event) for s in sendings.load(events) if s.result is None)
         self.busy = {change.id for change in sent if change}
@@ -97,12 +110,8 @@ class _Comparison:
             seen.add(rule.id)
         copies = (rule for rule in self.here.values() if rule.shared_from == self.name)
         found += [Change(rule, None) for rule in copies if rule.id not in seen - self.skip]
-        refused = {(change.id, change.after and change.after.original) for change in self.rejected}
-        return [
-            c
-            for c in found
-            if c.id not in self.busy and (c.id, c.after and c.after.original) not in refused
-        ]
+        refused = set(map(_identity, self.rejected))
+        return [c for c in found if c.id not in self.busy and _identity(c) not in refused]
 
     def _why_not(self, rule: Learning, seen: set[str]) -> tuple[str, str] | None:
         local, other = self.replacements.get(rule.id), self.here.get(rule.id)
@@ -111,8 +120,10 @@ class _Comparison:
                 f"{self.name} has changed {rule.id}, which your {local.id} replaces, "
                 f'to: "{redact(rule.text)}"'
             )
-        if rule.id in self.skip or (local and not other):
-            return "retired", "this repository does not take it"
+        if local and not other:
+            return "retired", f"your {local.id} replaces it"
+        if rule.id in self.skip:
+            return "retired", f"it was turned down, until `gitlearn shared update --take {rule.id}`"
         if rule.id in seen or (other and other.shared_from != self.name):
             return (
                 "duplicate-id",

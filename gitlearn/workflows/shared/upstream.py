@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 from typing import NamedTuple
 
@@ -77,6 +77,8 @@ def fetch(ws: Workspace, name: str, source: Source) -> Fetched:
                 "too-large", f"{name} has a file of over 16 MiB", "nothing was changed"
             )
         files = objects.read_files(git, blobs, paths)
+        if not (source.commit or source.path):
+            _note_folders(ws, name, objects.list_tree(git, commit))
     rules = [rule for path, data in files.items() for rule in _entries(name, path, data)]
     if not rules:
         problem = f"{name} has no learnings in {folder}"
@@ -89,6 +91,16 @@ def fetch(ws: Workspace, name: str, source: Source) -> Fetched:
     return Fetched(
         commit, [_copy(name, rule) for rule in rules if rule.active and not rule.shared_from]
     )
+
+
+def _note_folders(ws: Workspace, name: str, paths: Iterable[str]) -> None:
+    if folders := sorted(
+        {path.partition(f"/{SHARED}")[0] for path in paths if f"/{SHARED}" in path}
+    ):
+        ws.note(
+            f"{name} also has rules for its own folders, which are not taken. "
+            f"To take those of one, add it under another name with `--path {folders[0]}`."
+        )
 
 
 def _entries(name: str, path: str, data: bytes) -> list[Learning]:
