@@ -225,3 +225,23 @@ def test_a_complaint_or_two_words_can_be_the_evidence(repo, claude, words, rule)
     turns = session(person("Add x."), agent("Done"), person(f"no, {words}. now add pandas"))
     [proposed] = repo.json("capture", "--transcript", "-", input=turns)["proposed"]
     assert proposed["body"] == rule
+
+
+@pytest.mark.parametrize(
+    ("steps", "cure"),
+    [
+        (["./gen.sh client", "sleep 5"], "./gen.sh client"),
+        (["docker compose up -d db", "docker compose ps"], "docker compose up -d db"),
+        (["pip install -e ."], "pip install -e ."),
+        (["make seed N={}"], "make seed"),
+    ],
+)
+def test_a_cure_is_the_step_that_did_the_work_with_the_operands_that_it_always_had(
+    repo, steps, cure
+):
+    for n in range(3):
+        failure = shell("make test", "Error: nothing to connect to", failed=True)
+        turns = [failure, *(shell(step.format(n), "") for step in steps), shell("make test", "ok")]
+        repo.cli("capture", "--transcript", "-", input=session(*turns, id=f"s{n}"))
+    [rule] = pending(repo)
+    assert f"run `{cure}` and then" in rule["body"]

@@ -25,10 +25,10 @@ _LOOKS_ONLY = re.compile(
 _READING_TOOL = re.compile(r"read|grep|glob|search|fetch|view|list|todo|plan|^ls$", re.I)
 # These get past a check, or past the command's own work, and so teach the wrong thing.
 _BYPASS = re.compile(
-    r"(?:^| )(?:sudo|doas|-[a-z]?f|-D|--(?:force|no-verify|no-gpg|skip|ignore|insecure|allow|unsafe"
-    r"|break-system|legacy-peer|no-check|no-sandbox|no-deps|no-cov|no-strict|no-frozen|disable"
-    r"|trusted-host|privileged|admin|hard|exit-zero|pass-?with-?no|dangerously|accept-"
-    r"|auto-approve|overwrite|no-lock)\S*"
+    r"(?:^| )(?:sudo|doas|-[a-z]?f|(?-i:-D)|--(?:force|no-verify|no-gpg|skip|ignore|insecure"
+    r"|allow|unsafe|break-system|legacy-peer|no-check|no-sandbox|no-deps|no-cov|no-strict"
+    r"|no-frozen|disable|trusted-host|privileged|admin|hard|exit-zero|pass-?with-?no|dangerously"
+    r"|accept-|auto-approve|overwrite|no-lock)\S*"
     r"|-Dskip\S*)(?= |$)"
     r"|\b\w{0,30}(?:SKIP|HUSKY|NO_VERIFY|INSECURE|UNAUTHORIZED|ALLOW|DISABLE|IGNORE|BREAK_SYS)"
     r"\w{0,30}=|(?:verify|gpgsign|strict-ssl|lock|check|validate)=false",

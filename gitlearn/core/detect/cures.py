@@ -12,6 +12,10 @@ from gitlearn.core.transcript import Turn
 from gitlearn.core.triggers import runners, shell
 
 _EDITING_TOOL = re.compile(r"edit|write|patch|replace|create", re.I)
+# An agent waits and looks between a cure and its retry, and these deserve no credit.
+_ONLY_WAITS = re.compile(
+    r"(?:sleep|wait|true|date|curl)\b|(?:\S+ ){1,2}(?:ps|logs?|status|list|ls|show|info)\b"
+)
 
 
 class Cure(NamedTuple):
@@ -22,6 +26,8 @@ class Cure(NamedTuple):
     cure: str
     # Whether the cure takes the failed command's place, or comes before it.
     instead: bool
+    # The cure with its operands.
+    line: str
 
 
 def _head(run: shell.Run) -> str:
@@ -32,10 +38,14 @@ def _head(run: shell.Run) -> str:
     return opening + inner[0] + (subcommands[0] if subcommands else "")
 
 
-def _work(turn: Turn) -> dict[str, str]:
-    """The head of each command that does something, and the program that it comes down to."""
+def _work(turn: Turn) -> dict[str, shell.Run]:
+    """Each command that does something, by its head."""
     runs = [run for run in shell.parse(turn.command or "") if is_teachable(run.line)]
-    return {_head(run): runners.names_of(run.forms[-1][0])[1] for run in runs}
+    return {_head(run): run for run in runs}
+
+
+def _program(run: shell.Run) -> str:
+    return runners.names_of(run.forms[-1][0])[1]
 
 
 def _signature(output: str) -> str | None:
@@ -52,24 +62,26 @@ def cures(turns: Sequence[Turn]) -> Iterator[Cure]:
             yield from _after(error, _work(turn), later)
 
 
-def _after(error: str, failed: dict[str, str], later: Sequence[Turn]) -> Iterator[Cure]:
-    steps: list[str] = []
+def _after(error: str, failed: dict[str, shell.Run], later: Sequence[Turn]) -> Iterator[Cure]:
+    step: shell.Run | None = None
     for turn in later:
         # After an edit, or a person's word, no command can be given the credit.
         if turn.role == "person" or _EDITING_TOOL.search(turn.tool or ""):
             return
-        for head, program in ({} if turn.failed else _work(turn)).items():
-            if head in failed and steps:
-                yield Cure(error, head, steps[-1], instead=False)
+        for head, run in ({} if turn.failed else _work(turn)).items():
+            if head in failed and step:
+                yield Cure(error, head, _head(step), instead=False, line=step.line)
             if head in failed:
                 return
             redone = (
-                old for old, its in failed.items() if its == program and _tail(old) == _tail(head)
+                old
+                for old, its in failed.items()
+                if _program(its) == _program(run) and _tail(old) == _tail(head)
             )
             if old := next(redone, None):
-                yield Cure(error, old, head, instead=True)
+                yield Cure(error, old, head, instead=True, line=head)
                 return
-            steps.append(head)
+            step = step if _ONLY_WAITS.match(run.line) else run
 
 
 def _tail(head: str) -> str:

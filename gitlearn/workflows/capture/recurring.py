@@ -20,12 +20,21 @@ def lessons(ws: Workspace, turns: Sequence[Turn], run: str) -> list[Draft]:
     """Those that this session makes recurrent. The counts stay in this clone."""
     drafts = []
     for cure in dict.fromkeys(cures(turns)):
-        key = json.dumps([cure.error, cure.cure])
-        runs = hook_state.get(ws.folder, "cures", key) or []
-        if run not in runs and len(runs) < SESSIONS:
-            hook_state.put(ws.folder, "cures", key, [*runs, run])
-            drafts += [_draft(cure)] if len(runs) + 1 == SESSIONS else []
+        # Operands that were the same each time are part of the cure.
+        is_always_so = _recurs(ws, "cure-lines", [cure.error, redact(cure.line)], run)
+        if _recurs(ws, "cures", [cure.error, cure.cure], run):
+            drafts.append(_draft(cure._replace(cure=cure.line) if is_always_so else cure))
     return drafts
+
+
+def _recurs(ws: Workspace, kind: str, what: list[str], run: str) -> bool:
+    """Count a run, and say whether it is the one that makes enough."""
+    key = json.dumps(what)
+    runs = hook_state.get(ws.folder, kind, key) or []
+    if run in runs or len(runs) >= SESSIONS:
+        return False
+    hook_state.put(ws.folder, kind, key, [*runs, run])
+    return len(runs) + 1 == SESSIONS
 
 
 def _draft(cure: Cure) -> Draft:
