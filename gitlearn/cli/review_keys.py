@@ -20,7 +20,7 @@ from gitlearn.stores.learnings.queue import Item
 from gitlearn.workflows import inputs
 from gitlearn.workflows.lint.rules.relations import clash_with
 from gitlearn.workflows.review import replay
-from gitlearn.workflows.sitting.verdicts import Ruling, Sitting, own_look
+from gitlearn.workflows.sitting.verdicts import Ruling, Sitting, Verb, own_look
 
 _KEYS = {
     "a": ("[a]ccept", "keep it"),
@@ -43,6 +43,7 @@ _KEYS = {
 _ONLY_IN_HELP = "cfm"
 # For fingers that know `git add -p`.
 _ALIASES = {"y": "a", "n": "s", "": "q"}
+_VERBS: dict[str, Verb] = {"m": "mine", "s": "skip", "q": "skip"}
 MANY = 20
 
 
@@ -58,6 +59,8 @@ def ask_about_each(sitting: Sitting) -> None:
 class _Keys:
     def __init__(self, sitting: Sitting) -> None:
         self.sitting, self.past = sitting, replay.Past(sitting.ws)
+        # Undo takes back a verdict, and not the edits before it.
+        self.reworded: dict[str, Learning] = {}
         # The changes that each key settled, for undo.
         self.steps = [[item] for item in sitting.items if item.handle in sitting.rulings]
 
@@ -70,7 +73,7 @@ class _Keys:
 
     def _decide(self, listed: Item, position: str) -> bool:
         """Whether to go on."""
-        learning = listed.learning
+        learning = self.reworded.get(listed.handle, listed.learning)
         while True:
             item = self.sitting.annotated(replace(listed, learning=learning))
             offered = self._show(item, position)
@@ -86,6 +89,7 @@ class _Keys:
                         learning, **inputs.checked(self.sitting.ws.git, {"paths": [typed]})
                     )
                 else:
+                    self.reworded[listed.handle] = learning
                     self._act(key, listed, offered if key in "bo" and offered else learning)
                     return key != "q"
             except GitlearnError as error:
@@ -124,7 +128,10 @@ class _Keys:
             "m": is_team_rule and item.action == "add" and item.proposal is not None,
             "p": "accepted" in states,
             "k": bool(states & {"accepted", "pending", "sent"}),
-            "t": last is not None and self.sitting.section(last) == self.sitting.section(item),
+            # What a person typed one by one forms no section.
+            "t": last is not None
+            and not item.is_typed
+            and self.sitting.section(last) == self.sitting.section(item),
             "u": last is not None,
         }
         return [key for key in _KEYS if available.get(key, True)]
@@ -136,7 +143,7 @@ class _Keys:
                 del rulings[undone.handle]
         elif key == "t":
             self._repeat(item)
-        elif key != "q":
+        elif key != "q" or learning != item.learning:
             rulings[item.handle] = self._ruling(key, item, learning)
             self.steps.append([item])
 
@@ -162,21 +169,21 @@ class _Keys:
         say(f"The same for {count(len(rest), 'change')}.")
 
     def _ruling(self, key: str, item: Item, learning: Learning) -> Ruling:
-        if key == "s":
-            return Ruling("skip")
         if key == "r":
             reason = click.prompt("Reason (optional)", default="", show_default=False).strip()
             inputs.storable(reason)
             return Ruling("drop", reason=reason)
         learning, replaces = (
-            self._answered(key, learning) if item.action != "remove" else (learning, ())
+            (learning, ())
+            if item.action == "remove" or key in "sq"
+            else self._answered(key, learning)
         )
         values = {
             name: value
             for name, value in vars(learning).items()
             if value != vars(item.learning)[name]
         }
-        return Ruling("mine" if key == "m" else "keep", values, replaces)
+        return Ruling(_VERBS.get(key, "keep"), values, replaces)
 
     def _answered(self, key: str, learning: Learning) -> tuple[Learning, tuple[str, ...]]:
         """The learning as the key leaves it, and the ids that it replaces."""

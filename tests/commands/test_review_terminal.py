@@ -130,3 +130,12 @@ def test_nothing_is_pushed_without_a_yes(team, review):
     id = ada.propose(RULES[0])
     assert f"gitlearn pr {id}" in review(ada, "a", "n\n")[1]
     assert "gitlearn/ada" not in team.remote.git("branch")
+
+
+@pytest.mark.parametrize("keys", ["esq", "eq", "eauq"])
+def test_an_edit_is_kept_though_the_change_stays_pending(repo, review, monkeypatch, keys):
+    id, _ = repo.propose(UV), repo.propose(RULES[0])
+    monkeypatch.setenv("GIT_EDITOR", "sed -i.bak s/uv/pixi/")
+    _, screen = review(repo, *keys)
+    assert (repo.ids(), repo.json("show", id)["body"]) == ([], "Use pixi, not pip.")
+    assert "[t]he same" not in screen

@@ -152,6 +152,8 @@ class Sitting:
     def apply(self) -> Applied:
         """One commit, or under the pull-request workflow none. What is refused stays pending."""
         ws, answers, result = self.ws, self._answers(), Applied()
+        edited = [i for i in self._with("skip") if self.rulings[i.handle].values]
+        accept_reject.prepare(ws, edited, {i.handle: Answer(self.kept(i), []) for i in edited})
         for item in self._with("mine"):
             try:
                 _make_personal(ws, self.kept(item))
