@@ -274,3 +274,8 @@ def test_a_server_entry_stays_until_the_last_host_that_reads_it_is_removed(repo)
     repo.cli("install", "copilot")
     repo.cli("install", "--remove", "claude", "copilot")
     assert not (repo.path / ".mcp.json").exists()
+
+
+def test_removing_the_whole_pre_commit_config_says_to_uninstall_its_hooks(repo):
+    repo.cli("install", "pre-commit")
+    assert "pre-commit uninstall" in repo.cli("install", "--remove", "pre-commit").err

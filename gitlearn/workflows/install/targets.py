@@ -97,6 +97,9 @@ def _pre_commit(edits: Edits, remove: bool) -> list[str]:
         )
     if new != text:
         edits.put(pre_commit.CONFIG, new or None)
+    if text and not new:
+        # Without its config, pre-commit's own hooks fail every commit.
+        edits.next_steps.append("Run `pre-commit uninstall -t pre-commit -t commit-msg`.")
     return steps
 
 
