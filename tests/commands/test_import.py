@@ -204,3 +204,21 @@ def test_an_import_says_when_it_would_replace_a_rewording_made_here(repo, edited
         repo.cli("edit", id, "Never log customer email addresses or phones.", "--accept")
     repo.write({"AGENTS.md": "- Never log any customer email addresses.\n"})
     assert ("reworded both here and in AGENTS.md" in repo.cli("import").err) == edited
+
+
+@pytest.mark.parametrize("flags", [[], ["--accept"]])
+def test_a_like_rule_in_another_section_is_no_rewording(repo, flags):
+    text = "## {0}\n- Always run the {0} tests before committing.\n"
+    repo.write({"AGENTS.md": text.format("backend") + text.format("frontend")})
+    repo.cli("import", "AGENTS.md", "--section", "backend", *flags)
+    result = repo.cli("import", "AGENTS.md", "--section", "frontend", "--json")
+    assert "Withdrew" not in result.err and result.json["edited"] == []
+
+
+def test_a_pending_import_that_a_reviewer_has_amended_is_not_withdrawn(repo):
+    repo.write({"AGENTS.md": "- Always keep functions under 50 lines.\n"})
+    [rule] = repo.json("import")["proposed"]
+    repo.cli("edit", rule["id"], "Always keep functions under 50 lines or so.")
+    repo.write({"AGENTS.md": "- Always keep functions under 80 lines.\n"})
+    repo.cli("import")
+    assert rule["id"] in repo.ids("review")

@@ -14,10 +14,11 @@ from gitlearn.core import prompt
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import digest
 from gitlearn.core.model import Change
-from gitlearn.core.text import count
+from gitlearn.core.text import count, one_line
 from gitlearn.core.tokens import estimate
 from gitlearn.stores import hints
 from gitlearn.stores.learnings import changesets, proposals
+from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
 from gitlearn.workflows.capture.admission import Options
@@ -64,6 +65,7 @@ def import_files(
         raise UsageError("--personal takes the files to import, and no --agent or --no-commit.")
     # All are read first, so that one bad file leaves nothing half done.
     read = reading.read_all(ws, files, section)
+    whole = reading.read_all(ws, files, None) if section else []
     if not files:
         _note_found(ws, read)
     for file in read:
@@ -71,28 +73,33 @@ def import_files(
             ws.note(f"{file.name}: no rules here.")
     if personal:
         at_once = options._replace(accept=True)
-        return change_personal(ws, lambda own: _take_in(ws, own, read, at_once, model))
-    return _take_in(ws, ws, read, options, model)
+        return change_personal(ws, lambda own: _take_in(ws, own, read, whole, at_once, model))
+    return _take_in(ws, ws, read, whole, options, model)
 
 
 def _take_in(
-    ws: Workspace, store: Workspace, read: list[File], options: Options, model: str | None
+    ws: Workspace,
+    store: Workspace,
+    read: list[File],
+    whole: list[File],
+    options: Options,
+    model: str | None,
 ) -> Imported:
-    """`ws` is the repository that the files describe, and `store` that which gets the rules."""
+    """`ws` is the repository that the files describe, and `store` that which gets the rules.
+
+    If only a section of the files was read, `whole` holds them in full.
+    """
     siblings.merge_copies(read, store.config.duplicate_overlap)
     past = Past(store, options)
+    for file in whole:
+        past.see_whole(file)
     for file in read:
         past.leave_out_known(file)
     read = _judged(ws, read, model)
     result = Imported()
     for file in read if store is not ws else []:
         _name_repository(file, ws.git.root)
-    outdated = [item for file in read for item in past.outdated(file)]
-    if outdated and not options.dry_run:
-        with store.writing():
-            proposals.settle(store, {item.key for item in outdated})
-        ids = ", ".join(item.id for item in outdated)
-        ws.note(f"Withdrew the pending {ids}, as the file now words that differently.")
+    _withdraw(store, [item for file in read for item in past.outdated(file)], options)
     edits = [change for file in read for change in past.edits(file)]
     edits += past.rescopings({file.name for file in read})
     _propose_edits(store, list({change.id: change for change in edits}.values()), options, result)
@@ -108,6 +115,16 @@ def _take_in(
     if store is ws and not (options.dry_run or options.no_commit):
         _suggest_core(ws, result)
     return result
+
+
+def _withdraw(ws: Workspace, outdated: list[Item], options: Options) -> None:
+    if outdated and not options.dry_run:
+        with ws.writing():
+            proposals.settle(ws, {item.key for item in outdated})
+    for item in outdated:
+        verb = "Would withdraw" if options.dry_run else "Withdrew"
+        text = one_line(item.learning.text, 200)
+        ws.note(f'{verb} the pending {item.id}, which the file has reworded: "{text}"')
 
 
 def _name_repository(file: File, root: str) -> None:

@@ -28,6 +28,12 @@ def _mark(text: str) -> str:
     return digest(text_key(text), digits=8)
 
 
+def _was_amended(rule: Learning) -> bool:
+    """Whether a person has changed what was imported. A model's changes cannot be told apart."""
+    is_changed = rule.original != _mark(rule.text) or rule.commands or rule.adds
+    return bool(rule.enforce or (is_changed and not rule.model))
+
+
 class Past:
     def __init__(self, ws: Workspace, options: Options) -> None:
         self.ws, self.snapshot = ws, ws.trusted(ws.agent(options.agent))
@@ -50,6 +56,10 @@ class Past:
         self._scopes: dict[str, list[str]] = {}
         asked = [*sendings.rejections(events), *(item.change for item in waiting)]
         self._asked = [(change.id, change.learning.paths) for change in asked]
+
+    def see_whole(self, file: File) -> None:
+        """When only a section is imported, the passages of the others have not gone."""
+        self.present |= {_mark(draft.body) for draft in [*file.drafts, *file.doubtful]}
 
     def leave_out_known(self, file: File) -> None:
         """Passages are known by a digest, since a reviewer or a model may have reworded them."""
@@ -84,12 +94,13 @@ class Past:
 
     def outdated(self, file: File) -> list[queue.Item]:
         """What is still pending from an earlier import, and has been reworded in the file since."""
-        bodies = [draft.body for draft in file.drafts]
+        bodies = [draft.body for draft in file.drafts if redact(draft.body) == draft.body]
         return [
             item
             for item in self._pending
             if (item.learning.ref or "").startswith(f"{file.name}#L")
             and item.learning.original not in self.present
+            and not _was_amended(item.learning)
             and get_close_matches(item.learning.text, bodies, n=1, cutoff=_REWORDED)
         ]
 
