@@ -263,6 +263,7 @@ def test_a_rule_that_was_turned_down_can_be_taken_after_all(repo, org, verdict):
     assert "shared update --take utc" in said.out + said.err
     repo.cli("shared", "update", "--take", "typo", code=1)
     repo.cli("shared", "update", "--take", "utc")
+    assert changes(repo) == {"utc": "add"}
     repo.cli("accept", "utc")
     org.land(rule_file("new", RULES[2]))
     assert changes(repo) == {"new": "add"}
@@ -273,7 +274,10 @@ def test_a_rule_that_was_turned_down_can_be_taken_after_all(repo, org, verdict):
 def test_a_source_added_anew_offers_all_that_it_has(repo, org):
     repo.cli("shared", "add", "acme", org.remote.path)
     repo.cli("reject", "--all")
-    subscribe(repo, org)
+    repo.cli("shared", "add", "acme", org.remote.path)
+    repo.cli("accept", "utc")
+    assert changes(repo) == {"00123456": "add"}
+    repo.cli("accept", "--all")
     org.land(rule_file("utc", RULES[3]))
     repo.cli("shared", "update")
     repo.cli("reject", "utc")
@@ -320,3 +324,18 @@ def test_a_personal_rule_holds_where_the_teams_cannot_meet_it(repo, scope, is_gi
     repo.commit(team_rule | {"web/a.py": "", "api/a.py": ""})
     repo.cli("capture", "--personal", "Indent with four spaces.", "--path", scope)
     assert ("four spaces" in repo.cli("context", "--path", "api/a.py").out) == is_given
+
+
+def test_a_rule_taken_after_all_is_not_skipped_by_an_update_that_joins_its_branch(team, org):
+    ada = team.clone("ada")
+    ada.cli("shared", "add", "acme", org.remote.path)
+    ada.cli("reject", "utc")
+    team.squash(ada.json("pr")["branch"])
+    ada.cli("sync")
+    ada.cli("shared", "update", "--take", "utc")
+    ada.cli("pr")
+    org.land(rule_file("new", RULES[2]))
+    ada.cli("shared", "update")
+    team.squash(ada.json("pr")["branch"])
+    ada.cli("sync")
+    assert len(ada.ids()) == 3 and changes(ada) == {}

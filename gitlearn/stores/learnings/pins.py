@@ -9,6 +9,7 @@ from gitlearn.core.config import check
 from gitlearn.core.model import Change
 from gitlearn.core.sources import Source
 from gitlearn.stores import hook_state
+from gitlearn.stores.learnings import queue
 from gitlearn.stores.learnings.changesets import Amendments
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger import sendings
@@ -52,7 +53,9 @@ def amendments(ws: Workspace, items: list[Item], changes: list[Change]) -> Amend
     dropped = [c.learning for c in changes if c.after is None and c.id not in by_source]
     if pins:
         rejected = (c.learning for c in sendings.rejections(Events(ws)) if c.action == "add")
-        dropped += [rule for rule in rejected if ws.trusted().get(rule.id) is None]
+        # Unless it has been offered again since.
+        waiting = {item.id for item in queue.waiting(ws)}
+        dropped += [r for r in rejected if r.id not in waiting and ws.trusted().get(r.id) is None]
     dropped = [rule for rule in dropped if rule.shared_from]
 
     def amend(data: bytes | None) -> bytes | None:

@@ -71,6 +71,8 @@ def _take_in(
         changes = comparison.changes(rules, result.skipped)
         pin = wanted[name]._replace(commit=commit, pinned=today, skip=sorted(comparison.skip))
         _propose(ws, name, pin, changes, result, dry_run)
+        if not dry_run:
+            hook_state.put(ws.folder, "offered", name, sorted(comparison.offered))
         if not (changes or dry_run):
             hook_state.put(ws.folder, "checked", name, today)
     return result
@@ -87,15 +89,20 @@ class _Comparison:
         self.ws, self.name = ws, name
         self.here = {rule.id: rule for rule in ws.trusted().learnings if rule.active}
         events = Events(ws)
-        # A source that is added anew starts with a clean slate.
-        past = sendings.rejections(events) if name in pins.in_force(ws) else []
-        self.rejected = [c for c in past if c.learning.shared_from == name and c.id not in take]
+        waiting = queue.waiting(ws, events)
+        past = [c for c in sendings.rejections(events) if c.learning.shared_from == name]
+        # What is offered again stays so until its verdict. A source added anew offers everything.
+        earlier = hook_state.get(ws.folder, "offered", name) or []
+        self.offered = {*take, *({item.id for item in waiting} & set(earlier))}
+        if name not in pins.in_force(ws):
+            self.offered |= {change.id for change in past}
+        self.rejected = [change for change in past if change.id not in self.offered]
         refused = {c.id for c in self.rejected if c.action == "add"} - self.here.keys()
-        self.skip = {*source.skip, *refused} - set(take)
+        self.skip = {*source.skip, *refused} - self.offered
         # Nothing is proposed twice: not what any clone has sent, nor over a person's own change.
         sent = (sendings.unpack(s.event) for s in sendings.load(events) if s.result is None)
         self.busy = {change.id for change in sent if change}
-        self.busy |= {item.id for item in queue.waiting(ws, events) if not item.is_from_source}
+        self.busy |= {item.id for item in waiting if not item.is_from_source}
         own = (rule for rule in self.here.values() if not rule.shared_from)
         self.replacements = {id: rule for rule in own for id in rule.derived_from}
 
