@@ -132,13 +132,22 @@ def test_giteas_runner_is_not_taken_for_githubs(monkeypatch):
     assert detect("https://code.example.com/a/app.git").kind == "gitea"
 
 
-@pytest.mark.parametrize("later", [("UTC only", "TAI only"), ("UTC only", "UTC")])
-def test_a_merged_edit_is_accepted_though_it_was_edited_over_before_the_sync(team, later):
+def test_a_merged_edit_is_accepted_though_it_was_edited_over_before_the_sync(team):
     [(path, text)] = rule_file("utc", "Store timestamps in UTC.").items()
     team.land({path: text})
     ada = team.clone("ada")
     ada.cli("edit", "utc", "Store timestamps in UTC only.")
     team.squash(ada.json("pr")["branch"], delete=False)
-    team.land({path: team.maintainer.read(path).replace(*later)})
+    team.land({path: team.maintainer.read(path).replace("UTC", "TAI")})
     result = ada.cli("sync", "--json")
     assert result.json["accepted"] == ["utc"] and "cannot merge" not in result.err
+
+
+def test_an_edit_that_its_reviewer_undid_is_rejected_though_its_commit_merged(team):
+    team.land(rule_file("utc", "Store timestamps in UTC."))
+    ada = team.clone("ada")
+    ada.cli("edit", "utc", "Store timestamps in UTC only.")
+    new = ada.propose("Quote shell variables.")
+    ada.cli("pr")
+    team.remote.git("update-ref", "refs/heads/main", review_branch(team, {"utc": (" only", "")}))
+    assert verdicts(ada) == {new: "accepted", "utc": "rejected"}

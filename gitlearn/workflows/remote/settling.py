@@ -77,10 +77,13 @@ class SentBranch:
 
     def _was_there(self, sending: Sending, change: Change) -> bool:
         """Whether an edit reached the default branch, and has been edited over since."""
-        base = sending.base
-        if change.action != "edit" or not (base and self._contains(self.default, base)):
+        base, present = sending.base, self._landed.get(change.id)
+        # One that is as it was before may have been undone by its reviewer.
+        if change.action != "edit" or present is None or present == change.before:
             return False
-        commits = log.touching_since(self.ws.git, self.default, base, change.learning.file)
+        if not (base and self._contains(self.default, base)):
+            return False
+        commits = log.touching_since(self.ws.git, self.default, base, present.file)
         snapshots = map(self.ws.snapshot, commits[:_LATER_COMMITS])
         return any(snapshot.get(change.id) == change.after for snapshot in snapshots)
 
