@@ -48,7 +48,6 @@ def respond(
         _leave_failure(directory, "hook", "The hook's input was not a JSON object.")
         return ""
     found = moment and _place_of(moment)
-    found = moment and found and _worktree_of(moment, found)
     if not (moment and found) or (user and not os.path.isdir(f"{found.root}/.gitlearn")):
         return ""
     event = payload["hook_event_name"]
@@ -71,15 +70,6 @@ def _place_of(moment: Moment) -> place.Place | None:
         return found
     began_there = SessionLog(hook_state.folder_in(outer.common_dir), moment.session).entries
     return outer if began_there else found
-
-
-def _worktree_of(moment: Moment, here: place.Place) -> place.Place:
-    """A file in another worktree of the repository is under the same rules, from that root."""
-    for path in [*(edit.path for edit in moment.edits), *moment.reads][:1]:
-        there = place.find(os.path.dirname(os.path.join(moment.directory, path)))
-        if there and there.common_dir == here.common_dir:
-            return there
-    return here
 
 
 def drain(directory: str, only_due: bool) -> None:

@@ -110,9 +110,13 @@ def show_command(id: str, as_json: bool) -> None:
 
 def _show_session(report: SessionReport) -> None:
     say(f"Session {report.session}", bold=True)
+    started = False
     for delivery in report.deliveries:
         whose = f" of subagent {delivery.subagent}" if delivery.subagent else ""
-        moment = delivery.moment.rpartition("-")[2]
+        moment = delivery.moment.rpartition("-")[2].replace("subagent", "start")
+        if delivery.moment == "start" and started:
+            moment = "start again, having lost its context"
+        started |= delivery.moment == "start"
         size = f"{count(len(delivery.given), 'rule')}, {delivery.tokens:,} tokens"
         say(f"\n{delivery.at[:19]}Z  {moment}{whose}: {size}")
         for rule in delivery.given:

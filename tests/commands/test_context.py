@@ -145,7 +145,7 @@ def test_explain_accounts_for_every_learning(repo):
         "Given 1, relevant:",
         "  0000000a  Websocket clients reconnect with jitter  (shares reconnect, websocket)",
     ]
-    assert any("over the token budget. To change that, give it a trigger" in line for line in lines)
+    assert any("over the token budget. To change that, make it core" in line for line in lines)
     assert len(lines) < len(repo.json(*args)["explanation"]) == len(RULES)
 
 

@@ -229,3 +229,12 @@ def test_triggers_are_set_and_cleared_by_flags_and_by_the_library(repo):
         json.dumps([shown[key] for key in ("commands", "adds", "enforce")])
         == '[["pytest"], [], null]'
     )
+
+
+def test_show_names_a_triggered_rule_that_had_no_room(repo):
+    rule = rule_file("big", "Pin the base image. " * 30, command="docker build")
+    repo.commit(rule | {CONFIG: "budget: 100\n"})
+    session = Agent(repo)
+    session.start()
+    assert [session.run("docker build .").ids for _ in range(2)] == [[], []]
+    assert repo.cli("show", "last").out.count("Left out 1 over the token budget: big") == 1

@@ -329,11 +329,13 @@ def test_a_scoped_command_is_refused_where_it_would_really_run(repo):
         "(cd web && npm install)",
         "cd web && sh -c 'npm install'",
         "npm --prefix web install",
+        'cd api; cd "$(git rev-parse --show-toplevel)/web" && npm install',
+        'cd "$PWD/web" && npm install',
     ]
     outside = [
         "cd web && npm run x; cd ../api && npm install",
         "cd web && ls && cd - && npm install",
-        "pushd web; popd; npm install",
+        "pushd web; cd src; popd; npm install",
         "(cd web && ls); npm install",
         "npm install; cd web",
         'cd web; cd "$ROOT" && npm install',
@@ -357,10 +359,15 @@ def test_the_stop_does_not_blame_the_agent_for_a_commit_that_it_rewrites(repo, u
 
 @pytest.mark.parametrize("folder", [".claude/worktrees/w", "../w"])
 def test_an_edit_in_another_worktree_is_held_to_the_rules(repo, folder):
-    session = started(repo, rule_file("gen", "Generated.", paths="/src/gen/", enforce="block"))
+    repo.commit({"README.md": ""})
     repo.git("worktree", "add", "--quiet", folder)
+    repo.write({".git/info/exclude": ".claude\n"})
+    deploy = rule_file("dep", "Ask first.", command="make deploy", paths="/src/", enforce="block")
+    generated = rule_file("gen", "Generated.", paths="/src/gen/", enforce="block")
+    session = started(repo, deploy | generated)
     assert session.write(f"{folder}/src/gen/a.py", "").refusal
     assert not session.write(f"{folder}/src/a.py", "").refusal
+    assert not session.run("make deploy").refusal
 
 
 def test_a_trigger_that_cannot_work_is_explained_at_capture(repo):

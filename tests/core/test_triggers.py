@@ -24,6 +24,8 @@ RUNS = {
     "git push * main": ["git push -u origin main"],
     "git push origin main": ["git push origin HEAD:main", "git push origin +a:refs/heads/main"],
     "git add .": ["git add ./"],
+    "git push ci.skip": ["git push -o ci.skip"],
+    "git push *example.com*": ["git push git@example.com:a/b x"],
     "rm -rf node_modules": ["rm -fr dist ./node_modules/"],
     "npm install -g": ["npm i x --global"],
     "manage.py migrate": ["uv run --with x python3 manage.py migrate"],
@@ -42,6 +44,7 @@ SPARES = {
     "git add .": ["git -C . add a.py"],
     "git push origin main": ["git push origin main:feature"],
     "git push origin :main": ["git push origin main"],
+    "git push * *:*": ["git push origin feature"],
 }
 
 
@@ -193,6 +196,11 @@ def offered(text):
         "Never run `git commit` before `make test`.",
         "Do not edit what `make docs` writes.",
         "Never remove `flush()` from a writer.",
+        "Never merge with `make test` failing.",
+        "Do not run `pytest` with `-n`.",
+        "Never run `git commit`, without running `make test`.",
+        "Do not use `npm` and `yarn` together.",
+        "Don't use `print()` other than in `scripts/`.",
     ],
 )
 def test_what_a_rule_requires_or_only_mentions_is_never_offered(text):
@@ -205,6 +213,9 @@ def test_what_a_rule_requires_or_only_mentions_is_never_offered(text):
         ("Use `pnpm`, not `npm` or `yarn`.", ["npm", "yarn"], []),
         ("Never use `pip`, `conda`, or `poetry`; use `uv`.", ["pip", "conda", "poetry"], []),
         ("Never use `pip`, `uv` is our tool.", ["pip"], []),
+        ("Do NOT Use **`pip install`**.", ["pip install"], []),
+        ("Avoid commands like `pip install`.", ["pip install"], []),
+        ("Never call `get()` because the wrapper lives in `src/http.py`.", ["get("], []),
         ("Do not install packages with `pip install`.", ["pip install"], []),
         ("Avoid using bare `print()` in `Handler`.", ["print("], []),
         ("Don't use `print()` in `src/`; use `logger.info()`.", ["print("], ["src/"]),
@@ -214,12 +225,8 @@ def test_the_offer_has_all_that_is_forbidden_and_where(text, triggers, paths):
     assert offered(text) == (triggers, paths)
 
 
-@pytest.mark.parametrize("text", ["Never commit without `make test`.", "Do not skip `make test`."])
-def test_refusing_what_a_prohibition_requires_is_refusing_its_advice(text):
-    assert advice.refused_advice(Learning("id", "", text, commands=["make test"])) == "make test"
-
-
-def test_an_excuse_that_is_a_command_allows_for_its_options():
+def test_an_excuse_that_is_a_runner_allows_for_its_options():
     scripts = ["uv -q run pytest", "uv --directory api run pytest", "uvx pytest", "pytest"]
     refused = [script for script in scripts if commands.matching(["pytest"], ["uv run"], script)]
     assert refused == scripts[2:]
+    assert commands.matching(["rm -rf"], ["rm -rf node_modules"], "rm -rf src node_modules")

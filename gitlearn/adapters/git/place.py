@@ -18,6 +18,13 @@ class Place(NamedTuple):
         is_inside = os.path.normcase(real).startswith(os.path.normcase(self.root) + os.sep)
         return inside if is_inside and ".git" not in inside.split("/") else None
 
+    def locate(self, directory: str, path: str) -> tuple[str, str] | None:
+        """The root of the repository's worktree that holds a file, and the file's path from it."""
+        there = find(os.path.dirname(os.path.join(directory, os.path.expanduser(path))))
+        tree = there if there and there.common_dir == self.common_dir else self
+        inside = tree.relative(directory, path)
+        return (tree.root, inside) if inside else None
+
     def files_behind(self, refs: list[str]) -> list[str]:
         """One of these changes whenever HEAD, the config or one of the refs does."""
         own = [os.path.join(self.git_dir, name) for name in ("HEAD", "reftable")]

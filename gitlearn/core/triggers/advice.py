@@ -22,16 +22,16 @@ _CONDITION = r"\b(?:only|unless|after|until|once|if)\b"
 # A code span, as `_advice` masks it, and several that are listed.
 _SPAN = r"`\d+`"
 _SPANS = rf"{_SPAN}(?:(?:, {_SPAN})*,?(?: (?:or|nor|and) |/){_SPAN})*"
+_PLACE = rf"(?: (?:in|under|inside) ({_SPANS}))?"
 # "Never commit before `make test`" forbids neither committing nor testing.
-_CIRCUMSTANCE = r"\b(?:without|before|after|until|unless|except|if)\b"
+_CIRCUMSTANCE = r"\b(?:without|before|after|until|unless|except|if|outside|other than|together)\b"
 # What may stand between a "never" and the thing that it forbids. "Never skip `X`" forbids no X.
-_FORBIDDING = (
+_AS_OBJECT = (
     r"(?:(?:ever|just|directly) )?"
-    r"(?:(?:use|using|run|running|call|calling|invoke|execute|add|do) "
-    r"|[^`]*?\b(?:with|via|using) )?"
-    r"(?:(?:the|an?|any|bare|plain|raw) )*"
+    r"(?:(?:use|using|run|running|call|calling|invoke|execute|add|do) )?"
+    rf"(?:(?:the|an?|any|bare|plain|raw|\w+ like|\w+ such as) )*({_SPANS})(?! with `){_PLACE}"
 )
-_REQUIRING = rf"\b(?:without|forget|skip|omit)(?: to)?(?: (?:run|running|using))? ({_SPAN})"
+_AS_MEANS = rf"[^`]*\b(?:with|via|using) ({_SPANS}){_PLACE}$"
 
 
 class _Advice(NamedTuple):
@@ -42,7 +42,8 @@ class _Advice(NamedTuple):
 
 def _clauses(masked: str) -> Iterator[str]:
     for sentence in sentences(masked):
-        # The commas of a list end no clause.
+        # The commas of a list end no clause, nor does one before an exception.
+        sentence = re.sub(r", (?=without|unless|except)", " ", sentence)
         joined = re.sub(_SPANS, lambda found: re.sub(r",(?: or)?", " or", found[0]), sentence)
         yield from (part.strip() for part in re.split(_CLAUSE_END, joined.rstrip(".!"), flags=re.I))
 
@@ -52,6 +53,7 @@ def _advice(text: str) -> _Advice:
     spans = [span.strip("`").strip() for span in re.findall(CODE_SPAN, text)]
     places = iter(range(len(spans)))
     masked = re.sub(CODE_SPAN, lambda _: f"`{next(places)}`", text.replace("’", "'"))
+    masked = masked.replace("**", "")
 
     def unmasked(words: str) -> str:
         return re.sub(r"`(\d+)`", lambda found: "".join(spans[int(found[1]) :][:1]), words)
@@ -61,18 +63,16 @@ def _advice(text: str) -> _Advice:
     forbidden: dict[str, list[str]] = {}
     for clause in _clauses(masked):
         if against := re.match(rf"{_CONTRAST} (.*)", clause, re.I):
-            required = re.findall(_REQUIRING, against[1], re.I)
-            wanted += map(unmasked, required)
             things, where = _forbidden_in(against[1])
             paths = [unmasked(span) for span in where if implicit.is_path(unmasked(span))]
             forbidden |= dict.fromkeys(map(unmasked, things), paths)
-            named = [*things, *re.findall(_SPAN, clause)[:1]]
-            discouraged |= {unmasked(thing) for thing in named if thing not in required}
+            discouraged.update(map(unmasked, [*things, *re.findall(_SPAN, clause)[:1]]))
             continue
         for urged in re.finditer(rf"{_URGING} (?=({_SPAN}|.+)(.*))", clause, re.I):
             if not re.search(_CONDITION, urged[1] + urged[2], re.I):
                 wanted.append(unmasked(urged[1]))
-    return _Advice([thing for thing in wanted if thing not in discouraged], forbidden)
+    wanted = [thing for thing in wanted if thing not in discouraged]
+    return _Advice(wanted[: implicit.MAX_SPANS], forbidden)
 
 
 def _forbidden_in(words: str) -> tuple[list[str], list[str]]:
@@ -81,7 +81,7 @@ def _forbidden_in(words: str) -> tuple[list[str], list[str]]:
         return [], []
     if "`" not in words:
         return [re.sub(r"(?i)^(?:use|run|call|with) ", "", words)], []
-    found = re.match(rf"{_FORBIDDING}({_SPANS})(?:[^`]* (?:in|under|inside) ({_SPANS}))?", words)
+    found = re.match(_AS_OBJECT, words, re.I) or re.match(_AS_MEANS, words, re.I)
     things, where = found.groups("") if found else ("", "")
     return re.findall(_SPAN, things), re.findall(_SPAN, where)
 

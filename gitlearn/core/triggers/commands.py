@@ -101,10 +101,8 @@ def _read(program: str, words: list[str], longest_bundle: int = 20) -> _Argument
                 word = subcommand = _SAME_SUBCOMMANDS.get(program, {}).get(word, word)
             plain.append((word, after_flag))
             after_flag = False
-    if (program, subcommand) == ("git", "push"):
-        flags += ["--force" for word, _ in plain if word.startswith("+")]
-        # Of a refspec, only where it goes matters.
-        plain = [(re.sub(r"^\+?([^:]+:)?(refs/heads/)?", "", word), False) for word, _ in plain]
+    if (program, subcommand) == ("git", "push") and any(w.startswith("+") for w, _ in plain):
+        flags.append("--force")
     same = _SAME.get(f"{program} {subcommand}") or _SAME.get(program, "")
     usual = {flag: group.split()[0] for group in same.split(",") for flag in group.split()}
     return _Arguments({usual.get(flag, flag) for flag in flags}, plain, values)
@@ -143,7 +141,9 @@ def _matches(pattern: _Pattern, form: list[str]) -> bool:
     names = runners.names_of(form[0])
     if not any(patterns.is_whole(pattern.program, name) for name in names):
         return False
-    found = _read(names[1], form[1:])
+    # The folder that git runs in is no operand of its command.
+    is_placed = names[1] == "git" and form[1:2] == ["-C"] and "-C" not in pattern.flags
+    found = _read(names[1], form[3 if is_placed else 1 :])
     if "--help" in found.flags or form[-1] == "-h":
         return False
     words, any_order = iter(found.words), names[1] in _TARGETED
@@ -153,9 +153,7 @@ def _matches(pattern: _Pattern, form: list[str]) -> bool:
         )
         if first != subcommand:
             return False
-    # A value of git's is a message, a folder or a new name, and never stands for an operand.
-    values = found.values if pattern.flags or names[1] != "git" else []
-    operands = [_plain_path(word) for word in [*(w for w, _ in words), *values]]
+    operands = [_plain_path(word) for word in [*(w for w, _ in words), *found.values]]
     operands += [word.rstrip("/") for word in operands]
     return _has_all(pattern.flags, found.flags) and _has_all(set(pattern.operands), set(operands))
 
@@ -169,7 +167,11 @@ def _has_all(wanted: set[str], present: set[str]) -> bool:
 
 
 def is_form_of(commands: list[str], form: list[str]) -> bool:
-    return any(_matches(_pattern(command), form) for command in commands)
+    spellings = [form]
+    if form[0] == "git" and "push" in form:
+        # `HEAD:main` pushes to main as `main` does.
+        spellings.append([re.sub(r"^\+?[\w./~^-]+:(?!//)(refs/heads/)?", "", w) for w in form])
+    return any(_matches(_pattern(command), words) for command in commands for words in spellings)
 
 
 def is_run_of(commands: list[str], run: Run) -> bool:
@@ -182,9 +184,9 @@ def matching(commands: list[str], unless: list[str], script: str) -> list[Run]:
 
 
 def _excuses(unless: list[str], run: Run) -> bool:
-    """An excuse that is itself a command may have options between its words, as `uv -q run`."""
-    whole = [text for text in unless if " " in text and not why_never(text)]
-    return patterns.occurs(unless, run.line) or is_run_of(whole, run)
+    """An excuse that is a runner may have options between its words, as in `uv -q run`."""
+    through = [text for text in unless if " " in text and runners.is_runner(text)]
+    return patterns.occurs(unless, run.line) or is_run_of(through, run)
 
 
 def follows(run: Run, needs: Sequence[str], script: str) -> list[str]:

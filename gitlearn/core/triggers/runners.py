@@ -67,6 +67,10 @@ def names_of(word: str) -> tuple[str, str]:
     return name, re.sub(r"(?<=[a-z])-?[\d.]+$", "", name)
 
 
+def is_runner(words: str) -> bool:
+    return words in _RUNNERS
+
+
 def forms(words: list[str]) -> list[list[str]]:
     """A command as written, and then without each runner in turn."""
     found = [words]

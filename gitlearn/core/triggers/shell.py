@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 MAX_CHARACTERS = 200_000
 # Scripts inside scripts, as in `sh -c "eval '…'"`.
 MAX_DEPTH = 5
+# Stands for the repository's root in a run's folder.
+ROOT = "/<root>"
 
 
 class Run(NamedTuple):
@@ -53,11 +55,11 @@ def _collect(
 ) -> None:
     variables: dict[str, str] = {}
     # Not by recursion: a long chain makes a deep tree.
-    todo = [(_parser().parse(script.encode("utf-8", "replace")).root_node, chain, [folder])]
+    todo = [(_parser().parse(script.encode("utf-8", "replace")).root_node, chain, [folder, folder])]
     while todo:
-        node, chain, visited = todo.pop()
+        node, chain, folders = todo.pop()
         if node.type in ("subshell", "command_substitution"):
-            visited = list(visited)
+            folders = list(folders)
         elif node.type == "list":
             is_chain = any(child.type == "&&" for child in node.children)
             chain = (len(runs) if chain is None else chain) if is_chain else None
@@ -68,29 +70,37 @@ def _collect(
             line = " ".join(filter(None, [outer, *prefix, *words]))
             forms = runners.forms(words)
             first = len(runs) if chain is None else chain
-            runs.append(Run(forms, line, len(runs), first, visited[-1]))
-            _follow(words, visited)
+            runs.append(Run(forms, line, len(runs), first, folders[-1]))
+            _follow(words, folders)
             inner = runners.script_of(forms[-1], _input(node))
             if inner and depth < MAX_DEPTH:
-                _collect(inner, runs, line.replace(inner, ""), chain, visited[-1], depth + 1)
+                _collect(inner, runs, line.replace(inner, ""), chain, folders[-1], depth + 1)
         # In `a && (b; c)`, c runs whether or not b fails.
         is_sequence = node.type in ("program", "subshell", "compound_statement")
         children = [
-            (c, None if is_sequence and n else chain, visited)
+            (c, None if is_sequence and n else chain, folders)
             for n, c in enumerate(node.named_children)
         ]
         todo += reversed(children)
 
 
-def _follow(words: list[str], visited: list[str]) -> None:
-    """Keep up the folders that one shell has been in, the present one last."""
-    if words in (["popd"], ["cd", "-"]):
-        visited[:] = visited[:-1] or visited
+def _follow(words: list[str], folders: list[str]) -> None:
+    """Keep up one shell's folders: that for `cd -`, those for `popd`, and last the present one."""
+    previous, present = folders[0], folders[-1]
+    if words[0] == "popd" and len(folders) > 2:
+        folders[:] = [present, *folders[1:-1]]
     elif words[0] in ("cd", "pushd"):
-        target = words[-1] if words[1:] else "~"
-        # A variable in this place nearly always holds a whole path.
-        start = {"~": "", "$": "/"}.get(target[:1], visited[-1])
-        visited.append(posixpath.normpath(posixpath.join(start, target)))
+        target = previous if words[-1] == "-" else _folder(present, words[-1] if words[1:] else "~")
+        kept = folders[1:] if words[0] == "pushd" else folders[1:-1]
+        folders[:] = [present, *kept, target]
+
+
+def _folder(present: str, target: str) -> str:
+    if found := re.match(r"\$(?:\(.*\)|\{\w+\}|\w+)", target):
+        # What cannot be known is taken for the root, which is what agents keep in a variable.
+        known = {"pwd": present, "home": "~"}
+        return known.get(found[0].strip("$(){}").lower(), ROOT) + target[found.end() :]
+    return target if target.startswith("~") else posixpath.normpath(posixpath.join(present, target))
 
 
 def _text(node: Node) -> str:

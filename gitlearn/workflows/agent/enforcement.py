@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from gitlearn.core import events
 from gitlearn.core.moments import REFUSAL_MARK
 from gitlearn.core.triggers import commands
-from gitlearn.core.triggers.shell import Run
+from gitlearn.core.triggers.shell import ROOT, Run
 from gitlearn.core.triggers.trigger import Action, Trigger, likely
 from gitlearn.workflows.agent.session import Session
 
@@ -82,7 +82,8 @@ def _unless_excused(
 def _is_in_scope(session: Session, trigger: Trigger, run: Run) -> bool:
     """Whether a command works in a folder that the rule covers."""
     moment = session.moment
-    start = os.path.join(moment.directory, moment.folder, os.path.expanduser(run.folder))
+    reached = os.path.expanduser(run.folder).replace(ROOT, session.place.root)
+    start = os.path.join(moment.directory, moment.folder, reached)
     named = (os.path.join(start, name) for name in re.findall(_FOLDER_OPTION, run.line))
     folder = session.place.relative(next(filter(os.path.isdir, named), start), ".")
     return bool(folder) and trigger.covers(f"{folder}/-")

@@ -33,12 +33,14 @@ def handle(session: Session) -> Reply:
     elif not session.moment.failed:
         enforcement.note_needed_commands(session, enforced, action, words)
     if action.edits and session.watchlist.follows_edits:
-        session.log.add("edited", paths=[edit.path for edit in action.edits])
+        _note_edits(session)
     if session.moment.kind not in session.host.carries:
         return Reply()
-    reasons = _triggered(session, triggers, action, words)
+    reasons, no_room = _triggered(session, triggers, action, words)
     # Some hosts send no start after they compact, so the next tool call has to serve as one.
     owed = session.log.own("forgot", ("gave",))
+    if no_room and not owed:
+        _note_no_room(session, no_room)
     if not (reasons or owed):
         return Reply()
     from gitlearn.workflows.agent import giving
@@ -48,31 +50,51 @@ def handle(session: Session) -> Reply:
     return session.within(lambda ws: giving.at_action(ws, session, action, reasons))
 
 
+def _note_edits(session: Session) -> None:
+    """Work in another worktree says nothing of what this one needs."""
+    moment, place = session.moment, session.place
+    found = filter(None, (place.locate(moment.directory, edit.path) for edit in moment.edits))
+    if paths := [path for root, path in found if root == place.root]:
+        session.log.add("edited", paths=list(dict.fromkeys(paths)))
+
+
+def _note_no_room(session: Session, ids: list[str]) -> None:
+    """For `show`, which would otherwise make it seem that their triggers never fired."""
+    omitted = [{"reason": "budget", "count": len(ids), "ids": ids}]
+    nothing = {"account": "tools", "task": False, "tokens": 0, "why": []}
+    session.log.give([], at=session.moment.kind, omitted=omitted, dropped=ids, **nothing)
+
+
 def _triggered(
     session: Session, triggers: list[Trigger], action: Action, words: set[str]
-) -> dict[str, str]:
-    """The reason for each rule that is new to the agent and has room."""
+) -> tuple[dict[str, str], list[str]]:
+    """Of the rules that fire and are new to the agent: why, and the ids of those with no room."""
     room = session.watchlist.budget - session.spent("tools") - _HEADING_TOKENS
     # What had no room or was a duplicate once is not tried again at every call.
     tried = {id for e in session.log.own("gave", ("forgot", "prompt")) for id in e["dropped"]}
     known = session.log.given() | tried
-    fresh = (t for t in triggers if 0 < t.tokens <= room and t.id not in known)
-    return {trigger.id: why for trigger in fresh if (why := trigger.why(action, words))}
+    fired = [
+        (t, why)
+        for t in triggers
+        if t.tokens and t.id not in known and (why := t.why(action, words))
+    ]
+    reasons = {trigger.id: why for trigger, why in fired if trigger.tokens <= room}
+    return reasons, [trigger.id for trigger, _ in fired if trigger.id not in reasons]
 
 
 def _action(session: Session) -> Action:
     moment, place = session.moment, session.place
     named = _files_named(os.path.join(moment.directory, moment.folder), moment.command or "")
     reads = [*moment.reads, *(os.path.join(moment.folder, name) for name in named)]
-    edits: dict[str, list[Edit]] = {}
+    edits: dict[tuple[str, str], list[Edit]] = {}
     for edit in moment.edits:
-        if path := place.relative(moment.directory, edit.path):
-            edits.setdefault(path, []).append(edit)
+        if found := place.locate(moment.directory, edit.path):
+            edits.setdefault(found, []).append(edit)
     is_done = moment.kind == "after-tool"
     return Action(
         moment.command,
-        [path for read in reads if (path := place.relative(moment.directory, read))],
-        [_addition(place.root, path, own, is_done) for path, own in edits.items()],
+        [found[1] for read in reads if (found := place.locate(moment.directory, read))],
+        [_addition(root, path, own, is_done) for (root, path), own in edits.items()],
     )
 
 

@@ -22,7 +22,10 @@ LEAST_TOKENS = 8
 RULES, DECISIONS, SESSION = range(3)
 # Why a rule was left out, in words, and what would bring it in.
 REASONS = {
-    "budget": ("over the token budget", "give it a trigger, make it core or raise `budget`"),
+    "budget": (
+        "over the token budget",
+        "make it core, raise `budget`, or have a hook give it by a trigger",
+    ),
     "max-applied": ("over max_applied", "raise or remove `max_applied` in the config"),
     "core-cap": ("over the core's ceiling", "demote a core rule, or raise `core_tokens`"),
     "not-relevant": ("not relevant to the task", "give it a trigger, or make it core"),
