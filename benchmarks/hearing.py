@@ -24,7 +24,7 @@ from gitlearn.adapters.transcripts import read_transcript
 from gitlearn.core.detect.corrections import corrections
 from gitlearn.core.text import one_line
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.capture import excerpts, listening
+from gitlearn.workflows.capture import excerpts, extraction
 
 TURNS = 10
 
@@ -81,7 +81,7 @@ def main() -> None:
     by_wording, by_model, sizes, paths = set(), set(), [], []
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         repo = repository(Path(name, "repo"), [])
-        listener = listening.Listener(Workspace(str(repo), print), None)
+        listener = extraction.Listener(Workspace(str(repo), print), None)
         for number, own in enumerate(sessions(rows)):
             paths.append(Path(name, f"session-{number:02}.jsonl"))
             write_transcript(paths[-1], own)
@@ -89,9 +89,9 @@ def main() -> None:
             by_wording.update(*(quoted(own, turn.text) for turn, _ in corrections(turns)))
             for part, batch in enumerate(excerpts.batches(turns, 0)):
                 request = listener.request(batch)
-                sizes.append(len(listening.SYSTEM) + len(request))
-                reply = exchange.ask(f"{paths[-1].stem}-{part}", listening.SYSTEM, request)
-                drafts, _ = listener.lessons(batch, listening.claims_in(reply or []), "model")
+                sizes.append(len(extraction.SYSTEM) + len(request))
+                reply = exchange.ask(f"{paths[-1].stem}-{part}", extraction.SYSTEM, request)
+                drafts, _ = listener.lessons(batch, extraction.claims_in(reply or []), "model")
                 by_model.update(*(quoted(own, draft.evidence) for draft in drafts))
         sent = through_the_hook(repo, paths)
     durable = [row["text"].strip() for row in rows if row["label"] == "durable"]

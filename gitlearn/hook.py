@@ -10,11 +10,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from gitlearn.adapters import hosts
-from gitlearn.adapters.git import place
-from gitlearn.core.moments import Moment, Reply
+from gitlearn.adapters.git import repo_paths
+from gitlearn.core.hook_event import HookEvent, Reply
 from gitlearn.stores import hook_state
-from gitlearn.stores.session_log import SessionLog
-from gitlearn.workflows.agent import moments
+from gitlearn.stores.local.session import SessionLog
+from gitlearn.workflows.agent import handle
 from gitlearn.workflows.agent.session import Session
 
 
@@ -55,17 +55,17 @@ def respond(
     reply = _guarded(
         found.root,
         f"{event} hook",
-        lambda: moments.handle(Session(found, sender, agent, moment), line),
+        lambda: handle.handle(Session(found, sender, agent, moment), line),
     )
     return json.dumps(sender.answer(event, reply)) if reply and any(reply) else ""
 
 
-def _place_of(moment: Moment) -> place.Place | None:
+def _place_of(moment: HookEvent) -> repo_paths.RepoPaths | None:
     """A session that steps into a submodule with no rules stays under those of its repository."""
-    found = place.find(moment.directory)
+    found = repo_paths.find(moment.directory)
     if found is None or os.path.isdir(f"{found.root}/.gitlearn"):
         return found
-    outer = place.find(os.path.dirname(found.root))
+    outer = repo_paths.find(os.path.dirname(found.root))
     if outer is None or outer.common_dir == found.common_dir:
         return found
     began_there = SessionLog(hook_state.folder_in(outer.common_dir), moment.session).entries
@@ -88,12 +88,12 @@ def _guarded(directory: str, what: str, job: Callable[[], Reply | None]) -> Repl
     except Exception as error:  # even a bug must not block a prompt
         _leave_failure(directory, what, error)
         return None
-    if found := place.find(directory):
+    if found := repo_paths.find(directory):
         hook_state.drop(hook_state.folder_in(found.common_dir), "failures", what)
     return reply
 
 
 def _leave_failure(directory: str, what: str, why: str | Exception) -> None:
-    if found := place.find(directory):
+    if found := repo_paths.find(directory):
         with suppress(OSError):
             hook_state.fail(hook_state.folder_in(found.common_dir), what, why)

@@ -15,12 +15,13 @@ from gitlearn.core.model import Learning as Learning
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.workspace import Workspace, within
-from gitlearn.workflows import browse, check, record, revise, status
+from gitlearn.workflows import browse, record, revise, status
 from gitlearn.workflows.agent.report import SessionReport
 from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.capture.dispatch import capture
 from gitlearn.workflows.capture.propose import Captured
 from gitlearn.workflows.context import builder
+from gitlearn.workflows.enforce import check
 from gitlearn.workflows.imports import importing
 from gitlearn.workflows.lint import linter
 from gitlearn.workflows.maintain import pipeline

@@ -19,7 +19,7 @@ from gitlearn.workflows.capture.dispatch import capture
 from gitlearn.workflows.capture.propose import Captured
 
 if TYPE_CHECKING:
-    from gitlearn.core.transcript import Run
+    from gitlearn.core.transcript import Transcript
 
 MANY = 20
 _ROUTINE = ("left-out", "duplicate", "retired")
@@ -113,7 +113,7 @@ def agree_to_history(model: str | None, agent: str | None, yes: bool) -> int:
     return cost.sessions
 
 
-def _read(transcript: str | None) -> Run | None:
+def _read(transcript: str | None) -> Transcript | None:
     if transcript is None:
         return None
     from pathlib import Path

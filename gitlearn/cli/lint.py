@@ -10,7 +10,7 @@ from gitlearn.cli import common
 from gitlearn.cli.common import call, talk
 from gitlearn.cli.render.findings import FORMATS, markdown, tally
 from gitlearn.core.findings import Finding
-from gitlearn.workflows.check import check
+from gitlearn.workflows.enforce.check import check
 from gitlearn.workflows.lint.linter import RULES, lint
 
 format_option = click.option(

@@ -17,7 +17,8 @@ from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.text import count
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.review import listing, replay
+from gitlearn.workflows.enforce import replay
+from gitlearn.workflows.review import listing
 from gitlearn.workflows.review.markdown_table import change_table
 from gitlearn.workflows.revise import editor_setting
 from gitlearn.workflows.sitting import todo_list

@@ -15,11 +15,11 @@ from gitlearn.core.errors import GitlearnError
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count, one_line
 from gitlearn.core.triggers import in_words
-from gitlearn.stores import hints
 from gitlearn.stores.learnings.queue import Item
+from gitlearn.stores.local import proposal_notes
 from gitlearn.workflows import inputs
+from gitlearn.workflows.enforce import replay
 from gitlearn.workflows.lint.rules.relations import clash_with
-from gitlearn.workflows.review import replay
 from gitlearn.workflows.sitting.verdicts import Ruling, Sitting, Verb, own_look
 
 _KEYS = {
@@ -58,7 +58,7 @@ def ask_about_each(sitting: Sitting) -> None:
 
 class _Keys:
     def __init__(self, sitting: Sitting) -> None:
-        self.sitting, self.past = sitting, replay.Past(sitting.ws)
+        self.sitting, self.past = sitting, replay.RecentWork(sitting.ws)
         # Undo takes back a verdict, and not the edits before it.
         self.reworded: dict[str, Learning] = {}
         # The changes that each key settled, for undo.
@@ -99,7 +99,7 @@ class _Keys:
         """Returns the learning as it would be enforced, if that is offered."""
         say()
         show_change(item, position)
-        if hints.load(self.sitting.ws.folder, item.id).is_core:
+        if proposal_notes.load(self.sitting.ws.folder, item.id).is_core:
             say("Suggested for the core: press c.", fg="cyan")
         offered = replay.offer(self.sitting.ws, item)
         if offered:

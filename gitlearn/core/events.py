@@ -37,7 +37,7 @@ OutcomeOf = Literal["decision", "learning", "run"]
 # default branch, or a revert.
 Judge = Literal["run", "stood", "revert"]
 # What became of a change in a pull request. One that was closed unmerged is `returned`.
-Verdict = Literal["accepted", "rejected", "returned"]
+PullResult = Literal["accepted", "rejected", "returned"]
 
 
 class PackedChange(TypedDict):
@@ -210,7 +210,7 @@ def sent(
     return _event("sent", id, {**change, **place, "proposal": proposal}, at=at)
 
 
-def settled(sending: Event, verdict: Verdict) -> Event:
+def settled(sending: Event, verdict: PullResult) -> Event:
     """The pull request that held a `sent` event's change has ended."""
     data = {"sent": sending.id, "result": verdict}
     return _event("settled", sending.subject, data, once=sending.id + verdict)

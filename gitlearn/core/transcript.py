@@ -40,7 +40,7 @@ class Turn:
 
 
 @dataclass
-class Run:
+class Transcript:
     id: str | None = None
     model: str | None = None
     turns: list[Turn] = field(default_factory=list)

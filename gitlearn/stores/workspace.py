@@ -20,7 +20,7 @@ from gitlearn.stores import trust
 from gitlearn.stores.hook_state import folder_in
 from gitlearn.stores.index import database
 from gitlearn.stores.index.snapshot import Snapshot, load_agent
-from gitlearn.stores.locks import exclusive
+from gitlearn.stores.local.locks import exclusive
 
 if TYPE_CHECKING:
     from gitlearn.stores.index.indexer import Overlay

@@ -12,7 +12,6 @@ from gitlearn.core.guards.entry import masked
 from gitlearn.core.model import Learning
 from gitlearn.core.text import one_line
 from gitlearn.core.triggers import in_words
-from gitlearn.stores import hints
 from gitlearn.stores.index import search
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.learnings import history, queue, removals
@@ -21,6 +20,7 @@ from gitlearn.stores.ledger import decisions, sendings
 from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.ledger.usage import Usage, usage
+from gitlearn.stores.local import proposal_notes
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import personal as personal_rules
 from gitlearn.workflows.agent.report import SessionReport, report
@@ -180,7 +180,7 @@ def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:
         changes=[item.handle for item in own],
         given=in_words.given(safe),
         refuses=in_words.refused(safe),
-        said_again=hints.repeats(ws.folder, id),
+        said_again=proposal_notes.repeats(ws.folder, id),
     )
 
 

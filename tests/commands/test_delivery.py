@@ -10,7 +10,7 @@ import pytest
 from helpers import CONFIG, RULES, entry, rule_file
 from sessions import Agent, Answer, event
 
-from gitlearn.stores.session_log import SessionLog
+from gitlearn.stores.local.session import SessionLog
 
 FILLER = "\n".join(entry(f"fill{n:02}", rule, src="manual") for n, rule in enumerate(RULES))
 STORE = {

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 
 from gitlearn.adapters.hosts.host import EVENTS, MCP_SERVER, Host, Json, head_of, write_json
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.moments import Kind, Moment
+from gitlearn.core.hook_event import HookEvent, Kind
 
 
 class Copilot(Host):
@@ -57,7 +57,7 @@ class Copilot(Host):
         seconds = self.timeout(event)
         return {"type": "command", "bash": line, "powershell": windows, "timeoutSec": seconds}
 
-    def transcript(self, moment: Moment) -> str | None:
+    def transcript(self, moment: HookEvent) -> str | None:
         # Only its stop names the file.
         usual = os.path.join(self.home, "session-state", moment.session, "events.jsonl")
         return super().transcript(moment) or usual

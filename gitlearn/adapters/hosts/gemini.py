@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from gitlearn.adapters.hosts.host import MCP_SERVER, Host, Json, head_of, write_json
-from gitlearn.core.moments import Kind, Moment
+from gitlearn.core.hook_event import HookEvent, Kind
 
 
 class Gemini(Host):
@@ -37,7 +37,7 @@ class Gemini(Host):
         "run `gitlearn install gemini --user`."
     )
 
-    def read(self, payload: Json, directory: str) -> Moment | None:
+    def read(self, payload: Json, directory: str) -> HookEvent | None:
         moment = super().read(payload, directory)
         return moment and moment._replace(prompt=moment.prompt.rpartition("</hook_context>")[2])
 

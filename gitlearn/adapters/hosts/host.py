@@ -13,7 +13,7 @@ from typing import Any
 
 from gitlearn.adapters.files import replace_file
 from gitlearn.adapters.hosts import tools
-from gitlearn.core.moments import Kind, Moment, Reply
+from gitlearn.core.hook_event import HookEvent, Kind, Reply
 
 Json = dict[str, Any]
 MCP_SERVER = {"command": "gitlearn", "args": ["mcp"]}
@@ -69,13 +69,13 @@ class Host:
         """The folder of a person's own settings and sessions."""
         return os.environ.get(self.user_folder_variable) or os.path.expanduser(self.user_folder)
 
-    def read(self, payload: Json, directory: str) -> Moment | None:
+    def read(self, payload: Json, directory: str) -> HookEvent | None:
         """An event in gitlearn's terms, or None for one that is of no interest."""
         text = {key: value for key, value in payload.items() if isinstance(value, str)}
         kind = self.kind(text)
         if kind is None:
             return None
-        moment = Moment(
+        moment = HookEvent(
             kind,
             session=text.get("session_id") or "unknown",
             directory=text["cwd"] if os.path.isdir(text.get("cwd", "")) else directory,
@@ -122,7 +122,7 @@ class Host:
         hook = {"type": "command", "command": line, "timeout": self.timeout(event)}
         return {**matcher, "hooks": [hook]}
 
-    def transcript(self, moment: Moment) -> str | None:
+    def transcript(self, moment: HookEvent) -> str | None:
         return moment.transcript and os.path.join(
             moment.directory, os.path.expanduser(moment.transcript)
         )

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from gitlearn.adapters.hosts.host import Host, head_of
-from gitlearn.core.moments import Moment
+from gitlearn.core.hook_event import HookEvent
 
 
 class OpenCode(Host):
@@ -32,7 +32,7 @@ class OpenCode(Host):
         data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
         return os.path.join(data, "opencode", "opencode.db")
 
-    def transcript(self, moment: Moment) -> str | None:
+    def transcript(self, moment: HookEvent) -> str | None:
         return super().transcript(moment) or f"{self._database}#{moment.session}"
 
     def past_sessions(self) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from gitlearn.core.moments import Edit, Moment
+from gitlearn.core.hook_event import Edit, HookEvent
 
 _SHELLS = ("bash", "powershell", "shell", "run_shell_command", "exec_command")
 _READERS = ("read", "read_file", "view")
@@ -18,7 +18,7 @@ def _first(arguments: dict[str, Any], *keys: str) -> str | None:
     return next((arguments[key] for key in keys if isinstance(arguments.get(key), str)), None)
 
 
-def described(moment: Moment, tool: str, arguments: Any) -> Moment:
+def described(moment: HookEvent, tool: str, arguments: Any) -> HookEvent:
     tool = tool.lower()
     if not isinstance(arguments, dict):
         arguments = {"input": arguments}

@@ -22,7 +22,7 @@ from gitlearn.adapters.transcripts import (
 from gitlearn.adapters.transcripts.recorder import Recorder
 from gitlearn.adapters.transcripts.source import Source
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.transcript import Run
+from gitlearn.core.transcript import Transcript
 
 # The first bytes of each, as they decode.
 _COMPRESSED = {"(\ufffd/\ufffd": "zstd", "\x1f\ufffd\x08": "gzip"}
@@ -32,7 +32,7 @@ def exists(path: str) -> bool:
     return os.path.exists(path) or os.path.exists(path.rpartition("#")[0])
 
 
-def read_transcript(path: Path) -> Run:
+def read_transcript(path: Path) -> Transcript:
     """One of OpenCode's sessions is named as `opencode.db#ID`."""
     database, _, session = str(path).rpartition("#")
     if database.endswith(".db"):
@@ -49,7 +49,7 @@ def read_transcript(path: Path) -> Run:
         ) from error
 
 
-def read_stream(stream: BinaryIO, name: str) -> Run:
+def read_stream(stream: BinaryIO, name: str) -> Transcript:
     """Read to the end of `stream`, which need not seek and is left open."""
     text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
     try:
@@ -58,7 +58,7 @@ def read_stream(stream: BinaryIO, name: str) -> Run:
         text.detach()
 
 
-def _read(stream: TextIO, name: str) -> Run:
+def _read(stream: TextIO, name: str) -> Transcript:
     source, recorder = Source(stream), Recorder()
     _refuse_binary(source.buffer, name)
     if aider.OPENING in source.buffer[:200]:

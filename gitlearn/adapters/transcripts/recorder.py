@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from gitlearn.core.detect.command_fixes import WINDOW
 from gitlearn.core.detect.corrections import may_correct
-from gitlearn.core.moments import REFUSAL_MARK
-from gitlearn.core.transcript import Run, Turn, strip_injected
+from gitlearn.core.hook_event import REFUSAL_MARK
+from gitlearn.core.transcript import Transcript, Turn, strip_injected
 
 AGENT_CHARS = 12_000
 TOOL_CHARS = 4_000
@@ -46,7 +46,7 @@ class Recorder:
     """Over budget the oldest routine turns go first, then the oldest failures; no person's does."""
 
     def __init__(self) -> None:
-        self.run = Run()
+        self.run = Transcript()
         self._people: list[tuple[int, Turn]] = []
         self._routine: deque[tuple[int, Turn]] = deque()
         # Failures, each with the turns in which a fix would come.
@@ -96,7 +96,7 @@ class Recorder:
             self._notable_until = self._count + WINDOW
         self._keep(Turn("tool", text, key, command, call.tool and clean(call.tool), failed))
 
-    def finish(self) -> Run:
+    def finish(self) -> Transcript:
         self.run.turns = [
             turn for _, turn in heapq.merge(self._people, self._routine, self._notable)
         ]

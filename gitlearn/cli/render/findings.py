@@ -9,7 +9,7 @@ from urllib.parse import quote
 from gitlearn.core.events import digest
 from gitlearn.core.findings import Finding
 from gitlearn.core.text import count, markdown_text, one_line, printable
-from gitlearn.workflows import check
+from gitlearn.workflows.enforce import check
 from gitlearn.workflows.lint.linter import RULES
 
 # A job summary holds 1 MiB.

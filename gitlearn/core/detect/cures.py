@@ -30,7 +30,7 @@ class Cure(NamedTuple):
     line: str
 
 
-def _head(run: shell.Run) -> str:
+def _head(run: shell.SimpleCommand) -> str:
     """Its variables, runners, program and subcommands."""
     inner = run.forms[-1]
     opening = run.line[: len(run.line) - len(" ".join(inner))]
@@ -38,13 +38,13 @@ def _head(run: shell.Run) -> str:
     return opening + inner[0] + (subcommands[0] if subcommands else "")
 
 
-def _work(turn: Turn) -> dict[str, shell.Run]:
+def _work(turn: Turn) -> dict[str, shell.SimpleCommand]:
     """Each command that does something, by its head."""
     runs = [run for run in shell.parse(turn.command or "") if is_teachable(run.line)]
     return {_head(run): run for run in runs}
 
 
-def _program(run: shell.Run) -> str:
+def _program(run: shell.SimpleCommand) -> str:
     return runners.names_of(run.forms[-1][0])[1]
 
 
@@ -62,8 +62,10 @@ def cures(turns: Sequence[Turn]) -> Iterator[Cure]:
             yield from _after(error, _work(turn), later)
 
 
-def _after(error: str, failed: dict[str, shell.Run], later: Sequence[Turn]) -> Iterator[Cure]:
-    step: shell.Run | None = None
+def _after(
+    error: str, failed: dict[str, shell.SimpleCommand], later: Sequence[Turn]
+) -> Iterator[Cure]:
+    step: shell.SimpleCommand | None = None
     for turn in later:
         # After an edit, or a person's word, no command can be given the credit.
         if turn.role == "person" or _EDITING_TOOL.search(turn.tool or ""):

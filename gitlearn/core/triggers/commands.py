@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gitlearn.core.triggers import patterns, runners
-from gitlearn.core.triggers.shell import Run, parse
+from gitlearn.core.triggers.shell import SimpleCommand, parse
 
 # Options that take a value, by program and by program and subcommand. For a program that is not
 # here, any word after an option may be its value.
@@ -174,22 +174,22 @@ def is_form_of(commands: list[str], form: list[str]) -> bool:
     return any(_matches(_pattern(command), words) for command in commands for words in spellings)
 
 
-def is_run_of(commands: list[str], run: Run) -> bool:
+def is_run_of(commands: list[str], run: SimpleCommand) -> bool:
     return any(is_form_of(commands, form) for form in run.forms)
 
 
-def matching(commands: list[str], unless: list[str], script: str) -> list[Run]:
+def matching(commands: list[str], unless: list[str], script: str) -> list[SimpleCommand]:
     """The simple commands of a script that match, and that `unless` does not excuse."""
     return [run for run in parse(script) if is_run_of(commands, run) and not _excuses(unless, run)]
 
 
-def _excuses(unless: list[str], run: Run) -> bool:
+def _excuses(unless: list[str], run: SimpleCommand) -> bool:
     """An excuse that is a runner may have options between its words, as in `uv -q run`."""
     through = [text for text in unless if " " in text and runners.is_runner(text)]
     return patterns.occurs(unless, run.line) or is_run_of(through, run)
 
 
-def follows(run: Run, needs: Sequence[str], script: str) -> list[str]:
+def follows(run: SimpleCommand, needs: Sequence[str], script: str) -> list[str]:
     """Those of the needed commands that are earlier links of the run's `&&` chain."""
     earlier = parse(script)[run.chain : run.place]
     return [need for need in needs if any(is_run_of([need], link) for link in earlier)]

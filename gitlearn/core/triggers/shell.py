@@ -20,7 +20,7 @@ MAX_DEPTH = 5
 ROOT = "/<root>"
 
 
-class Run(NamedTuple):
+class SimpleCommand(NamedTuple):
     """One simple command."""
 
     # Its words as written, then again after each runner: `sudo pip list`, then `pip list`.
@@ -43,15 +43,15 @@ def _parser() -> Parser:
 
 
 @lru_cache(maxsize=8)
-def parse(script: str) -> list[Run]:
+def parse(script: str) -> list[SimpleCommand]:
     """Quoted text, comments and heredoc data are not commands. Substitutions in them are."""
-    runs: list[Run] = []
+    runs: list[SimpleCommand] = []
     _collect(script[:MAX_CHARACTERS], runs, outer="", chain=None, folder=".", depth=0)
     return runs
 
 
 def _collect(
-    script: str, runs: list[Run], outer: str, chain: int | None, folder: str, depth: int
+    script: str, runs: list[SimpleCommand], outer: str, chain: int | None, folder: str, depth: int
 ) -> None:
     variables: dict[str, str] = {}
     # Not by recursion: a long chain makes a deep tree.
@@ -70,7 +70,7 @@ def _collect(
             line = " ".join(filter(None, [outer, *prefix, *words]))
             forms = runners.forms(words)
             first = len(runs) if chain is None else chain
-            runs.append(Run(forms, line, len(runs), first, folders[-1]))
+            runs.append(SimpleCommand(forms, line, len(runs), first, folders[-1]))
             _follow(words, folders)
             inner = runners.script_of(forms[-1], _input(node))
             if inner and depth < MAX_DEPTH:

@@ -31,7 +31,7 @@ class IndexedFile(NamedTuple):
     problems: str
 
 
-class Sketch(NamedTuple):
+class RuleRow(NamedTuple):
     """What is needed to place a rule, without reading it."""
 
     number: int
@@ -125,12 +125,12 @@ class Snapshot:
         query = f"SELECT n, scope FROM learnings WHERE scope IS NOT NULL AND {IN_MASK.format('n')}"
         return {number: json.loads(scope) for number, scope in self.db.rows(query, mask)}
 
-    def sketches(self, numbers: Iterable[int]) -> list[Sketch]:
+    def rule_rows(self, numbers: Iterable[int]) -> list[RuleRow]:
         query = (
             "SELECT n, learnings.id, tokens, waits, narrowed "
             "FROM json_each(?) CROSS JOIN learnings ON n = value"
         )
-        return [Sketch(*row) for row in self.db.rows(query, json.dumps(list(numbers)))]
+        return [RuleRow(*row) for row in self.db.rows(query, json.dumps(list(numbers)))]
 
     def _numbers(
         self, mask: bytearray, where: str, *parameters: Any, limit: int = -1, most: bool = False

@@ -16,7 +16,7 @@ from gitlearn.stores import hook_state
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.learnings import personal
 from gitlearn.stores.ledger.reader import Events
-from gitlearn.stores.watchlist import stamps
+from gitlearn.stores.local.trigger_cache import stamps
 from gitlearn.stores.workspace import Workspace
 
 _VOUCHED = ("vouched", "all")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from gitlearn.adapters.git import objects, place, refs
+from gitlearn.adapters.git import objects, refs, repo_paths
 from gitlearn.adapters.git.runner import Git
 from gitlearn.core.layout import SHARED
 from gitlearn.core.model import PERSONAL
@@ -14,7 +14,7 @@ from gitlearn.stores.workspace import personal_root
 def marks() -> list[str]:
     """One of these files changes whenever the rules do, or when the first is made."""
     git_dir = os.path.join(personal_root(), ".git")
-    return place.Place(personal_root(), git_dir, git_dir).files_behind([])
+    return repo_paths.RepoPaths(personal_root(), git_dir, git_dir).files_behind([])
 
 
 def exist() -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from gitlearn.core.events import Event, PackedChange, Verdict, rejected, settled
+from gitlearn.core.events import Event, PackedChange, PullResult, rejected, settled
 from gitlearn.core.model import Change, Learning
 from gitlearn.stores.ledger.reader import Events
 
@@ -46,7 +46,7 @@ class Sending(NamedTuple):
         """The number of the last pull request from its branch that had ended before it was sent."""
         return self.event.number("after_pull")
 
-    def settled(self, verdict: Verdict) -> Event:
+    def settled(self, verdict: PullResult) -> Event:
         return settled(self.event, verdict)
 
 

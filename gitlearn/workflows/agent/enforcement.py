@@ -7,9 +7,9 @@ import re
 from collections.abc import Sequence
 
 from gitlearn.core import events
-from gitlearn.core.moments import REFUSAL_MARK
+from gitlearn.core.hook_event import REFUSAL_MARK
 from gitlearn.core.triggers import commands
-from gitlearn.core.triggers.shell import ROOT, Run
+from gitlearn.core.triggers.shell import ROOT, SimpleCommand
 from gitlearn.core.triggers.trigger import Action, Trigger, likely
 from gitlearn.workflows.agent.session import Session
 
@@ -63,23 +63,23 @@ def _broken(session: Session, trigger: Trigger, action: Action, words: set[str])
 
 
 def _unless_excused(
-    session: Session, trigger: Trigger, what: str, runs: Sequence[Run] = ()
+    session: Session, trigger: Trigger, what: str, runs: Sequence[SimpleCommand] = ()
 ) -> str | None:
     needs_work = bool(runs and trigger.scope)
     if not (needs_work or trigger.needs):
         return what
-    from gitlearn.workflows.agent import turn_work
+    from gitlearn.workflows.agent import changes
 
-    edited = turn_work.last_edit(session, trigger)
+    edited = changes.last_edit(session, trigger)
     is_elsewhere = needs_work and not (
         edited or any(_is_in_scope(session, trigger, run) for run in runs)
     )
-    if is_elsewhere or turn_work.has_run(session, trigger, after=edited):
+    if is_elsewhere or changes.has_run(session, trigger, after=edited):
         return None
-    return f"{what} {turn_work.what_it_needs(trigger)}".rstrip()
+    return f"{what} {changes.what_it_needs(trigger)}".rstrip()
 
 
-def _is_in_scope(session: Session, trigger: Trigger, run: Run) -> bool:
+def _is_in_scope(session: Session, trigger: Trigger, run: SimpleCommand) -> bool:
     """Whether a command works in a folder that the rule covers."""
     moment = session.moment
     reached = os.path.expanduser(run.folder).replace(ROOT, session.place.root)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gitlearn.core import prompt
-from gitlearn.core.moments import Reply
+from gitlearn.core.hook_event import Reply
 from gitlearn.core.text import count
 from gitlearn.core.tokens import estimate
 from gitlearn.stores.index.terms import says_something
@@ -17,7 +17,7 @@ from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.agent import background
 from gitlearn.workflows.agent.session import Session
-from gitlearn.workflows.context import delivery
+from gitlearn.workflows.context import deliver
 from gitlearn.workflows.context.selection import RULES, Selection
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class _Delivery:
         kept = {id: bullet for id, bullet in bullets.items() if id in won}
         text = chosen.with_caveat(prompt.assemble(list(kept.values()), *chosen.bullets[1:]))
         if text or task:
-            delivery.record(chosen, kept, text, session.id, task=task)
+            deliver.record(chosen, kept, text, session.id, task=task)
         return text
 
 
@@ -86,7 +86,7 @@ def at_start(ws: Workspace, session: Session, triggered: Sequence[str] = ()) -> 
     else:
         earlier = _work_in_hand(session)
         earlier = list(dict.fromkeys([*triggered, *(earlier or [])])) if triggered else earlier
-        delivery.at_start(made.chosen, made.events, made.spare, earlier)
+        deliver.at_start(made.chosen, made.events, made.spare, earlier)
     text = made.finish("later", [])
     notices = list(session.notes)
     if made.rules.pending and not session.moment.subagent:
@@ -120,7 +120,7 @@ def _at_prompt(ws: Workspace, session: Session) -> Reply:
     is_first = is_task and not any(e["task"] for e in session.log.own("gave"))
     made = _Delivery(ws, session, "opening" if is_first or not earlier else "prompt")
     made.chosen.paths = paths + (_folder(session) if is_first else [])
-    decisions = delivery.for_task(
+    decisions = deliver.for_task(
         made.chosen,
         made.events,
         task if is_task else None,
@@ -136,7 +136,7 @@ def _at_prompt(ws: Workspace, session: Session) -> Reply:
 def at_action(ws: Workspace, session: Session, action: Action, reasons: dict[str, str]) -> Reply:
     made = _Delivery(ws, session, "tools")
     made.chosen.paths = action.paths
-    delivery.for_action(made.chosen, reasons, action.text)
+    deliver.for_action(made.chosen, reasons, action.text)
     return Reply(made.finish(None, []))
 
 

@@ -7,12 +7,13 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from gitlearn.adapters.git.place import Place
+from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.adapters.hosts.host import Host
 from gitlearn.core.events import Event
-from gitlearn.core.moments import Moment
-from gitlearn.stores import hook_state, watchlist
-from gitlearn.stores.session_log import SessionLog
+from gitlearn.core.hook_event import HookEvent
+from gitlearn.stores import hook_state
+from gitlearn.stores.local import trigger_cache
+from gitlearn.stores.local.session import SessionLog
 
 if TYPE_CHECKING:
     from gitlearn.stores.workspace import Workspace
@@ -21,7 +22,7 @@ T = TypeVar("T")
 
 
 class Session:
-    def __init__(self, place: Place, host: Host, agent: str | None, moment: Moment) -> None:
+    def __init__(self, place: RepoPaths, host: Host, agent: str | None, moment: HookEvent) -> None:
         self.place, self.host, self.agent, self.moment = place, host, agent, moment
         self.id = moment.session
         self.folder = hook_state.folder_in(place.common_dir)
@@ -36,10 +37,10 @@ class Session:
         return within(self.place.root, job, self.notes.append, hurried=True)
 
     @cached_property
-    def watchlist(self) -> watchlist.Watchlist:
-        if known := watchlist.load(self.place, self.agent):
+    def trigger_cache(self) -> trigger_cache.TriggerCache:
+        if known := trigger_cache.load(self.place, self.agent):
             return known
-        from gitlearn.workflows.agent.watching import rebuild
+        from gitlearn.stores.learnings.triggers import rebuild
 
         return self.within(lambda ws: rebuild(ws, self.place, self.agent))
 
@@ -52,6 +53,6 @@ class Session:
         from gitlearn.stores.ledger import spool
 
         # The ledger is the team's, so it holds nothing of a person's own rules.
-        own = {trigger.id for trigger in self.watchlist.enforced() if trigger.is_personal}
+        own = {trigger.id for trigger in self.trigger_cache.enforced() if trigger.is_personal}
         with suppress(OSError):
             spool.write(self.folder, [event for event in events if event.subject not in own])

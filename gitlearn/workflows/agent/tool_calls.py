@@ -6,11 +6,11 @@ import os
 import re
 from contextlib import suppress
 
-from gitlearn.core.moments import Edit, Reply
+from gitlearn.core.hook_event import Edit, Reply
 from gitlearn.core.triggers.added import Addition
 from gitlearn.core.triggers.patterns import words_of
 from gitlearn.core.triggers.trigger import Action, Trigger
-from gitlearn.stores import recent_commands
+from gitlearn.stores.local import recent_commands
 from gitlearn.workflows.agent import enforcement
 from gitlearn.workflows.agent.session import Session
 
@@ -23,7 +23,7 @@ _HEADING_TOKENS = 30
 def handle(session: Session) -> Reply:
     action = _action(session)
     words = words_of(action.text)
-    triggers = session.watchlist.concerning(words) if words else []
+    triggers = session.trigger_cache.concerning(words) if words else []
     enforced = [trigger for trigger in triggers if trigger.enforce]
     if session.moment.kind == "before-tool":
         if action.command:
@@ -32,7 +32,7 @@ def handle(session: Session) -> Reply:
             return Reply(refusal=refusal)
     elif not session.moment.failed:
         enforcement.note_needed_commands(session, enforced, action, words)
-    if action.edits and session.watchlist.follows_edits:
+    if action.edits and session.trigger_cache.follows_edits:
         _note_edits(session)
     if session.moment.kind not in session.host.carries:
         return Reply()
@@ -69,7 +69,7 @@ def _triggered(
     session: Session, triggers: list[Trigger], action: Action, words: set[str]
 ) -> tuple[dict[str, str], list[str]]:
     """Of the rules that fire and are new to the agent: why, and the ids of those with no room."""
-    room = session.watchlist.budget - session.spent("tools") - _HEADING_TOKENS
+    room = session.trigger_cache.budget - session.spent("tools") - _HEADING_TOKENS
     # What had no room or was a duplicate once is not tried again at every call.
     tried = {id for e in session.log.own("gave", ("forgot", "prompt")) for id in e["dropped"]}
     known = session.log.given() | tried

@@ -14,7 +14,7 @@ from gitlearn.adapters.git import remote
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import now
 from gitlearn.stores import hook_state
-from gitlearn.stores.locks import exclusive
+from gitlearn.stores.local.locks import exclusive
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
 from gitlearn.workflows.agent.background import REFRESH

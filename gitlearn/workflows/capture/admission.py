@@ -14,11 +14,11 @@ from gitlearn.core.events import Event, corrected, repeated
 from gitlearn.core.layout import SHARED, Agent
 from gitlearn.core.model import Draft, Hint, Learning
 from gitlearn.core.relate.relation import VERBS, Relation, relate, same_text
-from gitlearn.stores import hints
 from gitlearn.stores.learnings import changesets, queue
 from gitlearn.stores.learnings.neighbours import Match, Neighbours
 from gitlearn.stores.ledger import ledger
 from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.local import proposal_notes
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
 
@@ -140,9 +140,9 @@ class Gate:
     def keep_records(self) -> None:
         ledger.record(self.ws, self.repeats)
         for id, hint in self._hints.items():
-            hints.save(self.ws.folder, id, hint)
+            proposal_notes.save(self.ws.folder, id, hint)
         for id, words in self._words_again:
-            hints.add_repeat(self.ws.folder, id, words)
+            proposal_notes.add_repeat(self.ws.folder, id, words)
 
     def _named(self, id: str | None) -> Match | None:
         """The accepted or waiting rule that a model names."""

@@ -13,7 +13,7 @@ from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.capture.propose import Captured, capture_text
 
 if TYPE_CHECKING:
-    from gitlearn.core.transcript import Run
+    from gitlearn.core.transcript import Transcript
 
 
 def capture(
@@ -21,7 +21,7 @@ def capture(
     /,
     text: str | None = None,
     *,
-    transcript: Run | None = None,
+    transcript: Transcript | None = None,
     comment: str | None = None,
     remember: str | None = None,
     pr: int | None = None,

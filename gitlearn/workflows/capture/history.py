@@ -13,9 +13,9 @@ from gitlearn.adapters.models.llm import Model
 from gitlearn.adapters.transcripts import read_transcript
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import count
-from gitlearn.core.transcript import Run
-from gitlearn.stores import recent_commands
+from gitlearn.core.transcript import Transcript
 from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.local import recent_commands
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
 from gitlearn.workflows.capture import transcript
@@ -54,7 +54,7 @@ def past_sessions(ws: Workspace) -> list[str]:
 
 def _unread(
     ws: Workspace, model: str | None, agent: str | None
-) -> Iterator[tuple[Run, Model | None]]:
+) -> Iterator[tuple[Transcript, Model | None]]:
     for path in past_sessions(ws):
         try:
             run = read_transcript(Path(path))

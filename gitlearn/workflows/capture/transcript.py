@@ -11,11 +11,11 @@ from gitlearn.core.detect.command_fixes import error_fixes
 from gitlearn.core.detect.corrections import corrections
 from gitlearn.core.model import Draft, Hint
 from gitlearn.core.text import count
-from gitlearn.core.transcript import Run, Turn
+from gitlearn.core.transcript import Transcript, Turn
 from gitlearn.stores import hook_state
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
-from gitlearn.workflows.capture import excerpts, listening, recurring
+from gitlearn.workflows.capture import excerpts, extraction, recurring
 from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.capture.propose import Captured, propose
 from gitlearn.workflows.record import cite_mentions
@@ -29,7 +29,7 @@ class Bookmark:
     A model has a bookmark of its own, so that it can still read what only the wording rules have.
     """
 
-    def __init__(self, ws: Workspace, run: Run, by_model: bool) -> None:
+    def __init__(self, ws: Workspace, run: Transcript, by_model: bool) -> None:
         self._folder, self._turns = ws.folder, run.turns
         name = run.id or run.turns[0].key
         self._names = [f"model:{name}", name] if by_model else [name]
@@ -55,7 +55,12 @@ class Bookmark:
 
 
 def capture_run(
-    ws: Workspace, run: Run, options: Options, *, model: str | None = None, people: bool = True
+    ws: Workspace,
+    run: Transcript,
+    options: Options,
+    *,
+    model: str | None = None,
+    people: bool = True,
 ) -> Captured:
     """Without `people`, nothing in the run is taken for a person's words."""
     if run.broken_lines:
@@ -69,14 +74,14 @@ def capture_run(
     return learn(ws, run, options, chosen, people=people)
 
 
-def unread_batches(ws: Workspace, run: Run) -> list[excerpts.Batch]:
+def unread_batches(ws: Workspace, run: Transcript) -> list[excerpts.Batch]:
     """One for each call that a model would need."""
     start = Bookmark(ws, run, by_model=True).start if run.turns else 0
     return excerpts.batches(run.turns, start) if start < len(run.turns) else []
 
 
 def learn(
-    ws: Workspace, run: Run, options: Options, model: Model | None, *, people: bool = True
+    ws: Workspace, run: Transcript, options: Options, model: Model | None, *, people: bool = True
 ) -> Captured:
     """Learn from the part of a run that has not been read before."""
     bookmark = Bookmark(ws, run, by_model=model is not None)
@@ -128,9 +133,9 @@ def _by_model(
     """Each batch is proposed before the next is sent, so that a failure loses none."""
     if not people:
         turns = [replace(turn, role="agent") if turn.role == "person" else turn for turn in turns]
-    listener = listening.Listener(ws, ws.agent(options.agent))
+    listener = extraction.Listener(ws, ws.agent(options.agent))
     for batch in excerpts.batches(turns, start):
-        claims = model.ask(listening.SYSTEM, listener.request(batch), listening.claims_in)
+        claims = model.ask(extraction.SYSTEM, listener.request(batch), extraction.claims_in)
         drafts, skipped = listener.lessons(batch, claims, model.label)
         captured = propose(ws, drafts, options) if drafts else Captured()
         captured.skipped += skipped

@@ -57,7 +57,7 @@ def context(
     # In a large store this takes as long as all the rest, imports included, so it runs beside it.
     status = worktree.start_status(ws.git, pathspecs([".gitlearn"])) if check_edits else None
     from gitlearn.stores.learnings import in_force
-    from gitlearn.workflows.context import delivery
+    from gitlearn.workflows.context import deliver
     from gitlearn.workflows.context.selection import Selection
 
     try:
@@ -71,10 +71,10 @@ def context(
         chosen = Selection(ws, rules, found, budget, characters, given)
         chosen.keep_in_scope([worktree.file_or_folder(ws.git, path) for path in paths])
         task = (task or "").strip() or None
-        decisions = delivery.for_task(chosen, events, task, run, semantic, hooked=False)
+        decisions = deliver.for_task(chosen, events, task, run, semantic, hooked=False)
         text = chosen.with_caveat(prompt.assemble(*chosen.bullets))
         if not dry_run and (text or task):
-            delivery.record(chosen, list(chosen.why), text, run, task=task is not None)
+            deliver.record(chosen, list(chosen.why), text, run, task=task is not None)
     finally:
         dirty = worktree.finish_status(ws.git, status) if status else {}
     _note_damage(ws, chosen.snapshot, chosen.locations)
@@ -88,7 +88,7 @@ def context(
         decisions,
         chosen.omitted(),
         rules.pending,
-        delivery.explanation(chosen) if explain else [],
+        deliver.explanation(chosen) if explain else [],
     )
 
 

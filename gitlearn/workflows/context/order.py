@@ -20,8 +20,8 @@ def standing(chosen: Selection, events: Events, *, triggered_too: bool = False) 
     limit = max(chosen.room, 0) // LEAST_TOKENS
     since = (now() - timedelta(days=RECENT_DAYS)).date().isoformat()
     scores, repeated = _records(events, since)
-    recorded = snapshot.sketches(snapshot.with_ids(pool, scores)) if scores else []
-    recorded.sort(key=lambda sketch: -scores[sketch.id])
+    recorded = snapshot.rule_rows(snapshot.with_ids(pool, scores)) if scores else []
+    recorded.sort(key=lambda rule_row: -scores[rule_row.id])
     rest = snapshot.strongest(pool, limit) if triggered_too else snapshot.standing(pool, limit)
     own = chosen.own_rows(snapshot.strongest(pool)) if chosen.agent else []
     groups = [
@@ -33,9 +33,9 @@ def standing(chosen: Selection, events: Events, *, triggered_too: bool = False) 
     ]
     order: Ordered = {}
     for numbers, why in groups:
-        for sketch in snapshot.sketches(numbers):
-            if triggered_too or not sketch.waits:
-                order.setdefault(sketch.number, why)
+        for rule_row in snapshot.rule_rows(numbers):
+            if triggered_too or not rule_row.waits:
+                order.setdefault(rule_row.number, why)
     failing = {s.number for s in recorded if scores[s.id] < 0 and s.id not in repeated} - set(own)
     return {number: order[number] for number in sorted(order, key=failing.__contains__)}
 
@@ -83,6 +83,8 @@ def scoped(chosen: Selection, text: str) -> tuple[Ordered, Ordered]:
     numbers = chosen.in_play(chosen.snapshot.scoped(chosen.pool))
     wanted = dict.fromkeys(numbers, "its scope holds a file in play")
     order = closest(chosen, wanted, " ".join([text, *chosen.paths]))
-    narrowed = {sketch.number for sketch in chosen.snapshot.sketches(order) if sketch.narrowed}
+    narrowed = {
+        rule_row.number for rule_row in chosen.snapshot.rule_rows(order) if rule_row.narrowed
+    }
     on_reading = {number: why for number, why in order.items() if number not in narrowed}
     return on_reading, {number: why for number, why in order.items() if number in narrowed}

@@ -11,7 +11,7 @@ from gitlearn.core import prompt, scopes
 from gitlearn.core.layout import SHARED, Agent
 from gitlearn.core.model import Learning
 from gitlearn.core.tokens import estimate
-from gitlearn.stores.index.snapshot import Sketch, mask_of
+from gitlearn.stores.index.snapshot import RuleRow, mask_of
 from gitlearn.stores.index.terms import STOP_WORDS, searchable
 from gitlearn.stores.learnings.in_force import InForce
 from gitlearn.stores.workspace import Workspace
@@ -166,7 +166,7 @@ class Selection:
         if size * LEAST_TOKENS > room or (cap is not None and size > cap):
             return None
         numbers = self.snapshot.strongest(self.pool)
-        fits = sum(sketch.tokens for sketch in self.snapshot.sketches(numbers)) <= room
+        fits = sum(rule_row.tokens for rule_row in self.snapshot.rule_rows(numbers)) <= room
         return numbers if fits and len(self.own_rows(numbers)) <= self.config.own_cap else None
 
     def own_rows(self, numbers: Iterable[int]) -> list[int]:
@@ -183,7 +183,7 @@ class Selection:
     ) -> None:
         """Give rows in order, each with its reason, while `keep` tokens remain for what follows."""
         start = len(self.patterns)
-        for sketch in self.snapshot.sketches(n for n in candidates if self.pool[n - 1]):
+        for rule_row in self.snapshot.rule_rows(n for n in candidates if self.pool[n - 1]):
             if (
                 self.is_capped
                 or self.room - keep < LEAST_TOKENS
@@ -191,19 +191,19 @@ class Selection:
             ):
                 return
             # A scope may be shown shorter than it is, so the size in the index is an upper bound.
-            if sketch.tokens <= self.room - keep or (sketch.waits and self.paths):
-                self._consider(sketch, candidates[sketch.number], keep)
+            if rule_row.tokens <= self.room - keep or (rule_row.waits and self.paths):
+                self._consider(rule_row, candidates[rule_row.number], keep)
 
-    def _consider(self, sketch: Sketch, why: str, keep: int) -> None:
-        is_own = bool(self.own_rows([sketch.number]))
-        [learning] = self.snapshot.load([sketch.number])
+    def _consider(self, rule_row: RuleRow, why: str, keep: int) -> None:
+        is_own = bool(self.own_rows([rule_row.number]))
+        [learning] = self.snapshot.load([rule_row.number])
         if is_own and self._own >= self.config.own_cap:
-            self._leave_out("max-applied", [sketch.number])
+            self._leave_out("max-applied", [rule_row.number])
         elif prompt.bullet_tokens(self._bullet(learning)) > self.room - keep:
             return
         elif self._repeats_any(learning):
-            self._leave_out("duplicate", [sketch.number])
-        elif self._give(sketch.number, learning, self.patterns, why):
+            self._leave_out("duplicate", [rule_row.number])
+        elif self._give(rule_row.number, learning, self.patterns, why):
             self._own += is_own
 
     def _bullet(self, learning: Learning) -> str:
@@ -284,7 +284,7 @@ class Selection:
             counts[rest] = counts.get(rest, 0) + remaining
             numbers.setdefault(rest, []).extend(self.snapshot.strongest(self.pool, listed))
         return [
-            Omission(reason, counts[reason], [s.id for s in self.snapshot.sketches(rows[:listed])])
+            Omission(reason, counts[reason], [s.id for s in self.snapshot.rule_rows(rows[:listed])])
             for reason, rows in numbers.items()
         ]
 

@@ -16,15 +16,15 @@ from gitlearn.core.events import digest
 from gitlearn.core.model import Change
 from gitlearn.core.text import count, one_line
 from gitlearn.core.tokens import estimate
-from gitlearn.stores import hints
 from gitlearn.stores.learnings import changesets, proposals
 from gitlearn.stores.learnings.queue import Item
+from gitlearn.stores.local import proposal_notes
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
 from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.capture.propose import Captured, propose
 from gitlearn.workflows.imports import judging, reading, siblings
-from gitlearn.workflows.imports.past import Past
+from gitlearn.workflows.imports.earlier import EarlierImports
 from gitlearn.workflows.imports.reading import File
 from gitlearn.workflows.personal import change as change_personal
 from gitlearn.workflows.review.accept_reject import accept
@@ -90,7 +90,7 @@ def _take_in(
     If only a section of the files was read, `whole` holds them in full.
     """
     siblings.merge_copies(read, store.config.duplicate_overlap)
-    past = Past(store, options)
+    past = EarlierImports(store, options)
     for file in whole:
         past.see_whole(file)
     for file in read:
@@ -184,7 +184,7 @@ def _suggest_core(ws: Workspace, result: Imported) -> None:
     core = snapshot.load(snapshot.core(snapshot.everything))
     room = ws.config.core_tokens - sum(map(prompt.rule_tokens, core))
     for rule in (r for r in result.proposed if r.id not in result.edited and r.tier != "core"):
-        hint = hints.load(ws.folder, rule.id)
+        hint = proposal_notes.load(ws.folder, rule.id)
         is_firm = wording.is_firm(rule.text.rpartition(": ")[2]) or re.search(
             "NEVER|ALWAYS|MUST", rule.text
         )
@@ -196,7 +196,7 @@ def _suggest_core(ws: Workspace, result: Imported) -> None:
             room -= prompt.rule_tokens(rule)
             result.core.append(rule.id)
         if hint.is_core != (rule.id in result.core):
-            hints.save(ws.folder, rule.id, hint._replace(is_core=not hint.is_core))
+            proposal_notes.save(ws.folder, rule.id, hint._replace(is_core=not hint.is_core))
 
 
 def _advice(ws: Workspace) -> str:

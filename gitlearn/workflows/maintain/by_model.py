@@ -11,8 +11,8 @@ from gitlearn.adapters.models.llm import Model
 from gitlearn.core import scopes
 from gitlearn.core.model import Change, Hint, Learning
 from gitlearn.core.text import count, one_line
-from gitlearn.stores import hints
 from gitlearn.stores.index import search
+from gitlearn.stores.local import proposal_notes
 from gitlearn.workflows import inputs, model_triggers
 from gitlearn.workflows import model_choice as models
 from gitlearn.workflows.maintain.plan import Plan, with_tier
@@ -83,7 +83,7 @@ def propose_triggers(plan: Plan, model: Model, dry_run: bool) -> None:
             if change.after != rule and not plan.rejected_at(change):
                 plan.add(change, f"{model.label} says when it applies")
                 if answer.get("mistake") is True and not dry_run:
-                    hints.save(plan.ws.folder, rule.id, Hint(is_mistake=True))
+                    proposal_notes.save(plan.ws.folder, rule.id, Hint(is_mistake=True))
 
 
 def propose_settling_clashes(plan: Plan, model: Model) -> None:

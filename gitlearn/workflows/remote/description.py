@@ -11,7 +11,8 @@ from gitlearn.stores.learnings import queue
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
-from gitlearn.workflows.review import listing, replay
+from gitlearn.workflows.enforce import replay
+from gitlearn.workflows.review import listing
 from gitlearn.workflows.review.markdown_table import change_table
 
 _FOOTER = (

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 from gitlearn.adapters.forges.forge import PullRequest, PullState
 from gitlearn.adapters.git import log, refs
-from gitlearn.core.events import Verdict
+from gitlearn.core.events import PullResult
 from gitlearn.core.model import Change, Learning
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.learnings import history
@@ -48,7 +48,7 @@ class SentBranch:
     # The last commits of the newest pull requests. It is called only for a deleted branch.
     fetch_heads: Callable[[], list[str]]
 
-    def verdict(self, sending: Sending, change: Change) -> Verdict | None:
+    def verdict(self, sending: Sending, change: Change) -> PullResult | None:
         """None while its pull request is open."""
         if self._has_arrived(change) or self._was_there(sending, change):
             return "accepted"

@@ -14,13 +14,13 @@ from gitlearn.adapters.forges.lookup import forge_of
 from gitlearn.adapters.git import refs, remote
 from gitlearn.adapters.git.runner import GitError
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.events import Verdict
+from gitlearn.core.events import PullResult
 from gitlearn.core.model import Change
 from gitlearn.stores.learnings import proposals, queue
 from gitlearn.stores.ledger import ledger, sendings
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.ledger.sendings import Sending
-from gitlearn.stores.locks import exclusive
+from gitlearn.stores.local.locks import exclusive
 from gitlearn.stores.workspace import LEDGER_BRANCH, Workspace
 from gitlearn.workflows.remote.destination import destination
 from gitlearn.workflows.remote.rolling_branch import blocked_changes
@@ -40,7 +40,7 @@ class Synced:
     returned: list[str] = field(default_factory=list)
     pushed: bool = False
 
-    def add(self, verdict: Verdict, id: str) -> None:
+    def add(self, verdict: PullResult, id: str) -> None:
         lists = {"accepted": self.accepted, "rejected": self.rejected, "returned": self.returned}
         lists[verdict].append(id)
 

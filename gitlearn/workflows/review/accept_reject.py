@@ -269,7 +269,7 @@ def _commit(
     return checkout.commit(ws.git, paths, changesets.amending(edit, also), message, settle)
 
 
-def _withdraw(ws: Workspace, items: list[Item], result: events.Verdict) -> None:
+def _withdraw(ws: Workspace, items: list[Item], result: events.PullResult) -> None:
     """A verdict given here on something sent is no sign of what its pull request did."""
     if keys := {item.key for item in items if item.state == "sent"}:
         sent = [s for s in sendings.load(Events(ws)) if s.key in keys and s.result is None]

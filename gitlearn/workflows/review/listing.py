@@ -10,13 +10,13 @@ from gitlearn.core.guards import entry as guards
 from gitlearn.core.guards.checks import redact_secrets
 from gitlearn.core.model import Learning
 from gitlearn.core.relate.relation import Relation
-from gitlearn.stores import hints
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.index.vectors import INLINE_LIMIT
 from gitlearn.stores.learnings import changesets, proposals, queue
 from gitlearn.stores.learnings.neighbours import Match, Neighbours
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.local import proposal_notes
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.inputs import flags_of
 
@@ -88,7 +88,7 @@ class Annotator:
     def matches(self, learning: Learning) -> list[Match]:
         """Each related learning once, the closest first."""
         found = self.neighbours.find(learning)
-        named = hints.load(self.ws.folder, learning.id).contradicts
+        named = proposal_notes.load(self.ws.folder, learning.id).contradicts
         if named and (opposed := self.snapshot.get(named)):
             found.insert(0, Match(opposed, "accepted", Relation("conflict", 0, True)))
         first: dict[str, Match] = {}

@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from gitlearn.core.text import one_line, printable
-from gitlearn.stores import hints
 from gitlearn.stores.learnings.queue import Item
+from gitlearn.stores.local import proposal_notes
 from gitlearn.workflows.review.listing import masked, summary
 from gitlearn.workflows.sitting.verdicts import Ruling, Sitting, own_look
 
@@ -45,7 +45,7 @@ def render(sitting: Sitting) -> str:
         labels += (
             ["core"]
             if rule.tier == "core"
-            else ["core?"] * hints.load(sitting.ws.folder, item.id).is_core
+            else ["core?"] * proposal_notes.load(sitting.ws.folder, item.id).is_core
         )
         labels += [f"for {', '.join(rule.paths)}"] if rule.paths else []
         labels += (

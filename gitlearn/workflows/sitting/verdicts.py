@@ -13,11 +13,12 @@ from gitlearn.core.fields import ATTRIBUTES
 from gitlearn.core.model import Draft, Learning
 from gitlearn.core.prompt import rule_tokens
 from gitlearn.core.triggers import in_words
-from gitlearn.stores import hints, hook_state
+from gitlearn.stores import hook_state
 from gitlearn.stores.learnings import proposals, queue
 from gitlearn.stores.learnings.neighbours import Match
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.local import proposal_notes
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import personal
 from gitlearn.workflows.capture.admission import Options
@@ -78,9 +79,9 @@ class Sitting:
         learning = item.learning
         made_by = (item.proposal or "uncommitted").partition("-")[0]
         origin = learning.shared_from or (learning.run and f"session {learning.run}")
-        return hints.load(self.ws.folder, item.id).section or f"{made_by}: {origin}".removesuffix(
-            ": None"
-        )
+        return proposal_notes.load(
+            self.ws.folder, item.id
+        ).section or f"{made_by}: {origin}".removesuffix(": None")
 
     def resume(self) -> None:
         """Take up the verdicts of a sitting that was killed, where the changes are the same."""

@@ -34,7 +34,7 @@ def _was_amended(rule: Learning) -> bool:
     return bool(rule.enforce or (is_changed and not rule.model))
 
 
-class Past:
+class EarlierImports:
     def __init__(self, ws: Workspace, options: Options) -> None:
         self.ws, self.snapshot = ws, ws.trusted(ws.agent(options.agent))
         events = Events(ws)

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.moments import REFUSAL_MARK, Reply
+from gitlearn.core.hook_event import REFUSAL_MARK, Reply
 from gitlearn.core.text import now, timestamp
 from gitlearn.stores import hook_state
 from gitlearn.workflows.agent import tool_calls
@@ -33,11 +33,11 @@ def handle(session: Session, line: str) -> Reply:
 
 
 def _opening(session: Session) -> Reply:
-    from gitlearn.workflows.agent import turn_work
+    from gitlearn.workflows.agent import changes
 
     finish = None
     with suppress(OSError, GitlearnError):
-        finish = turn_work.begin(session)
+        finish = changes.begin(session)
     from gitlearn.workflows.agent import background, giving
 
     try:
@@ -78,7 +78,7 @@ def _is_first_line(session: Session, line: str) -> bool:
 
 
 def _ending(session: Session) -> Reply:
-    from gitlearn.workflows.agent import background, turn_work
+    from gitlearn.workflows.agent import background, changes
 
     moment = session.moment
     if moment.kind == "compacting":
@@ -88,4 +88,4 @@ def _ending(session: Session) -> Reply:
     background.enqueue(session)
     if moment.kind == "end":
         session.log.add("end")
-    return Reply(refusal=turn_work.check(session) if moment.kind == "stop" else "")
+    return Reply(refusal=changes.check(session) if moment.kind == "stop" else "")

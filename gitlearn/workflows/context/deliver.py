@@ -41,9 +41,9 @@ def at_start(chosen: Selection, events: Events, spare: int, earlier: list[str] |
         chosen.take(order.standing(chosen, events), keep=half)
         return
     places = {id: place for place, id in enumerate(earlier)}
-    rows = chosen.snapshot.sketches(chosen.snapshot.with_ids(chosen.pool, earlier))
-    rows.sort(key=lambda sketch: places[sketch.id])
-    in_hand = {sketch.number: "the work in hand called for it" for sketch in rows}
+    rows = chosen.snapshot.rule_rows(chosen.snapshot.with_ids(chosen.pool, earlier))
+    rows.sort(key=lambda rule_row: places[rule_row.id])
+    in_hand = {rule_row.number: "the work in hand called for it" for rule_row in rows}
     chosen.take(in_hand, keep=half // 2)
     chosen.take(order.standing(chosen, events) | in_hand)
 
@@ -82,7 +82,7 @@ def _fill(
     chosen: Selection, events: Events, scoped: order.Ordered, weak: order.Ordered, hooked: bool
 ) -> None:
     cap = chosen.config.max_applied
-    waiting = {s.number for s in chosen.snapshot.sketches(weak) if hooked and s.waits}
+    waiting = {s.number for s in chosen.snapshot.rule_rows(weak) if hooked and s.waits}
     likely = scoped | {number: why for number, why in weak.items() if number not in waiting}
 
     def take(candidates: order.Ordered, keep: int = 0) -> None:
@@ -113,8 +113,8 @@ def _decisions(
 
 def for_action(chosen: Selection, reasons: dict[str, str], text: str) -> None:
     """The rules that a tool call triggered, the closest to it first."""
-    rows = chosen.snapshot.sketches(chosen.snapshot.with_ids(chosen.pool, reasons))
-    chosen.narrow_to([sketch.number for sketch in rows])
+    rows = chosen.snapshot.rule_rows(chosen.snapshot.with_ids(chosen.pool, reasons))
+    chosen.narrow_to([rule_row.number for rule_row in rows])
     chosen.take(order.closest(chosen, {s.number: reasons[s.id] for s in rows}, text))
 
 

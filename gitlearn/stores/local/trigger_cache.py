@@ -11,7 +11,7 @@ from typing import Any
 
 from gitlearn import __version__
 from gitlearn.adapters.files import replace_file
-from gitlearn.adapters.git.place import Place
+from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.core.events import digest
 from gitlearn.core.triggers.trigger import Trigger
 from gitlearn.stores.hook_state import folder_in
@@ -19,7 +19,7 @@ from gitlearn.stores.hook_state import folder_in
 Stamps = dict[str, list[int] | None]
 
 
-class Watchlist:
+class TriggerCache:
     def __init__(self, packed: dict[str, Any]) -> None:
         self._packed = packed
         self.budget: int = packed["budget"]
@@ -64,24 +64,26 @@ def stamps(paths: Iterable[str]) -> Stamps:
     return found
 
 
-def _path(place: Place, agent: str | None) -> str:
+def _path(place: RepoPaths, agent: str | None) -> str:
     """Each worktree has its own, since each has its own HEAD."""
     name = f"watch-{__version__}{'-' + digest(agent) if agent else ''}.json"
     return os.path.join(folder_in(place.git_dir), name)
 
 
-def load(place: Place, agent: str | None) -> Watchlist | None:
+def load(place: RepoPaths, agent: str | None) -> TriggerCache | None:
     """None if there is none, or if anything that it was made from has changed."""
     try:
         with open(_path(place, agent), "rb") as file:
             root, known, packed = json.load(file)
     except (OSError, ValueError):
         return None
-    return Watchlist(packed) if root == place.root and stamps(known) == known else None
+    return TriggerCache(packed) if root == place.root and stamps(known) == known else None
 
 
-def save(place: Place, agent: str | None, known: Stamps, packed: dict[str, Any]) -> Watchlist:
+def save(
+    place: RepoPaths, agent: str | None, known: Stamps, packed: dict[str, Any]
+) -> TriggerCache:
     with suppress(OSError):
         data = json.dumps([place.root, known, packed]).encode()
         replace_file(_path(place, agent), data, shared=True)
-    return Watchlist(packed)
+    return TriggerCache(packed)

@@ -12,8 +12,8 @@ from gitlearn.core import events
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.triggers.added import Addition
 from gitlearn.core.triggers.trigger import Trigger
-from gitlearn.stores.session_log import Entry
-from gitlearn.stores.watchlist import stamps
+from gitlearn.stores.local.session import Entry
+from gitlearn.stores.local.trigger_cache import stamps
 from gitlearn.workflows.agent.enforcement import message
 from gitlearn.workflows.agent.session import Session
 
@@ -26,7 +26,7 @@ _SUMMED_FILES = 100
 
 
 def _watching_files(session: Session) -> list[Trigger]:
-    return [t for t in session.watchlist.enforced() if t.adds or t.scope or t.needs]
+    return [t for t in session.trigger_cache.enforced() if t.adds or t.scope or t.needs]
 
 
 def _git(session: Session) -> Git:

@@ -1,4 +1,4 @@
-"""Making the watchlist from the rules in force."""
+"""Making the trigger cache from the rules in force."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import json
 import os
 from typing import Any
 
-from gitlearn.adapters.git.place import Place
+from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.core import prompt, scopes
 from gitlearn.core.config import CONFIG_PATH
 from gitlearn.core.events import digest
@@ -14,35 +14,35 @@ from gitlearn.core.layout import Agent
 from gitlearn.core.model import Learning
 from gitlearn.core.triggers.implicit import implied
 from gitlearn.core.triggers.trigger import Trigger
-from gitlearn.stores import watchlist
 from gitlearn.stores.learnings import in_force
 from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.local import trigger_cache
 from gitlearn.stores.workspace import Workspace
 
 
-def rebuild(ws: Workspace, place: Place, agent: str | None) -> watchlist.Watchlist:
+def rebuild(ws: Workspace, place: RepoPaths, agent: str | None) -> trigger_cache.TriggerCache:
     found = ws.agent(agent)
-    stamps = watchlist.stamps(_sources(ws, place, found))
+    stamps = trigger_cache.stamps(_sources(ws, place, found))
     ws.refresh()
     if found and not found.apply:
-        return watchlist.save(place, agent, stamps, watchlist.pack([], 0))
+        return trigger_cache.save(place, agent, stamps, trigger_cache.pack([], 0))
     if not ws.is_quick_to_index():
-        return watchlist.Watchlist(watchlist.pack([], 0))
+        return trigger_cache.TriggerCache(trigger_cache.pack([], 0))
     rules = in_force.load(ws, Events(ws, quick=True), found)
     giving, binding = in_force.rows(rules, found), in_force.binding_rows(ws, rules, found)
 
     def compute() -> dict[str, Any]:
-        pairs = zip(rules.snapshot.sketches(giving), rules.snapshot.load(giving), strict=True)
-        triggers = [t for sketch, rule in pairs if (t := _reminder(rule, sketch.tokens))]
+        pairs = zip(rules.snapshot.rule_rows(giving), rules.snapshot.load(giving), strict=True)
+        triggers = [t for rule_row, rule in pairs if (t := _reminder(rule, rule_row.tokens))]
         triggers += map(binding_trigger, rules.snapshot.load(binding))
-        return watchlist.pack(triggers, ws.config.budget)
+        return trigger_cache.pack(triggers, ws.config.budget)
 
     # A commit changes the stamps, and seldom the rules.
     key = digest(json.dumps([giving, binding, ws.config.budget]))
-    return watchlist.save(place, agent, stamps, ws.db.memo(f"watch:{agent}", key, compute))
+    return trigger_cache.save(place, agent, stamps, ws.db.memo(f"watch:{agent}", key, compute))
 
 
-def _sources(ws: Workspace, place: Place, agent: Agent | None) -> list[str]:
+def _sources(ws: Workspace, place: RepoPaths, agent: Agent | None) -> list[str]:
     remote = f"refs/remotes/{ws.remote}"
     trusted = [f"refs/{kind}/{ws.trust.name}" for kind in ("remotes", "heads")]
     refs = ["refs/gitlearn/proposals", f"{remote}/HEAD", remote, *trusted]

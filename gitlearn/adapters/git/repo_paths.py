@@ -6,7 +6,7 @@ import os
 from typing import NamedTuple
 
 
-class Place(NamedTuple):
+class RepoPaths(NamedTuple):
     root: str
     git_dir: str
     common_dir: str
@@ -41,14 +41,14 @@ def _line(path: str) -> str:
         return ""
 
 
-def find(directory: str) -> Place | None:
+def find(directory: str) -> RepoPaths | None:
     root = os.path.realpath(directory)
     while True:
         git_dir = os.path.join(root, ".git")
         git_dir = os.path.join(root, _line(git_dir).removeprefix("gitdir: ") or git_dir)
         if os.path.isfile(os.path.join(git_dir, "HEAD")):
             common = os.path.join(git_dir, _line(os.path.join(git_dir, "commondir")))
-            return Place(root, os.path.normpath(git_dir), os.path.normpath(common))
+            return RepoPaths(root, os.path.normpath(git_dir), os.path.normpath(common))
         if root == os.path.dirname(root):
             return None
         root = os.path.dirname(root)

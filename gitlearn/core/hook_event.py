@@ -40,7 +40,7 @@ class Edit(NamedTuple):
     below: str = ""
 
 
-class Moment(NamedTuple):
+class HookEvent(NamedTuple):
     kind: Kind
     session: str
     directory: str

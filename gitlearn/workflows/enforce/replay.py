@@ -11,10 +11,10 @@ from gitlearn.core.model import Learning
 from gitlearn.core.text import count, one_line
 from gitlearn.core.triggers import advice, commands, patterns
 from gitlearn.core.triggers.trigger import likely
-from gitlearn.stores import hints, recent_commands
 from gitlearn.stores.learnings.queue import Item
+from gitlearn.stores.local import proposal_notes, recent_commands
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.check import violations
+from gitlearn.workflows.enforce.check import violations
 
 COMMITS = 100
 EXAMPLES = 3
@@ -49,12 +49,12 @@ def offer(ws: Workspace, item: Item) -> Learning | None:
     if item.action == "remove" or rule.shared_from:
         return None
     # A model's triggers may only mark the moment to recall a rule, unless it said otherwise.
-    said = hints.load(ws.folder, rule.id).is_mistake
+    said = proposal_notes.load(ws.folder, rule.id).is_mistake
     by_model = rule.model or (item.proposal or "").startswith(("maintain", "import"))
     return advice.enforceable(rule, triggers_describe_mistake=bool(said or not by_model))
 
 
-class Past:
+class RecentWork:
     """Read once, for any number of rules."""
 
     def __init__(self, ws: Workspace) -> None:
@@ -79,7 +79,7 @@ class Past:
         ran = self._commands if rule.commands else []
         refused = [command for command in reversed(ran) if _refuses(rule, command)]
         shown = [one_line(redact(command), 100) for command in dict.fromkeys(refused)]
-        actions = hints.load(self.ws.folder, rule.id).actions if rule.commands else []
+        actions = proposal_notes.load(self.ws.folder, rule.id).actions if rule.commands else []
         catches = any(_refuses(rule, action) for action in actions) if actions else None
         examples = places[:EXAMPLES] + shown[:EXAMPLES]
         return Replay(len(commits), len(places), len(ran), len(refused), examples, catches)
@@ -92,6 +92,6 @@ def _refuses(rule: Learning, command: str) -> bool:
 
 def counts(ws: Workspace, items: list[Item]) -> dict[str, str]:
     """For each enforced change, its replay's counts. These may be published; examples may not."""
-    past = Past(ws)
+    past = RecentWork(ws)
     enforced = [item for item in items if item.action != "remove" and item.learning.enforce]
     return {item.id: past.replay(item.learning).counts for item in enforced}

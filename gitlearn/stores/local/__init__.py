@@ -1,0 +1,1 @@
+"""What one clone keeps for itself in its git directory. None of it is ever sent."""

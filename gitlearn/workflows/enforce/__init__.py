@@ -1,0 +1,1 @@
+"""Holding work to the rules: an agent's, a diff, or what was done before a rule came."""
