@@ -12,7 +12,8 @@ from contextlib import suppress
 from gitlearn.adapters import hosts
 from gitlearn.adapters.git import repo_paths
 from gitlearn.core.hook_event import HookEvent, Reply
-from gitlearn.stores import hook_state
+from gitlearn.stores.local import failures
+from gitlearn.stores.local.files import folder_in
 from gitlearn.stores.local.session import SessionLog
 from gitlearn.workflows.agent import handle
 from gitlearn.workflows.agent.session import Session
@@ -68,7 +69,7 @@ def _place_of(moment: HookEvent) -> repo_paths.RepoPaths | None:
     outer = repo_paths.find(os.path.dirname(found.root))
     if outer is None or outer.common_dir == found.common_dir:
         return found
-    began_there = SessionLog(hook_state.folder_in(outer.common_dir), moment.session).entries
+    began_there = SessionLog(folder_in(outer.common_dir), moment.session).entries
     return outer if began_there else found
 
 
@@ -89,11 +90,11 @@ def _guarded(directory: str, what: str, job: Callable[[], Reply | None]) -> Repl
         _leave_failure(directory, what, error)
         return None
     if found := repo_paths.find(directory):
-        hook_state.drop(hook_state.folder_in(found.common_dir), "failures", what)
+        failures.clear(folder_in(found.common_dir), what)
     return reply
 
 
 def _leave_failure(directory: str, what: str, why: str | Exception) -> None:
     if found := repo_paths.find(directory):
         with suppress(OSError):
-            hook_state.fail(hook_state.folder_in(found.common_dir), what, why)
+            failures.add(folder_in(found.common_dir), what, why)

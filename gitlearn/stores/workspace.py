@@ -17,9 +17,9 @@ from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import digest
 from gitlearn.core.layout import AGENT_SUFFIXES, SHARED, SUFFIX, Agent, agent_name, may_matter
 from gitlearn.stores import trust
-from gitlearn.stores.hook_state import folder_in
 from gitlearn.stores.index import database
 from gitlearn.stores.index.snapshot import Snapshot, load_agent
+from gitlearn.stores.local.files import WRITE_LOCK, folder_in
 from gitlearn.stores.local.locks import exclusive
 
 if TYPE_CHECKING:
@@ -294,7 +294,7 @@ class Workspace:
         if self._locked:
             yield
             return
-        with exclusive(os.path.join(self.folder, "lock"), wait=wait):
+        with exclusive(WRITE_LOCK.path(self.folder), wait=wait):
             self._locked = True
             try:
                 self._clear_stale_locks()

@@ -16,7 +16,7 @@ from gitlearn.core.guards.checks import redact
 from gitlearn.core.layout import Agent
 from gitlearn.core.model import CATEGORIES
 from gitlearn.core.text import keyword, one_line
-from gitlearn.stores import hook_state
+from gitlearn.stores.local import failures
 from gitlearn.stores.workspace import Workspace
 
 DATA_NOTICE = (
@@ -51,7 +51,7 @@ def choose(
                 raise
             ws.note(f"{error.message} No model was used.")
             with suppress(OSError):
-                hook_state.fail(ws.folder, FAILURE, f"{error.message} It went on without a model.")
+                failures.add(ws.folder, FAILURE, f"{error.message} It went on without a model.")
             return None
     seconds = ws.git.setting("modelTimeout", "GITLEARN_MODEL_TIMEOUT") or "120"
     if not seconds.replace(".", "", 1).isdecimal() or not float(seconds):

@@ -7,10 +7,11 @@ import time
 from dataclasses import dataclass
 
 from gitlearn.core.text import now, parse_time
-from gitlearn.stores import hook_state
 from gitlearn.stores.learnings import queue
 from gitlearn.stores.ledger import decisions, sendings
 from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.local import failures
+from gitlearn.stores.local.files import JOBS
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.install.connections import Connection, connections
 from gitlearn.workflows.remote.rolling_branch import blocked_changes
@@ -78,8 +79,8 @@ def status(ws: Workspace) -> Status:
         muted=[item.id for item in items if item.mutes and item.state != "settled"],
         sent=sent,
         decisions=len(decisions.all_ids(events)),
-        queued_transcripts=len(hook_state.waiting(ws.folder)),
-        failures=[Failure(*row) for row in hook_state.failures(ws.folder)],
+        queued_transcripts=len(JOBS.all(ws.folder)),
+        failures=[Failure(*row) for row in failures.load(ws.folder)],
         hosts=connections(ws),
         shared=updating.listed(ws),
         warnings=_warnings(ws, items),

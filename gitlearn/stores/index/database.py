@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
+from gitlearn.stores.local.files import INDEX
+
 # In the file's name too, so that a pinned hook and a newer gitlearn do not evict each other.
 VERSION = 4
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
@@ -53,7 +55,7 @@ PRAGMA user_version = {VERSION}
 
 
 def _path(folder: str) -> str:
-    return os.path.join(folder, f"index-{VERSION}.sqlite")
+    return INDEX.path(folder, VERSION)
 
 
 def discard(folder: str) -> None:

@@ -12,14 +12,12 @@ from gitlearn.core import prompt, scopes
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.layout import Agent
 from gitlearn.core.model import PERSONAL, Learning
-from gitlearn.stores import hook_state
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.learnings import personal
 from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.local.files import USED_LOCALLY
 from gitlearn.stores.local.trigger_cache import stamps
 from gitlearn.stores.workspace import Workspace
-
-_VOUCHED = ("vouched", "all")
 
 
 class InForce(NamedTuple):
@@ -36,10 +34,10 @@ class InForce(NamedTuple):
 
 def vouch(ws: Workspace, handles: Iterable[str]) -> None:
     """Have changes that this person stands by hold in this clone while they are in review."""
-    known = hook_state.get(ws.folder, *_VOUCHED) or []
+    known = USED_LOCALLY.get(ws.folder, "all") or []
     proposed = {name.rpartition("/")[2] for name in ws.refs}
     kept = [handle for handle in [*known, *handles] if handle.partition("@")[2] in proposed]
-    hook_state.put(ws.folder, *_VOUCHED, sorted(set(kept)))
+    USED_LOCALLY.put(ws.folder, "all", sorted(set(kept)))
 
 
 def load(ws: Workspace, events: Events, agent: Agent | None) -> InForce:
@@ -48,7 +46,7 @@ def load(ws: Workspace, events: Events, agent: Agent | None) -> InForce:
     own = stamps(personal.marks()) if personal.exist() and not ws.is_personal else None
     if not (tips or own):
         return InForce(trusted, 0, [], {}, {})
-    vouched = hook_state.get(ws.folder, *_VOUCHED) or []
+    vouched = USED_LOCALLY.get(ws.folder, "all") or []
     key = json.dumps(
         [trusted.key, events.count(("sent", "settled", "rejected")), tips, vouched, own]
     )
@@ -86,7 +84,7 @@ def binding_rows(ws: Workspace, rules: InForce, agent: Agent | None) -> list[int
 
 def sources(ws: Workspace) -> list[str]:
     """Where, outside git's refs, a change may change what is in force."""
-    return [f"{ws.folder}/{_VOUCHED[0]}", *personal.marks()]
+    return [USED_LOCALLY.path(ws.folder), *personal.marks()]
 
 
 def _amended(ws: Workspace, events: Events, agent: Agent | None, vouched: set[str]) -> list[Any]:

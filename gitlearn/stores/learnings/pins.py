@@ -8,12 +8,12 @@ from gitlearn.core import sources
 from gitlearn.core.config import check
 from gitlearn.core.model import Change
 from gitlearn.core.sources import Source
-from gitlearn.stores import hook_state
 from gitlearn.stores.learnings import queue
 from gitlearn.stores.learnings.changesets import Amendments
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger import sendings
 from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.local.files import PINS
 from gitlearn.stores.workspace import Workspace
 
 
@@ -29,12 +29,12 @@ def in_force(ws: Workspace) -> dict[str, Source]:
 
 def remember(ws: Workspace, proposal: str, name: str, source: Source | None) -> None:
     """The pin that is to land with a proposal's changes. None removes the source."""
-    hook_state.put(ws.folder, "pins", proposal, [name, source])
+    PINS.put(ws.folder, proposal, [name, source])
 
 
 def proposed(ws: Workspace, items: Iterable[Item]) -> dict[str, Source | None]:
     names = dict.fromkeys(item.proposal or "" for item in items if item.is_from_source)
-    rows = filter(None, (hook_state.get(ws.folder, "pins", name) for name in names))
+    rows = filter(None, (PINS.get(ws.folder, name) for name in names))
     return {name: values and Source(*values) for name, values in rows}
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from gitlearn.adapters.files import replace_file
 from gitlearn.core.events import Event, digest, parse_events, random_id
+from gitlearn.stores.local.files import CLONE, SPOOL
 
 # Files that hold only `applied` events. Nothing that runs before a prompt needs to read them.
 APPLIED = "applied-"
@@ -15,7 +16,7 @@ APPLIED = "applied-"
 
 def clone_id(folder: str) -> str:
     """A random name for this clone, which tells its own decisions from the team's."""
-    path = os.path.join(folder, "clone")
+    path = CLONE.path(folder)
     if not os.path.isdir(path):
         # Renaming a folder that holds the name succeeds for exactly one of several racers.
         mine = f"{path}-{random_id()}"
@@ -38,7 +39,7 @@ class Author:
 
     def __init__(self, folder: str) -> None:
         self.name, self._secret = clone_id(folder), ""
-        with suppress(OSError), open(os.path.join(folder, "clone", self.name)) as file:
+        with suppress(OSError), open(CLONE.path(folder, self.name)) as file:
             self._secret = file.read()
 
     def signed(self, event: Event) -> Event:
@@ -64,7 +65,7 @@ class Author:
 
 def names(folder: str) -> list[str]:
     try:
-        listed = os.listdir(os.path.join(folder, "spool"))
+        listed = os.listdir(SPOOL.path(folder))
     except (FileNotFoundError, NotADirectoryError):
         return []
     return [name for name in listed if name.endswith(".jsonl")]
@@ -72,7 +73,7 @@ def names(folder: str) -> list[str]:
 
 def read(folder: str, name: str) -> list[Event]:
     try:
-        with open(os.path.join(folder, "spool", name), "rb") as file:
+        with open(SPOOL.path(folder, name), "rb") as file:
             return parse_events(file.read())
     except FileNotFoundError:
         return []
@@ -84,9 +85,9 @@ def write(folder: str, events: list[Event]) -> None:
     author = Author(folder)
     lines = "".join(author.signed(event).line() for event in events)
     prefix = APPLIED if all(event.type == "applied" for event in events) else ""
-    replace_file(os.path.join(folder, "spool", f"{prefix}{random_id(16)}.jsonl"), lines.encode())
+    replace_file(SPOOL.path(folder, f"{prefix}{random_id(16)}.jsonl"), lines.encode())
 
 
 def remove(folder: str, name: str) -> None:
     with suppress(FileNotFoundError):
-        os.remove(os.path.join(folder, "spool", name))
+        os.remove(SPOOL.path(folder, name))

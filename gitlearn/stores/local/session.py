@@ -15,6 +15,7 @@ from contextlib import suppress
 from typing import Any, Literal
 
 from gitlearn.core.events import digest, random_id
+from gitlearn.stores.local.files import SESSIONS
 
 Kind = Literal[
     # The agent lost its context, or had a prompt, or came to a stop or an end.
@@ -42,7 +43,7 @@ Entry = dict[str, Any]
 def sessions(folder: str) -> list[str]:
     """The sessions that this clone has a log of, the latest first."""
     try:
-        files = [file for file in os.scandir(f"{folder}/sessions") if file.name.endswith(".jsonl")]
+        files = [file for file in os.scandir(SESSIONS.path(folder)) if file.name.endswith(".jsonl")]
     except OSError:
         return []
     files.sort(key=lambda file: -file.stat().st_mtime)
@@ -52,7 +53,7 @@ def sessions(folder: str) -> list[str]:
 class SessionLog:
     def __init__(self, folder: str, session: str, subagent: str | None = None) -> None:
         name = session if re.fullmatch(r"[\w-]{1,100}", session, re.ASCII) else digest(session)
-        self._path = os.path.join(folder, "sessions", f"{name}.jsonl")
+        self._path = SESSIONS.path(folder, f"{name}.jsonl")
         self.subagent = subagent
         self.entries = self._read()
 

@@ -14,7 +14,7 @@ from gitlearn.adapters.files import replace_file
 from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.core.events import digest
 from gitlearn.core.triggers.trigger import Trigger
-from gitlearn.stores.hook_state import folder_in
+from gitlearn.stores.local.files import TRIGGER_CACHE, folder_in
 
 Stamps = dict[str, list[int] | None]
 
@@ -66,8 +66,8 @@ def stamps(paths: Iterable[str]) -> Stamps:
 
 def _path(place: RepoPaths, agent: str | None) -> str:
     """Each worktree has its own, since each has its own HEAD."""
-    name = f"watch-{__version__}{'-' + digest(agent) if agent else ''}.json"
-    return os.path.join(folder_in(place.git_dir), name)
+    version = f"{__version__}-{digest(agent)}" if agent else __version__
+    return TRIGGER_CACHE.path(folder_in(place.git_dir), version)
 
 
 def load(place: RepoPaths, agent: str | None) -> TriggerCache | None:

@@ -9,39 +9,37 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from gitlearn.core.events import random_id
-from gitlearn.stores import hook_state
+from gitlearn.stores.local.files import JOBS, REFRESH
 
 if TYPE_CHECKING:
     from gitlearn.stores.workspace import Workspace
     from gitlearn.workflows.agent.session import Session
 
-REFRESH = ("refresh", "last")
-
 
 def enqueue(session: Session) -> None:
     """The job is on disk first, so that nothing is lost if the worker or the session dies."""
     kind, path = session.moment.kind, session.host.transcript(session.moment)
-    if not path or (kind == "prompt" and hook_state.get(session.folder, "jobs", session.id)):
+    if not path or (kind == "prompt" and JOBS.get(session.folder, session.id)):
         return
     job = {"run": session.id, "agent": session.agent, "transcript": path, "tries": 0}
     # A session that is closed before its first prompt leaves no transcript.
     job |= {"due": kind in ("compacting", "end"), "optional": kind != "stop", "stamp": random_id()}
-    hook_state.put(session.folder, "jobs", session.id, job)
+    JOBS.put(session.folder, session.id, job)
     if kind != "prompt":
         start_worker(session.place.root, session.folder)
 
 
 def pick_up(ws: Workspace, starting: str) -> None:
     """At a session's start, set off what is due: other sessions' captures, and a fetch."""
-    last = hook_state.get(ws.folder, *REFRESH) or {"at": 0}
+    last = REFRESH.get(ws.folder, "last") or {"at": 0}
     minutes = ws.config.refresh_minutes
     is_due = minutes and not ws.trust.local and abs(time.time() - last["at"]) > minutes * 60
-    left = [job for job in hook_state.waiting(ws.folder) if job["run"] != starting]
+    left = [job for job in JOBS.all(ws.folder) if job["run"] != starting]
     with suppress(OSError):
         if is_due:
-            hook_state.put(ws.folder, *REFRESH, {"at": time.time(), "wanted": True})
+            REFRESH.put(ws.folder, "last", {"at": time.time(), "wanted": True})
         for job in left:
-            hook_state.put(ws.folder, "jobs", job["run"], job | {"due": True})
+            JOBS.put(ws.folder, job["run"], job | {"due": True})
         if is_due or left:
             start_worker(ws.git.root, ws.folder)
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.hook_event import REFUSAL_MARK, Reply
 from gitlearn.core.text import now, timestamp
-from gitlearn.stores import hook_state
+from gitlearn.stores.local.files import FIRED
 from gitlearn.workflows.agent import tool_calls
 from gitlearn.workflows.agent.session import Session
 
@@ -73,7 +73,7 @@ def _is_first_line(session: Session, line: str) -> bool:
     if first() is None:
         session.log.claim("line", [name], line=line)
         with suppress(OSError):
-            hook_state.put(session.folder, "fired", session.host.name, timestamp(now()))
+            FIRED.put(session.folder, session.host.name, timestamp(now()))
     return first() in (line, None)
 
 

@@ -11,8 +11,8 @@ from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.adapters.hosts.host import Host
 from gitlearn.core.events import Event
 from gitlearn.core.hook_event import HookEvent
-from gitlearn.stores import hook_state
 from gitlearn.stores.local import trigger_cache
+from gitlearn.stores.local.files import folder_in
 from gitlearn.stores.local.session import SessionLog
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Session:
     def __init__(self, place: RepoPaths, host: Host, agent: str | None, moment: HookEvent) -> None:
         self.place, self.host, self.agent, self.moment = place, host, agent, moment
         self.id = moment.session
-        self.folder = hook_state.folder_in(place.common_dir)
+        self.folder = folder_in(place.common_dir)
         self.log = SessionLog(self.folder, self.id, moment.subagent)
         # What the workspace had to say, for the person.
         self.notes: list[str] = []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 import time
 from dataclasses import replace
@@ -13,11 +12,11 @@ from gitlearn.adapters import transcripts
 from gitlearn.adapters.git import remote
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import now
-from gitlearn.stores import hook_state
+from gitlearn.stores.local import failures
+from gitlearn.stores.local.files import JOBS, JOBS_LOCK, MODEL_CALLS, REFRESH, remove_old
 from gitlearn.stores.local.locks import exclusive
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
-from gitlearn.workflows.agent.background import REFRESH
 from gitlearn.workflows.capture import transcript
 from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.indexing import index
@@ -35,25 +34,25 @@ def drain(ws: Workspace, only_due: bool) -> None:
     """Capture from the queued transcripts. A job is removed only once it has been done."""
     _refresh(ws)
     time.sleep(LAG_SECONDS)
-    with exclusive(os.path.join(ws.folder, "jobs.lock")):
-        for job in hook_state.waiting(ws.folder):
+    with exclusive(JOBS_LOCK.path(ws.folder)):
+        for job in JOBS.all(ws.folder):
             _attempt(ws, job, is_due=job.get("due", True) or not only_due)
-        hook_state.forget_old(ws.folder)
+        remove_old(ws.git.common_dir, ws.git.git_dir)
         # Nobody is waiting now, so catch up on what a prompt has no time for.
         index(ws, download=False)
 
 
 def _refresh(ws: Workspace) -> None:
-    last = hook_state.get(ws.folder, *REFRESH)
+    last = REFRESH.get(ws.folder, "last")
     if not (last and last["wanted"] and ws.remote and ws.default_branch):
         return
-    hook_state.put(ws.folder, *REFRESH, last | {"wanted": False})
+    REFRESH.put(ws.folder, "last", last | {"wanted": False})
     what = "fetching the rules"
     try:
         remote.fetch_unattended(ws.git, ws.remote, ws.default_branch)
-        hook_state.drop(ws.folder, "failures", what)
+        failures.clear(ws.folder, what)
     except GitlearnError as error:
-        hook_state.fail(ws.folder, what, f"{error.message} Run `gitlearn sync`.")
+        failures.add(ws.folder, what, f"{error.message} Run `gitlearn sync`.")
     ws.refresh()
 
 
@@ -63,18 +62,18 @@ def _attempt(ws: Workspace, job: Job, is_due: bool) -> None:
     try:
         if _capture(ws, job, is_due):
             after = None
-        hook_state.drop(ws.folder, "failures", what)
+        failures.clear(ws.folder, what)
     except sqlite3.DatabaseError:
         raise  # The caller starts again on a new index.
     except Exception as error:  # or one bad job would hold up all that follow it
-        hook_state.fail(ws.folder, what, error)
+        failures.add(ws.folder, what, error)
         after = job | {"tries": job["tries"] + 1} if job["tries"] + 1 < MAX_TRIES else None
-    if hook_state.get(ws.folder, "jobs", job["run"]) != job:
+    if JOBS.get(ws.folder, job["run"]) != job:
         return  # A later event has queued the transcript again, with a worker of its own.
     if after is None:
-        hook_state.drop(ws.folder, "jobs", job["run"])
+        JOBS.drop(ws.folder, job["run"])
     elif after != job:
-        hook_state.put(ws.folder, "jobs", job["run"], after)
+        JOBS.put(ws.folder, job["run"], after)
 
 
 def _capture(ws: Workspace, job: Job, is_due: bool) -> bool:
@@ -100,15 +99,15 @@ def _capture(ws: Workspace, job: Job, is_due: bool) -> bool:
         # A team's config may name a model for which this person has no key.
         transcript.learn(ws, run, options, None)
         went_on = "It went on without a model: `gitlearn capture --history` asks again."
-        hook_state.fail(ws.folder, models.FAILURE, f"{error.message} {went_on}")
+        failures.add(ws.folder, models.FAILURE, f"{error.message} {went_on}")
         return error.code != "daily-limit" or not ws.config.model_calls_per_day
     return True
 
 
 def _count_call(ws: Workspace) -> None:
     today, limit = now().date().isoformat(), ws.config.model_calls_per_day
-    calls = (hook_state.get(ws.folder, "calls", "today") or {}).get(today, 0)
+    calls = (MODEL_CALLS.get(ws.folder, "today") or {}).get(today, 0)
     if calls >= limit:
         message = f"Today's calls have reached model_calls_per_day ({limit}): the rest wait a day."
         raise GitlearnError("daily-limit", message)
-    hook_state.put(ws.folder, "calls", "today", {today: calls + 1})
+    MODEL_CALLS.put(ws.folder, "today", {today: calls + 1})

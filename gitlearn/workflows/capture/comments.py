@@ -17,11 +17,11 @@ from gitlearn.core.guards.checks import redact
 from gitlearn.core.model import CATEGORIES, Draft
 from gitlearn.core.text import count, parse_time
 from gitlearn.core.transcript import strip_guidelines
-from gitlearn.stores import hook_state
 from gitlearn.stores.learnings import queue
 from gitlearn.stores.learnings.neighbours import Neighbours
 from gitlearn.stores.ledger import sendings
 from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.local.files import READ
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
 from gitlearn.workflows import model_choice as models
@@ -124,7 +124,7 @@ def capture_pulls(
         own = {pull.number for head in branches for pull in forge.pulls(*head)}
         comments = [comment for comment in comments if comment.pull not in own]
     sieve, known = _Filter(ws, options, model), _known_links(ws)
-    read = set(hook_state.get(ws.folder, "read", "comments") or [])
+    read = set(READ.get(ws.folder, "comments") or [])
     unread = [c for c in comments if c.url not in known and _mark(c) not in read]
     if len(unread) < len(comments):
         ws.note(f"{count(len(comments) - len(unread), 'comment')} had been read before.")
@@ -142,7 +142,7 @@ def capture_pulls(
     result.skipped += sieve.skipped
     if sieve.is_on and not options.dry_run:
         with suppress(OSError):
-            hook_state.put(ws.folder, "read", "comments", sorted(read))
+            READ.put(ws.folder, "comments", sorted(read))
     return result
 
 

@@ -10,7 +10,7 @@ from gitlearn.core.guards.checks import redact
 from gitlearn.core.model import Draft
 from gitlearn.core.transcript import Turn
 from gitlearn.core.triggers import commands
-from gitlearn.stores import hook_state
+from gitlearn.stores.local.files import FIX_LINES, FIXES, StateFiles
 from gitlearn.stores.workspace import Workspace
 
 SESSIONS = 3
@@ -21,19 +21,19 @@ def lessons(ws: Workspace, turns: Sequence[Turn], run: str) -> list[Draft]:
     drafts = []
     for cure in dict.fromkeys(cures(turns)):
         # Operands that were the same each time are part of the cure.
-        is_always_so = _recurs(ws, "cure-lines", [cure.error, redact(cure.line)], run)
-        if _recurs(ws, "cures", [cure.error, cure.cure], run):
+        is_always_so = _recurs(ws, FIX_LINES, [cure.error, redact(cure.line)], run)
+        if _recurs(ws, FIXES, [cure.error, cure.cure], run):
             drafts.append(_draft(cure._replace(cure=cure.line) if is_always_so else cure))
     return drafts
 
 
-def _recurs(ws: Workspace, kind: str, what: list[str], run: str) -> bool:
+def _recurs(ws: Workspace, counts: StateFiles, what: list[str], run: str) -> bool:
     """Count a run, and say whether it is the one that makes enough."""
     key = json.dumps(what)
-    runs = hook_state.get(ws.folder, kind, key) or []
+    runs = counts.get(ws.folder, key) or []
     if run in runs or len(runs) >= SESSIONS:
         return False
-    hook_state.put(ws.folder, kind, key, [*runs, run])
+    counts.put(ws.folder, key, [*runs, run])
     return len(runs) + 1 == SESSIONS
 
 

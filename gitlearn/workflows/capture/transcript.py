@@ -12,7 +12,8 @@ from gitlearn.core.detect.corrections import corrections
 from gitlearn.core.model import Draft, Hint
 from gitlearn.core.text import count
 from gitlearn.core.transcript import Transcript, Turn
-from gitlearn.stores import hook_state
+from gitlearn.stores.local import failures
+from gitlearn.stores.local.files import READ
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
 from gitlearn.workflows.capture import excerpts, extraction, recurring
@@ -38,7 +39,7 @@ class Bookmark:
         self.run_id = run.id or self._find(name)[1] or f"t-{run.turns[-1].key[:10]}"
 
     def _marks(self, name: str) -> dict[str, str]:
-        return hook_state.get(self._folder, "read", name) or {}
+        return READ.get(self._folder, name) or {}
 
     def _find(self, name: str) -> tuple[int, str | None]:
         marks = self._marks(name)
@@ -51,7 +52,7 @@ class Bookmark:
         for name in self._names:
             marks = dict(list((self._marks(name) | new).items())[-MAX_MARKS:])
             with suppress(OSError):
-                hook_state.put(self._folder, "read", name, marks)
+                READ.put(self._folder, name, marks)
 
 
 def capture_run(
@@ -140,4 +141,4 @@ def _by_model(
         captured = propose(ws, drafts, options) if drafts else Captured()
         captured.skipped += skipped
         yield batch.end, captured
-    hook_state.drop(ws.folder, "failures", models.FAILURE)
+    failures.clear(ws.folder, models.FAILURE)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from gitlearn.adapters.hosts import HOSTS, settings
-from gitlearn.stores import hook_state
+from gitlearn.stores.local.files import FIRED
 from gitlearn.stores.workspace import Workspace
 
 
@@ -28,7 +28,7 @@ def connections(ws: Workspace) -> list[Connection]:
             if not texts:
                 continue
             stale = [settings.is_outdated(host, text, user) for text in texts]
-            fired = hook_state.get(ws.folder, "fired", name)
+            fired = FIRED.get(ws.folder, name)
             install = f"run `gitlearn install {name}{' --user' * user}`"
             advice = None
             if stale[0]:

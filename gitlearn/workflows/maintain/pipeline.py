@@ -12,11 +12,11 @@ from gitlearn.adapters.git.runner import GitError
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import Event
 from gitlearn.core.text import count, now, parse_time, timestamp
-from gitlearn.stores import hook_state
 from gitlearn.stores.learnings import proposals, queue
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger import decisions, ledger
 from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.local.files import remove_old
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
 from gitlearn.workflows.maintain import archive, by_model, distil, enforcing, git_evidence, promote
@@ -104,7 +104,7 @@ def maintain(
     if not dry_run:
         progress("Packing")
         ledger.flush(ws)
-        hook_state.forget_old(ws.folder)
+        remove_old(ws.git.common_dir, ws.git.git_dir)
         _pack(ws)
 
     ripe = timestamp(moment - timedelta(hours=ws.config.outcome_hours))

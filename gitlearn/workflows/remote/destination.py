@@ -8,10 +8,8 @@ from gitlearn.adapters.forges.lookup import address_of
 from gitlearn.adapters.git import refs, remote
 from gitlearn.core.events import digest
 from gitlearn.core.text import slug
-from gitlearn.stores import hook_state
+from gitlearn.stores.local.files import REMOTE
 from gitlearn.stores.workspace import Workspace
-
-_REFUSED = ("remote", "refused")
 
 
 class Destination(NamedTuple):
@@ -34,7 +32,7 @@ def _has(ws: Workspace, name: str | None) -> bool:
 
 def destination(ws: Workspace) -> Destination:
     own = remote.require(ws.remote)
-    fallback = "origin" if hook_state.get(ws.folder, *_REFUSED) == own else None
+    fallback = "origin" if REMOTE.get(ws.folder, "refused") == own else None
     name = next(
         (n for n in (ws.git.config.get("remote.pushdefault"), fallback) if n and _has(ws, n)), own
     )
@@ -47,6 +45,6 @@ def fall_back_to_origin(ws: Workspace) -> bool:
     """After the rules' remote has refused a push. False if there is nowhere else to go."""
     if destination(ws).fork or ws.remote == "origin" or not _has(ws, "origin"):
         return False
-    hook_state.put(ws.folder, *_REFUSED, ws.remote)
+    REMOTE.put(ws.folder, "refused", ws.remote)
     ws.note(f"{ws.remote} refused the push, so your branch goes to origin from now on.")
     return True

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import random
 import time
 from collections import defaultdict
@@ -20,6 +19,7 @@ from gitlearn.stores.learnings import proposals, queue
 from gitlearn.stores.ledger import ledger, sendings
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.ledger.sendings import Sending
+from gitlearn.stores.local.files import FETCH_LOCK
 from gitlearn.stores.local.locks import exclusive
 from gitlearn.stores.workspace import LEDGER_BRANCH, Workspace
 from gitlearn.workflows.remote.destination import destination
@@ -72,7 +72,7 @@ def _fetch(ws: Workspace, name: str) -> dict[str, str]:
     default = next((b for b in (default, ws.default_branch, "main", "master") if b in tips), None)
     wanted = [branch for branch in tips if branch == default or _is_gitlearns(branch)]
     # Not the lock for writing, which would keep a hook or a capture waiting on the network.
-    with exclusive(os.path.join(ws.folder, "fetch.lock")):
+    with exclusive(FETCH_LOCK.path(ws.folder)):
         ws.refresh()
         known = {ref.removeprefix(prefix) for ref in ws.refs}
         refs.delete(ws.git, [prefix + b for b in known - tips.keys() if _is_gitlearns(b)])

@@ -13,10 +13,10 @@ from gitlearn.core.guards.checks import redact
 from gitlearn.core.model import Change, Learning
 from gitlearn.core.sources import Source
 from gitlearn.core.text import count, now
-from gitlearn.stores import hook_state
 from gitlearn.stores.learnings import pins, proposals, queue
 from gitlearn.stores.ledger import sendings
 from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.local.files import CHECKED, OFFERED
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
 from gitlearn.workflows.capture.admission import Skipped
@@ -72,9 +72,9 @@ def _take_in(
         pin = wanted[name]._replace(commit=commit, pinned=today, skip=sorted(comparison.skip))
         _propose(ws, name, pin, changes, result, dry_run)
         if not dry_run:
-            hook_state.put(ws.folder, "offered", name, sorted(comparison.offered))
+            OFFERED.put(ws.folder, name, sorted(comparison.offered))
         if not (changes or dry_run):
-            hook_state.put(ws.folder, "checked", name, today)
+            CHECKED.put(ws.folder, name, today)
     return result
 
 
@@ -92,7 +92,7 @@ class _Comparison:
         waiting = queue.waiting(ws, events)
         past = [c for c in sendings.rejections(events) if c.learning.shared_from == name]
         # What is offered again stays so until its verdict. A source added anew offers everything.
-        earlier = hook_state.get(ws.folder, "offered", name) or []
+        earlier = OFFERED.get(ws.folder, name) or []
         self.offered = {*take, *({item.id for item in waiting} & set(earlier))}
         if name not in pins.in_force(ws):
             self.offered |= {change.id for change in past}
@@ -234,7 +234,7 @@ def listed(ws: Workspace) -> list[Pin]:
     origins = [rule.shared_from for rule in ws.trusted().learnings if rule.active] if known else []
 
     def pin(name: str, source: Source) -> Pin:
-        day = max(source.pinned, hook_state.get(ws.folder, "checked", name) or "")
+        day = max(source.pinned, CHECKED.get(ws.folder, name) or "")
         age = max((now().date() - date.fromisoformat(day)).days, 0) if day else None
         return Pin(name, *source[:4], list(source.skip), origins.count(name), age)
 

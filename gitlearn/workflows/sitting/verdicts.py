@@ -13,12 +13,12 @@ from gitlearn.core.fields import ATTRIBUTES
 from gitlearn.core.model import Draft, Learning
 from gitlearn.core.prompt import rule_tokens
 from gitlearn.core.triggers import in_words
-from gitlearn.stores import hook_state
 from gitlearn.stores.learnings import proposals, queue
 from gitlearn.stores.learnings.neighbours import Match
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local import proposal_notes
+from gitlearn.stores.local.files import REVIEW
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import personal
 from gitlearn.workflows.capture.admission import Options
@@ -28,7 +28,6 @@ from gitlearn.workflows.review import accept_reject, listing
 from gitlearn.workflows.review.accept_reject import Answer, Refusal
 
 Verb = Literal["keep", "drop", "skip", "mine"]
-_JOURNAL, _SKIPPED = ("review", "journal"), ("review", "skipped")
 
 
 class Ruling(NamedTuple):
@@ -85,7 +84,7 @@ class Sitting:
 
     def resume(self) -> None:
         """Take up the verdicts of a sitting that was killed, where the changes are the same."""
-        for handle, text, ruling in hook_state.get(self.ws.folder, *_JOURNAL) or []:
+        for handle, text, ruling in REVIEW.get(self.ws.folder, "journal") or []:
             if handle in self._by_handle and self._by_handle[handle].learning.text == text:
                 self.rulings[handle] = Ruling(*ruling)
 
@@ -98,7 +97,7 @@ class Sitting:
             )
             for handle, ruling in self.rulings.items()
         ]
-        hook_state.put(self.ws.folder, *_JOURNAL, rows)
+        REVIEW.put(self.ws.folder, "journal", rows)
 
     def matches(self, learning: Learning) -> list[Match]:
         """What a learning relates to, as the verdicts so far would leave it."""
@@ -181,8 +180,8 @@ class Sitting:
             result.refused += verdict.refused
             result.kept = [item.id for item in verdict.accepted]
         passed = [h for h in self._by_handle if self.rulings.get(h, Ruling("skip")).verb == "skip"]
-        hook_state.put(ws.folder, *_SKIPPED, passed)
-        hook_state.drop(ws.folder, *_JOURNAL)
+        REVIEW.put(ws.folder, "skipped", passed)
+        REVIEW.drop(ws.folder, "journal")
         return result
 
 
@@ -197,7 +196,7 @@ def _make_personal(ws: Workspace, rule: Learning) -> None:
 
 def unexpected(ws: Workspace) -> tuple[list[str], list[Item]]:
     """What is pending though the last review passed it over, and what quotes a person's session."""
-    handles = set(hook_state.get(ws.folder, *_SKIPPED) or [])
+    handles = set(REVIEW.get(ws.folder, "skipped") or [])
     pending = [item for item in queue.waiting(ws) if item.state == "pending"]
     skipped = [item.id for item in pending if item.handle in handles]
     heard = [
