@@ -1,7 +1,7 @@
-"""Record what a release stores and offers: `python tests/compat/record_release.py CHECKOUT`.
+"""Record what a release stores: `python tests/compat/record_release.py CHECKOUT`.
 
 It writes releases/VERSION/, which the tests pick up. Run it once for each release, after adding
-that release's new keys and calls to scenario.py and surface.py. A recording is never edited.
+what that release newly stores to scenario.py. A recording is never edited.
 """
 
 import os
@@ -31,7 +31,6 @@ def seal(folder, checkout):
 
 def record(folder, checkout):
     import scenario
-    import surface
     from saved_store import differences, restore, save, write_json
 
     import gitlearn
@@ -42,23 +41,12 @@ def record(folder, checkout):
         sys.exit(f"{release} is recorded already.")
     original = scenario.build(folder / "original")
     assert {event["type"] for event in scenario.events(original)} == scenario.EVENT_TYPES
-    (release / "surface").mkdir(parents=True)
+    release.mkdir()
     save(folder / "original", release)
     contents = scenario.contents(original)
     lost = list(differences(contents, scenario.contents(restore(release, folder / "copy"))))
     assert not lost, f"saving lost something: {lost}"
     write_json(release / "contents.json", contents)
-    parts = {
-        "commands": surface.commands(),
-        "hooks": surface.hook_ids(checkout),
-        "signatures": surface.signatures(),
-        "json": surface.json_keys(restore(release, folder / "json")),
-        "library": surface.library_calls(restore(release, folder / "library")),
-        "mcp": surface.mcp_tools(restore(release, folder / "mcp")),
-    }
-    for part, lines in parts.items():
-        text = "".join(f"{line}\n" for line in sorted(set(lines)))
-        (release / "surface" / f"{part}.txt").write_text(text, "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A clone and its remote as text files that name no machine, and back again."""
+"""A clone, its remote and the personal rules as text files that name no machine, and back again."""
 
 import json
 import shutil
@@ -10,6 +10,10 @@ from helpers import Repo
 RELEASES = sorted(path for path in (Path(__file__).parent / "releases").iterdir() if path.is_dir())
 # The index is a cache, which any version may rebuild.
 NOT_SAVED = ("watch-*", "index*", "*lock*", "*.sample")
+
+
+def personal_store():
+    return Path.home() / ".local/share/gitlearn/personal"
 
 
 def _places(folder):
@@ -56,6 +60,8 @@ def save(folder, release):
     for name in ("gitlearn", "hooks"):
         _copy(clone.path / ".git" / name, release / "git" / name, anonymous, folder)
     _copy(folder / "transcripts", release / "transcripts", anonymous, folder)
+    personal = Repo(personal_store()).process("git", "fast-export", "--all").out
+    (release / "personal.txt").write_text(personal, "utf-8")
 
 
 def restore(release, folder):
@@ -74,6 +80,11 @@ def restore(release, folder):
     for name in ("gitlearn", "hooks"):
         _copy(release / "git" / name, clone.path / ".git" / name, located, folder)
     _copy(release / "transcripts", folder / "transcripts", located, folder)
+    if (release / "personal.txt").exists():
+        shutil.rmtree(personal_store(), ignore_errors=True)
+        personal = Repo.create(personal_store(), *options)
+        personal.git("fast-import", "--quiet", input=(release / "personal.txt").read_bytes())
+        personal.git("reset", "--quiet", "--hard")
     return clone
 
 

@@ -90,6 +90,7 @@ def build(folder):
     clone.git("remote", "add", "origin", remote.path)
     clone.commit(FILES, "Start the app")
     _work_alone(clone)
+    standards = _take_shared_rules(clone, folder)
     clone.commit({CONFIG: SETTINGS}, "Review learnings in pull requests")
     clone.git("push", "--set-upstream", "origin", "main")
     clone.git("remote", "set-head", "origin", "main")
@@ -98,7 +99,11 @@ def build(folder):
     clone.git("push")
     _send(clone)
     _keep_records(clone)
+    standards.commit(rule_file("bbbb0005", "Rotate signing certificates yearly."))
+    clone.cli("shared", "update")
     _leave_unfinished(clone, folder / "transcripts")
+    clone.cli("capture", "--personal", "Keep replies short.")
+    clone.cli("capture", "--personal", "No breakpoints.", "--adds", "pdb", "--enforce", "block")
     return clone
 
 
@@ -108,6 +113,18 @@ def _work_alone(clone):
     clone.learn("Triage crashes before questions.", "--agent", "support")
     clone.cli("retire", clone.learn("Deploy on Tuesdays."), "--reason", "Daily now", "--accept")
     clone.cli("graduate", "aaaa0006")
+
+
+def _take_shared_rules(clone, folder):
+    standards = Repo.create(folder / "standards")
+    standards.commit(
+        rule_file("bbbb0003", "Never log card numbers.")
+        | rule_file("bbbb0004", "Translations live in the locales folder.")
+    )
+    clone.cli("shared", "add", "acme", "../standards")
+    clone.cli("reject", "bbbb0004")
+    clone.cli("accept", "bbbb0003")
+    return standards
 
 
 def _send(clone):
@@ -173,11 +190,14 @@ def events(clone):
 def contents(clone):
     """What each reading command says is stored, without ages or judgements, which may change."""
     listings = ["list", "list --agent writer", "list --agent support", "review", "list --decisions"]
+    listings += ["list --personal"]
     found = {command: clone.json(*command.split()) for command in listings}
     ids = {row["id"] for rows in found.values() for row in rows}
     ids |= {e["subject"] for e in events(clone) if e["type"] in ("rejected", "graduated")}
-    for command in ["status", *(f"show {id}" for id in sorted(ids))]:
+    for command in ["status", "shared list", *(f"show {id}" for id in sorted(ids))]:
         found[command] = clone.json(*command.split())
     # Versions of git spell UTC in two ways.
     found = json.loads(json.dumps(found).replace('+00:00"', 'Z"'))
-    return without(found, ("seconds", "seconds_since_fetch", "related", "flags", "advice"))
+    return without(
+        found, ("seconds", "seconds_since_fetch", "days_old", "related", "flags", "advice")
+    )

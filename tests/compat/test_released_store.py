@@ -49,10 +49,10 @@ def test_a_loss_is_noticed(release, clone):
 
 def test_the_config_is_understood(clone):
     assert clone.findings("--select", "config,syntax") == []
-    # Both differ from the defaults: a confidence of 0.75 passes, and a run's third lesson does not.
+    # Both differ from the defaults: a confidence of 0.75 passes, and a run's third rule does not.
     flags = ("--source", "auto", "--confidence", "0.75", "--run", "r-new")
-    lessons = ("Pin the compiler.", "Gzip backups.", "Label the axes of charts.")
-    results = [clone.json("capture", lesson, *flags) for lesson in lessons]
+    texts = ("Pin the compiler.", "Gzip backups.", "Label the axes of charts.")
+    results = [clone.json("capture", text, *flags) for text in texts]
     assert [len(result["proposed"]) for result in results] == [1, 1, 0]
 
 
@@ -101,14 +101,14 @@ def test_the_installed_hook_lines_give_the_rules_and_hear_corrections(clone, tmp
     assert CORE_RULE in clone.cli("show", "open-session").out
     [read] = [item for item in clone.json("review") if item["learning"]["run"] == "read-session"]
     clone.cli("reject", read["id"])
-    lessons = iter(["pin the compiler", "sort csv headers", "gzip backups", "label axes in charts"])
+    texts = iter(["pin the compiler", "sort csv headers", "gzip backups", "label axes in charts"])
     heard = ["never commit generated thumbnails"]  # queued by the release
     for host in HOOK_FILES:
         assert CORE_RULE in run_hook(clone, host, "SessionStart", host, source="startup")
         given = run_hook(clone, host, "UserPromptSubmit", f"{host}-new", prompt=task)
         assert "Quote shell variables" in given
         for event in ("Stop", "SessionEnd"):
-            heard.append(f"always {next(lessons)}")
+            heard.append(f"always {next(texts)}")
             transcript = tmp_path / f"transcripts/{host}-{event}.jsonl"
             write_transcript(transcript, f"No, {heard[-1]}.")
             run_hook(clone, host, event, transcript.stem, transcript_path=str(transcript))
@@ -117,11 +117,11 @@ def test_the_installed_hook_lines_give_the_rules_and_hear_corrections(clone, tmp
     run_hook(clone, "claude", "Stop", "read-session", transcript_path=old)
     clone.cli("hook", "--drain")
     pending = pending_text(clone)
-    assert [lesson for lesson in heard if lesson not in pending] == []
+    assert [text for text in heard if text not in pending] == []
     assert read["learning"]["body"].lower() not in pending
 
 
-def test_every_host_starts_the_server_that_the_surface_test_talks_to(clone):
+def test_every_host_starts_the_mcp_server(clone):
     for path in (".mcp.json", ".cursor/mcp.json", ".gemini/settings.json", ".vscode/mcp.json"):
         settings = json.loads(clone.read(path))
         server = (settings.get("mcpServers") or settings["servers"])["gitlearn"]
