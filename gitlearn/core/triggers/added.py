@@ -26,8 +26,10 @@ _APOSTROPHES = 200
 class Addition:
     """A file's text after a change, and which of its lines are new."""
 
-    def __init__(self, path: str, before: str, after: str) -> None:
+    def __init__(self, path: str, before: str, after: str, old_path: str | None = None) -> None:
         self.path = path
+        # Where a renamed file was.
+        self.old_path = old_path or path
         self.before, self.after = (text.removeprefix("\ufeff") for text in (before, after))
         self.lines = self.after.split("\n")
 
@@ -66,10 +68,13 @@ class Addition:
 
     def violations(self, id: str, adds: list[str], unless: list[str]) -> list[int]:
         """The numbers of the new lines that match in code, and that nothing excuses."""
+        return [n for n in self.matches(adds, unless) if not self.allows(id, n)]
+
+    def matches(self, adds: list[str], unless: list[str]) -> list[int]:
         numbers = []
         for place in [] if re.search(_RULE_FILES, self.path) else self._likely(adds):
             line = self.lines[place]
-            if patterns.occurs(unless, line) or self._allows(id, place):
+            if patterns.occurs(unless, line):
                 continue
             columns = (column for pattern in adds for column in patterns.starts(pattern, line))
             if any(self._is_code(place, column) for column in columns):
@@ -83,7 +88,8 @@ class Addition:
             return []
         return [place for place in self.new if any(n in self.lines[place] for n in needles)]
 
-    def _allows(self, id: str, place: int) -> bool:
+    def allows(self, id: str, number: int) -> bool:
+        place = number - 1
         for line in self.lines[max(place - 1, 0) : place + 1]:
             if ALLOW in line and id in re.split(r"[^\w-]+", line.partition(ALLOW)[2]):
                 return True

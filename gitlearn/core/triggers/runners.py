@@ -59,6 +59,33 @@ _RUNNERS = {
 _OWN_WORDS = ("add", "env", "install", "link", "ls", "npm", "patch", "rm", "test", "unlink")
 # These run whatever follows `--`.
 _AFTER_DASHES = ("kubectl", "mise", "dotenv", "op", "doppler", "aws-vault")
+# The options with which a program works in another folder than the shell's.
+_FOLDER_OPTIONS = {
+    **dict.fromkeys(("git", "go", "cargo", "ninja"), "-C"),
+    **dict.fromkeys(("make", "poetry"), "-C --directory"),
+    **dict.fromkeys(("yarn", "bun"), "--cwd"),
+    **dict.fromkeys(("terraform", "tofu"), "-chdir"),
+    "npm": "-C --prefix",
+    "pnpm": "-C --dir",
+    "uv": "--directory --project",
+    "env": "-C --chdir",
+    "just": "-d --working-directory",
+    "gradle": "-p --project-dir",
+}
+
+
+def folder_option(words: list[str]) -> str | None:
+    """The folder that a command is told to work in, as in `make -C api`."""
+    program = names_of(words[0])[1]
+    options = _FOLDER_OPTIONS.get(program, "").split()
+    for word, following in zip(words[1:], [*words[2:], ""], strict=False):
+        name, equals, value = word.partition("=")
+        if name in options:
+            return value if equals else following
+        # After git's subcommand, `-C` means other things.
+        if word == "--" or (program == "git" and word.isalpha()):
+            break
+    return None
 
 
 def names_of(word: str) -> tuple[str, str]:

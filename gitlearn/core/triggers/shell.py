@@ -70,7 +70,10 @@ def _collect(
             line = " ".join(filter(None, [outer, *prefix, *words]))
             forms = runners.forms(words)
             first = len(runs) if chain is None else chain
-            runs.append(SimpleCommand(forms, line, len(runs), first, folders[-1]))
+            where = folders[-1]
+            for option in filter(None, map(runners.folder_option, forms)):
+                where = _folder(where, option)
+            runs.append(SimpleCommand(forms, line, len(runs), first, where))
             _follow(words, folders)
             inner = runners.script_of(forms[-1], _input(node))
             if inner and depth < MAX_DEPTH:

@@ -12,19 +12,26 @@ from gitlearn.core.triggers.added import Addition
 
 
 class Action(NamedTuple):
-    """One tool call. Its paths are from the repository's root."""
+    """A tool call, a turn's work or a diff. Its paths are from the repository's root."""
 
-    command: str | None
-    reads: list[str]
-    edits: list[Addition]
+    command: str | None = None
+    reads: Sequence[str] = ()
+    edits: Sequence[Addition] = ()
+    # Files that are changed or deleted, and whose text is not at hand.
+    changed: Sequence[str] = ()
+    # The name of an MCP tool, as the host spells it.
+    tool: str | None = None
+    # The agent is about to finish, so every step that a rule `needs` is due.
+    is_finishing: bool = False
 
     @property
     def paths(self) -> list[str]:
-        return self.reads + [edit.path for edit in self.edits]
+        return [*self.reads, *(edit.path for edit in self.edits), *self.changed]
 
     @property
     def text(self) -> str:
-        return "\n".join([self.command or "", *self.paths, *(edit.text for edit in self.edits)])
+        added = [edit.text for edit in self.edits]
+        return "\n".join([self.command or "", self.tool or "", *self.paths, *added])
 
 
 class Trigger(NamedTuple):
@@ -42,10 +49,26 @@ class Trigger(NamedTuple):
     # The words of an enforced rule.
     text: str = ""
     is_personal: bool = False
+    branches: Sequence[str] = ()
+    tools: Sequence[str] = ()
+
+    @property
+    def names_an_act(self) -> bool:
+        """Whether it is about a command, a tool or some text, which its paths then only narrow."""
+        return bool(self.commands or self.tools or self.adds)
 
     @property
     def protects_paths(self) -> bool:
-        return bool(self.enforce and self.scope) and not (self.commands or self.adds or self.needs)
+        return bool(self.enforce and self.scope) and not (self.names_an_act or self.needs)
+
+    @property
+    def is_due_at_finish(self) -> bool:
+        return bool(self.needs) and not self.names_an_act
+
+    @property
+    def uses_record(self) -> bool:
+        """Whether judging it takes what the session has edited and run."""
+        return bool(self.needs or (self.scope and (self.commands or self.tools)))
 
     def covers(self, path: str) -> bool:
         return not self.scope or scopes.holds(self.scope, path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,12 +10,14 @@ from gitlearn.adapters.git import diff
 from gitlearn.core.guards.checks import redact
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count, one_line
-from gitlearn.core.triggers import advice, commands, patterns
-from gitlearn.core.triggers.trigger import likely
+from gitlearn.core.triggers import advice, commands
+from gitlearn.core.triggers.added import Addition
+from gitlearn.core.triggers.trigger import Action, Trigger
+from gitlearn.core.triggers.violations import Facts, Violation, violations
 from gitlearn.stores.learnings.queue import Item
+from gitlearn.stores.learnings.triggers import binding_trigger
 from gitlearn.stores.local import proposal_notes, recent_commands
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.enforce.check import violations
 
 COMMITS = 100
 EXAMPLES = 3
@@ -69,25 +72,40 @@ class RecentWork:
         return recent_commands.load(self.ws.folder)
 
     def replay(self, rule: Learning) -> Replay:
-        rule = replace(rule, enforce=rule.enforce or "block")
-        commits = self._commits if rule.adds or rule.protects_paths else []
-        places = [
-            f"{commit[:8]} {found.path}:{found.line}"
-            for commit, files in commits
-            if (found := next(violations(self.ws.git, [rule], files), None))
-        ]
-        ran = self._commands if rule.commands else []
-        refused = [command for command in reversed(ran) if _refuses(rule, command)]
-        shown = [one_line(redact(command), 100) for command in dict.fromkeys(refused)]
+        trigger = binding_trigger(replace(rule, enforce=rule.enforce or "block"))
+        # A commit does not show which commands were run for it.
+        judges_commits = (trigger.adds or trigger.protects_paths) and not trigger.needs
+        commits = self._commits if judges_commits else []
+        places = []
+        for commit, files in commits:
+            if found := self._in_commit(trigger, files):
+                places.append(f"{commit[:8]} {found[0].path}:{found[0].line}")
+        ran = self._commands if trigger.commands else []
+        refused = _refused(trigger, ran)
+        shown = [one_line(redact(command), 100) for command in dict.fromkeys(refused[::-1])]
         actions = proposal_notes.load(self.ws.folder, rule.id).actions if rule.commands else []
-        catches = any(_refuses(rule, action) for action in actions) if actions else None
+        catches = bool(_refused(trigger, actions)) if actions else None
         examples = places[:EXAMPLES] + shown[:EXAMPLES]
         return Replay(len(commits), len(places), len(ran), len(refused), examples, catches)
 
+    def _in_commit(self, rule: Trigger, files: list[diff.Changed]) -> list[Violation]:
+        changed = [path for file in files for path in (file.path, file.old_path)]
+        covered = [file for file in files if rule.adds and rule.covers(file.path)]
+        edits = [Addition(*texts) for texts in diff.texts(self.ws.git, covered)]
+        return violations([rule], Action(edits=edits, changed=changed), Facts())
 
-def _refuses(rule: Learning, command: str) -> bool:
-    wanted = likely(rule.commands, patterns.words_of(command))
-    return bool(wanted and commands.matching(wanted, rule.unless, command))
+
+def _refused(rule: Trigger, history: Sequence[str]) -> list[str]:
+    """Those of the commands, oldest first, that the hook would surely have refused."""
+    ran: dict[str, float] = {}
+    refused = []
+    for command in history:
+        if violations([rule], Action(command), Facts(ran=ran)):
+            refused.append(command)
+        for need in rule.needs:
+            if commands.matching([need], [], command):
+                ran[need] = 1
+    return refused
 
 
 def counts(ws: Workspace, items: list[Item]) -> dict[str, str]:
