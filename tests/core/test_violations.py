@@ -67,21 +67,14 @@ def test_a_file_that_moves_into_the_scope_is_all_new():
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        "mcp__github__merge_pull_request",
-        "mcp_github_merge_pull_request",
-        "github-merge_pull_request",
-        "github_merge_pull_request",
-        "github/merge_pull_request",
-        "MCP:merge_pull_request",
-    ],
+    "readings",
+    [["my-hub/merge_pr"], ["my/hub_merge_pr", "my_hub/merge_pr", "my_hub_merge/pr"], ["/merge_pr"]],
 )
-def test_a_tool_matches_however_the_host_spells_it(name):
-    for pattern in ("github/merge_pull_request", "GitHub/merge_*", "*/merge_pull_request"):
-        assert found(rule(tools=[pattern]), Action(tool=name)) == [("tool", "")]
-    assert not found(rule(tools=["github/merge"]), Action(tool=name))
-    assert not found(rule(tools=["gitlab/*"]), Action(tool=name))
+def test_a_tool_matches_however_the_host_spells_it(readings):
+    for pattern in ("my-hub/merge_pr", "My-Hub/merge_*", "*/merge_pr"):
+        assert found(rule(tools=[pattern]), Action(tools=readings)) == [("tool", "")]
+    assert not found(rule(tools=["my-hub/merge"]), Action(tools=readings))
+    assert not found(rule(tools=["gitlab/*"]), Action(tools=readings))
 
 
 def test_a_branch_narrows_a_rule():

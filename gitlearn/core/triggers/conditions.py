@@ -15,22 +15,19 @@ def on_branch(branches: Sequence[str], branch: str | None) -> bool:
     return branch is not None and any(patterns.is_whole(name, branch) for name in branches)
 
 
-def is_call_of(pattern: str, name: str) -> bool:
-    """Whether `SERVER/TOOL` names the MCP tool that a host calls `name`."""
+def is_call_of(pattern: str, readings: Sequence[str]) -> bool:
+    """Whether a rule's `SERVER/TOOL` names the MCP tool, in any reading of the host's name."""
     server, _, tool = _plain(pattern).rpartition("/")
-    server = server or "*"
-    name = _plain(name)
-    if name.startswith("mcp:"):
-        # Cursor does not say which server it is.
-        return tool != "*" and patterns.is_whole(tool, name.removeprefix("mcp:"))
-    if "/" in name:
-        spelling = f"{server}/{tool}"
-    elif name.startswith("mcp__"):
-        spelling = f"mcp__{server}__{tool}"
-    else:
-        name = name.removeprefix("mcp_")
-        spelling = f"{server}_{tool}"
-    return patterns.is_whole(spelling, name)
+    for reading in readings:
+        called_server, _, called_tool = _plain(reading).rpartition("/")
+        if not patterns.is_whole(tool, called_tool):
+            continue
+        # Where the host hides the server, `github/*` must not stand for every tool there is.
+        if not server or patterns.is_whole(server, called_server):
+            return True
+        if not called_server and tool != "*":
+            return True
+    return False
 
 
 def _plain(name: str) -> str:

@@ -19,8 +19,8 @@ class Action(NamedTuple):
     edits: Sequence[Addition] = ()
     # Files that are changed or deleted, and whose text is not at hand.
     changed: Sequence[str] = ()
-    # The name of an MCP tool, as the host spells it.
-    tool: str | None = None
+    # The MCP tool that is called, as `SERVER/TOOL`. Some hosts' names can be read in several ways.
+    tools: Sequence[str] = ()
     # The agent is about to finish, so every step that a rule `needs` is due.
     is_finishing: bool = False
 
@@ -31,7 +31,7 @@ class Action(NamedTuple):
     @property
     def text(self) -> str:
         added = [edit.text for edit in self.edits]
-        return "\n".join([self.command or "", self.tool or "", *self.paths, *added])
+        return "\n".join([self.command or "", *self.tools, *self.paths, *added])
 
 
 class Trigger(NamedTuple):

@@ -115,11 +115,11 @@ def _is_in_scope(rule: Trigger, run: SimpleCommand, folder: str, facts: Facts) -
 
 
 def _tools(rule: Trigger, action: Action, facts: Facts) -> list[Violation]:
-    if not action.tool:
+    if not action.tools:
         return []
     if rule.scope and not any(rule.covers(path) for path in [*action.paths, *facts.edited]):
         return []
-    called = [pattern for pattern in rule.tools if conditions.is_call_of(pattern, action.tool)]
+    called = [pattern for pattern in rule.tools if conditions.is_call_of(pattern, action.tools)]
     return [Violation(rule, "tool", text=pattern) for pattern in called[:1]]
 
 
