@@ -96,7 +96,7 @@ def print_json(value: Any) -> None:
 
 
 def from_stdin(argument: str | None) -> str | None:
-    return read_text("-").removeprefix("\ufeff") if argument == "-" else argument
+    return read_text("-") if argument == "-" else argument
 
 
 def read_text(file: str) -> str:

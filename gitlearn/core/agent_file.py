@@ -17,9 +17,7 @@ def is_agent_file(path: str, data: bytes) -> bool:
     """Any markdown file can be named as an agent, but only these are found unasked."""
     if path.endswith(".agentuse"):
         return True
-    if not re.match(rb"(\xef\xbb\xbf)?\s*---", data):
-        return False
-    front_matter = split_front_matter(data.decode("utf-8", "replace"))[0]
+    front_matter = split_front_matter(data.decode("utf-8-sig", "replace"))[0]
     return bool(re.search(r"(?mi)^learning[ \t]*:", front_matter or ""))
 
 

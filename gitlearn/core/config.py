@@ -118,7 +118,7 @@ def read_settings(
 
 
 def line_of(key: Any, text: str) -> int:
-    found = re.search(rf"(?mi)^[ \t\ufeff]*{re.escape(str(key))}[ \t]*:", text)
+    found = re.search(rf"(?mi)^[ \t]*{re.escape(str(key))}[ \t]*:", text)
     return text.count("\n", 0, found.start()) + 1 if found else 1
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 from typing import Any
 
 from gitlearn.core.errors import GitlearnError
@@ -14,23 +15,29 @@ MAX_YAML_ALIASES = 20
 
 
 def decode(data: bytes, where: str) -> str:
-    """The text of a file. A byte order mark is kept, so that an edit can write it back."""
+    """The text of a file, without its byte order mark if it has one."""
     if len(data) > MAX_FILE_BYTES:
         raise GitlearnError(
             "too-large", f"{where} is over the limit of {MAX_FILE_BYTES >> 20} MiB: split it."
         )
     try:
-        return data.decode("utf-8")
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise GitlearnError(
             "encoding", f"{where} is not UTF-8 (line {line}): save it as UTF-8."
         ) from None
 
 
+def encode_like(original: bytes | None, text: str) -> bytes:
+    """The new text of a file as bytes, with a byte order mark if the file had one."""
+    has_mark = original is not None and original.startswith(BOM_UTF8)
+    return text.encode("utf-8-sig" if has_mark else "utf-8")
+
+
 def split_front_matter(text: str) -> tuple[str | None, str]:
     """The raw front matter, if there is any, and the rest."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     opening = re.match(r"\s*---[ \t]*\n", text)
     if not opening:
         return None, text

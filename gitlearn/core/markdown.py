@@ -19,8 +19,8 @@ _COMMENT_START = r"(?m)^([ \t]*)<!--"
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines as an editor numbers them, without a byte order mark or line ends."""
-    return re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+    """Lines as an editor numbers them, without line ends."""
+    return re.split(r"\r\n?|\n", text)
 
 
 def unbulleted(line: str) -> str:

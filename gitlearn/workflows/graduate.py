@@ -9,7 +9,7 @@ from pathlib import Path
 from gitlearn.adapters import markup
 from gitlearn.adapters.git import worktree
 from gitlearn.adapters.hosts import settings
-from gitlearn.core.decoding import decode
+from gitlearn.core.decoding import decode, encode_like
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import graduated
 from gitlearn.core.layout import SHARED
@@ -50,9 +50,10 @@ def graduate(
     source = worktree.read(ws.git, learning.file)
     # Both edits are worked out before either is made, so that a refusal changes nothing.
     changesets.editor([Change(learning, None)])({learning.file: source} if source else {})
-    text = _with_rule(decode(worktree.read(ws.git, target) or b"", target), learning)
+    data = worktree.read(ws.git, target)
+    text = _with_rule(decode(data or b"", target), learning)
     if not dry_run:
-        worktree.write(ws.git, target, text.encode())
+        worktree.write(ws.git, target, encode_like(data, text))
         changesets.write_working_files(ws.git, [Change(learning, None)])
         # In git's history alone, a graduation would look like a retirement.
         ledger.record(ws, [graduated(learning.id, to=target)])

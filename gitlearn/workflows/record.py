@@ -111,7 +111,7 @@ def decide_many(
 ) -> Decided:
     """Log JSON Lines, all or none."""
     events, ids = [], []
-    for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
         try:

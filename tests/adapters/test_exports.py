@@ -44,7 +44,7 @@ def test_a_file_for_each_learning(target, suffix, scoped, unscoped):
     assert uv.endswith("\n[3f9a1c07] Use uv, not pip.\n")
     assert utc.startswith(unscoped)
     assert utc.endswith("\n[0b1d2e3f] Time zones\n\nStore UTC.\n")
-    assert is_export(uv) and is_export("\ufeff" + utc.replace("\n", "\r\n"))
+    assert is_export(uv) and is_export(utc.replace("\n", "\r\n"))
 
 
 def test_mentioning_the_marker_does_not_make_a_file_deletable():
@@ -104,7 +104,7 @@ def test_imports_are_escaped(target):
 
 @pytest.mark.parametrize("eol", ["\n", "\r\n"])
 def test_the_block_leaves_the_rest_alone(eol):
-    head, tail = f"\ufeff# Ours  {eol}", f"{eol}- Later é"
+    head, tail = f"# Ours  {eol}", f"{eol}- Later é"
     first = with_block(head, [UV]) + tail
     second = with_block(first, [UV, UTC])
     assert second.startswith(head + eol + BEGIN) and second.endswith(END + eol + tail)

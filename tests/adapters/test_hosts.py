@@ -47,7 +47,7 @@ def test_install_twice_then_remove(host):
     "text",
     [
         THEIRS,
-        "\ufeff" + THEIRS.replace("  ", "\t").replace("\n", "\r\n"),
+        THEIRS.replace("  ", "\t").replace("\n", "\r\n"),
         json.dumps(json.loads(THEIRS), indent=4),
         json.dumps(json.loads(THEIRS), separators=(",", ":")),
     ],
@@ -112,7 +112,7 @@ def test_gemini_reads_agents_md_until_removal(before, after):
     assert install("gemini", files, remove=True) == original
 
 
-@pytest.mark.parametrize("text", ['model = "x"\n', 'model = "x"', '\ufeff[a]\r\nb = "é"\r\n\r\n'])
+@pytest.mark.parametrize("text", ['model = "x"\n', 'model = "x"', '[a]\r\nb = "é"\r\n\r\n'])
 def test_toml_is_restored(text):
     files = install("codex", {TOML: text})
     assert files[TOML].startswith(text) and "\n[mcp_servers.gitlearn]" in files[TOML]

@@ -33,7 +33,7 @@ notes. Never run `git add . && git push`.
 """
 
 
-@pytest.mark.parametrize("text", [AGENT, "\ufeff" + AGENT.replace("\n", "\r\n")])
+@pytest.mark.parametrize("text", [AGENT, AGENT.replace("\n", "\r\n")])
 def test_bullets_and_sentences_become_plain_statements(text):
     assert standing_rules(text) == [
         "You write posts, e.g. release notes.",

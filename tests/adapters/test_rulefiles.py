@@ -111,8 +111,8 @@ def test_the_rest_is_reported():
 
 
 @pytest.mark.parametrize("text", [AGENTS, LOG, "---\nglobs: *.py\n---\n- Use uv\n"])
-def test_crlf_and_a_byte_order_mark_change_nothing(text):
-    assert read_rules("a.md", "\ufeff" + text.replace("\n", "\r\n")) == read_rules("a.md", text)
+def test_crlf_changes_nothing(text):
+    assert read_rules("a.md", text.replace("\n", "\r\n")) == read_rules("a.md", text)
 
 
 @pytest.mark.parametrize("text", ["", "@AGENTS.md\n", "Read AGENTS.md first.", "# Title\n"])

@@ -223,8 +223,8 @@ def test_a_long_run_keeps_people_failures_and_its_end(monkeypatch):
 @pytest.mark.parametrize(
     ("data", "advice"),
     [
-        (b"\x28\xb5\x2f\xfd\x04\x58", "zstd -d"),
-        (gzip.compress(b"x", mtime=0), "gzip -d"),
+        (b"\x28\xb5\x2f\xfd\x04\x58", "unpack it"),
+        (gzip.compress(b"x", mtime=0), "unpack it"),
         ("User: hello".encode("utf-16"), "UTF-8"),
     ],
 )

@@ -57,7 +57,7 @@ def test_a_standing_rule_is_kept_word_for_word(text):
         ("ugh, never commit .env files. Now fix the test.", "Never commit .env files."),
         ("Fix the bug, and from now on run ruff first.", "From now on run ruff first."),
         ("Always use UTC, now fix the test.", "Always use UTC"),
-        ("\ufeffThanks!\r\n\r\n- **ALWAYS** pin versions\r\n- fix it", "ALWAYS pin versions"),
+        ("Thanks!\r\n\r\n- **ALWAYS** pin versions\r\n- fix it", "ALWAYS pin versions"),
         ("Don’t ever log passwords", "Don’t ever log passwords"),
         ("不对，我们用 pnpm，不用 npm。", "我们用 pnpm，不用 npm。"),
         ("Nein, wir verwenden pnpm, nicht npm.", "Wir verwenden pnpm, nicht npm."),

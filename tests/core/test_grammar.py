@@ -57,11 +57,12 @@ Sort by author.
 
 
 def read(text, path=MANY):
-    return parse(text, path).learnings
+    return parse_bytes(text.encode(), path).learnings
 
 
 def errors(text):
-    return [(p.line, p.message) for p in parse(text, MANY).problems if p.severity == "error"]
+    problems = parse_bytes(text.encode(), MANY).problems
+    return [(p.line, p.message) for p in problems if p.severity == "error"]
 
 
 def apply(text, *changes, path=MANY):

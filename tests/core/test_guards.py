@@ -73,7 +73,7 @@ def test_an_invisible_character_does_not_disguise_a_secret():
         "Mark it with `<!-- prettier-ignore -->`.",
         "Start with:\r\n\r\n~~~html\r\n<!-- header -->\r\n~~~\r\n",
         "See [the guide][1].\n\n[1]: https://example.com",
-        "\ufeffTabs\tand line ends\r\n",
+        "Tabs\tand line ends\r\n",
         "⚠\ufe0f 👩\u200d💻 👍🏽 ❤\ufe0f\u200d🔥 1\ufe0f\u20e3 🇫🇷",
         "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f",
         "می\u200cخواهم API\u200cها را ببینم\u200f",

@@ -25,12 +25,11 @@ def with_hooks(text: str, block: str) -> str:
     if _has_hooks(repos):
         return _with_check(text, block)
     newline = line_ending(text)
-    bom = "\ufeff" if text.startswith("\ufeff") else ""
-    body = text.removeprefix(bom) or _NEW_FILE
+    body = text or _NEW_FILE
     if not body.endswith("\n"):
         body += newline
     start, end, new = _insertion(body, block, is_first=not repos)
-    result = bom + body[:start] + new.replace("\n", newline) + body[end:]
+    result = body[:start] + new.replace("\n", newline) + body[end:]
     with suppress(GitlearnError):
         if [repo for repo in _repos(result) if repo not in repos] == yaml.safe_load(block):
             return result
@@ -92,7 +91,7 @@ def without_hooks(text: str) -> str:
         return rest
     if rest.split() == [*_NEW_FILE.split(), "repos:"]:
         return ""
-    return re.sub(r"(?m)^(\ufeff?repos:)", r"\1 []", rest)
+    return re.sub(r"(?m)^(repos:)", r"\1 []", rest)
 
 
 def hides(text: str, path: str) -> bool:

@@ -154,9 +154,9 @@ class _JsonEditor:
     def __call__(self, path: str, text: str, remove: bool) -> str:
         if remove and "gitlearn" not in text:
             return text
-        source = text if text.lstrip("\ufeff").strip() else "{}\n"
+        source = text if text.strip() else "{}\n"
         try:
-            settings = json.loads(source.removeprefix("\ufeff"))
+            settings = json.loads(source)
             if not isinstance(settings, dict):
                 raise _ShapeError("it is not a JSON object")
             (self.drop if remove else self.add)(settings)
@@ -187,10 +187,9 @@ def _edit_toml(path: str, text: str, remove: bool) -> str:
     eol = line_ending(text)
     if remove:
         return _without_toml_block(path, text, eol)
-    plain = text.removeprefix("\ufeff")
-    if _TOML_SERVER.search(plain):
+    if _TOML_SERVER.search(text):
         return text
-    if inline := re.search(r"^[ \t]*mcp_servers *=.*", plain, re.M):
+    if inline := re.search(r"^[ \t]*mcp_servers *=.*", text, re.M):
         if "gitlearn" in inline[0]:
             return text
         snippet = 'gitlearn = { command = "gitlearn", args = ["mcp"] }'

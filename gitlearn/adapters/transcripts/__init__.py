@@ -24,9 +24,6 @@ from gitlearn.adapters.transcripts.source import Source
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.transcript import Transcript
 
-# The first bytes of each, as they decode.
-_COMPRESSED = {"(\ufffd/\ufffd": "zstd", "\x1f\ufffd\x08": "gzip"}
-
 
 def exists(path: str) -> bool:
     return os.path.exists(path) or os.path.exists(path.rpartition("#")[0])
@@ -73,19 +70,13 @@ def _read(stream: TextIO, name: str) -> Transcript:
 
 
 def _refuse_binary(head: str, name: str) -> None:
-    for magic, program in _COMPRESSED.items():
-        if head.startswith(magic):
-            raise GitlearnError(
-                "binary-transcript",
-                f"{name} is compressed: unpack it with `{program} -d` and give the result.",
-            )
     # A stray NUL or undecodable byte in a log of terminal output does not make it binary.
     head = head[:4096]
     if head.count("\0") > 2 or head.count("\ufffd") > len(head) / 4:
         raise GitlearnError(
             "binary-transcript",
             f"{name} is not UTF-8 text: give a session's .jsonl file, a JSON list of messages "
-            "or plain text, saved as UTF-8.",
+            "or plain text, saved as UTF-8. If it is compressed, unpack it first.",
         )
 
 

@@ -62,7 +62,7 @@ class Sentence:
 
 def unfenced_lines(text: str) -> Iterator[str]:
     """Every line, with those of code fences and hidden or quoting HTML left empty."""
-    lines = _HIDDEN.sub("", strip_injected(text.removeprefix("\ufeff"))).splitlines()
+    lines = _HIDDEN.sub("", strip_injected(text)).splitlines()
     for line, is_code in zip(lines, in_code(lines, chat=True), strict=True):
         yield "" if is_code else line.rstrip()
 

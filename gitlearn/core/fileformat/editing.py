@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
+from gitlearn.core.decoding import encode_like
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.fileformat import metadata
 from gitlearn.core.fileformat.grammar import Document, Entry, parse, parse_bytes
@@ -38,9 +39,9 @@ def apply_changes(data: bytes | None, path: str, changes: list[Change]) -> bytes
     text = rewrite(document, path, wanted)
     _verify(text, path, document, wanted)
     emptied = not any(wanted.values()) and not parse(text, path).entries
-    if emptied and (is_folder_file(changes[0].learning) or not text.strip("\ufeff \r\n")):
+    if emptied and (is_folder_file(changes[0].learning) or not text.strip()):
         return None
-    return text.encode()
+    return encode_like(data, text)
 
 
 def _wanted(document: Document, path: str, changes: list[Change]) -> dict[str, Learning | None]:
@@ -98,7 +99,7 @@ def rewrite(document: Document, path: str, wanted: dict[str, Learning | None]) -
             name = path.rpartition("/")[2].removesuffix(".learnings.md")
             lines = [f"# Learnings for {name}{newline}"]
         lines = _inserted(lines, "\n".join(added).replace("\n", newline), newline)
-    return document.bom + "".join(lines)
+    return "".join(lines)
 
 
 def _inserted(lines: list[str], block: str, newline: str) -> list[str]:

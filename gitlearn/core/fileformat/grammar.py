@@ -6,7 +6,7 @@ import io
 import re
 from typing import NamedTuple
 
-from gitlearn.core.decoding import decode
+from gitlearn.core.decoding import decode, split_front_matter
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import digest
 from gitlearn.core.fileformat import metadata
@@ -15,7 +15,6 @@ from gitlearn.core.model import CATEGORIES, Learning, Problem
 from gitlearn.core.text import derive_title, keyword
 
 MAX_ENTRY_CHARACTERS = 20_000
-BOM = "\ufeff"
 # `### [text](url)` and `### [text][label]` are links, not categories.
 _HEADING = re.compile(r" {0,3}(#+)[ \t]*\\?\[([^\]\\]{1,40})\\?\](?![(\[]):?(.*)")
 _SECTION = re.compile(r" {0,3}##?(?!#)")
@@ -33,7 +32,6 @@ class Entry(NamedTuple):
 
 
 class Document(NamedTuple):
-    bom: str
     lines: list[str]
     entries: list[Entry]
     problems: list[Problem]
@@ -64,19 +62,18 @@ def parse_bytes(data: bytes | None, path: str) -> Document:
         return parse(decode(data or b"", "the file"), path)
     except GitlearnError as error:
         problem = Problem(1, error.message.rstrip("."))
-        return Document("", [], [], [problem], problem)
+        return Document([], [], [problem], problem)
 
 
 def parse(text: str, path: str) -> Document:
-    bom = BOM if text.startswith(BOM) else ""
-    lines = io.StringIO(text[len(bom) :], newline="").readlines()
+    lines = io.StringIO(text, newline="").readlines()
     bare = [line.rstrip("\r\n") for line in lines]
     if "###\xa0" in text:
         # On many keyboards `#` takes the Option key, and a space typed after it does not break.
         bare = [re.sub(r"^###\xa0(?=\[)", "### ", line) for line in bare]
     shape = outline(bare)
     if conflict := _conflict_marker(text, bare, shape):
-        return Document(bom, lines, [], [conflict], conflict)
+        return Document(lines, [], [conflict], conflict)
 
     problems: list[Problem] = []
     entries = []
@@ -95,7 +92,7 @@ def parse(text: str, path: str) -> Document:
         message = "this code fence is never closed, so it hides what follows: close it"
         broken = Problem(shape.unclosed_fence + 1, message)
         problems.append(broken)
-    return Document(bom, lines, entries, problems, broken)
+    return Document(lines, entries, problems, broken)
 
 
 def _is_entry(line: str) -> bool:
@@ -203,8 +200,6 @@ def emptiness(document: Document) -> Problem | None:
     """The problem with a file in a collection that yields no entry."""
     if document.entries or document.problems:
         return None
-    from gitlearn.core.decoding import split_front_matter
-
     rest = split_front_matter("".join(document.lines))[1]
     has_prose = any(not re.match(r"\s*(# |<!--|$)", line) for line in rest.split("\n"))
     message = "this file holds no entry: start each with `### [category] Title`, or remove the file"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import fields, replace
 from typing import TypeVar
 
+from gitlearn.core.decoding import encode_like
 from gitlearn.core.fileformat.editing import newline_of, render, rewrite
 from gitlearn.core.fileformat.grammar import Document, Entry, parse, parse_bytes
 from gitlearn.core.model import Learning
@@ -42,7 +43,7 @@ def merge(base: bytes, ours: bytes, theirs: bytes, path: str) -> tuple[bytes, li
     result = parse(_as_written(result, source, wanted.keys() - present.keys()), path)
     if {e.id: e for e in result.learnings} != {id: new for id, new in merged.items() if new}:
         return None
-    return _marked(result, clashes).encode(), list(clashes)
+    return encode_like(ours, _marked(result, clashes)), list(clashes)
 
 
 def _target(base: Document, ours: Document, theirs: Document) -> Document | None:
@@ -64,7 +65,7 @@ def _as_written(document: Document, source: Document, added: set[str]) -> str:
             original = originals[entry.learning.id]
             written = source.lines[original.start : _last_line(original)]
             lines[entry.start : _last_line(entry)] = [s.rstrip("\r\n") + newline for s in written]
-    return document.bom + "".join(lines)
+    return "".join(lines)
 
 
 def _last_line(entry: Entry) -> int:
@@ -134,4 +135,4 @@ def _marked(document: Document, clashes: dict[str, tuple[Learning | None, Learni
             block = f"<<<<<<< ours\n{ours}=======\n{theirs}>>>>>>> theirs\n"
             gap = "\n" if entry.end < len(document.lines) else ""
             lines[entry.start : entry.end] = [(block + gap).replace("\n", newline_of(document))]
-    return document.bom + "".join(lines)
+    return "".join(lines)

@@ -119,7 +119,7 @@ def _as_read(text: str) -> str:
 def _invisible(text: str) -> Iterator[str]:
     if not re.search(_UNSEEN, text):
         return
-    text = re.sub(_REGION_FLAG, "", text.removeprefix("\ufeff"))
+    text = re.sub(_REGION_FLAG, "", text)
     right_to_left = any(
         unicodedata.bidirectional(each) in ("R", "AL") for each in set(text) - set(_DIRECTION_MARKS)
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from gitlearn.adapters.files import replace_file
 from gitlearn.adapters.git import config as git_config
 from gitlearn.adapters.git import worktree
-from gitlearn.core.decoding import decode
+from gitlearn.core.decoding import decode, encode_like
 from gitlearn.core.text import line_ending
 from gitlearn.stores.workspace import Workspace
 
@@ -52,11 +52,16 @@ class Edits:
     def exists(self, path: str) -> bool:
         return os.path.exists(os.path.join(self.ws.git.root, path))
 
-    def _on_disk(self, path: str) -> str | None:
-        if not os.path.isfile(place := self._place(path)):
+    def _bytes_on_disk(self, path: str) -> bytes | None:
+        place = self._place(path)
+        if not os.path.isfile(place):
             return None
         with open(place, "rb") as file:
-            return decode(file.read(), path)
+            return file.read()
+
+    def _on_disk(self, path: str) -> str | None:
+        data = self._bytes_on_disk(path)
+        return None if data is None else decode(data, path)
 
     def read(self, path: str) -> str | None:
         return self._files[path] if path in self._files else self._on_disk(path)
@@ -121,14 +126,15 @@ class Edits:
         return git_config.local_value(self.ws.git, key)
 
     def _write(self, edit: Edit) -> None:
+        data = None
+        if edit.after is not None:
+            data = encode_like(self._bytes_on_disk(edit.path), edit.after)
         if not os.path.isabs(edit.path):
-            worktree.write(
-                self.ws.git, edit.path, None if edit.after is None else edit.after.encode()
-            )
-        elif edit.after is None:
+            worktree.write(self.ws.git, edit.path, data)
+        elif data is None:
             os.remove(edit.path)
         else:
-            replace_file(self._place(edit.path), edit.after.encode())
+            replace_file(self._place(edit.path), data)
             if edit.path in self._executable:
                 os.chmod(edit.path, 0o755)
 

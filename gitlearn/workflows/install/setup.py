@@ -25,7 +25,7 @@ HOST_MODEL_OFFER = (
     "That needs no key, and spends about one small call of your quota a session, 50 a day at most."
 )
 _ALIASES = {"solo": "local", "team": "pull-request"}
-_WORKFLOW_SETTING = re.compile(r"^(\ufeff?workflow[ \t]*:)[ \t]*[^\s#]*", re.M | re.I)
+_WORKFLOW_SETTING = re.compile(r"^(workflow[ \t]*:)[ \t]*[^\s#]*", re.M | re.I)
 
 
 @dataclass(frozen=True)

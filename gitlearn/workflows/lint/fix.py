@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from gitlearn.adapters.git import worktree
+from gitlearn.core.decoding import encode_like
 from gitlearn.core.fileformat import metadata
 from gitlearn.core.fileformat.editing import edited
 from gitlearn.core.fileformat.grammar import parse, parse_bytes
@@ -23,7 +24,8 @@ def fix_files(subject: Subject) -> list[str]:
 
 
 def _fix(subject: Subject, files: Files, path: str, ids: set[str]) -> bool:
-    document = parse_bytes(worktree.read(subject.ws.git, path), path)
+    data = worktree.read(subject.ws.git, path)
+    document = parse_bytes(data, path)
     lines = list(document.lines)
     expected: list[Learning] = []
     for entry in reversed(document.entries):
@@ -35,8 +37,8 @@ def _fix(subject: Subject, files: Files, path: str, ids: set[str]) -> bool:
             new[0] = head.rstrip("\\") + f"[{after.category}]" + rest.partition("]")[2]
             lines[entry.start : entry.end] = new
         expected.insert(0, after)
-    text = document.bom + "".join(lines)
+    text = "".join(lines)
     if document.broken or lines == document.lines or parse(text, path).learnings != expected:
         return False
-    worktree.write(subject.ws.git, path, text.encode())
+    worktree.write(subject.ws.git, path, encode_like(data, text))
     return True

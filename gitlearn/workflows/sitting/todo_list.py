@@ -94,9 +94,7 @@ def _hold_back(sitting: Sitting) -> None:
 
 
 def _lines(text: str) -> list[str]:
-    return [
-        line for line in text.removeprefix("\ufeff").splitlines() if not line.startswith(_ERROR)
-    ]
+    return [line for line in text.splitlines() if not line.startswith(_ERROR)]
 
 
 def with_errors(text: str, errors: Mapping[int, str]) -> str:
