@@ -70,8 +70,8 @@ class Learnings:
         **flags: Any,
     ) -> Captured:
         """Also takes personal, history, comment, remember, pr, pr_since, title, category, source,
-        confidence, tier, ref, command, adds, unless, needs, enforce, model, agent, run, accept,
-        no_commit, dry_run and semantic."""
+        confidence, tier, ref, command, adds, unless, needs, branch, tool, enforce, model, agent,
+        run, accept, no_commit, dry_run and semantic."""
         run = None if transcript is None else read_transcript(Path(self.path, transcript))
         return self._call(capture, text, transcript=run, paths=_strings(path, paths), **flags)
 
@@ -137,8 +137,8 @@ class Learnings:
     def edit(
         self, id: str, text: str | None = None, *, paths: Many | None = None, **flags: Any
     ) -> Captured:
-        """Also takes title, category, tier, confidence, command, adds, unless, needs, enforce,
-        accept and dry_run."""
+        """Also takes title, category, tier, confidence, command, adds, unless, needs, branch,
+        tool, enforce, accept and dry_run."""
         return self._call(
             revise.edit_fields,
             id,

@@ -105,6 +105,15 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
         unless: Annotated[
             list[str] | None, Field(description="Text that excuses such a command or line")
         ] = None,
+        needs: Annotated[
+            list[str] | None, Field(description="A command to run after any change: `make lint`")
+        ] = None,
+        branch: Annotated[
+            list[str] | None, Field(description="The only branches where it holds: `release/*`")
+        ] = None,
+        tool: Annotated[
+            list[str] | None, Field(description="MCP tools at which to recall it: `SERVER/TOOL`")
+        ] = None,
     ) -> str:
         """Propose a lesson for review: a correction you were given, or a fix you confirmed.
 
@@ -113,7 +122,8 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
         """
         fields: dict[str, Any] = {"title": title, "category": category, "confidence": confidence}
         fields |= {"paths": paths or (), "agent": agent, "run": run.current(), "source": "auto"}
-        fields |= {"command": command, "adds": adds, "unless": unless}
+        fields |= {"command": command, "adds": adds, "unless": unless, "needs": needs}
+        fields |= {"branch": branch, "tool": tool}
         return call(lambda store: store.capture(text, for_agent=True, **fields))
 
     @tool

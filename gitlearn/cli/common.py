@@ -55,7 +55,12 @@ def trigger_options(command: Callable[P, T]) -> Callable[P, T]:
         "--command": ("COMMAND", "Applies when the agent runs this"),
         "--adds": ("TEXT", "Applies when the agent adds this to a file"),
         "--unless": ("TEXT", "Excuses a command or line that also holds this"),
-        "--needs": ("COMMAND", "Excuses an enforced rule once this has run"),
+        "--needs": (
+            "COMMAND",
+            "This must pass after the last change, before finishing or --command",
+        ),
+        "--branch": ("NAME", "Applies only on this branch, where * matches anything"),
+        "--tool": ("SERVER/TOOL", "Applies when the agent calls this MCP tool"),
     }
     command = click.option(
         "--enforce", metavar="HOW", help="Refuse the action: once, block or none."

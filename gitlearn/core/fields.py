@@ -51,6 +51,8 @@ FIELDS = (
     Field("adds", "adds", "on adding", "list"),
     Field("unless", "unless", "unless", "list"),
     Field("needs", "needs", "needs", "list"),
+    Field("branch", "branches", "on branch", "list", synonyms=("branches",)),
+    Field("tool", "tools", "on tool", "list", synonyms=("tools",)),
     Field("enforce", "enforce", "enforce", "choice", choices=ENFORCEMENTS),
     Field("model", "model", "model", role="provenance"),
     Field("reviewer", "reviewer", "reviewer"),

@@ -56,7 +56,7 @@ class Learning:
     # Metadata that gitlearn does not know, as written.
     extra: list[str] = field(default_factory=list, compare=False)
     line: int = field(default=0, compare=False)
-    # With `paths`, these are its triggers: when it applies, and whether it then binds.
+    # With `paths`, these are its triggers: when it applies, and whether it is enforced.
     commands: list[str] = field(default_factory=list)
     adds: list[str] = field(default_factory=list)
     unless: list[str] = field(default_factory=list)
@@ -66,6 +66,9 @@ class Learning:
     original: str | None = None
     # A digest of a heading that was only cut from the body, and so must follow it.
     cut: str | None = field(default=None, compare=False)
+    # The branches to which it is confined, and the MCP tools at which it applies.
+    branches: list[str] = field(default_factory=list)
+    tools: list[str] = field(default_factory=list)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Learning):
@@ -121,11 +124,16 @@ class Learning:
 
     @property
     def has_triggers(self) -> bool:
-        return bool(self.paths or self.commands or self.adds)
+        return bool(self.paths) or self.names_an_act
+
+    @property
+    def names_an_act(self) -> bool:
+        """Whether it is about a command, a tool or some text, which its paths then only narrow."""
+        return bool(self.commands or self.tools or self.adds)
 
     @property
     def protects_paths(self) -> bool:
-        return bool(self.enforce and self.paths) and not (self.commands or self.adds or self.needs)
+        return bool(self.enforce and self.paths) and not (self.names_an_act or self.needs)
 
     @property
     def has_own_title(self) -> bool:
@@ -136,7 +144,7 @@ class Learning:
         """Whether it may refuse something that the other would not."""
         if not self.enforce or other is None:
             return bool(self.enforce)
-        keys = attrgetter("paths", "commands", "adds", "unless", "needs")
+        keys = attrgetter("paths", "commands", "adds", "unless", "needs", "branches", "tools")
         level = (None, *ENFORCEMENTS).index
         return level(self.enforce) > level(other.enforce) or keys(self) != keys(other)
 
@@ -204,6 +212,8 @@ class Draft:
     unless: list[str] = field(default_factory=list)
     needs: list[str] = field(default_factory=list)
     enforce: str | None = None
+    branches: list[str] = field(default_factory=list)
+    tools: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

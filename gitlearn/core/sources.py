@@ -35,6 +35,9 @@ def fingerprint(rule: Learning) -> str:
     """Of all that a rule says and does. Accepting a copy changes none of it."""
     said = [" ".join(text.split()) for text in (rule.title, rule.body)]
     triggers = [rule.paths, rule.commands, rule.adds, rule.unless, rule.needs, rule.enforce]
+    # Fingerprints are stored, so those of rules without these keys must stay as they were.
+    if rule.branches or rule.tools:
+        triggers += [rule.branches, rule.tools]
     return digest(json.dumps([said, rule.category, rule.tier, triggers]), digits=8)
 
 

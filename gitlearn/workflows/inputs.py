@@ -21,7 +21,7 @@ from gitlearn.core.model import CATEGORIES, SOURCES, Change, Draft, Learning
 from gitlearn.core.text import derive_title, keyword, now, one_line, parse_fraction
 from gitlearn.stores.workspace import Workspace
 
-TRIGGER_LISTS = ("commands", "adds", "unless", "needs")
+TRIGGER_LISTS = ("commands", "adds", "unless", "needs", "branches", "tools")
 
 
 def choice(name: str, value: str, choices: tuple[str, ...]) -> str:
@@ -110,6 +110,9 @@ def trigger_values(flags: dict[str, Any]) -> dict[str, Any]:
 def _checked_value(git: Git, field: fields.Field, value: Any) -> Any:
     if field.attribute == "paths":
         return [scope(git, pattern) for typed in value for pattern in _patterns(git, typed)]
+    if field.attribute in ("branches", "tools"):
+        # People list these with commas, as the file does.
+        value = [name for typed in value for name in typed.split(",")]
     if field.attribute in TRIGGER_LISTS:
         return list(dict.fromkeys(filter(None, (text.strip() for text in value))))
     if field.attribute == "enforce" and keyword(value) in ("", "none", "off"):
@@ -150,7 +153,7 @@ def build(draft: Draft, location: str, run: str | None, author: str | None) -> L
 
 def with_implied_trigger(learning: Learning) -> Learning:
     """An enforced rule with no command or text to refuse gets the one that its words forbid."""
-    if not learning.enforce or learning.commands or learning.adds or learning.needs:
+    if not learning.enforce or learning.names_an_act or learning.needs:
         return learning
     from gitlearn.core.triggers import advice
 
@@ -172,9 +175,7 @@ def note_triggers(ws: Workspace, learning: Learning) -> None:
     is_scoped = learning.paths and not learning.enforce and not ws.is_personal
     if is_scoped and not scopes.matches(learning.scope, worktree.list_files(ws.git)):
         ws.note(f"The scope {', '.join(learning.paths)} matches no file yet.")
-    if not (
-        learning.enforce or learning.commands or learning.adds or learning.unless or learning.needs
-    ):
+    if not learning.enforce and not any(getattr(learning, name) for name in TRIGGER_LISTS):
         return
     from gitlearn.core.triggers import advice, in_words
 

@@ -25,6 +25,23 @@ class RepoPaths(NamedTuple):
         inside = tree.relative(directory, path)
         return (tree.root, inside) if inside else None
 
+    def branch(self) -> str | None:
+        """The branch that is checked out or being rebased. None if HEAD is detached."""
+        head = _line(os.path.join(self.git_dir, "HEAD")).removeprefix("ref: ")
+        if head == "refs/heads/.invalid":
+            # Refs are in a reftable, which only git can read. Starting it is slow, and rare.
+            from gitlearn.adapters.git import refs
+            from gitlearn.adapters.git.runner import Git
+
+            head = refs.current_branch(Git(self.root)) or ""
+        rebased = [
+            os.path.join(self.git_dir, f"rebase-{way}/head-name") for way in ("merge", "apply")
+        ]
+        for ref in [head, *map(_line, rebased)]:
+            if ref.startswith("refs/heads/"):
+                return ref.removeprefix("refs/heads/")
+        return None
+
     def files_behind(self, refs: list[str]) -> list[str]:
         """One of these changes whenever HEAD, the config or one of the refs does."""
         own = [os.path.join(self.git_dir, name) for name in ("HEAD", "reftable")]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gitlearn.core.model import Learning
 from gitlearn.core.text import CODE_SPAN, sentences
-from gitlearn.core.triggers import commands, implicit, patterns
+from gitlearn.core.triggers import commands, conditions, implicit, patterns
 
 _CONTRAST = r"\b(?:instead of|rather than|not|never|don't|avoid|over)\b"
 _CLAUSE_END = rf"[;:,—–]| - |\bbut\b|(?={_CONTRAST})"
@@ -93,7 +93,7 @@ def _would_refuse(rule: Learning, thing: str) -> bool:
 
 def refused_advice(rule: Learning) -> str | None:
     """Something that the rule recommends, and that its own triggers match."""
-    if rule.needs or not (rule.commands or rule.adds):
+    if rule.needs or rule.branches or not (rule.commands or rule.adds):
         return None
     return next((thing for thing in _advice(rule.text).wanted if _would_refuse(rule, thing)), None)
 
@@ -150,7 +150,7 @@ def enforceable(rule: Learning, *, triggers_describe_mistake: bool) -> Learning 
     """The rule with the triggers that enforcing it would use, if it has or implies any."""
     if rule.enforce:
         return None
-    is_ready = triggers_describe_mistake and (rule.commands or rule.adds)
+    is_ready = triggers_describe_mistake and (rule.names_an_act or rule.needs)
     found = rule if is_ready else _with_forbidden(rule)
     if found is None:
         return None
@@ -164,6 +164,10 @@ def dead(rule: Learning) -> dict[str, str]:
     for pattern in rule.adds:
         if "\n" in pattern or not any(piece.strip() for piece in patterns.pieces(pattern)):
             found[pattern] = "it is not some text on one line"
+    for name in rule.branches:
+        found[name] = conditions.why_no_branch(name)
+    for name in rule.tools:
+        found[name] = conditions.why_no_tool(name)
     for pattern in rule.commands + rule.adds:
         if patterns.occurs(rule.unless, pattern):
             found[pattern] = "`unless` always excuses it"
@@ -171,8 +175,11 @@ def dead(rule: Learning) -> dict[str, str]:
 
 
 def refuses_nothing(rule: Learning) -> bool:
-    if triggers := {*rule.commands, *rule.adds}:
-        return triggers <= dead(rule).keys()
+    never = dead(rule).keys()
+    if rule.branches and set(rule.branches) <= never:
+        return True
+    if rule.names_an_act:
+        return {*rule.commands, *rule.tools, *rule.adds} <= never
     return not (rule.paths or rule.needs)
 
 

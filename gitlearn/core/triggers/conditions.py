@@ -18,16 +18,35 @@ def on_branch(branches: Sequence[str], branch: str | None) -> bool:
 def is_call_of(pattern: str, readings: Sequence[str]) -> bool:
     """Whether a rule's `SERVER/TOOL` names the MCP tool, in any reading of the host's name."""
     server, _, tool = _plain(pattern).rpartition("/")
+    if not server:
+        return False
     for reading in readings:
         called_server, _, called_tool = _plain(reading).rpartition("/")
         if not patterns.is_whole(tool, called_tool):
             continue
         # Where the host hides the server, `github/*` must not stand for every tool there is.
-        if not server or patterns.is_whole(server, called_server):
+        if patterns.is_whole(server, called_server):
             return True
         if not called_server and tool != "*":
             return True
     return False
+
+
+def why_no_branch(pattern: str) -> str | None:
+    """Why no branch could have this name."""
+    if re.search(r"[\s~^:?\[]|\.\.|^[-!/]|/$", pattern):
+        return "it is not a branch's name, in which only * is a wildcard"
+    if pattern.startswith(("refs/", "origin/")):
+        return "a branch is named without refs/heads/ or its remote"
+    return None
+
+
+def why_no_tool(pattern: str) -> str | None:
+    """Why no MCP tool could have this name."""
+    server, _, tool = pattern.rpartition("/")
+    if not server or not tool or re.search(r"[\s()]", tool):
+        return "an MCP tool is written SERVER/TOOL, such as github/merge_* or */delete_file"
+    return None
 
 
 def _plain(name: str) -> str:

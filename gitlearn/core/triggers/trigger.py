@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 from gitlearn.core import scopes
 from gitlearn.core.scopes import Scope
-from gitlearn.core.triggers import commands, patterns
+from gitlearn.core.triggers import commands, conditions, patterns
 from gitlearn.core.triggers.added import Addition
+
+# Hosts spell a tool's name in many ways, so every rule about a tool is indexed under this word.
+_TOOL_CALL = "mcp"
 
 
 class Action(NamedTuple):
@@ -31,7 +34,8 @@ class Action(NamedTuple):
     @property
     def text(self) -> str:
         added = [edit.text for edit in self.edits]
-        return "\n".join([self.command or "", *self.tools, *self.paths, *added])
+        mark = _TOOL_CALL if self.tools else ""
+        return "\n".join([self.command or "", mark, *self.paths, *added])
 
 
 class Trigger(NamedTuple):
@@ -70,27 +74,39 @@ class Trigger(NamedTuple):
         """Whether judging it takes what the session has edited and run."""
         return bool(self.needs or (self.scope and (self.commands or self.tools)))
 
+    @property
+    def is_given_by_paths(self) -> bool:
+        return bool(self.scope) and (self.implicit or not self.adds)
+
     def covers(self, path: str) -> bool:
         return not self.scope or scopes.holds(self.scope, path)
 
     def why(self, action: Action, words: set[str]) -> str | None:
         """What in the action gives the rule, if anything does."""
-        for edit in action.edits if self.adds else []:
-            if (self.implicit or self.covers(edit.path)) and edit.has(self.adds, self.unless):
-                return f"text added to {edit.path}"
-        for path in action.paths if self.scope and (self.implicit or not self.adds) else []:
-            if self.covers(path):
-                return f"work on {path}"
-        for command in likely(self.commands, words) if action.command else []:
-            if commands.matching([command], self.unless, action.command or ""):
-                return f"the command {command}"
+        if self.adds:
+            for edit in action.edits:
+                if (self.implicit or self.covers(edit.path)) and edit.has(self.adds, self.unless):
+                    return f"text added to {edit.path}"
+        if self.is_given_by_paths:
+            for path in action.paths:
+                if self.covers(path):
+                    return f"work on {path}"
+        if action.command:
+            for command in likely(self.commands, words):
+                if commands.matching([command], self.unless, action.command):
+                    return f"the command {command}"
+        for tool in self.tools:
+            if conditions.is_call_of(tool, action.tools):
+                return f"the tool {tool}"
         return None
 
     def index_words(self) -> set[str]:
         """An action that concerns the rule holds one of these words. '' stands for any."""
         lists = [commands.key_words(command) for command in [*self.commands, *self.needs]]
         lists += [patterns.key_words(pattern) for pattern in self.adds]
-        if self.implicit or not self.adds:
+        if self.tools:
+            lists.append([_TOOL_CALL])
+        if self.is_given_by_paths:
             lists += [patterns.key_words(glob) for glob, _, _, include in self.scope if include]
         return {max(words, key=len, default="") for words in lists}
 

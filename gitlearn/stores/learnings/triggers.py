@@ -54,7 +54,9 @@ def _sources(ws: Workspace, place: RepoPaths, agent: Agent | None) -> list[str]:
 def _reminder(rule: Learning, tokens: int) -> Trigger | None:
     if rule.has_triggers or rule.folder:
         scope = scopes.compiled(rule.scope)
-        return Trigger(rule.id, tokens, scope, rule.commands, rule.adds, rule.unless)
+        return Trigger(
+            rule.id, tokens, scope, rule.commands, rule.adds, rule.unless, tools=rule.tools
+        )
     paths, commands, adds = found = implied(rule.text)
     scope = scopes.compiled(paths)
     return (
@@ -74,4 +76,6 @@ def binding_trigger(rule: Learning) -> Trigger:
         enforce=rule.enforce,
         text=prompt.bullet(rule.id, prompt.rule_text(rule)),
         is_personal=rule.is_personal,
+        branches=rule.branches,
+        tools=rule.tools,
     )

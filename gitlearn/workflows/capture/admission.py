@@ -218,7 +218,7 @@ class Gate:
                 why = f"it {_describe(match)}"
                 if learning.tier == "core" != other.tier:
                     why += f"; to promote that, run `gitlearn edit {other.id} --tier core`"
-                elif learning.enforce or learning.commands or learning.adds:
+                elif learning.enforce or learning.names_an_act or learning.needs:
                     why += f"; give its triggers to `gitlearn edit {other.id}`"
                 return Skipped(learning.body, "duplicate", other.id, why)
         return None

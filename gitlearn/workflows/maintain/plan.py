@@ -67,6 +67,9 @@ class Plan:
                 after.enforce,
                 after.commands,
                 after.adds,
+                after.needs,
+                after.branches,
+                after.tools,
             )
 
         return max(

@@ -134,7 +134,7 @@ def masked(item: Item) -> Item:
 
 
 def _triggers(rule: Learning) -> list[list[str]]:
-    return [rule.commands, rule.adds, rule.unless, rule.needs]
+    return [rule.commands, rule.adds, rule.unless, rule.needs, rule.branches, rule.tools]
 
 
 def summary(item: Item) -> str:

@@ -34,7 +34,9 @@ def enforce(subject: Subject) -> Iterator[Finding]:
         if not (entry.active and entry.enforce):
             continue
         if advice.refuses_nothing(entry):
-            why = next(advice.why_never(entry), "give it a `command`, `adds` or `paths`")
+            why = next(
+                advice.why_never(entry), "give it a `command`, `adds`, `needs`, `tool` or `paths`"
+            )
             message = f"`enforce` has nothing to match: {why}"
             yield finding("enforce", "error", entry, message)
         elif urged := advice.refused_advice(entry):
