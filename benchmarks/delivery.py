@@ -75,7 +75,7 @@ def session(repo: Path, task: dict) -> str:
     given = []
     for name, fields in events:
         event = {"hook_event_name": name, "session_id": task["commit"], **fields}
-        if reply := hook.respond(json.dumps(event).encode(), str(repo), "claude", None):
+        if reply := hook.respond(json.dumps(event).encode(), str(repo), hook.Options("claude")):
             given.append(json.loads(reply)["hookSpecificOutput"]["additionalContext"])
     return "".join(given)
 

@@ -1,100 +1,116 @@
-"""The adapter that agents' hooks call. Whatever goes wrong, the agent carries on."""
+"""What agents' hooks call. Whatever goes wrong, the agent carries on."""
 
 from __future__ import annotations
 
-import gc
 import json
 import os
 import sys
-from collections.abc import Callable
 from contextlib import suppress
+from itertools import pairwise
+from typing import NamedTuple
 
 from gitlearn.adapters import hosts
 from gitlearn.adapters.git import repo_paths
+from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.core.hook_event import HookEvent, Reply
 from gitlearn.stores.local import failures
 from gitlearn.stores.local.files import folder_in
-from gitlearn.stores.local.session import SessionLog
-from gitlearn.workflows.agent import handle
-from gitlearn.workflows.agent.session import Session
+from gitlearn.stores.local.session_log import SessionLog
+from gitlearn.workflows.agent import handle, session
+
+_AT_A_TERMINAL = "An agent calls this with an event on stdin: see `gitlearn install --help`."
 
 
-def answer(args: list[str]) -> bool:
-    """Answer the event on stdin. False if the arguments are not those of an installed line."""
-    words = [word for word in args if word != "--user"]
-    options = dict(zip(words[::2], words[1::2], strict=False))
-    if len(words) % 2 or options.keys() - {"--host", "--agent"}:
-        return False
-    # The process is short, so collecting garbage would only slow it.
-    gc.disable()
-    event = sys.stdin.buffer.read()
-    if reply := respond(event, ".", options.get("--host"), options.get("--agent"), words != args):
+class Options(NamedTuple):
+    host: str | None = None
+    agent: str | None = None
+    # The line is in a person's own settings, so it runs in every repository.
+    user: bool = False
+    drain: bool = False
+    due: bool = False
+
+
+def main(args: list[str], directory: str = ".") -> None:
+    options = _parse(args)
+    if options.drain:
+        drain(directory, options.due)
+    elif sys.stdin.isatty():
+        print(_AT_A_TERMINAL, file=sys.stderr)
+    elif reply := respond(sys.stdin.buffer.read(), directory, options):
         print(reply)
-    gc.freeze()
-    return True
 
 
-def respond(
-    stdin: bytes, directory: str, host: str | None, agent: str | None, user: bool = False
-) -> str:
-    """What to print for one event: JSON, or nothing. `user` marks a person's own hook line."""
+def _parse(args: list[str]) -> Options:
+    """Settings written for a newer gitlearn may pass other options, which are ignored."""
+    words = [part for word in args for part in word.split("=", 1)]
+    values = dict(pairwise(words))
+    return Options(
+        host=values.get("--host"),
+        agent=values.get("--agent"),
+        user="--user" in words,
+        drain="--drain" in words,
+        due="--due" in words,
+    )
+
+
+def respond(stdin: bytes, directory: str, options: Options) -> str:
+    """What to print for one event: JSON, or nothing."""
     # Set for the model that gitlearn asks, which may be an agent with these very hooks.
     if os.environ.get("GITLEARN_NESTED"):
         return ""
     try:
         payload = dict(json.loads(stdin))
-        sender = hosts.sender(host, payload)
-        moment = sender.read(payload, directory)
+        host = hosts.sender(options.host, payload)
+        event = host.read(payload, directory)
     except (ValueError, TypeError, RecursionError):
-        _leave_failure(directory, "hook", "The hook's input was not a JSON object.")
+        _note_failure(directory, "hook", "The hook's input was not a JSON object.")
         return ""
-    found = moment and _place_of(moment)
-    if not (moment and found) or (user and not os.path.isdir(f"{found.root}/.gitlearn")):
+    repo = event and _repository(event)
+    if not (event and repo) or (options.user and not _has_rules(repo)):
         return ""
-    event = payload["hook_event_name"]
-    line = f"{host} {agent} {user}"
-    reply = _guarded(
-        found.root,
-        f"{event} hook",
-        lambda: handle.handle(Session(found, sender, agent, moment), line),
-    )
-    return json.dumps(sender.answer(event, reply)) if reply and any(reply) else ""
+    name = payload["hook_event_name"]
+    line = f"{options.host} {options.agent} {options.user}"
+    try:
+        reply = handle.handle(session.load(repo, host, options.agent, event), line)
+    except Exception as error:  # even a bug must not stop the agent
+        _note_failure(repo.root, f"{name} hook", error)
+        reply = Reply()
+    else:
+        failures.clear(folder_in(repo.common_dir), f"{name} hook")
+    return json.dumps(host.answer(name, reply)) if any(reply) else ""
 
 
-def _place_of(moment: HookEvent) -> repo_paths.RepoPaths | None:
+def _has_rules(repo: RepoPaths) -> bool:
+    return os.path.isdir(f"{repo.root}/.gitlearn")
+
+
+def _repository(event: HookEvent) -> RepoPaths | None:
     """A session that steps into a submodule with no rules stays under those of its repository."""
-    found = repo_paths.find(moment.directory)
-    if found is None or os.path.isdir(f"{found.root}/.gitlearn"):
+    found = repo_paths.find(event.directory)
+    if found is None or _has_rules(found):
         return found
     outer = repo_paths.find(os.path.dirname(found.root))
     if outer is None or outer.common_dir == found.common_dir:
         return found
-    began_there = SessionLog(folder_in(outer.common_dir), moment.session).entries
+    began_there = SessionLog(folder_in(outer.common_dir), event.session).size()
     return outer if began_there else found
 
 
 def drain(directory: str, only_due: bool) -> None:
+    # A tool call's hook must not pay for these.
     from gitlearn.stores.workspace import within
     from gitlearn.workflows.agent import worker
 
-    def work() -> None:
-        within(directory, lambda ws: worker.drain(ws, only_due), lambda note: None)
-
-    _guarded(directory, "background capture", work)
-
-
-def _guarded(directory: str, what: str, job: Callable[[], Reply | None]) -> Reply | None:
     try:
-        reply = job()
-    except Exception as error:  # even a bug must not block a prompt
-        _leave_failure(directory, what, error)
-        return None
-    if found := repo_paths.find(directory):
-        failures.clear(folder_in(found.common_dir), what)
-    return reply
+        within(directory, lambda ws: worker.drain(ws, only_due), lambda note: None)
+    except Exception as error:  # nobody is there to see it
+        _note_failure(directory, "background capture", error)
+        return
+    if repo := repo_paths.find(directory):
+        failures.clear(folder_in(repo.common_dir), "background capture")
 
 
-def _leave_failure(directory: str, what: str, why: str | Exception) -> None:
-    if found := repo_paths.find(directory):
+def _note_failure(directory: str, what: str, why: str | Exception) -> None:
+    if repo := repo_paths.find(directory):
         with suppress(OSError):
-            failures.add(folder_in(found.common_dir), what, why)
+            failures.add(folder_in(repo.common_dir), what, why)

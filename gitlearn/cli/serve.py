@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from importlib.util import find_spec
 
 import click
@@ -11,26 +10,22 @@ from gitlearn.cli import common
 from gitlearn.core.errors import MissingExtraError
 
 
-# Settings written for a newer gitlearn may pass options that this one does not know.
-@click.command("hook", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
-@click.option("--host", metavar="NAME", help="The agent that sends the event.")
-@click.option("--user", is_flag=True, help="Do nothing in a repository with no .gitlearn.")
-@common.agent_option
-@click.option("--drain", is_flag=True, help="Capture from the queued transcripts now.")
-@click.option("--due", is_flag=True, hidden=True)
-def hook_command(host: str | None, user: bool, agent: str | None, drain: bool, due: bool) -> None:
+@click.command("hook", context_settings={"ignore_unknown_options": True})
+@click.argument("args", nargs=-1, type=click.UNPROCESSED, metavar="")
+def hook_command(args: tuple[str, ...]) -> None:
     """Answer an agent's hook event from stdin.
 
     It always exits 0. `gitlearn status` shows what failed.
+
+    \b
+    --host NAME   The agent that sends the event.
+    --user        Do nothing in a repository that has no rules.
+    --agent NAME  Give this named agent's rules too.
+    --drain       Capture from the queued transcripts now.
     """
     from gitlearn import hook
 
-    if drain:
-        hook.drain(common.directory(), only_due=due)
-    elif sys.stdin.isatty():
-        common.talk("An agent calls this with an event on stdin: see `gitlearn install --help`.")
-    elif reply := hook.respond(sys.stdin.buffer.read(), common.directory(), host, agent, user):
-        click.echo(reply)
+    hook.main(list(args), common.directory())
 
 
 @click.command("mcp")

@@ -10,7 +10,7 @@ import pytest
 from helpers import CONFIG, RULES, entry, rule_file
 from sessions import Agent, Answer, event
 
-from gitlearn.stores.local.session import SessionLog
+from gitlearn.stores.local.session import SessionState
 
 FILLER = "\n".join(entry(f"fill{n:02}", rule, src="manual") for n, rule in enumerate(RULES))
 STORE = {
@@ -148,7 +148,7 @@ def test_a_resumed_copilot_holds_each_rule_once_whichever_hook_ran_first(agent, 
 
 
 def test_a_resumed_copilot_gets_back_what_its_start_won_from_its_prompt(agent):
-    log = SessionLog(str(agent.repo.path / ".git/gitlearn"), "c1")
+    log = SessionState(str(agent.repo.path / ".git/gitlearn"), "c1")
     entry = {"account": "opening", "task": False, "tokens": 150}
     assert log.give(["core"], at="resume", **entry) == ["core"]
     assert log.give(["core", "fill13"], at="prompt", **entry) == ["fill13"]

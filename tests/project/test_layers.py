@@ -64,6 +64,32 @@ def test_the_folders_of_a_layer_form_no_loop(layer):
     assert len(list(graphlib.TopologicalSorter(needs).static_order())) > 1
 
 
+def module_name(path):
+    parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
+    return ".".join(parts).removesuffix(".__init__")
+
+
+def loop_in(modules):
+    """Imports inside functions and for type checking count too."""
+    needs = {}
+    for name, source in modules.items():
+        found = {it if it in modules else it.rpartition(".")[0] for it in imports(source)}
+        needs[name] = (found & modules.keys()) - {name, "gitlearn"}
+    try:
+        graphlib.TopologicalSorter(needs).prepare()
+    except graphlib.CycleError as error:
+        return error.args[1]
+    return None
+
+
+def test_modules_form_no_loop():
+    assert loop_in({module_name(path): source for path, source in sources("").items()}) is None
+
+
+def test_a_loop_through_a_late_import_is_noticed():
+    assert loop_in({"p.a": "from p.b import x", "p.b": "def f():\n    from p import a"})
+
+
 def test_workflows_hold_no_sql_and_no_git_command_line():
     found = {path.name: list(leaks(source)) for path, source in sources("workflows").items()}
     assert {name: leaked for name, leaked in found.items() if leaked} == {}

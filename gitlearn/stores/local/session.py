@@ -1,26 +1,23 @@
-"""What has happened in one agent session, as lines that are only ever appended.
+"""What is known of one agent session: its log, added up.
 
-Hooks of parallel tool calls write at once and must not wait for each other, so there is no lock.
-Where only one of them may act, each appends its claim and then reads whose came first.
+Every change is an entry in the log, and `_apply` is the only place where the state changes. The
+state is saved with the offset that it reached, so a hook reads only the entries after that.
 """
 
 from __future__ import annotations
 
-import json
-import os
-import re
 import time
 from collections.abc import Iterable
-from contextlib import suppress
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from gitlearn.core.events import digest, random_id
-from gitlearn.stores.local.files import SESSIONS
+from gitlearn.core.events import random_id
+from gitlearn.stores.local.session_log import Entry, SessionLog
 
 Kind = Literal[
-    # The agent lost its context, or had a prompt, or came to a stop or an end.
+    # The agent lost its context, had a prompt, began a tool call, or came to a stop or an end.
     "forgot",
     "prompt",
+    "call",
     "stop",
     "end",
     # Its hook lines may have changed.
@@ -30,6 +27,8 @@ Kind = Literal[
     "edited",
     # A command that some rule `needs`.
     "ran",
+    # The host put rules in the context by itself.
+    "seen",
     # The rest are claims.
     "line",
     "gave",
@@ -37,94 +36,244 @@ Kind = Literal[
     "asked",
     "told",
 ]
-Entry = dict[str, Any]
+# Raise it when the saved state changes shape. An older one is then made again from the log.
+_VERSION = 1
+_SAVE_AFTER_BYTES = 4096
+_MAX_SUBAGENTS = 30
+_MAX_IN_HAND = 200
+_MAX_CLAIMS = 300
 
 
-def sessions(folder: str) -> list[str]:
-    """The sessions that this clone has a log of, the latest first."""
-    try:
-        files = [file for file in os.scandir(SESSIONS.path(folder)) if file.name.endswith(".jsonl")]
-    except OSError:
-        return []
-    files.sort(key=lambda file: -file.stat().st_mtime)
-    return [file.name.removesuffix(".jsonl") for file in files]
+class Given(NamedTuple):
+    """How a rule came into an agent's context."""
+
+    # The kind of event.
+    at: str
+    # How many tool calls the agent had made when it last saw the rule.
+    call: int
+    claim: str
 
 
-class SessionLog:
-    def __init__(self, folder: str, session: str, subagent: str | None = None) -> None:
-        name = session if re.fullmatch(r"[\w-]{1,100}", session, re.ASCII) else digest(session)
-        self._path = SESSIONS.path(folder, f"{name}.jsonl")
+class Context:
+    """What one agent or subagent has been given."""
+
+    def __init__(self) -> None:
+        self.calls = 0
+        self.given: dict[str, Given] = {}
+        # Tokens, by budget. That of "tools" starts again at each prompt.
+        self.spent: dict[str, int] = {}
+        # The rules that had no room since the last prompt, or were duplicates.
+        self.dropped: list[str] = []
+        # Since it last lost its context.
+        self.deliveries = 0
+        self.had_task = False
+        # It lost its context, and has been given nothing since.
+        self.owes_start = False
+
+    def forget(self, keeps: Iterable[str]) -> None:
+        self.given = {id: given for id, given in self.given.items() if given.at in keeps}
+        self.spent = {}
+        self.dropped = []
+        self.deliveries = 0
+        self.owes_start = True
+
+    def begin_turn(self) -> None:
+        self.spent.pop("tools", None)
+        self.dropped = []
+
+    def receive(self, entry: Entry) -> None:
+        now = Given(entry["at"], self.calls, entry["claim"])
+        again = entry.get("again", {})
+        for id in entry["names"]:
+            earlier = self.given.get(id)
+            # Of parallel calls that repeat a rule, only the first finds it as it was.
+            if earlier is None or earlier.claim == again.get(id):
+                self.given[id] = now
+        account = entry["account"]
+        self.spent[account] = self.spent.get(account, 0) + entry["tokens"]
+        self.dropped += entry.get("dropped", [])
+        self.deliveries += 1
+        self.had_task = self.had_task or entry["task"]
+        self.owes_start = False
+
+    def saved(self) -> dict[str, Any]:
+        """A delivery holds many rules, so they are saved under it: that is quicker to load."""
+        groups: dict[Given, list[str]] = {}
+        for id, given in self.given.items():
+            groups.setdefault(given, []).append(id)
+        return vars(self) | {"given": [[*given, " ".join(ids)] for given, ids in groups.items()]}
+
+    @classmethod
+    def restored(cls, saved: dict[str, Any]) -> Context:
+        context = cls()
+        vars(context).update(saved, given={})
+        for *given, ids in saved["given"]:
+            context.given.update(dict.fromkeys(ids.split(), Given(*given)))
+        return context
+
+
+class SessionState:
+    """With no folder it starts empty and is kept only in memory."""
+
+    def __init__(
+        self, folder: str | None = None, session: str = "", subagent: str | None = None
+    ) -> None:
         self.subagent = subagent
-        self.entries = self._read()
+        self.log = SessionLog(folder, session) if folder else None
+        # The rules that prompts and tool calls brought, the latest last.
+        self.in_hand: list[str] = []
+        # For each kind of event, the hook line that answers it, and since when.
+        self.lines: dict[str, tuple[str, float]] = {}
+        self.baseline: Entry | None = None
+        self.is_in_turn = False
+        self.edited: dict[str, float] = {}
+        self.ran: dict[str, float] = {}
+        # The main agent's is under "".
+        self._contexts: dict[str, Context] = {}
+        # For each kind of claim, who first claimed each name.
+        self._claims: dict[str, dict[str, str]] = {}
+        self._offset = 0
+        self._restore()
+        self._saved_offset = self._offset
+        self._catch_up()
 
-    def _read(self) -> list[Entry]:
-        entries = []
-        with suppress(OSError), open(self._path, "rb") as file:
-            for line in file:
-                # A full disk or a kill may have cut a line short.
-                with suppress(ValueError):
-                    entries.append(json.loads(line))
-        return entries
+    @property
+    def context(self) -> Context:
+        return self._contexts.setdefault(self.subagent or "", Context())
 
-    def add(self, kind: Kind, **data: Any) -> Entry:
-        """If it cannot be written, a rule may be given twice, which is better than not at all."""
+    def add(self, kind: Kind, **data: Any) -> bool:
+        """False if the log could not be written, so that only this process knows of it."""
         entry = {"kind": kind, "time": time.time(), "subagent": self.subagent, **data}
-        with suppress(OSError):
-            os.makedirs(os.path.dirname(self._path), exist_ok=True)
-            with open(self._path, "ab", buffering=0) as file:
-                file.write(b"\n" + json.dumps(entry).encode())
-        self.entries.append(entry)
-        return entry
+        if self.log and self.log.append(entry):
+            self._catch_up()
+            return True
+        self._apply(entry)
+        # The state now holds something that the log does not, so it must not be saved.
+        self.log = None
+        return False
 
-    def all(self, kind: Kind) -> list[Entry]:
-        """Those of the agent and of all its subagents."""
-        return [entry for entry in self.entries if entry["kind"] == kind]
+    def forget(self, keeps: Iterable[str] = ()) -> None:
+        """`keeps` are the kinds of event whose context is still there."""
+        self.add("forgot", keeps=list(keeps))
 
-    def own(self, kind: Kind, since: tuple[Kind, ...] = ()) -> list[Entry]:
-        """Those of this agent or subagent, after its last entry of a kind in `since`."""
-        found: list[Entry] = []
-        for entry in self.entries:
-            if entry["subagent"] == self.subagent:
-                if entry["kind"] in since:
-                    found = []
-                if entry["kind"] == kind:
-                    found.append(entry)
-        return found
+    def give(
+        self,
+        ids: Iterable[str],
+        *,
+        at: str,
+        account: str,
+        tokens: int,
+        task: bool = False,
+        again: Iterable[str] = (),
+        **details: Any,
+    ) -> list[str]:
+        """Claim rules for a delivery, and return those that no other has put in the context.
 
-    def claim(self, kind: Kind, names: Iterable[str], **data: Any) -> list[str] | None:
+        `again` are those of them that the agent has, and is to be reminded of.
+        """
+        names = list(ids)
+        claim = random_id()
+        known = self.context.given
+        repeated = {id: known[id].claim for id in again if id in known}
+        paid = {"account": account, "tokens": tokens, "task": task}
+        self.add("gave", names=names, claim=claim, at=at, again=repeated, **paid, **details)
+        given = self.context.given
+        return [id for id in names if id not in given or given[id].claim == claim]
+
+    def seen(self, ids: Iterable[str], *, at: str) -> None:
+        """Note rules that the host has put in the context by itself."""
+        self.add("seen", names=list(ids), at=at)
+
+    def claim(self, kind: Kind, names: Iterable[str]) -> list[str] | None:
         """The names that nobody had claimed before. None if the claim could not be kept."""
-        mine = self._stake(kind, names, data)
-        taken: set[str] = set()
-        for entry in self.own(kind):
-            if entry["claim"] == mine["claim"]:
-                return [name for name in mine["names"] if name not in taken]
-            taken.update(entry["names"])
-        return None
+        names = list(names)
+        claim = random_id()
+        if not self.add(kind, names=names, claim=claim):
+            return None
+        first = self._claimed(kind, self.subagent)
+        return [name for name in names if first.get(name) == claim]
 
-    def give(self, ids: Iterable[str], **data: Any) -> list[str]:
-        """Claim rules for a delivery, and return those that no other has put in the context."""
-        mine = self._stake("gave", ids, data)
-        held = self._held()
-        return [id for id in mine["names"] if held.get(id, mine)["claim"] == mine["claim"]]
+    def has_claim(self, kind: Kind, name: str) -> bool:
+        return name in self._claimed(kind, self.subagent)
 
-    def given(self) -> set[str]:
-        """What this agent has in its context now."""
-        return set(self._held())
+    def tell_once(self, key: str) -> bool:
+        """Whether to show the person a notice now. Where nothing can be kept, it is repeated."""
+        return not self.has_claim("told", key) and self.claim("told", [key]) != []
 
-    def _stake(self, kind: Kind, names: Iterable[str], data: Entry) -> Entry:
-        mine = self.add(kind, names=list(names), claim=random_id(), **data)
-        self.entries = self._read()
-        return mine
+    def save(self) -> None:
+        if not self.log or self._offset - self._saved_offset < _SAVE_AFTER_BYTES:
+            return
+        names = ["", *list(self._contexts)[-_MAX_SUBAGENTS:]]
+        contexts = {name: it.saved() for name, it in self._contexts.items() if name in names}
+        fields = {name: getattr(self, name) for name in _SAVED_FIELDS}
+        self.log.save_summary([_VERSION, contexts, fields])
 
-    def _held(self) -> dict[str, Entry]:
-        """Each id in this agent's context, with the delivery that put it there."""
-        held: dict[str, Entry] = {}
-        for entry in self.entries:
-            if entry["subagent"] != self.subagent:
-                continue
-            if entry["kind"] == "forgot":
-                held = {id: by for id, by in held.items() if by["at"] in entry.get("keeps", ())}
-            elif entry["kind"] == "gave":
-                for id in entry["names"]:
-                    held.setdefault(id, entry)
-        return held
+    def _restore(self) -> None:
+        saved = self.log.load_summary() if self.log else None
+        if not (self.log and saved) or saved[0] != _VERSION:
+            return
+        _, contexts, fields = saved
+        if fields["_offset"] <= self.log.size():
+            vars(self).update(fields)
+            self._contexts = {name: Context.restored(it) for name, it in contexts.items()}
+
+    def _catch_up(self) -> None:
+        if self.log:
+            entries, self._offset = self.log.read(self._offset)
+            for _, entry in entries:
+                self._apply(entry)
+
+    def _claimed(self, kind: str, subagent: str | None) -> dict[str, str]:
+        # A subagent has not read its parent's refusals. The person is the same for both.
+        owner = "" if kind == "told" else subagent or ""
+        return self._claims.setdefault(f"{kind} {owner}", {})
+
+    def _apply(self, entry: Entry) -> None:
+        kind = entry["kind"]
+        context = self._contexts.setdefault(entry["subagent"] or "", Context())
+        if kind == "forgot":
+            context.forget(entry.get("keeps", ()))
+        elif kind == "prompt":
+            context.begin_turn()
+        elif kind == "call":
+            context.calls += 1
+        elif kind == "seen":
+            context.given |= dict.fromkeys(entry["names"], Given(entry["at"], context.calls, ""))
+        elif kind == "gave":
+            context.receive(entry)
+            if entry["task"] or entry["account"] == "tools":
+                others = [id for id in self.in_hand if id not in entry["names"]]
+                self.in_hand = [*others, *reversed(entry["names"])][-_MAX_IN_HAND:]
+        elif kind == "line":
+            self.lines.setdefault(entry["names"][0], (entry["line"], entry["time"]))
+        elif kind in ("refused", "asked", "told"):
+            first = self._claimed(kind, entry["subagent"])
+            for name in entry["names"]:
+                first.setdefault(name, entry["claim"])
+            for name in list(first)[:-_MAX_CLAIMS]:
+                del first[name]
+        elif kind == "baseline":
+            self.baseline = entry
+            self.is_in_turn = True
+        elif kind == "edited":
+            self.edited |= dict.fromkeys(entry["paths"], entry["time"])
+        elif kind == "ran":
+            self.ran |= dict.fromkeys(entry["commands"], entry["time"])
+        elif kind == "stop":
+            self.edited |= entry["edited"]
+        if kind in ("stop", "end"):
+            self.is_in_turn = False
+        if kind in ("end", "rewired"):
+            self.lines = {}
+
+
+_SAVED_FIELDS = (
+    "in_hand",
+    "lines",
+    "baseline",
+    "is_in_turn",
+    "edited",
+    "ran",
+    "_claims",
+    "_offset",
+)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def enqueue(session: Session) -> None:
     """The job is on disk first, so that nothing is lost if the worker or the session dies."""
-    kind, path = session.moment.kind, session.host.transcript(session.moment)
+    kind, path = session.event.kind, session.host.transcript(session.event)
     if not path or (kind == "prompt" and JOBS.get(session.folder, session.id)):
         return
     job = {"run": session.id, "agent": session.agent, "transcript": path, "tries": 0}
@@ -26,7 +26,7 @@ def enqueue(session: Session) -> None:
     job |= {"due": kind in ("compacting", "end"), "optional": kind != "stop", "stamp": random_id()}
     JOBS.put(session.folder, session.id, job)
     if kind != "prompt":
-        start_worker(session.place.root, session.folder)
+        start_worker(session.repo.root, session.folder)
 
 
 def pick_up(ws: Workspace, starting: str) -> None:

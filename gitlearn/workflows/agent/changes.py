@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gitlearn.core import events
-from gitlearn.core.errors import GitlearnError
+from gitlearn.core.triggers import commands
 from gitlearn.core.triggers.added import Addition
-from gitlearn.core.triggers.trigger import Trigger
-from gitlearn.stores.local.session import Entry
+from gitlearn.core.triggers.shell import ROOT, SimpleCommand
+from gitlearn.core.triggers.trigger import Action, Trigger, likely
+from gitlearn.stores.local.session_log import Entry
 from gitlearn.stores.local.trigger_cache import stamps
-from gitlearn.workflows.agent.enforcement import message
 from gitlearn.workflows.agent.session import Session
+from gitlearn.workflows.enforce.refuse import Broken
 
 if TYPE_CHECKING:
     from gitlearn.adapters.git.diff import Changed
@@ -23,52 +25,34 @@ if TYPE_CHECKING:
 
 
 _SUMMED_FILES = 100
+# With these, a program works in another folder than the shell's.
+_FOLDER_OPTION = r" (?:-C|--prefix|--dir|--directory|--cwd|--project)[ =](\S+)"
 
 
-def _watching_files(session: Session) -> list[Trigger]:
-    return [t for t in session.trigger_cache.enforced() if t.adds or t.scope or t.needs]
+def _about_files(enforced: list[Trigger]) -> list[Trigger]:
+    return [t for t in enforced if t.adds or t.scope or t.needs]
 
 
 def _git(session: Session) -> Git:
     from gitlearn.adapters.git.runner import Git
 
-    return Git(session.place.root)
+    return Git(session.repo.root)
 
 
-def begin(session: Session) -> Callable[[], None]:
-    """Start noting the person's uncommitted work, so that the agent is not blamed for it.
-
-    In a large tree that takes as long as choosing the rules, so it runs beside that. The function
-    that is returned finishes it.
-    """
+def begin(session: Session, enforced: list[Trigger]) -> None:
+    """Note the person's uncommitted work, so that the agent is not blamed for it."""
     # A compaction does not end a turn. A prompt may follow one that was cut short with no stop.
-    is_midway = session.moment.kind == "start" and session.log.own("baseline", ("stop", "end"))
-    if session.moment.subagent or is_midway or not (triggers := _watching_files(session)):
-        return lambda: None
-    from threading import Thread
-
+    is_midway = session.event.kind == "start" and session.state.is_in_turn
+    if session.event.subagent or is_midway or not (triggers := _about_files(enforced)):
+        return
     from gitlearn.adapters.git import diff, refs
 
-    found: list[tuple[Git, str | None, list[Changed]]] = []
-
-    def look() -> None:
-        with suppress(OSError, GitlearnError):
-            git = _git(session)
-            head = refs.resolve(git, "HEAD")
-            found.append((git, head, diff.since(git, head)))
-
-    def finish() -> None:
-        looking.join()
-        for git, head, files in found:
-            known = [key for _, _, _, key in _violations(git, triggers, files)]
-            sums = {file.path: diff.checksum(git, file.path) for file in files[:_SUMMED_FILES]}
-            session.log.add(
-                "baseline", head=head, files=_stamps(git, files), sums=sums, known=known
-            )
-
-    looking = Thread(target=look)
-    looking.start()
-    return finish
+    git = _git(session)
+    head = refs.resolve(git, "HEAD")
+    files = diff.since(git, head)
+    known = [key for _, _, _, key in _violations(git, triggers, files)]
+    sums = {file.path: diff.checksum(git, file.path) for file in files[:_SUMMED_FILES]}
+    session.state.add("baseline", head=head, files=_stamps(git, files), sums=sums, known=known)
 
 
 def _stamps(git: Git, files: list[Changed]) -> dict[str, list[int] | None]:
@@ -92,10 +76,6 @@ def _violations(
                 key = events.digest(rule.id, change.lines[number - 1].strip())
                 found.append((rule, path, number, key))
     return found
-
-
-def _baseline(session: Session) -> Entry | None:
-    return next(reversed(session.log.all("baseline")), None)
 
 
 def _changed(git: Git, baseline: Entry) -> list[Changed]:
@@ -134,19 +114,15 @@ def _times(git: Git, files: list[Changed], baseline: Entry) -> dict[str, float]:
 
 def last_edit(session: Session, trigger: Trigger) -> float:
     """When the session last changed a file in a rule's scope. Zero if it never has."""
-    times = [
-        (path, entry["time"]) for entry in session.log.all("edited") for path in entry["paths"]
-    ]
-    times += [pair for entry in session.log.all("stop") for pair in entry["edited"].items()]
-    if baseline := _baseline(session):
+    times = list(session.state.edited.items())
+    if baseline := session.state.baseline:
         git = _git(session)
         times += _times(git, _changed(git, baseline), baseline).items()
     return max((time for path, time in times if trigger.covers(path)), default=0)
 
 
 def has_run(session: Session, trigger: Trigger, after: float) -> bool:
-    runs = (entry for entry in session.log.all("ran") if entry["time"] >= after)
-    return any(need in entry["commands"] for entry in runs for need in trigger.needs)
+    return any(session.state.ran.get(need, -1) >= after for need in trigger.needs)
 
 
 def what_it_needs(trigger: Trigger) -> str:
@@ -154,27 +130,22 @@ def what_it_needs(trigger: Trigger) -> str:
     return needed and f"Run {needed} first, after your last edit."
 
 
-def check(session: Session) -> str:
-    """Why the agent must not stop yet, or nothing. It is asked once in a turn, and never again."""
-    baseline = _baseline(session)
-    if baseline is None or not (triggers := _watching_files(session)):
-        return ""
+def check(session: Session, enforced: list[Trigger]) -> tuple[list[Broken], list[Broken]]:
+    """The rules that the turn breaks, and those of them that the agent has yet to be asked of."""
+    state = session.state
+    baseline = state.baseline
+    if baseline is None or not (triggers := _about_files(enforced)):
+        return [], []
     git = _git(session)
     files = _changed(git, baseline)
-    edited = _times(git, files, baseline)
     broken = _broken(session, git, triggers, files, baseline)
     turn = f"@{baseline['time']}"
-    asked = {name for entry in session.log.all("asked") for name in entry["names"]}
-    names = [t.id + turn for t, _ in broken if t.id + turn not in asked]
-    first = (session.log.claim("asked", names) or []) if names and not session.moment.again else []
+    names = [t.id + turn for t, _ in broken if not state.has_claim("asked", t.id + turn)]
+    first = (state.claim("asked", names) or []) if names and not session.event.again else []
     asking = [(trigger, what) for trigger, what in broken if trigger.id + turn in first]
     if not asking:
-        session.count([events.overridden(trigger.id, run=session.id) for trigger, _ in broken])
-        session.log.add("stop", edited=edited)
-        return ""
-    session.count([events.stopped(trigger.id, run=session.id) for trigger, _ in asking])
-    opening = "Before you finish: your changes break a rule that this team accepted."
-    return message(opening, asking, "Mend that, or tell the user why not. You are asked only once.")
+        state.add("stop", edited=_times(git, files, baseline))
+    return broken, asking
 
 
 def _broken(
@@ -200,3 +171,69 @@ def _broken(
         if not (trigger.needs and has_run(session, trigger, last_edit(session, trigger))):
             broken.append((trigger, f"{what} {what_it_needs(trigger)}".rstrip()))
     return broken
+
+
+def broken_by_call(
+    session: Session, triggers: list[Trigger], action: Action, words: set[str]
+) -> list[Broken]:
+    enforced = [trigger for trigger in triggers if trigger.enforce]
+    return [(t, what) for t in enforced if (what := _how_broken(session, t, action, words))]
+
+
+def _how_broken(session: Session, trigger: Trigger, action: Action, words: set[str]) -> str | None:
+    """How the action breaks the rule."""
+    script = action.command or ""
+    for command in likely(trigger.commands, words) if script else []:
+        runs = commands.matching([command], trigger.unless, script)
+        if runs := [run for run in runs if not commands.follows(run, trigger.needs, script)]:
+            return _unless_excused(session, trigger, f"This runs `{command}`.", runs)
+    for edit in action.edits:
+        if not trigger.covers(edit.path):
+            continue
+        if trigger.protects_paths:
+            return f"This changes {edit.path}, which agents may not edit."
+        if trigger.adds and (lines := edit.violations(trigger.id, trigger.adds, trigger.unless)):
+            shown = edit.lines[lines[0] - 1].strip()[:100]
+            return _unless_excused(session, trigger, f"This adds to {edit.path}: {shown}")
+    return None
+
+
+def _unless_excused(
+    session: Session, trigger: Trigger, what: str, runs: Sequence[SimpleCommand] = ()
+) -> str | None:
+    needs_work = bool(runs and trigger.scope)
+    if not (needs_work or trigger.needs):
+        return what
+    edited = last_edit(session, trigger)
+    is_elsewhere = needs_work and not (
+        edited or any(_is_in_scope(session, trigger, run) for run in runs)
+    )
+    if is_elsewhere or has_run(session, trigger, after=edited):
+        return None
+    return f"{what} {what_it_needs(trigger)}".rstrip()
+
+
+def _is_in_scope(session: Session, trigger: Trigger, run: SimpleCommand) -> bool:
+    """Whether a command works in a folder that the rule covers."""
+    event = session.event
+    reached = os.path.expanduser(run.folder).replace(ROOT, session.repo.root)
+    start = os.path.join(event.directory, event.folder, reached)
+    named = (os.path.join(start, name) for name in re.findall(_FOLDER_OPTION, run.line))
+    folder = session.repo.relative(next(filter(os.path.isdir, named), start), ".")
+    return bool(folder) and trigger.covers(f"{folder}/-")
+
+
+def note_needed_commands(
+    session: Session, triggers: list[Trigger], action: Action, words: set[str]
+) -> None:
+    needs = likely(sorted({need for trigger in triggers for need in trigger.needs}), words)
+    if ran := [need for need in needs if commands.matching([need], [], action.command or "")]:
+        session.state.add("ran", commands=ran)
+
+
+def note_edits(session: Session) -> None:
+    """Work in another worktree says nothing of what this one needs."""
+    event, place = session.event, session.repo
+    found = filter(None, (place.locate(event.directory, edit.path) for edit in event.edits))
+    if paths := [path for root, path in found if root == place.root]:
+        session.state.add("edited", paths=list(dict.fromkeys(paths)))

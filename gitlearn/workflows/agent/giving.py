@@ -34,11 +34,13 @@ class _Delivery:
         self.events = Events(ws, quick=True)
         agent = ws.agent(session.agent)
         self.rules = in_force.load(ws, self.events, agent)
-        left = ws.config.budget - (0 if account == "prompt" else session.spent(account))
+        left = ws.config.budget - (
+            0 if account == "prompt" else session.state.context.spent.get(account, 0)
+        )
         left = 0 if agent and not agent.apply else left
         budget = min(left, session.host.tokens or left)
         self.spare = left - budget
-        given = session.log.given()
+        given = set(session.state.context.given)
         self.chosen = Selection(ws, self.rules, agent, budget, session.host.characters, given)
 
     def finish(self, rest: str | None, decisions: list[str], *, task: bool = False) -> str:
@@ -46,9 +48,9 @@ class _Delivery:
         chosen, session = self.chosen, self.session
         ids = list(chosen.why)
         omitted = chosen.omitted(rest)
-        won = session.log.give(
+        won = session.state.give(
             ids + decisions,
-            at=session.moment.kind,
+            at=session.event.kind,
             account=self.account,
             task=task,
             tokens=estimate(prompt.assemble(*chosen.bullets)),
@@ -65,14 +67,14 @@ class _Delivery:
 
 
 def at_prompt_or_start(ws: Workspace, session: Session) -> Reply:
-    kind = session.moment.kind
+    kind = session.event.kind
     if not ws.is_quick_to_index():
         background.start_worker(ws.git.root, ws.folder)
         return Reply(_INDEXING, notice=_INDEXING)
     if kind == "prompt":
         return _at_prompt(ws, session)
     if kind == "start":
-        session.log.add("forgot", keeps=session.moment.kept)
+        session.state.forget(session.event.kept)
     if kind != "subagent":
         background.pick_up(ws, session.id)
     return at_start(ws, session) if kind in session.host.carries else Reply()
@@ -80,7 +82,7 @@ def at_prompt_or_start(ws: Workspace, session: Session) -> Reply:
 
 def at_start(ws: Workspace, session: Session, triggered: Sequence[str] = ()) -> Reply:
     made = _Delivery(ws, session, "opening")
-    if session.moment.kind == "resume" and session.log.given():
+    if session.event.kind == "resume" and session.state.context.given:
         # It has its opening, but the team may have added to the core since.
         made.chosen.take_core()
     else:
@@ -89,7 +91,7 @@ def at_start(ws: Workspace, session: Session, triggered: Sequence[str] = ()) -> 
         deliver.at_start(made.chosen, made.events, made.spare, earlier)
     text = made.finish("later", [])
     notices = list(session.notes)
-    if made.rules.pending and not session.moment.subagent:
+    if made.rules.pending and not session.event.subagent:
         waiting = count(made.rules.pending, "proposed change")
         notices.append(f"gitlearn has {waiting} awaiting `gitlearn review`.")
         text = f"{text}\n{notices[-1]}".lstrip()
@@ -98,26 +100,24 @@ def at_start(ws: Workspace, session: Session, triggered: Sequence[str] = ()) -> 
 
 def _work_in_hand(session: Session) -> list[str] | None:
     """What prompts and tool calls have brought, the latest first. None if a prompt is to come."""
-    entries = [
-        entry for entry in session.log.all("gave") if entry["task"] or entry["account"] == "tools"
-    ]
-    if not (entries or session.moment.subagent):
+    state = session.state
+    if not (state.in_hand or state.context.had_task or session.event.subagent):
         return None
-    return list(dict.fromkeys(id for entry in reversed(entries) for id in entry["names"]))
+    return list(reversed(state.in_hand))
 
 
 def _at_prompt(ws: Workspace, session: Session) -> Reply:
-    task = session.moment.prompt.strip()
-    earlier = session.log.own("gave", ("forgot",))
+    task = session.event.prompt.strip()
+    earlier = session.state.context.deliveries
     if not earlier:
         background.pick_up(ws, session.id)
-    session.log.add("prompt")
+    session.state.add("prompt")
     paths = _named(session, task)
     is_task = bool(paths) or says_something(task)
     if not is_task and not earlier:
         return at_start(ws, session)
     # After a compaction in mid-turn the opening is spent, and a prompt has a budget of its own.
-    is_first = is_task and not any(e["task"] for e in session.log.own("gave"))
+    is_first = is_task and not session.state.context.had_task
     made = _Delivery(ws, session, "opening" if is_first or not earlier else "prompt")
     made.chosen.paths = paths + (_folder(session) if is_first else [])
     decisions = deliver.for_task(
@@ -141,7 +141,7 @@ def at_action(ws: Workspace, session: Session, action: Action, reasons: dict[str
 
 
 def _folder(session: Session) -> list[str]:
-    folder = session.place.relative(session.moment.directory, ".")
+    folder = session.repo.relative(session.event.directory, ".")
     return [f"{folder}/"] if folder else []
 
 
@@ -153,7 +153,7 @@ def _named(session: Session, task: str) -> list[str]:
     ]
     found = []
     for word in likely[:MAX_NAMED_PATHS]:
-        for base in dict.fromkeys([session.moment.directory, session.place.root]):
-            if path := session.place.relative(base, word):
-                found.append(path + "/" * os.path.isdir(os.path.join(session.place.root, path)))
+        for base in dict.fromkeys([session.event.directory, session.repo.root]):
+            if path := session.repo.relative(base, word):
+                found.append(path + "/" * os.path.isdir(os.path.join(session.repo.root, path)))
     return found

@@ -1,91 +1,228 @@
-"""What gitlearn does at each moment of a session.
+"""What gitlearn does at each event of a session. Each function loads, decides, records and replies.
 
-Most moments are tool calls that concern no rule. Whatever they do not need is imported late.
+Most events are tool calls that concern no rule, and must cost less than starting git. So whatever
+needs git, SQLite or a subprocess is imported by the function that uses it.
 """
 
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from gitlearn.core import events
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.hook_event import REFUSAL_MARK, Reply
+from gitlearn.core.hook_event import REFUSAL_MARK, Kind, Reply
 from gitlearn.core.text import now, timestamp
+from gitlearn.core.triggers.patterns import words_of
+from gitlearn.core.triggers.trigger import Action, Trigger
+from gitlearn.stores.local import recent_commands, trigger_cache
 from gitlearn.stores.local.files import FIRED
-from gitlearn.workflows.agent import tool_calls
+from gitlearn.stores.local.trigger_cache import TriggerCache
+from gitlearn.workflows.agent import action as actions
+from gitlearn.workflows.agent import changes, reminders
 from gitlearn.workflows.agent.session import Session
+from gitlearn.workflows.enforce import refuse
 
+if TYPE_CHECKING:
+    from gitlearn.workflows.enforce.refuse import Broken
+
+T = TypeVar("T")
 _SAME_EVENT_SECONDS = 5
 
 
 def handle(session: Session, line: str) -> Reply:
     """`line` tells apart the hook lines that may each pass on the same event."""
-    kind = session.moment.kind
     if not _is_first_line(session, line):
         return Reply()
-    if kind in ("before-tool", "after-tool"):
-        return tool_calls.handle(session)
-    if kind in ("compacting", "stop", "end"):
-        return _ending(session)
-    if kind == "prompt" and session.moment.prompt.lstrip().startswith(REFUSAL_MARK):
-        return Reply()
-    return _opening(session)
+    reply = _HANDLERS[session.event.kind](session)
+    session.state.save()
+    return reply
 
 
-def _opening(session: Session) -> Reply:
-    from gitlearn.workflows.agent import changes
+def _start(session: Session) -> Reply:
+    """A conversation begins or goes on, or a subagent starts."""
+    from gitlearn.workflows.agent import giving
 
-    finish = None
     with suppress(OSError, GitlearnError):
-        finish = changes.begin(session)
+        changes.begin(session, _triggers(session).enforced())
+    return _give(session, giving.at_prompt_or_start)
+
+
+def _prompt(session: Session) -> Reply:
     from gitlearn.workflows.agent import background, giving
 
-    try:
-        reply = session.within(lambda ws: giving.at_prompt_or_start(ws, session))
-    except GitlearnError as error:
-        if error.code != "missing-ref" or session.log.claim("told", [error.code]) == []:
-            raise
-        # In a sandbox only the agent is there to fetch what is missing.
-        message = f"gitlearn has no rules to give. {error.message}"
-        return Reply(message, notice=message)
+    # Some hosts hand a stop's refusal back as if the person had typed it.
+    if session.event.prompt.lstrip().startswith(REFUSAL_MARK):
+        return Reply()
+    with suppress(OSError, GitlearnError):
+        changes.begin(session, _triggers(session).enforced())
+    reply = _give(session, giving.at_prompt_or_start)
     # The rules are counted as given by now, so nothing may keep them from the agent.
     with suppress(OSError, GitlearnError):
-        if finish:
-            finish()
-        if session.moment.kind == "prompt" and not session.moment.subagent:
+        if not session.event.subagent:
             background.enqueue(session)
     return reply
 
 
-def _is_first_line(session: Session, line: str) -> bool:
-    """A person's hooks and the team's may both run. The first to see a kind of event keeps it."""
-    name = f"{session.host.name} {session.moment.kind}"
+def _before_tool(session: Session) -> Reply:
+    cache = _triggers(session)
+    action = actions.of_call(session.repo, session.event)
+    words = words_of(action.text)
+    triggers = cache.concerning(words) if words else []
 
-    def first() -> str | None:
-        claims = session.log.own("line", ("end", "rewired"))
-        return next((entry["line"] for entry in claims if name in entry["names"]), None)
+    broken = changes.broken_by_call(session, triggers, action, words)
+    refusing = _refusing(session, broken)
 
-    # The lines may have changed while the host was closed, and a killed host sends no end.
-    if session.moment.kind in ("start", "resume") and (claims := session.log.own("line")):
-        times = [entry["time"] for entry in claims if name in entry["names"]]
-        if time.time() - max(times, default=0) > _SAME_EVENT_SECONDS:
-            session.log.add("rewired")
-    if first() is None:
-        session.log.claim("line", [name], line=line)
-        with suppress(OSError):
-            FIRED.put(session.folder, session.host.name, timestamp(now()))
-    return first() in (line, None)
+    session.state.add("call")
+    if action.command:
+        recent_commands.add(session.folder, [action.command])
+    if refusing:
+        return Reply(refusal=refuse.call_message(refusing))
+    if action.edits and cache.follows_edits:
+        changes.note_edits(session)
+    return _remind(session, cache, triggers, action, words)
 
 
-def _ending(session: Session) -> Reply:
-    from gitlearn.workflows.agent import background, changes
+def _after_tool(session: Session) -> Reply:
+    cache = _triggers(session)
+    action = actions.of_call(session.repo, session.event)
+    words = words_of(action.text)
+    triggers = cache.concerning(words) if words else []
 
-    moment = session.moment
-    if moment.kind == "compacting":
-        session.log.add("forgot", compacted=True)
-    if moment.subagent:
+    if not session.event.failed:
+        changes.note_needed_commands(session, triggers, action, words)
+    if action.edits and cache.follows_edits:
+        changes.note_edits(session)
+    return _remind(session, cache, triggers, action, words)
+
+
+def _stop(session: Session) -> Reply:
+    from gitlearn.workflows.agent import background
+
+    if session.event.subagent:
         return Reply()
     background.enqueue(session)
-    if moment.kind == "end":
-        session.log.add("end")
-    return Reply(refusal=changes.check(session) if moment.kind == "stop" else "")
+    broken, asking = changes.check(session, _triggers(session).enforced())
+    if not asking:
+        _count(session, events.overridden, broken)
+        return Reply()
+    _count(session, events.stopped, asking)
+    return Reply(refusal=refuse.stop_message(asking))
+
+
+def _compacting(session: Session) -> Reply:
+    from gitlearn.workflows.agent import background
+
+    session.state.forget()
+    if not session.event.subagent:
+        background.enqueue(session)
+    return Reply()
+
+
+def _end(session: Session) -> Reply:
+    from gitlearn.workflows.agent import background
+
+    if not session.event.subagent:
+        background.enqueue(session)
+        session.state.add("end")
+    return Reply()
+
+
+_HANDLERS: dict[Kind, Callable[[Session], Reply]] = {
+    "start": _start,
+    "resume": _start,
+    "subagent": _start,
+    "prompt": _prompt,
+    "before-tool": _before_tool,
+    "after-tool": _after_tool,
+    "stop": _stop,
+    "compacting": _compacting,
+    "end": _end,
+}
+
+
+def _is_first_line(session: Session, line: str) -> bool:
+    """A person's hooks and the team's may both run. The first to see a kind of event keeps it."""
+    state, kind = session.state, session.event.kind
+    name = f"{session.host.name} {kind}"
+    # The lines may have changed while the host was closed, and a killed host sends no end.
+    if kind in ("start", "resume") and state.lines:
+        _, since = state.lines.get(name, ("", 0))
+        if time.time() - since > _SAME_EVENT_SECONDS:
+            state.add("rewired")
+    if name not in state.lines:
+        state.add("line", names=[name], line=line)
+        with suppress(OSError):
+            FIRED.put(session.folder, session.host.name, timestamp(now()))
+    return name not in state.lines or state.lines[name][0] == line
+
+
+def _in_workspace(session: Session, job: Callable[..., T], *arguments: Any) -> T:
+    """Open git and the index, and call `job(ws, *arguments)`."""
+    from gitlearn.stores.workspace import within
+
+    note = session.notes.append
+    return within(session.repo.root, lambda ws: job(ws, *arguments), note, hurried=True)
+
+
+def _triggers(session: Session) -> TriggerCache:
+    if cache := trigger_cache.load(session.repo, session.agent):
+        return cache
+    from gitlearn.stores.learnings.triggers import rebuild
+
+    return _in_workspace(session, rebuild, session.repo, session.agent)
+
+
+def _give(session: Session, job: Callable[..., Reply]) -> Reply:
+    try:
+        return _in_workspace(session, job, session)
+    except GitlearnError as error:
+        if error.code != "missing-ref" or not session.state.tell_once(error.code):
+            raise
+        # In a sandbox only the agent is there to fetch what is missing.
+        message = f"gitlearn has no rules to give. {error.message}"
+        return Reply(message, notice=message)
+
+
+def _remind(
+    session: Session, cache: TriggerCache, triggers: list[Trigger], action: Action, words: set[str]
+) -> Reply:
+    """Give the rules that a tool call triggers."""
+    if session.event.kind not in session.host.carries:
+        return Reply()
+    # Some hosts send no start after they compact, so the next tool call has to serve as one.
+    owes_start = session.state.context.owes_start
+    reasons = reminders.triggered(session, cache.budget, triggers, action, words)
+    if not (reasons or owes_start):
+        return Reply()
+    from gitlearn.workflows.agent import giving
+
+    if owes_start:
+        return _in_workspace(session, giving.at_start, session, list(reasons))
+    return _in_workspace(session, giving.at_action, session, action, reasons)
+
+
+def _refusing(session: Session, broken: list[Broken]) -> list[Broken]:
+    """Of the rules that a call breaks, those that refuse it: a `once` rule does so only once."""
+    if not broken:
+        return []
+    # If the claim cannot be kept, `once` passes: it must never turn into `block`.
+    first = session.state.claim("refused", [rule.id for rule, _ in broken]) or []
+    refusing = [(rule, how) for rule, how in broken if rule.enforce == "block" or rule.id in first]
+    if refusing:
+        _count(session, events.stopped, refusing)
+    else:
+        _count(session, events.overridden, broken)
+    return refusing
+
+
+def _count(session: Session, event: Callable[..., events.Event], broken: list[Broken]) -> None:
+    # The ledger is the team's, so it holds nothing of a person's own rules.
+    counted = [event(rule.id, run=session.id) for rule, _ in broken if not rule.is_personal]
+    if counted:
+        from gitlearn.stores.ledger import spool
+
+        with suppress(OSError):
+            spool.write(session.folder, counted)

@@ -10,7 +10,7 @@ from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import timestamp
 from gitlearn.stores.learnings import in_force, queue
 from gitlearn.stores.ledger.reader import Events, applied_ids
-from gitlearn.stores.local import session
+from gitlearn.stores.local import session_log
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.context.selection import Omission, Reason
 
@@ -37,7 +37,7 @@ class SessionReport:
 
 def report(ws: Workspace, events: Events, prefix: str) -> SessionReport | None:
     """`last` is the latest session. Of one that had no hook here, only the ids are known."""
-    known = session.sessions(ws.folder)
+    known = session_log.sessions(ws.folder)
     name = next(iter(known), None) if prefix == "last" else queue.complete_id(prefix, known)
     if name is None and not events.has_run(prefix):
         if prefix == "last":
@@ -57,7 +57,8 @@ def report(ws: Workspace, events: Events, prefix: str) -> SessionReport | None:
         omitted = [Omission(**omission) for omission in entry["omitted"]]
         return Delivery(at, entry["at"], entry["subagent"], entry["tokens"], rules, omitted)
 
-    deliveries = [logged(entry) for entry in session.SessionLog(ws.folder, name).all("gave")]
+    entries = session_log.SessionLog(ws.folder, name).entries()
+    deliveries = [logged(entry) for entry in entries if entry["kind"] == "gave"]
     for event in [] if deliveries else events.in_run(name, "applied"):
         rules = [given(id, "") for id in applied_ids(event)]
         deliveries.append(Delivery(event.at, "context", None, event.number("tokens"), rules, []))

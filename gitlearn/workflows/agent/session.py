@@ -2,57 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import NamedTuple
 
 from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.adapters.hosts.host import Host
-from gitlearn.core.events import Event
 from gitlearn.core.hook_event import HookEvent
-from gitlearn.stores.local import trigger_cache
 from gitlearn.stores.local.files import folder_in
-from gitlearn.stores.local.session import SessionLog
-
-if TYPE_CHECKING:
-    from gitlearn.stores.workspace import Workspace
-
-T = TypeVar("T")
+from gitlearn.stores.local.session import SessionState
 
 
-class Session:
-    def __init__(self, place: RepoPaths, host: Host, agent: str | None, moment: HookEvent) -> None:
-        self.place, self.host, self.agent, self.moment = place, host, agent, moment
-        self.id = moment.session
-        self.folder = folder_in(place.common_dir)
-        self.log = SessionLog(self.folder, self.id, moment.subagent)
-        # What the workspace had to say, for the person.
-        self.notes: list[str] = []
+class Session(NamedTuple):
+    repo: RepoPaths
+    host: Host
+    # The name given with `--agent`.
+    agent: str | None
+    event: HookEvent
+    state: SessionState
+    # What to show the person with the reply.
+    notes: list[str]
 
-    def within(self, job: Callable[[Workspace], T]) -> T:
-        """Open git and the index, which most tool calls never need."""
-        from gitlearn.stores.workspace import within
+    @property
+    def id(self) -> str:
+        return self.event.session
 
-        return within(self.place.root, job, self.notes.append, hurried=True)
+    @property
+    def folder(self) -> str:
+        return folder_in(self.repo.common_dir)
 
-    @cached_property
-    def trigger_cache(self) -> trigger_cache.TriggerCache:
-        if known := trigger_cache.load(self.place, self.agent):
-            return known
-        from gitlearn.stores.learnings.triggers import rebuild
 
-        return self.within(lambda ws: rebuild(ws, self.place, self.agent))
-
-    def spent(self, on: str) -> int:
-        """The tokens given at tool calls since the last prompt, or at the opening."""
-        entries = self.log.own("gave", ("forgot", "prompt") if on == "tools" else ("forgot",))
-        return sum(entry["tokens"] for entry in entries if entry["account"] == on)
-
-    def count(self, events: list[Event]) -> None:
-        from gitlearn.stores.ledger import spool
-
-        # The ledger is the team's, so it holds nothing of a person's own rules.
-        own = {trigger.id for trigger in self.trigger_cache.enforced() if trigger.is_personal}
-        with suppress(OSError):
-            spool.write(self.folder, [event for event in events if event.subject not in own])
+def load(repo: RepoPaths, host: Host, agent: str | None, event: HookEvent) -> Session:
+    state = SessionState(folder_in(repo.common_dir), event.session, event.subagent)
+    return Session(repo, host, agent, event, state, [])
