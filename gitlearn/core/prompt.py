@@ -12,6 +12,7 @@ DECISIONS = "### Similar past decisions (unreviewed history, not rules)"
 SESSION = "### This session"
 PERSONAL = "this user's personal rule"
 IN_REVIEW = "this user's own, sent for review and not yet merged"
+UNMERGED = "unreviewed: from this branch only, and not merged"
 MAX_ID_CHARACTERS = 64
 
 

@@ -14,6 +14,8 @@ from gitlearn.core.errors import GitlearnError
 from gitlearn.core.model import Problem
 from gitlearn.stores.index.database import Database
 
+MAX_SALVAGED_SETTINGS = 200
+
 
 class Settings(NamedTuple):
     config: Config
@@ -55,14 +57,25 @@ def _settings(
     def compute() -> tuple[Config, list[Problem]]:
         data = read()
         config, problems = parse_config(data)
-        # A typo elsewhere in the file must not quietly turn the team's workflow off.
-        unreadable = any(problem.severity == "error" for problem in problems)
-        if unreadable and re.search(rb"(?mi)^[^#\n]*workflow[^#\n]*pull.?request", data or b""):
-            config = config._replace(workflow="pull-request")
+        if data and any(problem.severity == "error" for problem in problems):
+            config = _readable_part(data)
         return config, problems
 
     values, problems = db.memo(f"config:{slot}", key, compute)
     return Settings(Config(*values), [Problem(*problem) for problem in problems], where)
+
+
+def _readable_part(data: bytes) -> Config:
+    """One wrong line must not undo the others, so each setting is read by itself."""
+    values = {}
+    for setting in re.split(rb"(?m)^(?=[^\s-])", data)[:MAX_SALVAGED_SETTINGS]:
+        for name, value in parse_config(setting)[0]._asdict().items():
+            if value != Config._field_defaults[name]:
+                values[name] = value
+    # Not even a mistake in this very line turns review off.
+    if re.search(rb"(?mi)^[^#\n]*workflow[^#\n]*pull.?request", data):
+        values["workflow"] = "pull-request"
+    return Config(**values)
 
 
 def committed_settings(git: Git, db: Database, commit: str, name: str) -> Settings:
@@ -101,7 +114,8 @@ def resolve(
         commit = known[f"refs/remotes/{name}"].commit
         settings = committed_settings(git, db, commit, name)
         if settings.config.workflow == "pull-request":
-            return Trust("pull-request", name, commit, False, settings)
+            advice = _if_gone(git, str(remote), branch)
+            return Trust("pull-request", name, commit, False, settings, advice)
     settings = working_settings(git, db)
     advice = _until_pushed(remote, branch) if settings.config.workflow == "pull-request" else None
     if remote and not branch and _sees_part_of(git, remote):
@@ -111,6 +125,15 @@ def resolve(
         )
         return Trust("local", "HEAD", head(), True, settings, caveat, caveat)
     return Trust("local", "HEAD", head(), True, settings, advice)
+
+
+def _if_gone(git: Git, remote: str, branch: str) -> str | None:
+    if not refs.was_missing_at_last_fetch(git, remote, branch):
+        return None
+    return (
+        f"{remote} no longer has the branch {branch}, so the rules here may be out of date: "
+        "run `gitlearn sync` to follow its new default branch."
+    )
 
 
 def _sees_part_of(git: Git, remote: str) -> bool:

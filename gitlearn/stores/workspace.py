@@ -81,6 +81,16 @@ class Workspace:
             self._noted.add(message)
             self._note(message)
 
+    @contextmanager
+    def collecting_notes(self) -> Iterator[list[str]]:
+        """Keep the notes meanwhile in a list, for a caller that shows them itself."""
+        notes: list[str] = []
+        tell, self._note = self._note, notes.append
+        try:
+            yield notes
+        finally:
+            self._note = tell
+
     def close(self) -> None:
         if db := vars(self).pop("db", None):
             db.sql.close()
@@ -100,10 +110,11 @@ class Workspace:
 
     @cached_property
     def refs(self) -> dict[str, refs.Ref]:
-        """Gitlearn's own refs, and those of the remote that it reads."""
+        """Gitlearn's own refs, and the branches that it reads."""
         prefix = f"refs/remotes/{self.remote}/"
         names = ("HEAD", "main", "master", LEDGER_BRANCH, "gitlearn/")
-        known = refs.list_refs(self.git, "refs/gitlearn/", *(prefix + name for name in names))
+        patterns = ["refs/gitlearn/", "refs/heads/main", "refs/heads/master"]
+        known = refs.list_refs(self.git, *patterns, *(prefix + name for name in names))
         if head := known.get(prefix + "HEAD"):
             known.setdefault(head.target, refs.Ref(head.commit, ""))
         return known
@@ -120,8 +131,21 @@ class Workspace:
     @property
     def mainline(self) -> str | None:
         """The default branch's tip: the remote's or, with no remote, the local one's."""
-        local = (refs.resolve(self.git, f"refs/heads/{name}") for name in ("main", "master"))
-        return self.default_commit or next(filter(None, local), self.head)
+        return next(iter(self.default_tips().values()), None) or self.head
+
+    def default_tips(self) -> dict[str, str]:
+        """The default branch's commits by name: the remote's first, then the local one's."""
+        if self.default_branch and self.default_commit:
+            tips = {f"{self.remote}/{self.default_branch}": self.default_commit}
+            local_names = [self.default_branch]
+        else:
+            tips, local_names = {}, ["main", "master"]
+        for name in local_names:
+            if name not in ("main", "master"):
+                self.refs.update(refs.list_refs(self.git, f"refs/heads/{name}"))
+            if local := self.refs.get(f"refs/heads/{name}"):
+                return tips | {name: local.commit}
+        return tips
 
     @cached_property
     def head(self) -> str | None:
@@ -136,8 +160,18 @@ class Workspace:
 
     @cached_property
     def config(self) -> Config:
-        self.check_config()
+        """A wrong value keeps its default and is noted, so that no typo turns the rules off."""
+        self.note_config_problems()
         return self.trust.settings.config
+
+    def note_config_problems(self) -> None:
+        settings = self.trust.settings
+        for problem in settings.problems:
+            try:
+                [warning] = check(settings.where, [problem])
+            except GitlearnError as error:
+                warning = f"{error.message} Until then its default applies."
+            self.note(warning)
 
     def trust_default_branch(self) -> None:
         """For a scratch repository, which has no branch of its own."""

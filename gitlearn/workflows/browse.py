@@ -14,7 +14,7 @@ from gitlearn.core.text import one_line
 from gitlearn.core.triggers import in_words
 from gitlearn.stores.index import search
 from gitlearn.stores.index.snapshot import Snapshot
-from gitlearn.stores.learnings import history, queue, removals
+from gitlearn.stores.learnings import history, in_force, queue, removals
 from gitlearn.stores.learnings.history import Revision
 from gitlearn.stores.ledger import decisions, sendings
 from gitlearn.stores.ledger.decisions import Decision
@@ -65,10 +65,9 @@ def list_learnings(
 
 def teams(ws: Workspace, agent: str | None) -> list[Learning]:
     """The core first, then the strongest."""
-    ws.check_config()
+    ws.note_config_problems()
     snapshot, mask = _visible(ws, agent)
-    for path in snapshot.damaged[:3]:
-        ws.note(f"{path} has errors, so some of its entries may be missing: run `gitlearn lint`.")
+    in_force.note_unreadable(ws, snapshot.unreadable)
     if muted := [item.id for item in queue.waiting(ws) if item.mutes and snapshot.get(item.id)]:
         ws.note(f"Retired in this clone, and so given to no agent here: {' '.join(muted)}.")
     learnings = [snapshot.rows[number] for number in snapshot.strongest(mask)]

@@ -74,7 +74,11 @@ def labelled(rule: Learning) -> Learning:
 def rules(ws: Workspace) -> list[Learning]:
     if not personal.exist() or ws.is_personal:
         return []
-    return inside(ws, lambda own: [labelled(r) for r in own.trusted().learnings if r.active])
+    try:
+        return inside(ws, lambda own: [labelled(r) for r in own.trusted().learnings if r.active])
+    except GitlearnError:
+        ws.note(personal.damaged().message)
+        return []
 
 
 def owns(ws: Workspace, prefix: str) -> bool:

@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass
 
 from gitlearn.core.text import now, parse_time
-from gitlearn.stores.learnings import queue
+from gitlearn.stores.learnings import in_force, queue
 from gitlearn.stores.ledger import decisions, sendings
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local import failures
@@ -56,8 +56,10 @@ class Status:
 
 
 def status(ws: Workspace) -> Status:
-    ws.check_config()
-    snapshot, events = ws.trusted(), Events(ws)
+    with ws.collecting_notes() as warnings:
+        snapshot, events = ws.trusted(), Events(ws)
+        in_force.load(ws, events, None)
+        in_force.note_unreadable(ws, snapshot.unreadable)
     items = queue.everything(ws)
     core = len(snapshot.core(snapshot.everything))
     open_sendings = {s.key: s for s in sendings.load(events) if s.result is None}
@@ -83,14 +85,8 @@ def status(ws: Workspace) -> Status:
         failures=[Failure(*row) for row in failures.load(ws.folder)],
         hosts=connections(ws),
         shared=updating.listed(ws),
-        warnings=_warnings(ws, items),
+        warnings=warnings + blocked_changes(ws, items),
     )
-
-
-def _warnings(ws: Workspace, items: list[queue.Item]) -> list[str]:
-    snapshot = ws.trusted()
-    errors = [f"{path}: {p.message}." for path, p in snapshot.problems if p.severity == "error"]
-    return errors[:3] + blocked_changes(ws, items)
 
 
 def _age(at: str) -> int:

@@ -130,11 +130,11 @@ def test_the_budget_holds_and_no_rule_is_cut(repo, budget):
     assert len(context["patterns"]) + sum(omitted(context).values()) == len(RULES) + 1
 
 
-def test_the_core_has_a_ceiling(repo):
+def test_core_rules_over_the_ceiling_are_given_as_ordinary_ones(repo):
     stock(repo, tier="core")
     repo.write({CONFIG: "core_rules: 12\n"})
     context = repo.json("context")
-    assert (len(context["core"]), omitted(context)) == (12, {"core-cap": 3})
+    assert (len(context["core"]), len(context["patterns"]), omitted(context)) == (12, 3, {})
 
 
 def test_explain_accounts_for_every_learning(repo):

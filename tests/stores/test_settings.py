@@ -62,7 +62,7 @@ def test_an_unknown_key_is_a_warning_that_suggests_the_nearest(repo):
 
 def test_config_yml_is_not_silently_ignored(repo):
     repo.write({".gitlearn/config.yml": "budget: 5\n"})
-    assert "rename it to config.yaml" in repo.cli("context", code=1).err
+    assert "rename it to config.yaml" in repo.cli("context").err
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,8 @@ def test_broken_yaml_on_the_default_branch_does_not_turn_review_off(team):
     ada = team.clone("ada")
     ada.commit(LOOSE | rule_file("bbbb", RULES[1]))
 
-    assert f"origin/main:{CONFIG}" in ada.cli("context", code=1).err
+    assert f"origin/main:{CONFIG}" in ada.cli("context").err
+    assert given(ada) == []
 
 
 def test_mentioning_the_workflow_in_a_comment_does_not_turn_it_on(team):

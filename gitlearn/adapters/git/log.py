@@ -121,3 +121,13 @@ def reverts(git: Git, tips: set[str]) -> list[Message]:
     """The commits that say what they revert, each before its ancestors."""
     options = ("--topo-order", "--fixed-strings", "--grep=This reverts commit")
     return messages(git, *options, *tips, "--")
+
+
+def committed_here(git: Git) -> set[str]:
+    """The blobs of markdown files that were committed in this worktree, by git or by gitlearn.
+
+    The reflog tells, and unlike a commit's author it cannot be written by someone else.
+    """
+    own = ("--extended-regexp", r"--grep-reflog=^(commit|commit \(initial\)|gitlearn):")
+    commits = file_changes(git, "--walk-reflogs", *own, "HEAD", "--", "*.md")
+    return {file.new.id for commit in commits for file in commit.files if file.new}

@@ -80,6 +80,27 @@ def is_shallow(git: Git) -> bool:
     return os.path.exists(os.path.join(git.common_dir, "shallow"))
 
 
+def was_missing_at_last_fetch(git: Git, remote: str, branch: str) -> bool:
+    """Whether the last fetch of all the remote's branches found no such branch.
+
+    Git keeps the remote-tracking ref of a deleted branch, so only FETCH_HEAD shows this.
+    """
+    if "refs/heads/*:" not in git.config.get(f"remote.{remote}.fetch", ""):
+        return False
+    try:
+        with open(os.path.join(git.git_dir, "FETCH_HEAD"), "rb") as file:
+            lines = file.read().decode("utf-8", "replace").splitlines()
+    except OSError:
+        return False
+    # Git writes the address without its user name or `.git`.
+    url = git.config.get(f"remote.{remote}.url", "").rstrip("/").removesuffix(".git")
+    address = url.rpartition("@")[2]
+    fetched = "\n".join(line for line in lines if line.endswith(address))
+    # A branch that is named on the command line is never marked so.
+    was_of_all = "\tnot-for-merge\tbranch '" in fetched
+    return was_of_all and f"\tbranch '{branch}' of " not in fetched
+
+
 @lru_cache(maxsize=1)
 def find_identity(git: Git) -> Identity | None:
     try:

@@ -41,6 +41,12 @@ class Git:
         try:
             places = self.run("rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir")
         except GitError as error:
+            if "safe.directory" in error.stderr:
+                raise GitlearnError(
+                    "git",
+                    f"Git refuses to read {self.root}, because another user owns it",
+                    f"if you trust it, run `git config --global --add safe.directory {self.root}`",
+                ) from None
             if "not a git repository" not in error.stderr and "work tree" not in error.stderr:
                 raise
             raise GitlearnError(

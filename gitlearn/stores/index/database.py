@@ -12,7 +12,7 @@ from typing import Any
 from gitlearn.stores.local.files import INDEX
 
 # In the file's name too, so that a pinned hook and a newer gitlearn do not evict each other.
-VERSION = 4
+VERSION = 5
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 _SCHEMA = f"""
 CREATE TABLE memos (slot TEXT PRIMARY KEY, key TEXT, value TEXT);

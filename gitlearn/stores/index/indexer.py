@@ -14,11 +14,12 @@ from gitlearn.adapters.git.runner import Git
 from gitlearn.core import prompt, scopes
 from gitlearn.core.agent_file import is_agent_file, parse_agent
 from gitlearn.core.fileformat.grammar import emptiness, parse_bytes
+from gitlearn.core.fileformat.salvage import salvage
 from gitlearn.core.guards.checks import redact_secrets
 from gitlearn.core.layout import Agent, Layout, conventional_location, may_matter
 from gitlearn.core.model import Learning, Problem
 from gitlearn.stores.index.database import Database
-from gitlearn.stores.index.snapshot import load_agent, numbers_of
+from gitlearn.stores.index.snapshot import Unreadable, load_agent, numbers_of
 from gitlearn.stores.index.terms import indexed
 
 KEPT_SNAPSHOTS = 200
@@ -141,6 +142,8 @@ class _Builder:
         else:
             document = parse_bytes(self.contents[file.blob], file.path)
             learnings = document.learnings
+            if document.broken and not learnings:
+                learnings = salvage(self.contents[file.blob], file.path)
             problems = [*document.problems, *filter(None, [emptiness(document)])]
         placed = [(self._row(learning), learning.line, learning.active) for learning in learnings]
         file.entries, file.problems = json.dumps(placed), json.dumps(problems) if problems else "[]"
@@ -189,10 +192,18 @@ class _Builder:
         for place, numbers in members.items():
             spans[place] = [len(visible), len(visible) + len(numbers)]
             visible.extend(numbers)
-        damaged = [file.path for file, _ in located if '"error"' in file.problems]
-        summary = {"agents": list(layout.agents.values()), "spans": spans, "damaged": damaged}
+        errors = [error for file, _ in located if (error := _first_error(file))]
+        summary = {"agents": list(layout.agents.values()), "spans": spans, "errors": errors}
         every = array("I", [file.number for file in files if file.number])
         return json.dumps(summary), visible.tobytes(), every.tobytes()
+
+
+def _first_error(file: _File) -> Unreadable | None:
+    if file.problems != "[]":
+        for line, message, severity, _ in json.loads(file.problems):
+            if severity == "error":
+                return Unreadable(file.path, line, message)
+    return None
 
 
 # Fields for which an empty value is not the default.

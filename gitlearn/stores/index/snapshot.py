@@ -31,6 +31,14 @@ class IndexedFile(NamedTuple):
     problems: str
 
 
+class Unreadable(NamedTuple):
+    """A rule file's first error, because of which some of its rules may be missing or weaker."""
+
+    path: str
+    line: int
+    message: str
+
+
 class RuleRow(NamedTuple):
     """What is needed to place a rule, without reading it."""
 
@@ -68,8 +76,8 @@ class Snapshot:
         parsed = json.loads(summary)
         self._spans: dict[str, list[int]] = parsed["spans"]
         self._visible = numbers_of(visible)
-        # Files with an error, by which some of their entries may be missing.
-        self.damaged: list[str] = parsed["damaged"]
+        self.unreadable = [Unreadable(*error) for error in parsed["errors"]]
+        self.damaged = [error.path for error in self.unreadable]
         self.layout = Layout(map(load_agent, parsed["agents"]), self._spans)
 
     def mask(self, locations: Iterable[str] | None = None) -> bytearray:

@@ -3,33 +3,41 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gitlearn.adapters.git import worktree
 from gitlearn.core import prompt, scopes
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.layout import Agent
+from gitlearn.core.layout import SHARED, Agent
 from gitlearn.core.model import PERSONAL, Learning
-from gitlearn.stores.index.snapshot import Snapshot
+from gitlearn.core.text import count
+from gitlearn.stores.index.snapshot import Snapshot, Unreadable
 from gitlearn.stores.learnings import personal
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local.files import USED_LOCALLY
 from gitlearn.stores.local.trigger_cache import stamps
-from gitlearn.stores.workspace import Workspace
+from gitlearn.stores.workspace import Workspace, personal_root
+
+MAX_UNREADABLE_NAMED = 3
 
 
 class InForce(NamedTuple):
     snapshot: Snapshot
     # How many changes await review.
     pending: int
-    # The ids that this clone has retired.
-    muted: list[str]
+    # The ids that no agent is given, by reason: "muted", "overruled" or "flagged".
+    withheld: dict[str, list[str]]
     # The label of each rule that the team has not accepted.
     origins: dict[str, str]
-    # For each personal rule that is withheld, a sentence naming the team's that it conflicts with.
-    overruled: dict[str, str]
+    # For the person: each reason why a rule does not apply, with its fix.
+    notes: list[str]
+
+    @property
+    def muted(self) -> list[str]:
+        return [id for ids in self.withheld.values() for id in ids]
 
 
 def vouch(ws: Workspace, handles: Iterable[str]) -> None:
@@ -41,27 +49,74 @@ def vouch(ws: Workspace, handles: Iterable[str]) -> None:
 
 
 def load(ws: Workspace, events: Events, agent: Agent | None) -> InForce:
+    """Whatever cannot be read is noted, and the rest still applies."""
+    ws.note_config_problems()
+    rules = _with_branch(ws, _with_own_changes(ws, events, agent))
+    layout = rules.snapshot.layout
+    seen = layout.seen_by(agent)
+    errors = [e for e in rules.snapshot.unreadable if layout.location_of(e.path) in seen]
+    note_unreadable(ws, errors)
+    for note in rules.notes:
+        ws.note(note)
+    return rules
+
+
+def unreadable(ws: Workspace, snapshot: Snapshot | None = None) -> list[Unreadable]:
+    """The rule files with an error: by default, those of the trusted commit."""
+    return (snapshot or ws.trusted()).unreadable
+
+
+def note_unreadable(ws: Workspace, errors: list[Unreadable]) -> None:
+    for path, line, message in errors[:MAX_UNREADABLE_NAMED]:
+        if path.startswith(PERSONAL):
+            path = os.path.join(personal_root(), SHARED, path.removeprefix(PERSONAL))
+        ws.note(f"{path}:{line}: {message}. Until that is committed, a rule there may not apply.")
+    if more := len(errors[MAX_UNREADABLE_NAMED:]):
+        ws.note(f"`gitlearn lint` finds errors in {count(more, 'more rule file')}.")
+
+
+def _with_own_changes(ws: Workspace, events: Events, agent: Agent | None) -> InForce:
+    """The trusted rules, with this person's proposals and personal rules laid over them."""
     trusted = ws.trusted(agent)
     tips = [ref.commit for name, ref in ws.refs.items() if name.startswith("refs/gitlearn/prop")]
     own = stamps(personal.marks()) if personal.exist() and not ws.is_personal else None
     if not (tips or own):
-        return InForce(trusted, 0, [], {}, {})
-    vouched = USED_LOCALLY.get(ws.folder, "all") or []
-    key = json.dumps(
-        [trusted.key, events.count(("sent", "settled", "rejected")), tips, vouched, own]
-    )
-
-    def compute() -> list[Any]:
-        return _amended(ws, events, agent, set(vouched))
+        return InForce(trusted, 0, {}, {}, [])
+    used_locally = USED_LOCALLY.get(ws.folder, "all") or []
+    verdicts = events.count(("sent", "settled", "rejected"))
+    key = json.dumps([trusted.key, verdicts, tips, used_locally, own])
 
     # Reading the proposals is slow, so it is done again only when one of these changes.
-    name, *rest = ws.db.memo(f"in-force:{agent and agent.name}", key, compute)
-    if ws.stored_snapshot(name) is None:
-        name, *rest = compute()
-    rules = InForce(ws.stored_snapshot(name) or trusted, *rest)
-    for sentence in rules.overruled.values():
-        ws.note(sentence)
-    return rules
+    slot = f"in-force:{agent and agent.name}"
+    known_key, known = ws.db.recall(slot)
+    if known_key == key and (snapshot := ws.stored_snapshot(known[0])):
+        return InForce(snapshot, *known[1:])
+    failures: list[str] = []
+    rules = _amended(ws, events, agent, set(used_locally), failures)
+    # A failure is not remembered, since its repair may change nothing in the key.
+    if not failures:
+        ws.db.remember(slot, key, [rules.snapshot.key, *rules[1:]])
+    return rules._replace(notes=[*failures, *rules.notes])
+
+
+def _with_branch(ws: Workspace, rules: InForce) -> InForce:
+    """Where the rules are HEAD's, label those that have come with someone else's branch."""
+    tips = ws.default_tips() if ws.trust.local else {}
+    if not tips or ws.trust.commit in tips.values():
+        return rules
+
+    def compute() -> tuple[list[str], list[str], list[str]]:
+        # Loads the guards, which a prompt does without once this is remembered.
+        from gitlearn.stores.learnings import branch_rules
+
+        return branch_rules.compare(ws, tips)
+
+    unmerged, flagged, notes = ws.db.memo("branch", json.dumps([ws.trust.commit, tips]), compute)
+    return rules._replace(
+        withheld=rules.withheld | {"flagged": flagged},
+        origins=rules.origins | dict.fromkeys(unmerged, prompt.UNMERGED),
+        notes=[*rules.notes, *notes],
+    )
 
 
 def rows(rules: InForce, agent: Agent | None, snapshot: Snapshot | None = None) -> list[int]:
@@ -87,44 +142,65 @@ def sources(ws: Workspace) -> list[str]:
     return [USED_LOCALLY.path(ws.folder), *personal.marks()]
 
 
-def _amended(ws: Workspace, events: Events, agent: Agent | None, vouched: set[str]) -> list[Any]:
+def _amended(
+    ws: Workspace, events: Events, agent: Agent | None, used_locally: set[str], failures: list[str]
+) -> InForce:
+    """Adds to `failures` what it had to do without."""
+    # These parse and edit rule files, which a prompt does without once the result is remembered.
     from gitlearn.stores.learnings import changesets, queue
 
-    items = queue.waiting(ws, events)
+    items = []
+    try:
+        items = queue.waiting(ws, events)
+    except GitlearnError as error:
+        failures.append(f"This clone's proposals cannot be read. {error.message}")
+    files: dict[str, bytes | None] = {}
+    try:
+        if not ws.is_personal:
+            files.update(personal.files())
+    except GitlearnError as error:
+        failures.append(error.message)
+
     trusted = ws.trusted(agent)
-    fresh = [item.change for item in items if item.state == "sent" and item.handle in vouched]
-    files: dict[str, bytes | None] = {} if ws.is_personal else {**personal.files()}
+    sent = [item.change for item in items if item.state == "sent" and item.handle in used_locally]
     origins = {}
     # If the default branch has changed the same entry since, the review settles it.
     with suppress(GitlearnError):
-        fresh = changesets.relocated(fresh, trusted)
-        files |= changesets.editor(fresh)(
-            changesets.committed_files(ws.git, ws.trust.commit, fresh)
-        )
-        origins = {change.id: prompt.IN_REVIEW for change in fresh if change.after}
+        sent = changesets.relocated(sent, trusted)
+        committed = changesets.committed_files(ws.git, ws.trust.commit, sent)
+        files |= changesets.editor(sent)(committed)
+        origins = {change.id: prompt.IN_REVIEW for change in sent if change.after}
     snapshot = ws.snapshot(ws.trust.commit, files, agent)
     mine = snapshot.load(snapshot.strongest(snapshot.mask([PERSONAL])))
     origins |= {rule.id: prompt.PERSONAL for rule in mine if trusted.get(rule.id) is None}
     overruled = conflicts(ws, trusted, [rule for rule in mine if rule.id in origins])
-    muted = [*(item.id for item in items if item.mutes), *overruled]
-    return [snapshot.key, sum(item.state == "pending" for item in items), muted, origins, overruled]
+    withheld = {"overruled": list(overruled), "muted": [item.id for item in items if item.mutes]}
+    pending = sum(item.state == "pending" for item in items)
+    return InForce(snapshot, pending, withheld, origins, list(overruled.values()))
 
 
 def conflicts(ws: Workspace, team: Snapshot, mine: list[Learning]) -> dict[str, str]:
+    """For each personal rule that a team's rule overrules, a sentence that says so."""
     if not mine:
         return {}
+    # Comparing rules loads word lists, which only personal rules need here.
     from gitlearn.stores.learnings.neighbours import Neighbours
 
     known = Neighbours(team, ws.config.duplicate_overlap)
-    return {
-        rule.id: f"Your personal rule {rule.id} conflicts with the team's {match.learning.id} "
-        f'"{match.learning.title}", which holds here.'
-        + " To keep yours for other files, give it a `--path`."
-        * bool(match.learning.scope)
-        for rule in mine
-        for match in known.find(rule)
-        if match.relation.kind == "conflict" and _may_meet(ws, rule, match.learning)
-    }
+    sentences = {}
+    for rule in mine:
+        for match in known.find(rule):
+            other = match.learning
+            if match.relation.kind != "conflict" or not _may_meet(ws, rule, other):
+                continue
+            sentence = (
+                f"Your personal rule {rule.id} conflicts with the team's {other.id} "
+                f'"{other.title}", which holds here.'
+            )
+            if other.scope:
+                sentence += " To keep yours for other files, give it a `--path`."
+            sentences[rule.id] = sentence
+    return sentences
 
 
 def _may_meet(ws: Workspace, one: Learning, other: Learning) -> bool:

@@ -77,7 +77,6 @@ def context(
             deliver.record(chosen, list(chosen.why), text, run, task=task is not None)
     finally:
         dirty = worktree.finish_status(ws.git, status) if status else {}
-    _note_damage(ws, chosen.snapshot, chosen.locations)
     if check_edits:
         _note_edits(ws, chosen.snapshot, chosen.locations, dirty)
     return Context(
@@ -90,13 +89,6 @@ def context(
         rules.pending,
         deliver.explanation(chosen) if explain else [],
     )
-
-
-def _note_damage(ws: Workspace, snapshot: Snapshot, locations: list[str]) -> None:
-    damaged = [path for path in snapshot.damaged if snapshot.layout.location_of(path) in locations]
-    if damaged:
-        more = f" and {count(len(damaged) - 1, 'more file')}" if damaged[1:] else ""
-        ws.note(f"Rules may be missing: `gitlearn lint` finds errors in {damaged[0]}{more}.")
 
 
 def _note_edits(

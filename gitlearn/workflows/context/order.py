@@ -25,6 +25,7 @@ def standing(chosen: Selection, events: Events, *, triggered_too: bool = False) 
     rest = snapshot.strongest(pool, limit) if triggered_too else snapshot.standing(pool, limit)
     own = chosen.own_rows(snapshot.strongest(pool)) if chosen.agent else []
     groups = [
+        (chosen.core_over_ceiling, "core, but over the core's ceiling"),
         (own, "the agent's own"),
         ([s.number for s in recorded if s.id in repeated], "a person had to repeat it lately"),
         (snapshot.corrected_since(pool, since)[:limit], "a recent correction"),

@@ -27,7 +27,6 @@ REASONS = {
         "make it core, raise `budget`, or have a hook give it by a trigger",
     ),
     "max-applied": ("over max_applied", "raise or remove `max_applied` in the config"),
-    "core-cap": ("over the core's ceiling", "demote a core rule, or raise `core_tokens`"),
     "not-relevant": ("not relevant to the task", "give it a trigger, or make it core"),
     "later": ("kept for a prompt or a trigger", "make it core if it is needed from the start"),
     "out-of-scope": ("scoped to other paths", "widen its scope with `gitlearn edit ID --path`"),
@@ -35,6 +34,7 @@ REASONS = {
     "replaced": ("replaced by a nearer rule", "retire the rule that replaces it"),
     "overruled": ("in conflict with a team's rule", "reword or retire your personal rule"),
     "muted": ("retired in this clone", "`gitlearn reject ID` undoes that"),
+    "flagged": ("unmerged, with hostile text", "see what `gitlearn lint` says of it"),
     "secret": ("holding a credential", "remove the credential and revoke it"),
 }
 
@@ -77,6 +77,8 @@ class Selection:
         self.bullets: tuple[list[str], list[str], list[str]] = ([], [], [])
         self.core: list[Learning] = []
         self.patterns: list[Learning] = []
+        # Rows that are given as ordinary rules, since the core is full.
+        self.core_over_ceiling: list[int] = []
         self.why: dict[str, str] = {}
         # Whether some rule bears on the task, for `stats`.
         self.relevant = False
@@ -84,8 +86,8 @@ class Selection:
         self._caveat = ws.trust.caveat and f"\n{ws.trust.caveat}"
         self._spent, self._length, self._own = estimate(self._caveat), len(self._caveat), 0
         self._frame = estimate(prompt.assemble([""], [], []))
-        for reason, ids in (("overruled", rules.overruled), ("muted", rules.muted)):
-            self._leave_out(reason, self.snapshot.with_ids(self.pool, ids) if ids else [])
+        for reason, ids in rules.withheld.items():
+            self._leave_out(reason, self.snapshot.with_ids(self.pool, ids))
         self._leave_out("secret", self.snapshot.secret(self.pool))
         self._leave_out_replaced()
         self.seen = bytearray(self.pool)
@@ -154,7 +156,7 @@ class Selection:
             if is_teams and (
                 rules >= self.config.core_rules or tokens + size > self.config.core_tokens
             ):
-                self._leave_out("core-cap", [number])
+                self.core_over_ceiling.append(number)
                 continue
             rules, tokens = rules + is_teams, tokens + size * is_teams
             if self.pool[number - 1] and not self._give(number, learning, self.core, "core"):
