@@ -19,14 +19,14 @@ from gitlearn.workflows.indexing import index
 )
 @common.json_option
 def index_command(semantic: bool | None, as_json: bool) -> None:
-    """Update the index, and fetch the embedding model if need be."""
+    """Update the index; fetch the rules and embedding model if missing."""
     result = call(index, semantic=semantic, progress=_progress)
     if as_json:
         common.print_json(result)
         return
     embedded = "" if result.embedded is None else f"; embedded {result.embedded:,} new"
     say(
-        f"Indexed {count(result.learnings, 'learning')} and "
+        f"Indexed {count(result.learnings, 'rule')} and "
         f"{count(result.decisions, 'decision')}{embedded}."
     )
     if result.embedded is None and semantic is None:

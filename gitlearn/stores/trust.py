@@ -118,7 +118,7 @@ def resolve(
             return Trust("pull-request", name, commit, False, settings, advice)
     settings = working_settings(git, db)
     advice = _until_pushed(remote, branch) if settings.config.workflow == "pull-request" else None
-    if remote and not branch and _sees_part_of(git, remote):
+    if lacks_default_branch(git, known):
         caveat = (
             f"These rules are this checkout's, and may be unreviewed: {remote}'s default branch is "
             f"not here. `gitlearn sync` fetches it."
@@ -136,8 +136,11 @@ def _if_gone(git: Git, remote: str, branch: str) -> str | None:
     )
 
 
-def _sees_part_of(git: Git, remote: str) -> bool:
-    """Whether it was cloned as sandboxes and CI clone: one branch, or one commit."""
+def lacks_default_branch(git: Git, known: dict[str, refs.Ref]) -> bool:
+    """Whether it was cloned without it, as sandboxes and CI clone: one branch, or one commit."""
+    remote = find_remote(git)
+    if remote is None or default_branch(remote, known):
+        return False
     is_one_branch = "*" not in git.config.get(f"remote.{remote}.fetch", "*")
     return is_one_branch or refs.is_shallow(git) or refs.current_branch(git) is None
 

@@ -10,6 +10,7 @@ from gitlearn.stores.index.vectors import Progress
 from gitlearn.stores.ledger import decisions
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import refresh
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,13 @@ class Indexed:
 def index(
     ws: Workspace, *, semantic: bool | None = None, download: bool = True, progress: Progress = iter
 ) -> Indexed:
-    """By default, with the `semantic` extra, this fetches the model and embeds everything."""
+    """Make a clone ready for its first prompt.
+
+    With `download`, this fetches the default branch if the clone lacks it and, with the `semantic`
+    extra, the embedding model.
+    """
+    if download and not ws.git.setting("trust"):
+        refresh.fetch_if_missing(ws)
     snapshot = ws.trusted()
     masks = {"learnings": snapshot.everything, "decisions": decisions.mask(Events(ws))}
     if download and semantic is None:

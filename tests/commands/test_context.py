@@ -157,7 +157,7 @@ def test_a_body_cannot_pose_as_another_rule_or_a_heading(repo):
 
 def test_a_damaged_file_is_named(repo):
     repo.commit({".gitlearn/learnings/bad.md": "<<<<<<< HEAD\n" + entry("aaaa0001", RULES[0])})
-    assert "finds errors in .gitlearn/learnings/bad.md" in repo.cli("context").err
+    assert ".gitlearn/learnings/bad.md:1: this is a merge conflict" in repo.cli("context").err
 
 
 def test_a_warm_context_imports_only_click(repo):

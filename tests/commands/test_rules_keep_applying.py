@@ -146,3 +146,34 @@ def test_a_branch_that_is_older_than_a_rule_is_named_but_not_one_that_retired_it
 
     ada.git("switch", "--quiet", "--create", "older", "main^")
     assert "older than 1 rule of origin/main" in notice(Agent(ada).start())
+
+
+def test_the_background_fetch_follows_a_renamed_default_branch(team, monkeypatch):
+    monkeypatch.setattr("gitlearn.workflows.agent.background.start_worker", lambda *args: None)
+    team.land({CONFIG: "workflow: pull-request\nrefresh_minutes: 30\n"})
+    ada = team.clone("ada")
+    team.land(NO_PIP)
+    team.remote.git("branch", "-m", "main", "trunk")
+    Agent(ada).start()
+    ada.cli("hook", "--drain")
+
+    assert Agent(ada, id="later").run("pip install x").refusal
+
+
+def sandbox(team, config=""):
+    """A clone of one commit of a branch that was made before the team's rule."""
+    team.land({CONFIG: f"workflow: pull-request\n{config}"})
+    team.maintainer.git("push", "--quiet", "origin", "main:feature")
+    team.land({"app.py": ""})
+    team.land(NO_PIP)
+    return team.clone("sandbox", "--depth=1", "--branch=feature")
+
+
+def test_index_readies_a_one_branch_clone_to_work_offline(team):
+    clone = sandbox(team)
+    clone.cli("index", "--no-semantic")
+    team.remote.path.rename(team.folder / "away")
+    agent = Agent(clone)
+
+    assert agent.prompt("Add a page").ids == ["nopip"] and agent.run("pip install x").refusal
+    assert clone.git("rev-list", "--count", "origin/main") == "1"

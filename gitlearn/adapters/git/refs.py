@@ -80,6 +80,11 @@ def is_shallow(git: Git) -> bool:
     return os.path.exists(os.path.join(git.common_dir, "shallow"))
 
 
+def has_one_commit(git: Git) -> bool:
+    """Whether it is a shallow clone that holds nothing from before HEAD."""
+    return is_shallow(git) and git.text("rev-list", "--count", "--max-count=2", "--all") == "1"
+
+
 def was_missing_at_last_fetch(git: Git, remote: str, branch: str) -> bool:
     """Whether the last fetch of all the remote's branches found no such branch.
 

@@ -8,6 +8,7 @@ from gitlearn.adapters.git import refs
 from gitlearn.adapters.git.runner import Git, GitError
 from gitlearn.core.errors import GitlearnError
 
+UNATTENDED_SECONDS = 120
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
 _NO_QUESTIONS = {
     "GIT_TERMINAL_PROMPT": "0",
@@ -32,9 +33,13 @@ def url(git: Git, remote: str) -> str:
 def list_branches(git: Git, remote: str) -> tuple[str | None, dict[str, str]]:
     """The remote's default branch, and the tip of each of its branches."""
     output = git.transfer("ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/*")
-    default = re.search(r"(?m)^ref: refs/heads/(\S+)\tHEAD$", output)
     tips = re.findall(r"(?m)^([0-9a-f]+)\trefs/heads/(\S+)$", output)
-    return default[1] if default else None, {name: commit for commit, name in tips}
+    return _default_in(output), {name: commit for commit, name in tips}
+
+
+def _default_in(listing: str) -> str | None:
+    found = re.search(r"(?m)^ref: refs/heads/(\S+)\tHEAD$", listing)
+    return found[1] if found else None
 
 
 def fetch(git: Git, remote: str, branches: list[str]) -> None:
@@ -44,10 +49,20 @@ def fetch(git: Git, remote: str, branches: list[str]) -> None:
         git.transfer(*_FETCH, "--", remote, *refspecs)
 
 
-def fetch_unattended(git: Git, remote: str, branch: str) -> None:
+def default_branch_unattended(git: Git, remote: str, seconds: int) -> str | None:
+    listing = ("ls-remote", "--symref", "--", remote, "HEAD")
+    return _default_in(git.transfer(*listing, env=_NO_QUESTIONS, seconds=seconds))
+
+
+def fetch_unattended(git: Git, remote: str, branch: str, seconds: int) -> None:
     """Fetch where nobody could answer a question. It fails instead of asking."""
-    refspec = f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
-    git.transfer(*_FETCH, "--no-auto-gc", "--", remote, refspec, env=_NO_QUESTIONS, seconds=120)
+    ref = f"refs/remotes/{remote}/{branch}"
+    options = ["--no-auto-gc"]
+    # A clone of one commit has no history to cut short, and would otherwise fetch all of it.
+    if refs.has_one_commit(git) and refs.resolve(git, ref) is None:
+        options.append("--depth=1")
+    refspec = f"+refs/heads/{branch}:{ref}"
+    git.transfer(*_FETCH, *options, "--", remote, refspec, env=_NO_QUESTIONS, seconds=seconds)
 
 
 def deepen_to_fork(git: Git, remote: str, default: str, tip: str) -> None:

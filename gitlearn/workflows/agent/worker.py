@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from gitlearn.adapters import transcripts
-from gitlearn.adapters.git import remote
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import now
 from gitlearn.stores.local import failures
-from gitlearn.stores.local.files import JOBS, JOBS_LOCK, MODEL_CALLS, REFRESH, remove_old
+from gitlearn.stores.local.files import JOBS, JOBS_LOCK, MODEL_CALLS, remove_old
 from gitlearn.stores.local.locks import exclusive
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
+from gitlearn.workflows import refresh
 from gitlearn.workflows.capture import transcript
 from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.indexing import index
@@ -32,7 +32,7 @@ Job = dict[str, Any]
 
 def drain(ws: Workspace, only_due: bool) -> None:
     """Capture from the queued transcripts. A job is removed only once it has been done."""
-    _refresh(ws)
+    refresh.fetch_if_wanted(ws)
     time.sleep(LAG_SECONDS)
     with exclusive(JOBS_LOCK.path(ws.folder)):
         for job in JOBS.all(ws.folder):
@@ -40,20 +40,6 @@ def drain(ws: Workspace, only_due: bool) -> None:
         remove_old(ws.git.common_dir, ws.git.git_dir)
         # Nobody is waiting now, so catch up on what a prompt has no time for.
         index(ws, download=False)
-
-
-def _refresh(ws: Workspace) -> None:
-    last = REFRESH.get(ws.folder, "last")
-    if not (last and last["wanted"] and ws.remote and ws.default_branch):
-        return
-    REFRESH.put(ws.folder, "last", last | {"wanted": False})
-    what = "fetching the rules"
-    try:
-        remote.fetch_unattended(ws.git, ws.remote, ws.default_branch)
-        failures.clear(ws.folder, what)
-    except GitlearnError as error:
-        failures.add(ws.folder, what, f"{error.message} Run `gitlearn sync`.")
-    ws.refresh()
 
 
 def _attempt(ws: Workspace, job: Job, is_due: bool) -> None:

@@ -39,6 +39,7 @@ def capture(
     ref: str | None = None,
     **options: Any,
 ) -> Captured:
+    ws.check_config()
     triggers = inputs.trigger_values(options)
     how = Options(**options)
     fields = {"title": title, "category": category, "source": source, "confidence": confidence}
