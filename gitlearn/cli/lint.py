@@ -1,4 +1,4 @@
-"""`lint` and `check`, and the two commands that git calls."""
+"""`lint`, and the two commands that git calls."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from gitlearn.cli import common
 from gitlearn.cli.common import call, talk
 from gitlearn.cli.render.findings import FORMATS, markdown, tally
 from gitlearn.core.findings import Finding
-from gitlearn.workflows.enforce.check import check
 from gitlearn.workflows.lint.linter import RULES, lint
 
 format_option = click.option(
@@ -35,37 +34,24 @@ format_option = click.option(
 )
 @common.json_option
 def lint_command(files: tuple[str, ...], layout: str, as_json: bool, **flags: Any) -> int:
-    """Check learnings, agent files and the config.
+    """Check rules, agent files and the config.
 
     With FILEs, it reports only what involves them, compared with the whole store.
     """
-    return _report(call(lint, files, **flags), "json" if as_json else layout, "lint")
+    findings = call(lint, files, **flags)
+    status = report(findings, "json" if as_json else layout, "lint")
+    if not findings:
+        talk("No findings in the rules.")
+    return status
 
 
-@click.command("check")
-@click.argument("files", nargs=-1, type=click.Path(), metavar="[FILE...]")
-@click.option("--staged", is_flag=True, help="Check what is about to be committed.")
-@click.option("--base", metavar="REF", help="Check what this branch adds to REF, by REF's rules.")
-@format_option
-@common.json_option
-def check_command(files: tuple[str, ...], layout: str, as_json: bool, **flags: Any) -> int:
-    """Check changed code against the enforced rules.
-
-    Only added lines count. `gitlearn:allow ID` on a line, or the one above, exempts it.
-    """
-    return _report(call(check, files, **flags), "json" if as_json else layout, "check")
-
-
-def _report(findings: list[Finding], layout: str, command: str) -> int:
-    report = markdown(findings, command) if layout == "markdown" else FORMATS[layout](findings)
-    if report:
-        click.echo(report)
-    nothing = (
-        "No findings in the changed code."
-        if command == "check"
-        else "No findings in the learnings."
-    )
-    talk(f"{tally(findings)}." if findings else nothing)
+def report(findings: list[Finding], layout: str, command: str) -> int:
+    """Print the findings and their tally, and return the exit code."""
+    text = markdown(findings, command) if layout == "markdown" else FORMATS[layout](findings)
+    if text:
+        click.echo(text)
+    if findings:
+        talk(f"{tally(findings)}.")
     return int(any(finding.severity == "error" for finding in findings))
 
 
@@ -84,7 +70,7 @@ def merge_command(base: str, ours: str, theirs: str, path: str) -> int:
 @click.command("trailers")
 @click.argument("message_file")
 def trailers_command(message_file: str) -> None:
-    """Add a Learning-Id trailer for each staged learning."""
+    """Add a Learning-Id trailer for each staged rule."""
     from gitlearn.workflows.git_hooks import add_trailers
 
     call(add_trailers, message_file)

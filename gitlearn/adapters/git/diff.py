@@ -37,6 +37,22 @@ def _records(fields: list[str]) -> Iterator[Changed]:
         yield Changed(path, old_path, old_id, new_id, deleted=mode not in objects.FILE_MODES)
 
 
+def _paths(git: Git, *args: str) -> list[str]:
+    """Decoded as the file system does, so that a name which is not UTF-8 can still be opened."""
+    return os.fsdecode(git.run(*args)).split("\0")[:-1]
+
+
+def being_merged(git: Git) -> list[str]:
+    """The commits that a merge in progress brings in."""
+    # A clean merge runs its hooks before it writes MERGE_HEAD, and names them in the environment.
+    named = [name.removeprefix("GITHEAD_") for name in git.env if name.startswith("GITHEAD_")]
+    try:
+        with open(os.path.join(git.git_dir, "MERGE_HEAD"), encoding="ascii") as file:
+            return file.read().split()
+    except FileNotFoundError:
+        return [name.lower() for name in named]
+
+
 def _or_empty(git: Git, commit: str | None) -> str:
     return commit or git.text("hash-object", "-t", "tree", "--stdin")
 
@@ -44,16 +60,18 @@ def _or_empty(git: Git, commit: str | None) -> str:
 def since(git: Git, commit: str | None, *, staged: bool = False) -> list[Changed]:
     """From a commit to the index or else to the working tree, new files included."""
     # Unlike `diff-index`, `diff` passes over a file that was only touched.
-    options = ("--raw", "--no-abbrev", "--no-relative", *_OPTIONS, *(["--cached"] * staged))
+    options: tuple[str, ...] = ("--raw", "--no-abbrev", "--no-relative", *_OPTIONS, )
+    if staged:
+        options += ("--cached",)
     args = ("-c", "diff.autoRefreshIndex=true", "diff", *options, _or_empty(git, commit), "--")
-    files = list(_records(git.fields(*args)))
+    files = list(_records(_paths(git, *args)))
     if staged:
         return files
     # Looking for renames, git may name a blob that it has not stored.
     files = [file._replace(new=None) for file in files]
     # A file that was moved without git keeps its old lines.
     moved = {file.path.rpartition("/")[2]: file.old for file in files if file.deleted and file.old}
-    new = git.fields("ls-files", "--others", "--exclude-standard", "-z")
+    new = _paths(git, "ls-files", "--others", "--exclude-standard", "-z")
     sources = {path: moved.get(path.rpartition("/")[2]) for path in new}
     unclaimed = set(moved.values()) - set(sources.values())
     sources |= _renamed(git, [path for path in new if not sources[path]], sorted(unclaimed))
@@ -116,16 +134,27 @@ def before_own_commits(git: Git, start: str | None, time: float) -> str | None:
 
 def texts(git: Git, files: list[Changed]) -> Iterator[tuple[str, str, str]]:
     """The path, old text and new text of each, but for binary files and those over the limit."""
-    present = [file for file in files if not file.deleted]
-    for start in range(0, len(present), _FILES_AT_ONCE):
-        batch = present[start : start + _FILES_AT_ONCE]
+    for file, before, after in both_sides(git, [file for file in files if not file.deleted]):
+        yield file.path, before or "", after or ""
+
+
+def both_sides(git: Git, files: list[Changed]) -> Iterator[tuple[Changed, str | None, str | None]]:
+    """Like `texts`, with None for the side on which a new or deleted file does not exist."""
+    for start in range(0, len(files), _FILES_AT_ONCE):
+        batch = files[start : start + _FILES_AT_ONCE]
         ids = [id for file in batch for id in (file.old, file.new) if id]
         blobs = objects.read_objects(git, objects.at_most(git, ids, MAX_FILE_BYTES))
         for file in batch:
-            after = blobs.get(file.new) if file.new else _on_disk(git, file.path)
-            if after is not None and b"\0" not in after[:8000]:
-                before = blobs.get(file.old or "", b"")
-                yield file.path, before.decode(errors="replace"), after.decode(errors="replace")
+            before, after = blobs.get(file.old or ""), None
+            if not file.deleted:
+                after = blobs.get(file.new) if file.new else _on_disk(git, file.path)
+            latest = before if file.deleted else after
+            if latest is not None and b"\0" not in latest[:8000]:
+                yield file, _decoded(before), _decoded(after)
+
+
+def _decoded(data: bytes | None) -> str | None:
+    return None if data is None else data.decode(errors="replace")
 
 
 def _on_disk(git: Git, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:

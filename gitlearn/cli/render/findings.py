@@ -47,7 +47,7 @@ def _github(findings: list[Finding]) -> str:
 def _fingerprint(finding: Finding) -> str:
     """Stable while lines move. GitLab collapses findings that share one."""
     # One rule may be broken on many lines of a file.
-    place = finding.id if finding.id and finding.rule != check.RULE else str(finding.line)
+    place = finding.id if finding.id and finding.rule not in check.SUMMARIES else str(finding.line)
     return digest(finding.rule, finding.path, place, finding.message, digits=32)
 
 
@@ -66,7 +66,7 @@ def _gitlab(findings: list[Finding]) -> str:
 
 
 def _sarif(findings: list[Finding]) -> str:
-    summaries = {rule.name: rule.summary for rule in RULES.values()} | {check.RULE: check.SUMMARY}
+    summaries = {rule.name: rule.summary for rule in RULES.values()} | check.SUMMARIES
     rules = [
         {
             "id": name,

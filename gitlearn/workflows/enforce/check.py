@@ -3,101 +3,118 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from gitlearn.adapters.git import diff, refs, worktree
-from gitlearn.adapters.git.runner import Git
-from gitlearn.core import scopes
-from gitlearn.core.errors import GitlearnError
+from gitlearn.adapters.git import diff, objects, refs
 from gitlearn.core.findings import Finding
 from gitlearn.core.guards.checks import redact_secrets
 from gitlearn.core.model import Learning, Severity
-from gitlearn.core.text import one_line
+from gitlearn.core.text import count, one_line
 from gitlearn.core.triggers.added import ALLOW, Addition
-from gitlearn.stores.learnings import in_force
-from gitlearn.stores.ledger.reader import Events
+from gitlearn.core.triggers.trigger import Action
+from gitlearn.core.triggers.violations import Facts, violations
+from gitlearn.stores.learnings import accepted
+from gitlearn.stores.learnings.triggers import binding_trigger
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.enforce import comparison
+from gitlearn.workflows.enforce.comparison import Comparison
 
-RULE = "violation"
-SUMMARY = "A change adds what an enforced learning forbids"
+VIOLATION, UNREADABLE = "violation", "unreadable"
+SUMMARIES = {
+    VIOLATION: "A change adds what an enforced rule forbids",
+    UNREADABLE: "A rule could not be read, so changes were not checked against it",
+}
+
+
+class Checked(NamedTuple):
+    findings: list[Finding]
+    # What was read, as in "2 files staged". None if nothing was, and a note has said why.
+    what: str | None
 
 
 def check(
     ws: Workspace, files: Sequence[str] = (), *, staged: bool = False, base: str | None = None
-) -> list[Finding]:
-    """Only added lines count. The rules are the trusted commit's, or the base's."""
+) -> Checked:
+    """Only added lines count. The team's rules are the trusted commit's, or the base's."""
     # pre-commit names a range so, for a push or in CI.
-    if from_ref := not base and ws.git.env.get("PRE_COMMIT_FROM_REF"):
-        base, staged = from_ref, False
-    wanted = [_existing(ws, file) for file in files]
-    target = refs.require(ws.git, base) if base else None
-    rules = _rules(ws, target)
-    if not rules:
-        ws.note("No accepted learning is enforced on files, so there was nothing to check.")
-        return []
-
-    def findings_since(commit: str | None) -> list[Finding]:
-        changed = diff.since(ws.git, commit, staged=staged)
-        named = [c for c in changed if any(_is_under(c.path, path) for path in wanted or [""])]
-        for path in diff.too_large(ws.git, named) if any(rule.adds for rule in rules) else []:
-            ws.note(f"{path} is over 16 MiB, so it was not checked.")
-        return list(violations(ws.git, rules, named))
-
-    findings = findings_since(_fork(ws, target, base) if target else ws.head)
-    if findings and not target and (merging := refs.resolve(ws.git, "MERGE_HEAD")):
-        # What the other side of a merge already had is not new either.
-        new_to_both = set(findings_since(merging))
-        findings = [finding for finding in findings if finding in new_to_both]
-    return sorted(findings, key=lambda finding: (finding.path, finding.line))
+    if not base and ws.git.env.get("PRE_COMMIT_FROM_REF"):
+        base, staged = ws.git.env["PRE_COMMIT_FROM_REF"], False
+    commit = refs.require(ws.git, base) if base else None
+    rules = [rule for rule in accepted.enforced(ws, commit) if rule.adds or rule.protects_paths]
+    unreadable = _unreadable(ws, commit)
+    if not rules and not unreadable:
+        ws.note("Nothing was checked: no accepted rule is enforced on files.")
+        return Checked([], None)
+    changes = comparison.compare(ws, files, staged, base)
+    findings = _violations(ws, rules, changes.files)
+    for side in changes.other_sides:
+        new_there = set(_violations(ws, rules, side))
+        findings = [finding for finding in findings if finding in new_there]
+    findings += _unchecked(unreadable, changes, staged)
+    findings.sort(key=lambda finding: (finding.path, finding.line))
+    if not changes.files:
+        advice = "" if staged or base else " To check commits, name their start with `--base REF`."
+        ws.note(f"Nothing was checked: there is no file {changes.description}.{advice}")
+        return Checked(findings, None)
+    return Checked(findings, f"{count(len(changes.files), 'file')} {changes.description}")
 
 
-def _is_under(path: str, place: str) -> bool:
-    return place in ("", path) or path.startswith(f"{place}/")
+def _violations(ws: Workspace, rules: list[Learning], files: list[diff.Changed]) -> list[Finding]:
+    triggers = [binding_trigger(rule) for rule in rules]
+    on_text = [trigger for trigger in triggers if trigger.adds]
+    covered = [file for file in files if any(trigger.covers(file.path) for trigger in on_text)]
+    for path in diff.too_large(ws.git, covered):
+        ws.note(f"{path} is over 16 MiB, so it was not checked.")
+    edits = []
+    for file, before, after in diff.both_sides(ws.git, covered):
+        edits.append(Addition(file.path, before or "", after or "", file.old_path))
+    changed = [path for file in files for path in (file.path, file.old_path)]
+    facts = Facts(branch=comparison.branch(ws) if any(rule.branches for rule in rules) else None)
 
-
-def _existing(ws: Workspace, file: str) -> str:
-    path = worktree.relative(ws.git, file)
-    if not os.path.lexists(os.path.join(ws.git.root, path)):
-        raise GitlearnError("path", f"There is no file {path}: check the path.")
-    return path
-
-
-def _fork(ws: Workspace, target: str, name: str | None) -> str:
-    fork = ws.head and refs.merge_base(ws.git, target, ws.head)
-    if not fork:
-        ws.note(f"No history in common with {name} is fetched, so every difference counts.")
-    return fork or target
-
-
-def _rules(ws: Workspace, base: str | None) -> list[Learning]:
-    snapshot = ws.snapshot(base) if base else ws.trusted()
-    muted = [] if base else in_force.load(ws, Events(ws, quick=True), None).muted
-    enforced = snapshot.load(snapshot.enforced(snapshot.mask(snapshot.layout.seen_by(None))))
-    return [r for r in enforced if r.id not in muted and (r.adds or r.protects_paths)]
-
-
-def violations(git: Git, rules: list[Learning], files: list[diff.Changed]) -> Iterator[Finding]:
-    def covering(path: str) -> list[Learning]:
-        return [rule for rule in rules if scopes.in_scope(rule.scope, [path])]
-
-    for file in files:
-        for path in dict.fromkeys([file.path, file.old_path]):
-            for rule in (rule for rule in covering(path) if rule.protects_paths):
-                # People may edit what agents may not, and this cannot tell who did.
-                yield _finding(rule, "warning", path, 1, "agents may not change this file")
-    to_read = [file for file in files if any(rule.adds for rule in covering(file.path))]
-    for path, before, after in diff.texts(git, to_read):
-        change = Addition(path, before, after)
-        for rule in covering(path):
+    by_id = {rule.id: rule for rule in rules}
+    findings = []
+    for found in violations(triggers, Action(edits=edits, changed=changed), facts):
+        rule = by_id[found.rule.id]
+        severity: Severity = "warning"
+        if found.kind == "path":
+            # People may edit what agents may not, and this cannot tell who did.
+            advice = "agents may not change this file"
+        else:
+            advice = f"fix it, or exempt the line with `{ALLOW} {rule.id}`"
             # Whether a needed command was run is known only in a session.
-            severity: Severity = (
-                "error" if rule.enforce == "block" and not rule.needs else "warning"
-            )
-            advice = f"mend it, or exempt the line with `{ALLOW} {rule.id}`"
-            for line in change.violations(rule.id, rule.adds, rule.unless):
-                yield _finding(rule, severity, path, line, advice)
+            if rule.enforce == "block" and not rule.needs:
+                severity = "error"
+        whose = " (your personal rule)" if rule.is_personal else ""
+        message = f'[{rule.id}]{whose} "{one_line(redact_secrets(rule.text), 300)}": {advice}'
+        path = as_text(found.path)
+        findings.append(Finding(VIOLATION, severity, path, found.line, rule.id, None, message))
+    return findings
 
 
-def _finding(rule: Learning, severity: Severity, path: str, line: int, advice: str) -> Finding:
-    words = one_line(redact_secrets(rule.text), 300)
-    return Finding(RULE, severity, path, line, rule.id, None, f'[{rule.id}] "{words}": {advice}')
+def as_text(path: str) -> str:
+    """A file's name need not be UTF-8, but what is printed must."""
+    return os.fsencode(path).decode("utf-8", "replace")
+
+
+def _unreadable(ws: Workspace, base: str | None) -> list[accepted.Unreadable]:
+    """The team's rule files that have an error, and may hold an enforced rule."""
+    errors = accepted.unreadable(ws, base)
+    paths = [error.path for error in errors]
+    texts = objects.read_files(ws.git, objects.list_tree(ws.git, base or ws.trust.commit, paths), paths)
+    # Without the NULs, the word is found in a file that was saved as UTF-16 too.
+    return [e for e in errors if b"enforce" in texts.get(e.path, b"").replace(b"\0", b"").lower()]
+
+
+def _unchecked(
+    errors: list[accepted.Unreadable], changes: Comparison, staged: bool
+) -> list[Finding]:
+    """A broken rule fails the check, but neither somebody's commit nor the change that fixes it."""
+    changed = {path for file in changes.files for path in (file.path, file.old_path)}
+    is_being_fixed = any(error.path in changed for error in errors)
+    severity: Severity = "warning" if staged or is_being_fixed else "error"
+    findings = []
+    for path, line, why in errors:
+        message = f"{why}. Until that is fixed, changes may not be checked against this rule"
+        findings.append(Finding(UNREADABLE, severity, path, line, None, None, message))
+    return findings

@@ -1,0 +1,50 @@
+"""The rules that work is checked against: the team's, as accepted, and this person's own."""
+
+from __future__ import annotations
+
+from gitlearn.core.model import PERSONAL, Learning
+from gitlearn.stores.index.snapshot import Snapshot, Unreadable
+from gitlearn.stores.learnings import in_force, personal
+from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.workspace import Workspace
+
+__all__ = ["Unreadable", "enforced", "rules", "unreadable"]
+
+
+def enforced(ws: Workspace, base: str | None = None) -> list[Learning]:
+    """What the hook enforces. With `base`, the team's rules are that commit's."""
+    if base is None:
+        known = in_force.load(ws, Events(ws, quick=True), None)
+        return known.snapshot.load(in_force.binding_rows(ws, known, None))
+    snapshot = ws.snapshot(base)
+    teams = snapshot.load(snapshot.enforced(_for_every_agent(snapshot)))
+    return teams + [rule for rule in _personal(ws) if rule.enforce]
+
+
+def rules(ws: Workspace, base: str | None = None, agent: str | None = None) -> list[Learning]:
+    """Enforced or not. With `base`, the team's rules are that commit's."""
+    if base is None:
+        found = ws.agent(agent)
+        known = in_force.load(ws, Events(ws, quick=True), found)
+        trusted = ws.trusted(found)
+        return trusted.load(in_force.rows(known, found, trusted)) + _personal(ws)
+    snapshot = ws.snapshot(base)
+    return snapshot.load(snapshot.strongest(_for_every_agent(snapshot))) + _personal(ws)
+
+
+def unreadable(ws: Workspace, base: str | None = None) -> list[Unreadable]:
+    snapshot = ws.snapshot(base) if base else ws.trusted()
+    seen = snapshot.layout.seen_by(None)
+    return [e for e in snapshot.unreadable if snapshot.layout.location_of(e.path) in seen]
+
+
+def _for_every_agent(snapshot: Snapshot) -> bytes:
+    return snapshot.mask(snapshot.layout.seen_by(None))
+
+
+def _personal(ws: Workspace) -> list[Learning]:
+    if not personal.exist():
+        return []
+    known = in_force.load(ws, Events(ws, quick=True), None)
+    mine = known.snapshot.load(known.snapshot.strongest(known.snapshot.mask([PERSONAL])))
+    return [rule for rule in mine if rule.id not in known.muted]
