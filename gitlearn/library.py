@@ -214,7 +214,7 @@ class Learnings:
     def check(
         self, *files: Many, staged: bool = False, base: str | None = None
     ) -> builtins.list[Finding]:
-        return self._call(check.check, _strings(*files), staged=staged, base=base)
+        return self._call(check.check, _strings(*files), staged=staged, base=base).findings
 
     def decide(
         self, text: str, *, path: Many = (), paths: Many = (), **flags: Any

@@ -27,7 +27,7 @@ SECTIONS = {
         "edit": "revise",
         "retire": "revise",
         "context": "context",
-        "check": "lint",
+        "check": "check",
         "lint": "lint",
         "stats": "stats",
     },

@@ -75,6 +75,7 @@ def test_a_shallow_clone_stops_rather_than_blame_the_wrong_side(team):
     ada.commit({"new.py": "print(2)\n"})
     ada.git("push", "--quiet", "origin", "work")
     ci = team.clone("ci", "--depth", "1", "--branch", "work")
+    ci.git("config", "gitlearn.trust", "HEAD")
     assert "--unshallow" in ci.cli("check", code=1).err
     fetch = ("fetch", "--quiet", "--depth", "1", "origin", "+main:refs/remotes/origin/main")
     ci.git(*fetch)

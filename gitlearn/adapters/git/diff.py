@@ -60,7 +60,12 @@ def _or_empty(git: Git, commit: str | None) -> str:
 def since(git: Git, commit: str | None, *, staged: bool = False) -> list[Changed]:
     """From a commit to the index or else to the working tree, new files included."""
     # Unlike `diff-index`, `diff` passes over a file that was only touched.
-    options: tuple[str, ...] = ("--raw", "--no-abbrev", "--no-relative", *_OPTIONS, )
+    options: tuple[str, ...] = (
+        "--raw",
+        "--no-abbrev",
+        "--no-relative",
+        *_OPTIONS,
+    )
     if staged:
         options += ("--cached",)
     args = ("-c", "diff.autoRefreshIndex=true", "diff", *options, _or_empty(git, commit), "--")

@@ -101,7 +101,9 @@ def _unreadable(ws: Workspace, base: str | None) -> list[accepted.Unreadable]:
     """The team's rule files that have an error, and may hold an enforced rule."""
     errors = accepted.unreadable(ws, base)
     paths = [error.path for error in errors]
-    texts = objects.read_files(ws.git, objects.list_tree(ws.git, base or ws.trust.commit, paths), paths)
+    texts = objects.read_files(
+        ws.git, objects.list_tree(ws.git, base or ws.trust.commit, paths), paths
+    )
     # Without the NULs, the word is found in a file that was saved as UTF-16 too.
     return [e for e in errors if b"enforce" in texts.get(e.path, b"").replace(b"\0", b"").lower()]
 
