@@ -80,7 +80,10 @@ def since(git: Git, commit: str | None, *, staged: bool = False) -> list[Changed
     sources = {path: moved.get(path.rpartition("/")[2]) for path in new}
     unclaimed = set(moved.values()) - set(sources.values())
     sources |= _renamed(git, [path for path in new if not sources[path]], sorted(unclaimed))
-    return files + [Changed(path, path, source, None) for path, source in sources.items()]
+    old_paths = {file.old: file.path for file in files if file.deleted and file.old}
+    for path, source in sources.items():
+        files.append(Changed(path, old_paths[source] if source else path, source, None))
+    return files
 
 
 def _renamed(git: Git, paths: list[str], deleted: list[str]) -> dict[str, str]:
