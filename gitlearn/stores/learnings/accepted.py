@@ -38,7 +38,7 @@ def unreadable(ws: Workspace, base: str | None = None) -> list[Unreadable]:
     return [e for e in snapshot.unreadable if snapshot.layout.location_of(e.path) in seen]
 
 
-def _for_every_agent(snapshot: Snapshot) -> bytes:
+def _for_every_agent(snapshot: Snapshot) -> bytearray:
     return snapshot.mask(snapshot.layout.seen_by(None))
 
 
