@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 # Agents wrap what they add to a conversation in these tags.
 INJECTED_TAGS = (
@@ -39,13 +40,26 @@ class Turn:
     failed: bool = False
 
 
+class Origin(NamedTuple):
+    """Who has already seen a session: the program that recorded it, and its model's provider."""
+
+    host: str
+    model: str | None = None
+    provider: str | None = None
+
+
 @dataclass
 class Transcript:
     id: str | None = None
     model: str | None = None
+    provider: str | None = None
     turns: list[Turn] = field(default_factory=list)
     broken_lines: int = 0
     format: str = "plain"
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.format, self.model, self.provider)
 
     @property
     def has_people(self) -> bool:

@@ -8,14 +8,15 @@ from contextlib import suppress
 from typing import Any
 
 from gitlearn.adapters import programs
-from gitlearn.adapters.hosts import HOSTS
-from gitlearn.adapters.hosts.host import Host
+from gitlearn.adapters.hosts import HOSTS, settings
+from gitlearn.adapters.models.commands import HostModel
 from gitlearn.adapters.models.llm import Model
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.guards.checks import redact
 from gitlearn.core.layout import Agent
 from gitlearn.core.model import CATEGORIES
 from gitlearn.core.text import keyword, one_line
+from gitlearn.core.transcript import Origin
 from gitlearn.stores.local import failures
 from gitlearn.stores.workspace import Workspace
 
@@ -27,64 +28,126 @@ NO_MODEL, HOST = "none", "host"
 # What `status` calls it when a model cannot be used.
 FAILURE = "capture with a model"
 MAX_RULE_CHARACTERS = 1000
+_HOST_NAME = re.compile(rf"{HOST}(?:[/:](.+))?", re.IGNORECASE)
+# A name from a transcript becomes an argument of the host's command.
+_PLAIN_NAME = re.compile(r"\w[\w.:/@+\[\]-]*", re.ASCII)
 
 
 def choose(
-    ws: Workspace, name: str | None, agent: Agent | None = None, *, own_host: str | None = None
+    ws: Workspace, name: str | None, agent: Agent | None = None, *, origin: Origin | None = None
 ) -> Model | None:
     """`--model`, else the person's own settings, the agent file's model, or the config's.
 
-    `own_host` is given for a transcript: the format in which it was recorded.
+    `origin` is given for a session. A model that was not typed and cannot be used is noted, and
+    the answer is None.
     """
-    is_typed = bool(name)
-    command = None if name else ws.git.setting("modelCommand", "GITLEARN_MODEL_COMMAND")
-    teams = (agent and agent.model) or ws.config.model or (HOST if ws.config.host_model else None)
-    name = name or ws.git.setting("model", "GITLEARN_MODEL") or teams
-    if not command and (not name or name.lower() == NO_MODEL):
+    try:
+        return _chosen(ws, name, agent, origin, default=None)
+    except GitlearnError as error:
+        if name or error.code != "model":
+            raise
+        ws.note(f"{error.message} No model was used.")
+        with suppress(OSError):
+            failures.add(ws.folder, FAILURE, f"{error.message} It went on without a model.")
         return None
-    host = None
-    if not command and (named := re.fullmatch(rf"{HOST}(?:[/:](.+))?", (name or "").lower())):
-        try:
-            host = _host(ws, named[1], own_host)
-        except GitlearnError as error:
-            if is_typed:
-                raise
-            ws.note(f"{error.message} No model was used.")
-            with suppress(OSError):
-                failures.add(ws.folder, FAILURE, f"{error.message} It went on without a model.")
-            return None
+
+
+def require(ws: Workspace, name: str | None, *, origin: Origin | None = None) -> Model:
+    """For work that needs a model. With none set, it is the agent program that the person has."""
+    model = _chosen(ws, name, None, origin, default=HOST)
+    if model is None:
+        advice = "name one with `--model host` or `--model PROVIDER/MODEL`"
+        raise GitlearnError("model", "Models are turned off (`none`)", advice)
+    return model
+
+
+def _chosen(
+    ws: Workspace, name: str | None, agent: Agent | None, origin: Origin | None, default: str | None
+) -> Model | None:
+    if not name and (command := ws.git.setting("modelCommand", "GITLEARN_MODEL_COMMAND")):
+        return Model(None, command, timeout=_timeout(ws))
+    name = name or ws.git.setting("model", "GITLEARN_MODEL")
+    name = name or _teams_choice(ws, agent, origin, default)
+    if not name or name.lower() == NO_MODEL:
+        return None
+    if named := _HOST_NAME.fullmatch(name):
+        host = _host_model(ws, named[1] and named[1].lower(), origin)
+        return Model(name, timeout=_timeout(ws), host=host)
+    return Model(name, None, ws.git.setting("apiBase", "GITLEARN_API_BASE"), _timeout(ws))
+
+
+def _teams_choice(
+    ws: Workspace, agent: Agent | None, origin: Origin | None, default: str | None
+) -> str | None:
+    """What the repository's files name. They cannot send a session to anyone new."""
+    agents = agent.model if agent else None
+    named = agents or ws.config.model
+    otherwise = HOST if ws.config.host_model else default
+    if not named:
+        return otherwise
+    if origin is None or named.lower() == NO_MODEL:
+        return named
+    if _HOST_NAME.fullmatch(named):
+        return HOST
+    if agents and origin.host not in HOSTS:
+        # The run is that agent's own, so its model has seen it.
+        return agents
+    if otherwise:
+        return otherwise
+    problem = f"The repository names the model {named}, but only you choose where a session goes"
+    advice = f"run `git config gitlearn.model {HOST}` for its own agent, or name that model there"
+    raise GitlearnError("model", problem, advice)
+
+
+def _timeout(ws: Workspace) -> float:
     seconds = ws.git.setting("modelTimeout", "GITLEARN_MODEL_TIMEOUT") or "120"
     if not seconds.replace(".", "", 1).isdecimal() or not float(seconds):
         raise GitlearnError(
             "config", f"gitlearn.modelTimeout is '{seconds}': set it to a number of seconds."
         )
-    return Model(
-        name, command, ws.git.setting("apiBase", "GITLEARN_API_BASE"), float(seconds), host
-    )
+    return float(seconds)
 
 
 def usable_hosts(ws: Workspace) -> list[str]:
-    """The agents that this repository is connected to, and whose command is installed."""
-    from gitlearn.adapters.hosts import settings
+    """The agents whose model can be asked here, those connected to this repository first."""
+    installed = [name for name, host in HOSTS.items() if host.has_model and programs.find(name)]
+    connected = settings.connected(ws.git.root)
+    return sorted(installed, key=lambda name: name not in connected)
 
-    return [name for name in settings.connected(ws.git.root) if programs.find(name)]
 
-
-def _host(ws: Workspace, named: str | None, own: str | None) -> Host:
-    """A transcript goes only to its own host, whose provider has seen it, unless one is named."""
-    known = [name for name, host in HOSTS.items() if host.events]
-    name = named or own or next(iter(usable_hosts(ws)), None)
-    if name in known and programs.find(name):
-        return HOSTS[name]
-    if name in known:
+def _host_model(ws: Workspace, named: str | None, origin: Origin | None) -> HostModel:
+    """A session goes only to the host and provider that held it, unless the person names a host."""
+    name = named or (origin.host if origin else next(iter(usable_hosts(ws)), None))
+    known = [each for each, host in HOSTS.items() if host.has_model]
+    if name not in known:
+        if named:
+            problem = f"{named} is no host whose model gitlearn can ask"
+        elif origin and origin.host in HOSTS:
+            problem = f"gitlearn cannot ask the model of {HOSTS[origin.host].title}"
+        elif origin:
+            problem = "This transcript is not from one of your hosts"
+        else:
+            problem = "No agent program is installed here"
+        advice = f"name a model as PROVIDER/MODEL, or as host/NAME ({', '.join(known)})"
+        raise GitlearnError("model", problem, advice)
+    if not programs.find(name):
         raise GitlearnError("model", f"The model `host` needs the command {name} on your PATH.")
-    problem = "No connected agent is installed here"
-    if named or own:
-        problem = (
-            f"{named} is no host" if named else "This transcript is not from one of your hosts"
-        )
-    advice = f"name one as `--model host/NAME` ({', '.join(known)})"
-    raise GitlearnError("model", problem, advice)
+    host = HOSTS[name]
+    own = Origin(name)
+    if origin and origin.host == name:
+        own = Origin(name, _if_plain(origin.model), _if_plain(origin.provider))
+    wanted = ws.git.setting(f"{name}.model", f"GITLEARN_{name.upper()}_MODEL")
+    if wanted and host.model_names_provider:
+        # The person has said where it goes.
+        return HostModel(host, (wanted,))
+    if origin and not named:
+        host.check_provider(own, ws.git.root)
+    names = [wanted] if wanted else host.models_for(own.model)
+    return HostModel(host, tuple(names), own.provider)
+
+
+def _if_plain(name: str | None) -> str | None:
+    return name if name and _PLAIN_NAME.fullmatch(name) else None
 
 
 def criteria(ws: Workspace, agent: Agent | None) -> str | None:

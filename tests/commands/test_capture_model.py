@@ -126,7 +126,7 @@ def test_the_model_gets_the_instructions_and_no_secret(repo, server, model):
     repo.commit({"coder.agentuse": settings + instructions, "AGENTS.md": f"Key: {fake_token()}\n"})
     repo.commit(rule_file("aaaa1111", "Pin dependencies in the lock file."))
     server.say({"learnings": []})
-    run = session(*CORRECTED, shell(f"login {fake_token()}", f"Hello {fake_token()}"))
+    run = f"User: Use uv, not pip.\n$ login {fake_token()}\nHello {fake_token()}\n"
 
     capture(repo, "--agent", "coder.agentuse", model=None, run=run)
 

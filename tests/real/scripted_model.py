@@ -22,20 +22,30 @@ class ScriptedModel(Loopback):
     def __init__(self):
         self.steps, self.lessons = [], []
         self.seen, self.asked = [], []
+        # The names of models that this provider does not have.
+        self.missing = []
 
     def respond(self, request):
         body, text = request.json, json.dumps(request.json, ensure_ascii=False)
         wire = next((wire for end, wire in _WIRES.items() if request.path.endswith(end)), None)
         if wire is None or body is None:
             return (200, {"input_tokens": 1, "totalTokens": 1}, {}) if body else (404, {}, {})
+        if body.get("model") in self.missing:
+            error = {"type": "not_found_error", "message": f"model: {body['model']}"}
+            return 404, {"type": "error", "error": error}, {}
         step = "A title, or a summary."
         if LISTENING in text:
             self.asked.append(body)
             step = json.dumps({"learnings": self.lessons})
+            # Claude Code holds a reply to a schema by offering this one tool.
+            if '"name": "StructuredOutput"' in text and '"tool_result"' not in text:
+                step = Tool("StructuredOutput", {"learnings": self.lessons})
         elif body.get("tools") or '"additional_tools"' in text:
             self.seen.append(text)
             step = self.steps.pop(0) if self.steps else "Done."
         events = wire(step, f"id{len(self.requests)}")
+        if wire is _messages:
+            events[0]["message"]["model"] = body["model"]
         if request.path.endswith(":generateContent"):
             return 200, events[0], {}
         stream = "".join(map(_event, events)).encode()

@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import os
+import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from gitlearn.adapters.hosts.host import MCP_SERVER, Host, write_json
+from gitlearn.adapters.hosts.host import MCP_SERVER, Host, head_of, write_json
+from gitlearn.adapters.hosts.model_call import ModelCall, other_provider
+
+if TYPE_CHECKING:
+    from gitlearn.core.transcript import Origin
 
 
 class Claude(Host):
@@ -23,23 +30,67 @@ class Claude(Host):
     matcher = "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit"
     servers = {".mcp.json": ("mcpServers", MCP_SERVER)}
     next_step = "Restart Claude Code and approve the gitlearn server when asked."
+    provider_variables = (
+        "ANTHROPIC_BASE_URL",
+        "CLAUDE_CODE_USE_BEDROCK",
+        "CLAUDE_CODE_USE_VERTEX",
+        "CLAUDE_CODE_USE_FOUNDRY",
+    )
 
     def past_sessions(self) -> Iterator[tuple[str, str]]:
         return self._sessions_naming_cwd("projects/*/*.jsonl")
 
-    def model_call(self, folder: str) -> tuple[list[str], dict[str, str]]:
+    def check_provider(self, origin: Origin, root: str) -> None:
+        # Its hooks inherit the variables that a project's settings give. A terminal does not.
+        project = head_of(os.path.join(root, self.hook_file))
+        project += head_of(os.path.join(root, self.private_hook_file))
+        for name in self.provider_variables:
+            values = re.findall(rf'"{name}"\s*:\s*"?([^",\s}}]+)', project)
+            if values and os.environ.get(name) != values[-1]:
+                raise other_provider(f"This project sets {name} for Claude Code only")
+        if origin.model and "claude" not in origin.model:
+            personal = head_of(os.path.join(self.home, self.user_hook_file))
+            if not any(name in os.environ or name in personal for name in self.provider_variables):
+                raise other_provider(f"The provider of {origin.model} is not set up here")
+
+    def models_for(self, own: str | None) -> list[str | None]:
+        return [own] if own and "claude" not in own else ["sonnet", own]
+
+    def model_call(self, call: ModelCall) -> tuple[list[str], dict[str, str]]:
         # Not --bare, which would also leave out a subscriber's login.
-        settings = os.path.join(folder, "settings.json")
+        settings = os.path.join(call.folder, "settings.json")
         write_json(settings, {"disableAllHooks": True, "autoMemoryEnabled": False})
-        alone = ["--tools", "", "--strict-mcp-config", "--disable-slash-commands"]
-        system = ["--system-prompt", "Follow the instructions in the message."]
-        words = [
-            "claude",
-            "-p",
-            "--no-session-persistence",
-            "--settings",
-            settings,
-            *alone,
-            *system,
-        ]
-        return words, {"CLAUDECODE": "", "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1"}
+        words = ["claude", "-p", "--no-session-persistence", "--settings", settings]
+        words += ["--tools", "", "--strict-mcp-config", "--disable-slash-commands"]
+        words += ["--system-prompt", "Follow the instructions in the message."]
+        if call.model:
+            words.append(f"--model={call.model}")
+        if call.schema:
+            words += ["--json-schema", json.dumps(call.schema), "--output-format", "json"]
+        return words, {
+            "CLAUDECODE": "",
+            "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+            "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
+        }
+
+    def model_reply(self, printed: str) -> str:
+        try:
+            result = json.loads(printed)
+        except ValueError:
+            return printed
+        if isinstance(result, list) and result:
+            result = result[-1]  # With the `verbose` setting it prints every message.
+        if not isinstance(result, dict) or result.get("type") != "result":
+            return printed
+        if result.get("structured_output") is not None:
+            return json.dumps(result["structured_output"], ensure_ascii=False)
+        return str(result.get("result") or result.get("subtype") or "")
+
+    def model_advice(self, printed: str) -> str | None:
+        if "Not logged in" not in printed:
+            return None
+        return (
+            "Claude Code hides CLAUDE_CODE_OAUTH_TOKEN from hooks and from its shell, so with "
+            "that login run `gitlearn capture --history` in a terminal; otherwise run `claude` "
+            "and log in"
+        )

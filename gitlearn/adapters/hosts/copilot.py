@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from gitlearn.adapters.hosts.host import EVENTS, MCP_SERVER, Host, Json, head_of, write_json
-from gitlearn.core.errors import GitlearnError
+from gitlearn.adapters.hosts.model_call import ModelCall, UnreachableModelError, mid_sized_first
 from gitlearn.core.hook_event import HookEvent, Kind
 
 
@@ -32,6 +32,7 @@ class Copilot(Host):
         "Restart Copilot CLI and trust this folder. For VS Code, start the gitlearn server "
         "(MCP: List Servers) and run `gitlearn export copilot`."
     )
+    provider_variables = ("COPILOT_PROVIDER_BASE_URL",)
 
     def kind(self, text: dict[str, str]) -> Kind | None:
         kind = super().kind(text)
@@ -65,11 +66,19 @@ class Copilot(Host):
     def past_sessions(self) -> Iterator[tuple[str, str]]:
         return self._sessions_naming_cwd("session-state/*/events.jsonl")
 
-    def model_call(self, folder: str) -> tuple[list[str], dict[str, str]]:
+    def models_for(self, own: str | None) -> list[str | None]:
+        if "COPILOT_PROVIDER_BASE_URL" in os.environ:
+            return [own]
+        # GitHub has no model of a custom provider's name, so such a session is never sent there.
+        return mid_sized_first(own) if own else ["claude-sonnet-5", None]
+
+    def model_call(self, call: ModelCall) -> tuple[list[str], dict[str, str]]:
+        folder = call.folder
         if {"COPILOT_HOOK_DIR", "COPILOT_MODEL"} <= os.environ.keys():
             # The call could otherwise go to GitHub, which has not seen the session.
             problem = "Copilot hides a custom provider's settings from its hooks"
-            raise GitlearnError("model", problem, "run `gitlearn capture --history` yourself")
+            advice = "run `gitlearn capture --history` in a terminal"
+            raise UnreachableModelError("model", problem, advice)
         # A home of its own would lose the login, so its hooks and servers are turned off instead.
         write_json(os.path.join(folder, ".github/copilot/settings.json"), {"disableAllHooks": True})
         config = head_of(os.path.join(self.home, "mcp-config.json"))
@@ -77,6 +86,8 @@ class Copilot(Host):
         words = ["copilot", "--silent", "--no-custom-instructions", "--disable-builtin-mcps"]
         words += [f"--disable-mcp-server={name}" for name in servers]
         words += ["--available-tools=none", "--session-id", _session_of(folder)]
+        if call.model:
+            words.append(f"--model={call.model}")
         # Exactly this value makes it trust the folder, and so read the settings there.
         return words, {"COPILOT_ALLOW_ALL": "true"}
 

@@ -5,9 +5,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from gitlearn.adapters.hosts.host import MCP_SERVER, Host, Json, head_of, write_json
+from gitlearn.adapters.hosts.model_call import ModelCall, other_provider
 from gitlearn.core.hook_event import HookEvent, Kind
+
+if TYPE_CHECKING:
+    from gitlearn.core.transcript import Origin
 
 
 class Gemini(Host):
@@ -36,6 +41,7 @@ class Gemini(Host):
         "Restart Gemini CLI and trust this folder. To start it in subdirectories too, "
         "run `gitlearn install gemini --user`."
     )
+    provider_variables = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_GENAI_USE_VERTEXAI")
 
     def read(self, payload: Json, directory: str) -> HookEvent | None:
         moment = super().read(payload, directory)
@@ -72,11 +78,24 @@ class Gemini(Host):
             pattern = os.path.join(os.path.relpath(kept, self.home), "chats", "session-*.json*")
             yield from ((path, project) for path in self._files(pattern))
 
-    def model_call(self, folder: str) -> tuple[list[str], dict[str, str]]:
+    def check_provider(self, origin: Origin, root: str) -> None:
+        project = head_of(os.path.join(root, ".gemini", ".env"))
+        project += head_of(os.path.join(root, ".env"))
+        for name in self.provider_variables:
+            if re.search(rf"(?m)^\s*(?:export )?{name}\s*=", project) and name not in os.environ:
+                raise other_provider(f"This project sets {name} for Gemini CLI only")
+
+    def models_for(self, own: str | None) -> list[str | None]:
+        # Naming a model also saves the call in which it would choose one.
+        return [own] if own and "gemini" not in own else ["flash", own]
+
+    def model_call(self, call: ModelCall) -> tuple[list[str], dict[str, str]]:
         settings = {"tools": {"core": ["none"]}, "hooksConfig": {"enabled": False}}
-        write_json(os.path.join(folder, ".gemini", "settings.json"), settings)
-        alone = ["--extensions", "none", "--allowed-mcp-server-names", "none"]
-        return ["gemini", *alone, "--prompt", "Reply now."], {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        write_json(os.path.join(call.folder, ".gemini", "settings.json"), settings)
+        words = ["gemini", "--extensions", "none", "--allowed-mcp-server-names", "none"]
+        if call.model:
+            words.append(f"--model={call.model}")
+        return [*words, "--prompt", "Reply now."], {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
 
     def forget_call(self, folder: str) -> None:
         from shutil import rmtree

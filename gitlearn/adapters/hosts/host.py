@@ -9,11 +9,15 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gitlearn.adapters.files import replace_file
 from gitlearn.adapters.hosts import tools
 from gitlearn.core.hook_event import HookEvent, Kind, Reply
+
+if TYPE_CHECKING:
+    from gitlearn.adapters.hosts.model_call import ModelCall
+    from gitlearn.core.transcript import Origin
 
 Json = dict[str, Any]
 MCP_SERVER = {"command": "gitlearn", "args": ["mcp"]}
@@ -63,6 +67,10 @@ class Host:
     # Where its MCP servers are listed: the key in each file, and gitlearn's entry.
     servers: Mapping[str, tuple[str, Json]] = {}
     next_step = ""
+    # The variables that send its model calls to another provider.
+    provider_variables: tuple[str, ...] = ()
+    # Whether it writes a model as PROVIDER/MODEL.
+    model_names_provider = False
 
     @property
     def home(self) -> str:
@@ -131,12 +139,32 @@ class Host:
         """Each transcript that it has kept, with the folder in which the session began."""
         return iter(())
 
-    def model_call(self, folder: str) -> tuple[list[str], dict[str, str]]:
+    @property
+    def has_model(self) -> bool:
+        """Whether gitlearn can ask its model a question."""
+        return type(self).model_call is not Host.model_call
+
+    def check_provider(self, origin: Origin, root: str) -> None:
+        """Raise if a call from an empty folder might not reach the provider that held a session."""
+
+    def models_for(self, own: str | None) -> list[str | None]:
+        """The models to try in turn, a mid-sized one first. `own` is the session's, if any."""
+        return [own]
+
+    def model_call(self, call: ModelCall) -> tuple[list[str], dict[str, str]]:
         """The command and environment that get one reply, on stdout, to a prompt on stdin.
 
-        It runs in the empty `folder`, with no tools, hooks or MCP servers.
+        It runs in an empty folder, with no tools, hooks or MCP servers.
         """
         raise NotImplementedError
+
+    def model_reply(self, printed: str) -> str:
+        """The model's words among what the call printed."""
+        return printed
+
+    def model_advice(self, printed: str) -> str | None:
+        """What to do about a call that failed, if the cause is a known one."""
+        return None
 
     def forget_call(self, folder: str) -> None:
         """Remove the session that a model call left, if the host cannot be told to keep none."""

@@ -6,9 +6,20 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING
 
-from gitlearn.adapters.hosts.host import Host, head_of
+from gitlearn.adapters import programs
+from gitlearn.adapters.hosts.host import Host, Json, head_of
+from gitlearn.adapters.hosts.model_call import ModelCall, mid_sized_first, other_provider
 from gitlearn.core.hook_event import HookEvent
+
+if TYPE_CHECKING:
+    from gitlearn.core.transcript import Origin
+
+# A name of its own, or the person's permissions for an agent of that name would be merged in.
+_AGENT = "gitlearn-reader"
 
 
 class OpenCode(Host):
@@ -21,6 +32,7 @@ class OpenCode(Host):
     user_hook_file = "plugins/gitlearn.js"
     servers = {"opencode.json": ("mcp", {"type": "local", "command": ["gitlearn", "mcp"]})}
     next_step = "Restart OpenCode."
+    model_names_provider = True
 
     @property
     def home(self) -> str:
@@ -41,13 +53,78 @@ class OpenCode(Host):
         for session, folder in opencode.sessions(self._database):
             yield f"{self._database}#{session}", folder
 
-    def model_call(self, folder: str) -> tuple[list[str], dict[str, str]]:
+    def check_provider(self, origin: Origin, root: str) -> None:
+        # Outside the project, it would use the person's default model at whichever provider.
+        if not (origin.provider and origin.model):
+            raise other_provider("OpenCode has not recorded this session's provider")
+        defined = rf'(?s)"providers?"\s*:.*"{re.escape(origin.provider)}"\s*:.*"baseURL"'
+        for folder in (root, os.path.join(root, ".opencode")):
+            for name in ("opencode.json", "opencode.jsonc"):
+                if re.search(defined, head_of(os.path.join(folder, name))):
+                    raise other_provider(f"This project's {name} says where {origin.provider} is")
+
+    def models_for(self, own: str | None) -> list[str | None]:
+        return mid_sized_first(own)
+
+    def model_call(self, call: ModelCall) -> tuple[list[str], dict[str, str]]:
+        words = ["opencode", "run", "--agent", _AGENT, "--title", "gitlearn"]
+        if call.model:
+            provider = f"{call.provider}/" if call.provider else ""
+            words.append(f"--model={provider}{call.model}")
+        if _is_version_1():
+            env = {"OPENCODE_DB": ":memory:", **_environment({"mcp": self._servers_off()})}
+            return [*words, "--pure"], env
+        # Version 2 keeps logins in its database, so the session is saved there and then deleted.
+        return [*words, "--standalone", "--session", _session_of(call.folder)], _ALONE_IN_VERSION_2
+
+    def forget_call(self, folder: str) -> None:
+        if not _is_version_1():
+            words = ["session", "delete", "--standalone", _session_of(folder)]
+            _output_of(words, folder, _ALONE_IN_VERSION_2)
+
+    def _servers_off(self) -> Json:
         # Each server in the user's config has a type, and must be turned off by its name.
         config = "".join(map(head_of, self._files("opencode.json*")))
         entry = r'"([^"]+)"\s*:\s*\{(?:[^{}]|\{[^{}]*\})*?"type"\s*:\s*"(?:local|remote)"'
-        servers = {
-            name: {"enabled": False} for name in re.findall(entry, config.partition('"mcp"')[2])
-        }
-        settings = {"permission": {"*": "deny"}, "mcp": servers, "share": "disabled"}
-        env = {"OPENCODE_CONFIG_CONTENT": json.dumps(settings), "OPENCODE_DB": ":memory:"}
-        return ["opencode", "run", "--pure", "--title", "gitlearn"], env
+        names = re.findall(entry, config.partition('"mcp"')[2])
+        return {name: {"enabled": False} for name in names}
+
+
+def _environment(settings: Json) -> dict[str, str]:
+    """Settings for one call, with an agent that has no tools whatever the person allows others."""
+    prompt = "Follow the instructions in the message."
+    agent = {"mode": "primary", "prompt": prompt, "permission": {"*": "deny"}}
+    settings = {"agent": {_AGENT: agent}, "share": "disabled", **settings}
+    return {"OPENCODE_CONFIG_CONTENT": json.dumps(settings)}
+
+
+# Its tools and MCP servers come from built-in plugins. A leading minus turns a plugin off.
+_ALONE_IN_VERSION_2 = _environment(
+    {"plugins": ["-*", "opencode.*", "-opencode.tool.*", "-opencode.config.mcp"]}
+)
+
+
+@cache
+def _is_version_1() -> bool:
+    return bool(re.match(r"\D*[01]\.", _output_of(["--version"], None, {})))
+
+
+def _session_of(folder: str) -> str:
+    return "ses_" + re.sub(r"[^A-Za-z0-9]", "", os.path.basename(folder))
+
+
+def _output_of(arguments: list[str], folder: str | None, env: dict[str, str]) -> str:
+    import subprocess  # A tool call's hook loads this module, and starts no program.
+
+    with suppress(OSError, subprocess.TimeoutExpired):
+        return subprocess.run(
+            [programs.require("opencode"), *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            cwd=folder,
+            env={**os.environ, **env, "GITLEARN_NESTED": "1"},
+            text=True,
+            timeout=60,
+            creationflags=programs.NO_WINDOW,
+        ).stdout
+    return ""

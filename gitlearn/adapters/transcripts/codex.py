@@ -28,7 +28,8 @@ class Rollout:
     def read(self, record: Record) -> None:
         kind, payload = record.get("type"), mapping(record.get("payload"))
         if kind == "session_meta":
-            self._recorder.describe(session=string(payload.get("id")))
+            provider = string(payload.get("model_provider"))
+            self._recorder.describe(session=string(payload.get("id")), provider=provider)
             self._subagent = "subagent" in mapping(payload.get("source"))
         elif kind == "turn_context":
             self._recorder.describe(model=string(payload.get("model")))

@@ -22,6 +22,7 @@ def read(record: Record, recorder: Recorder) -> None:
     elif kind == "user.message" and data.get("source") in (None, "user"):
         messages.read_typed(data.get("content"), recorder)
     elif kind == "assistant.message":
+        recorder.describe(model=string(data.get("model")))
         recorder.agent(text(data.get("content")))
     elif kind == "tool.execution_start":
         call = {"name": data.get("toolName"), "arguments": data.get("arguments")}

@@ -23,7 +23,7 @@ def read(record: Record, recorder: Recorder) -> None:
     for message in mappings(record.get("messages")):
         read(message, recorder)
     info = mapping(record.get("info"))
-    recorder.describe(string(info.get("sessionID")), string(info.get("modelID")))
+    recorder.describe(*(string(info.get(key)) for key in ("sessionID", "modelID", "providerID")))
     parts = [part for part in mappings(record.get("parts")) if not part.get("synthetic")]
     if info.get("role") == "user":
         messages.read_typed([_unquoted(text(parts))], recorder)

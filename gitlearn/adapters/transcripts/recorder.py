@@ -56,9 +56,10 @@ class Recorder:
         self._count = self._people_bytes = self._other_bytes = 0
         self._key = ""
 
-    def describe(self, session: str = "", model: str = "") -> None:
+    def describe(self, session: str = "", model: str = "", provider: str = "") -> None:
         self.run.id = self.run.id or clean(session) or None
         self.run.model = clean(model) or self.run.model
+        self.run.provider = clean(provider) or self.run.provider
 
     def person(self, text: str) -> None:
         text = clean(text)

@@ -70,7 +70,7 @@ def _capture(ws: Workspace, job: Job, is_due: bool) -> bool:
     if not run.turns:
         return True
     options = Options(agent=job["agent"], run=job["run"])
-    model = models.choose(ws, None, ws.agent(job["agent"]), own_host=run.format)
+    model = models.choose(ws, None, ws.agent(job["agent"]), origin=run.origin)
     batches = transcript.unread_batches(ws, run) if model else []
     if not (model and any(batch.turns for batch in batches)):
         transcript.learn(ws, run, options, None)

@@ -64,7 +64,7 @@ def _unread(
         if not run.has_people:
             continue
         try:
-            chosen = models.choose(ws, model, ws.agent(agent), own_host=run.format)
+            chosen = models.choose(ws, model, ws.agent(agent), origin=run.origin)
         except GitlearnError as error:
             if error.code != "model":
                 raise

@@ -71,7 +71,7 @@ def capture_run(
         return Captured()
     if people and not run.has_people:
         ws.note("The transcript holds no person's turn, so no correction could be heard.")
-    chosen = models.choose(ws, model, ws.agent(options.agent), own_host=run.format)
+    chosen = models.choose(ws, model, ws.agent(options.agent), origin=run.origin)
     return learn(ws, run, options, chosen, people=people)
 
 
@@ -136,7 +136,8 @@ def _by_model(
         turns = [replace(turn, role="agent") if turn.role == "person" else turn for turn in turns]
     listener = extraction.Listener(ws, ws.agent(options.agent))
     for batch in excerpts.batches(turns, start):
-        claims = model.ask(extraction.SYSTEM, listener.request(batch), extraction.claims_in)
+        request = listener.request(batch)
+        claims = model.ask(extraction.SYSTEM, request, extraction.claims_in)
         drafts, skipped = listener.lessons(batch, claims, model.label)
         captured = propose(ws, drafts, options) if drafts else Captured()
         captured.skipped += skipped
