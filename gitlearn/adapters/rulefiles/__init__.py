@@ -17,39 +17,43 @@ __all__ = ["LeftOut", "Rules", "read_rules"]
 
 _EXPORTED = "exported by gitlearn"
 _LOG_NAME = re.compile(r"(?<![a-z])(?:learnings?|lessons?|journal|mistakes|gotchas)(?![a-z])")
-_MARGIN = re.compile(r"^\s*(?:(?:[-*+]|\d+[.)]|#+|\w+:)\s+)?")
 _RULE_NAME = re.compile(r"\.mdc\b|\.instructions\.md")
 
 
-def read_rules(name: str, text: str, section: str | None = None) -> Rules:
-    """The entries in the file at repo-relative path `name`, and what was left out of them."""
+def read_rules(
+    name: str, text: str, section: str | None = None, *, cited_as: str | None = None
+) -> Rules:
+    """The entries in the file at repo-relative path `name`, and what was left out of them.
+
+    Where `name` is a link, `cited_as` is the real file, which the entries' `ref` should give.
+    """
+    cited_as = cited_as or name
     lines = markdown.split_lines(text)
     if ".jsonl" in name.lower() or re.match(r'\s*\{\s*"', "\n".join(lines)):
         if section is not None:
             raise GitlearnError(
                 "section", f"{name} is JSON Lines and has no headings: drop --section."
             )
-        rules = Rules(name, "mulch")
+        rules = Rules(cited_as, "mulch")
         mulch.read_records(lines, rules)
     elif name.lower().endswith((".yaml", ".yml")):
-        rules = coderabbit.read(name, text)
+        rules = coderabbit.read(cited_as, text)
     elif markup.is_export(text):
-        rules = Rules(name, "rules")
+        rules = Rules(cited_as, "rules")
         rules.leave_out(1, text.partition("-->")[2], _EXPORTED)
     else:
-        rules = _read_markdown(name, lines, section)
+        rules = _read_markdown(name, cited_as, lines, section)
     return rules
 
 
-def _read_markdown(name: str, lines: list[str], wanted: str | None) -> Rules:
-    # Text pasted from a web page has no-break spaces, which stop bullets and headings from parsing.
-    lines = [_MARGIN.sub(lambda margin: margin[0].replace("\xa0", " "), line) for line in lines]
-    fields, rest = front_matter.split_fields(name, "\n".join(lines))
+def _read_markdown(name: str, cited_as: str, lines: list[str], wanted: str | None) -> Rules:
+    fields, rest = front_matter.split_fields(name, lines)
     body = rest.split("\n")
     lines = [""] * (len(lines) - len(body)) + body  # Blanked, so that line numbers hold.
     sections = outline(markup.without_exported(lines))
     loaded = front_matter.is_loaded(name, fields)
-    rules = Rules(name, "log" if not loaded and _is_log(name, sections) else "rules", loaded)
+    kind = "log" if not loaded and _is_log(name, sections) else "rules"
+    rules = Rules(cited_as, kind, loaded, has_file_scope=True)
     if wanted is not None:
         sections = select(sections, wanted, name)
     if rules.kind == "log":

@@ -101,6 +101,8 @@ class _Reader:
             return True
         if wording.is_placeholder(text):
             self._leave_out(block.line, text, "a placeholder")
+        elif not example and not _LINK.sub("", text).strip():
+            self._leave_out(block.line, text, "a link")
         elif not wording.instructs(text):
             self._leave_out(block.line, text, "prose that gives no instruction")
         elif wording.is_signpost(text) or (text.endswith(":") and not example):
@@ -167,6 +169,7 @@ class _Reader:
         category = wording.category(body)
         title = _bold_title(text) or _own_title(text, body)
         self.rules.add(line, body, title=title, category=category, date=self.date)
+        self.rules.contexts[line] = context
         self._is_open = True
 
     def _with_governing(self, context: str, text: str) -> str:

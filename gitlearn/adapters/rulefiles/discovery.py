@@ -4,27 +4,64 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable, Iterable
 
 from gitlearn.adapters.hosts import HOSTS
 
+# Below the root only capitals count, since docs/agents.md and docs/gemini.md are ordinary pages.
 _TEAM = re.compile(
-    r"(?:^|/)(?:(?:agents|claude|gemini)\.md|\.(?:cursor|windsurf|cline)rules|\.coderabbit\.ya?ml"
+    r"^(?:\.claude/)?(?:agents|claude|gemini)\.md$|/(?-i:AGENTS|CLAUDE|GEMINI)\.md$"
+    r"|(?:^|/)(?:\.(?:cursor|windsurf|cline)rules|\.coderabbit\.ya?ml"
     r"|\.(?:claude|cursor|windsurf)/rules/.*\.mdc?|\.clinerules/.*\.(?:md|txt)|\.cursor/bugbot\.md"
     r"|\.github/(?:copilot-instructions|instructions/.*\.instructions)\.md|\.kiro/steering/.*\.md"
     r"|\.mulch/expertise/.*\.jsonl)$",
     re.I,
+)
+# A tool's folder, or something in it: any of these may be a link to a folder of rules.
+_IN_TOOL_FOLDER = re.compile(
+    r"(?:^|/)(?:\.(?:claude|cursor|windsurf|kiro|clinerules)|\.github/instructions)(?:/|$)"
 )
 # Other people's code, samples, and what gitlearn itself exported.
 _NOT_OURS = re.compile(
     r"(?:^|/)(?:node_modules|vendor|third[_-]party|fixtures|testdata|(?:rules|instructions)/gitlearn)/"
 )
 _PRIVATE = re.compile(r"\.local\.md$|^agents\.override\.md$", re.I)
+# Where a generator may write rule files that git is told to ignore.
+USUAL_PLACES = (
+    "AGENTS.md",
+    "CLAUDE.md",
+    "GEMINI.md",
+    ".cursorrules",
+    ".windsurfrules",
+    ".clinerules",
+    ".claude/CLAUDE.md",
+    ".claude/rules",
+    ".cursor/rules",
+    ".windsurf/rules",
+    ".kiro/steering",
+    ".github/copilot-instructions.md",
+    ".github/instructions",
+)
 
 
-def team_files(paths: list[str]) -> list[str]:
+def is_team_file(path: str) -> bool:
+    return bool(_TEAM.search(path)) and not _NOT_OURS.search(path) and not is_private(path)
+
+
+def team_files(paths: Iterable[str]) -> list[str]:
     """Those of a repository's files that hold its rules, the nearest to the root first."""
-    found = [path for path in paths if _TEAM.search(path) and not _NOT_OURS.search(path)]
-    return sorted((p for p in found if not is_private(p)), key=lambda path: (path.count("/"), path))
+    return sorted(set(filter(is_team_file, paths)), key=lambda path: (path.count("/"), path))
+
+
+def through_links(paths: list[str], target_of: Callable[[str], str | None]) -> list[str]:
+    """More names for files, as seen through a link such as `.claude/rules` to another folder."""
+    names = []
+    for link in filter(_IN_TOOL_FOLDER.search, paths):
+        target = target_of(link)
+        if target:
+            inside = [path for path in paths if path.startswith(target + "/")]
+            names += [link + path.removeprefix(target) for path in inside]
+    return names
 
 
 def is_private(path: str) -> bool:
@@ -37,4 +74,6 @@ def private_places(root: str) -> list[str]:
         HOSTS["claude"].home, "projects", re.sub(r"[^A-Za-z0-9]", "-", root), "memory"
     )
     found = sorted(filter(is_private, os.listdir(root)))
-    return found + [memory] * (os.path.isdir(memory) and bool(os.listdir(memory)))
+    if os.path.isdir(memory) and os.listdir(memory):
+        found.append(memory)
+    return found

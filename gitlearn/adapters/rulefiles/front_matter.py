@@ -9,12 +9,14 @@ from typing import Any
 from gitlearn.adapters.rulefiles.globs import split_globs, to_gitignore
 from gitlearn.core.decoding import load_yaml, split_front_matter
 from gitlearn.core.errors import GitlearnError
+from gitlearn.core.markdown import split_lines
 from gitlearn.core.text import one_line
 
 _KEYS = "globs|applyTo|paths|alwaysApply|fileMatchPattern|inclusion|trigger|description"
 _SCOPE_KEYS = ("globs", "applyTo", "paths", "fileMatchPattern")
 _FIELD = re.compile(rf"^({_KEYS}):(.*(?:\n(?:[ \t#\]-].*)?$)*)", re.M)
 _UNOPENED = re.compile(r"(?:globs|applyTo|paths|alwaysApply):.*\n(?:(?:\w+:| +\S|- ).*\n)*---")
+_MARGIN = re.compile(r"^\s*(?:(?:[-*+]|\d+[.)]|#+|\w+:)\s+)?")
 _PER_FOLDER = (
     "agents.md",
     "agents.override.md",
@@ -40,8 +42,11 @@ _TOOL_FOLDERS = (
 )
 
 
-def split_fields(name: str, text: str) -> tuple[dict[str, Any], str]:
+def split_fields(name: str, lines: list[str]) -> tuple[dict[str, Any], str]:
     """The front matter's scope fields, and the text after it."""
+    # Text pasted from a web page has no-break spaces, which stop bullets and headings from parsing.
+    lines = [_MARGIN.sub(lambda margin: margin[0].replace("\xa0", " "), line) for line in lines]
+    text = "\n".join(lines)
     # Hand-written front matter sometimes lacks its opening line.
     raw, rest = split_front_matter(f"---\n{text}" if _UNOPENED.match(text) else text)
     fields = {key: _value(name, value) for key, value in _FIELD.findall(raw or "")}
@@ -56,6 +61,10 @@ def _value(name: str, raw: str) -> Any:
         items = (line.partition(" #")[0].strip().removeprefix("- ") for line in raw.split("\n"))
         text = ",".join(item for item in items if item and not item.startswith("#"))
         return text[1:-1] if text.startswith("[") and text.endswith("]") else text
+
+
+def scope_of(name: str, text: str) -> list[str]:
+    return paths(name, split_fields(name, split_lines(text))[0])
 
 
 def paths(name: str, fields: dict[str, Any]) -> list[str]:

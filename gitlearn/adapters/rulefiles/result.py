@@ -18,6 +18,10 @@ class LeftOut(NamedTuple):
     reason: str
 
 
+def line_of(draft: Draft) -> int:
+    return int((draft.ref or "").rpartition("#L")[2])
+
+
 @dataclass
 class Rules:
     name: str
@@ -31,6 +35,10 @@ class Rules:
     heading: str = ""
     # What was left out only for its wording, in full, so that a model can judge it.
     doubtful: list[Draft] = field(default_factory=list)
+    # By a draft's line, the headings and lead-in that were put before its own words.
+    contexts: dict[int, str] = field(default_factory=dict)
+    # Whether all the drafts have the file's scope, rather than each its own.
+    has_file_scope: bool = False
 
     def _draft(self, line: int, body: str, **fields: Any) -> Draft:
         section = f"{self.name}: {self.heading}".removesuffix(": ")

@@ -1,0 +1,173 @@
+"""The team's instruction files, such as AGENTS.md, as a commit or the working tree has them."""
+
+from __future__ import annotations
+
+import json
+import os
+import posixpath
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from gitlearn.adapters.git import objects, worktree
+from gitlearn.adapters.git.runner import Git
+from gitlearn.adapters.rulefiles import discovery
+from gitlearn.adapters.rulefiles.following import Files, follow
+from gitlearn.adapters.rulefiles.passages import Passage, passages_in
+from gitlearn.core import scopes
+from gitlearn.core.decoding import MAX_FILE_BYTES, decode
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.events import digest
+from gitlearn.stores.workspace import Workspace
+
+_LINK_MODE = "120000"
+_MAX_LINK_HOPS = 8
+
+
+class Instructions(NamedTuple):
+    passages: list[Passage]
+    # The real file behind each name: CLAUDE.md is often a link to AGENTS.md.
+    real_paths: dict[str, str]
+    # Why a file could not be read, by its name.
+    unread: dict[str, str]
+
+    def about(self, paths: Iterable[str]) -> list[Passage]:
+        """The passages that hold everywhere, and those that hold for any of these files."""
+        files = scopes.Paths(paths)
+        return [each for each in self.passages if not each.paths or files.any_within(each.paths)]
+
+
+class CommitFiles:
+    def __init__(self, git: Git, commit: str | None) -> None:
+        self._git = git
+        self.blobs = objects.list_tree(git, commit)
+        self._contents: dict[str, bytes] = {}
+        # The blob, or None, at each path that was looked at. The same blobs give the same result.
+        self.consulted: dict[str, str | None] = {}
+
+    def team_files(self) -> list[str]:
+        paths = list(self.blobs)
+        return discovery.team_files(paths + discovery.through_links(paths, self._target))
+
+    def blob_at(self, path: str) -> str | None:
+        blob = self.blobs.get(path)
+        self.consulted[path] = blob and f"{blob.mode} {blob.id}"
+        return self.consulted[path]
+
+    def preload(self, paths: Iterable[str]) -> None:
+        """One git process reads them all."""
+        ids = {self.blobs[path].id for path in paths if path in self.blobs}
+        self._contents |= objects.read_objects(self._git, ids - self._contents.keys())
+
+    def _content(self, path: str) -> bytes:
+        self.preload([path])
+        return self._contents.get(self.blobs[path].id, b"")
+
+    def _target(self, path: str) -> str | None:
+        """Where a link leads, from the root. None for anything that is not a link."""
+        if path not in self.blobs or self.blobs[path].mode != _LINK_MODE:
+            return None
+        self.blob_at(path)
+        target = os.fsdecode(self._content(path))
+        return posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+
+    def resolve(self, path: str) -> str | None:
+        real = path
+        for _ in range(_MAX_LINK_HOPS):
+            step = self._through_first_link(real)
+            if step == real:
+                is_file = self.blob_at(real) and self.blobs[real].mode in objects.FILE_MODES
+                return real if is_file else None
+            if step.startswith(("../", "/")):
+                raise GitlearnError("path", f"{path} is a link that leads outside the repository.")
+            real = step
+        return None
+
+    def _through_first_link(self, path: str) -> str:
+        parts = path.split("/")
+        for depth in range(1, len(parts) + 1):
+            if target := self._target("/".join(parts[:depth])):
+                return posixpath.normpath("/".join([target, *parts[depth:]]))
+        return path
+
+    def read(self, real: str) -> str:
+        return decode(self._content(real), real)
+
+
+class DiskFiles:
+    """The working tree and, by their absolute paths, files outside it."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+
+    def team_files(self) -> list[str]:
+        paths = worktree.list_files(self._git)
+        return discovery.team_files(paths + discovery.through_links(paths, self._target))
+
+    def _target(self, path: str) -> str | None:
+        place = os.path.join(self._git.root, path)
+        return self._from_root(os.path.realpath(place)) if os.path.islink(place) else None
+
+    def _from_root(self, place: str) -> str:
+        return os.path.relpath(place, self._git.root).replace(os.sep, "/")
+
+    def resolve(self, path: str) -> str | None:
+        if os.path.isabs(path):
+            return path if os.path.isfile(path) else None
+        place = worktree.locate(self._git, path)
+        return self._from_root(place) if os.path.isfile(place) else None
+
+    def read(self, real: str) -> str:
+        try:
+            with open(os.path.join(self._git.root, real), "rb") as file:
+                return decode(file.read(MAX_FILE_BYTES + 1), real)
+        except OSError as error:
+            raise GitlearnError("path", f"Cannot read {real} ({error.strerror}).") from None
+
+
+def read(names: list[str], files: Files) -> Instructions:
+    """One file that cannot be read does not hide the others."""
+    reached, errors = follow(names, files)
+    unread = {name: error.message for name, error in errors.items()}
+    found: list[Passage] = []
+    real_paths = {}
+    for file in reached:
+        try:
+            found += passages_in(file)
+        except GitlearnError as error:
+            unread[file.path] = error.message
+        real_paths.update(dict.fromkeys([file.path, *file.names], file.path))
+    return Instructions(found, real_paths, unread)
+
+
+def on_disk(git: Git) -> Instructions:
+    files = DiskFiles(git)
+    return read(files.team_files(), files)
+
+
+def at(ws: Workspace, commit: str | None) -> Instructions:
+    """They are parsed again only when one of the files that they came from has changed."""
+    _, stored = ws.db.recall("instructions")
+    if not stored or stored["commit"] != commit:
+        files = CommitFiles(ws.git, commit)
+        names = files.team_files()
+        if not stored or stored["key"] != _key(names, files, stored["consulted"]):
+            files.preload(names)
+            found = read(names, files)
+            consulted = sorted(files.consulted)
+            stored = {"found": found, "consulted": consulted, "key": _key(names, files, consulted)}
+        stored["commit"] = commit
+        ws.db.remember("instructions", stored["key"], stored)
+    rows, real_paths, unread = stored["found"]
+    return Instructions([Passage(*row) for row in rows], real_paths, unread)
+
+
+def _key(names: list[str], files: CommitFiles, consulted: list[str]) -> str:
+    return digest(json.dumps([names, [files.blob_at(path) for path in consulted]]))
+
+
+def passages(ws: Workspace, commit: str | None, paths: Iterable[str]) -> list[Passage]:
+    """What a commit's instruction files say about these changed files, in the files' order."""
+    found = at(ws, commit)
+    for message in found.unread.values():
+        ws.note(f"Not read: {message}")
+    return found.about(paths)
