@@ -12,11 +12,12 @@ from typing import NamedTuple
 from gitlearn.adapters import hosts
 from gitlearn.adapters.git import repo_paths
 from gitlearn.adapters.git.repo_paths import RepoPaths
-from gitlearn.core.hook_event import HookEvent, Reply
+from gitlearn.core.hook_event import HookEvent
 from gitlearn.stores.local import failures
 from gitlearn.stores.local.files import folder_in
+from gitlearn.stores.local.session import SessionState
 from gitlearn.stores.local.session_log import SessionLog
-from gitlearn.workflows.agent import handle, session
+from gitlearn.workflows.agent import handle, notices, session
 
 _AT_A_TERMINAL = "An agent calls this with an event on stdin: see `gitlearn install --help`."
 
@@ -66,22 +67,36 @@ def respond(stdin: bytes, directory: str, options: Options) -> str:
         _note_failure(directory, "hook", "The hook's input was not a JSON object.")
         return ""
     repo = event and _repository(event)
-    if not (event and repo) or (options.user and not _has_rules(repo)):
+    if not (event and repo) or (options.user and not _uses_gitlearn(repo, event)):
         return ""
     name = payload["hook_event_name"]
     line = f"{options.host} {options.agent} {options.user}"
+    current = session.Session(repo, host, options.agent, event, SessionState(), [])
     try:
-        reply = handle.handle(session.load(repo, host, options.agent, event), line)
+        current = session.load(repo, host, options.agent, event)
+        reply = handle.handle(current, line)
+        failures.clear(folder_in(repo.common_dir), f"{name} hook")
     except Exception as error:  # even a bug must not stop the agent
         _note_failure(repo.root, f"{name} hook", error)
-        reply = Reply()
-    else:
-        failures.clear(folder_in(repo.common_dir), f"{name} hook")
+        reply = notices.after_failure(current, error)
+    reply = notices.added_to(reply, current)
     return json.dumps(host.answer(name, reply)) if any(reply) else ""
 
 
 def _has_rules(repo: RepoPaths) -> bool:
     return os.path.isdir(f"{repo.root}/.gitlearn")
+
+
+def _uses_gitlearn(repo: RepoPaths, event: HookEvent) -> bool:
+    """On a branch from before the team took it up, only the default branch shows that it does."""
+    if _has_rules(repo) or SessionLog(folder_in(repo.common_dir), event.session).size():
+        return True
+    if event.kind not in ("start", "resume"):
+        return False
+    # This starts git, which no other event in such a repository should pay for.
+    from gitlearn.stores.learnings import in_use
+
+    return in_use.on_default_branch(repo.root)
 
 
 def _repository(event: HookEvent) -> RepoPaths | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from contextlib import suppress
 
 from gitlearn.adapters.git import refs, remote
 from gitlearn.core.errors import GitlearnError
@@ -13,6 +14,8 @@ from gitlearn.stores.local.locks import exclusive
 from gitlearn.stores.workspace import Workspace
 
 FAILURE = "fetching the rules"
+# For each of two requests. Hosts allow a hook ten.
+_SECONDS_IN_A_HOOK = 4
 
 
 def fetch_if_wanted(ws: Workspace) -> None:
@@ -32,10 +35,22 @@ def fetch_if_wanted(ws: Workspace) -> None:
                 REFRESH.put(ws.folder, "failing-since", time.time())
 
 
-def fetch_if_missing(ws: Workspace, seconds: int = remote.UNATTENDED_SECONDS) -> None:
+def fetch_if_missing(ws: Workspace) -> None:
     """A sandbox's clone has one branch, which is seldom the one that holds the rules."""
     if trust.lacks_default_branch(ws.git, ws.refs):
-        fetch_default_branch(ws, seconds)
+        fetch_default_branch(ws)
+
+
+def fetch_for_session(ws: Workspace) -> None:
+    """Fetch a missing default branch while a session waits, if `refresh_minutes` allows it."""
+    minutes = trust.working_settings(ws.git, ws.db).config.refresh_minutes
+    last = REFRESH.get(ws.folder, "last") or {"at": 0}
+    if not minutes or ws.git.setting("trust") or abs(time.time() - last["at"]) < minutes * 60:
+        return
+    # The error of a missing default branch follows, and says what to run.
+    with suppress(GitlearnError, OSError):
+        REFRESH.put(ws.folder, "last", {"at": time.time(), "wanted": False})
+        fetch_default_branch(ws, _SECONDS_IN_A_HOOK)
 
 
 def fetch_default_branch(ws: Workspace, seconds: int = remote.UNATTENDED_SECONDS) -> None:

@@ -117,11 +117,11 @@ def test_outside_a_repository_it_is_silent(repo, tmp_path):
 
 
 def test_a_failure_is_in_status_until_the_hook_next_works(repo):
-    repo.write({CONFIG: "budget: plenty\n"})
-    assert ask(repo, "Hello") == ""
-    repo.write({CONFIG: None})
+    repo.git("config", "gitlearn.trust", "release")
+    assert "- [" not in ask(repo, "Hello")
+    repo.git("config", "--unset", "gitlearn.trust")
 
-    assert "budget" in repo.cli("status").out
+    assert "release" in repo.cli("status").out
     ask(repo, "Hello")
     assert repo.json("status")["failures"] == []
 

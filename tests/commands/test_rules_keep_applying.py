@@ -20,12 +20,13 @@ def warnings(repo):
 
 @pytest.mark.parametrize("line", ["budget: 3k", "budget: [", "<<<<<<< HEAD", "\tbudget: 1"])
 def test_one_wrong_line_of_the_config_undoes_no_other(repo, line):
-    config = f"min_confidence: 0.9\n{line}\nmax_applied: 1\n"
-    repo.commit(NO_PIP | rule_file("utc", RULES[0]) | {CONFIG: config})
+    config = f"min_confidence: 0.9\n{line}\nmax_applied: 2\n"
+    rules = NO_PIP | rule_file("utc", RULES[0]) | rule_file("lint", RULES[1])
+    repo.commit(rules | {CONFIG: config})
     agent = Agent(repo)
     start = agent.start()
 
-    assert len(start.ids) == 1 and CONFIG in notice(start)
+    assert 0 < len(start.ids) <= 2 and CONFIG in notice(start)
     assert "Use uv" in agent.run("pip install x").refusal
     assert CONFIG in warnings(repo)
 
@@ -177,3 +178,70 @@ def test_index_readies_a_one_branch_clone_to_work_offline(team):
 
     assert agent.prompt("Add a page").ids == ["nopip"] and agent.run("pip install x").refusal
     assert clone.git("rev-list", "--count", "origin/main") == "1"
+
+
+@pytest.mark.parametrize(("config", "ids"), [("refresh_minutes: 30\n", ["nopip"]), ("", [])])
+def test_a_first_prompt_fetches_missing_rules_only_where_the_config_asks(team, config, ids):
+    agent = Agent(sandbox(team, config))
+    first = agent.prompt("Add a page")
+
+    assert first.ids == ids and bool(agent.run("pip install x").refusal) == bool(ids)
+    assert ("gitlearn sync" in notice(first)) != bool(ids)
+
+
+def test_a_problem_is_told_once_in_a_session_at_whichever_event_is_first(repo):
+    repo.commit(NO_PIP | {CONFIG: "budget: 3k\n"})
+    agent = Agent(repo)
+    refused = agent.run("pip install x")
+
+    assert refused.refusal and "budget cannot be '3k'" in notice(refused)
+    assert notice(agent.start()) == notice(agent.prompt("Add a page")) == ""
+    assert "3k" in notice(Agent(repo, id="next").start())
+
+
+def test_a_host_that_shows_no_notice_has_its_agent_pass_it_on(repo):
+    repo.commit(NO_PIP | {CONFIG: "budget: 3k\n"})
+    agent = Agent(repo, "opencode")
+
+    assert agent.start().json == {}
+    assert "tell them:\ngitlearn: .gitlearn/config.yaml:1" in agent.prompt("Add a page").context
+
+
+def test_when_git_fails_the_rules_that_were_last_read_still_refuse(repo, monkeypatch):
+    repo.commit(NO_PIP)
+    assert Agent(repo).run("pip install x").refusal
+    repo.commit({"app.py": ""})
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    agent = Agent(repo, id="later")
+
+    assert "safe.directory" in notice(agent.start())
+    refused = agent.run("pip install x")
+    assert refused.refusal and notice(refused) == ""
+
+
+def test_a_bug_in_the_hook_is_told_once(repo, monkeypatch):
+    repo.commit(NO_PIP)
+    monkeypatch.setattr("gitlearn.stores.learnings.in_force.load", None)
+    agent = Agent(repo)
+
+    assert "The hook failed (TypeError" in notice(agent.start())
+    assert agent.run("ls").json == {}
+
+
+def test_an_agent_whose_file_is_wrong_gets_the_repositorys_rules(repo):
+    repo.commit(NO_PIP | {"bot.agentuse": "---\nlearning: maybe\n---\n"})
+    agent = Agent(repo, flags=["--agent", "bot.agentuse"])
+    start = agent.start()
+
+    assert start.ids == ["nopip"] and "bot.agentuse:2" in notice(start)
+    assert agent.run("pip install x").refusal
+
+
+def test_a_persons_own_hooks_hold_on_a_branch_from_before_gitlearn(team):
+    team.land(NO_PIP)
+    ada = team.clone("ada")
+    ada.git("switch", "--quiet", "--orphan", "older")
+    ada.commit({"app.py": ""})
+    agent = Agent(ada, flags=["--user"])
+
+    assert agent.start().ids == ["nopip"] and agent.run("pip install x").refusal

@@ -41,6 +41,10 @@ def list_tree(git: Git, commit: str | None, paths: list[str] | None = None) -> d
     return {path: Blob(head[:6], head.rpartition(" ")[2]) for head, path in split}
 
 
+def has_path(git: Git, commit: str, path: str) -> bool:
+    return bool(git.run("ls-tree", "--full-tree", commit, *literal([path])))
+
+
 def raw_change(head: str, path: str) -> FileChange:
     """One record of git's raw diff format."""
     old_mode, new_mode, old, new, _ = head.strip().lstrip(":").split(" ")

@@ -18,6 +18,7 @@ class Copilot(Host):
     signs = (".github/copilot-instructions.md", ".github/instructions", ".vscode/mcp.json")
     events = {event: kind for event, kind in EVENTS.items() if kind != "subagent"}
     tokens = None
+    shows_notices = False
     # It saves a prompt's context as part of the prompt, and no other.
     outlasts_resume = ("prompt",)
     hook_file = ".github/hooks/gitlearn.json"

@@ -53,6 +53,8 @@ class Host:
         "before-tool",
         "after-tool",
     )
+    # Whether it shows the person a reply's notice. If not, the agent is asked to pass it on.
+    shows_notices = True
     # Where a resume loses context and so counts as a start: the moments whose context it keeps.
     outlasts_resume: tuple[Kind, ...] = ()
     # Where its hooks are set, in a repository and for all of a person's.

@@ -27,6 +27,7 @@ class OpenCode(Host):
     title = "OpenCode"
     signs = (".opencode", "opencode.json", "opencode.jsonc")
     tokens = None
+    shows_notices = False
     carries = ("prompt", "after-tool")
     hook_file = ".opencode/plugins/gitlearn.js"
     user_hook_file = "plugins/gitlearn.js"

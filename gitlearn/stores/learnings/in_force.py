@@ -61,9 +61,15 @@ def load(ws: Workspace, events: Events, agent: Agent | None) -> InForce:
     return rules
 
 
-def unreadable(ws: Workspace, snapshot: Snapshot | None = None) -> list[Unreadable]:
-    """The rule files with an error: by default, those of the trusted commit."""
-    return (snapshot or ws.trusted()).unreadable
+def agent_of_hook(ws: Workspace, spec: str | None) -> Agent | None:
+    """If its file is missing or wrong, the agent still gets the repository's rules."""
+    try:
+        return ws.agent(spec)
+    except GitlearnError as error:
+        if error.code not in ("agent", "config"):
+            raise
+        ws.note(f"{error.message} Until then only the repository's rules apply.")
+        return None
 
 
 def note_unreadable(ws: Workspace, errors: list[Unreadable]) -> None:

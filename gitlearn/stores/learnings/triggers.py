@@ -21,7 +21,7 @@ from gitlearn.stores.workspace import Workspace
 
 
 def rebuild(ws: Workspace, place: RepoPaths, agent: str | None) -> trigger_cache.TriggerCache:
-    found = ws.agent(agent)
+    found = in_force.agent_of_hook(ws, agent)
     stamps = trigger_cache.stamps(_sources(ws, place, found))
     ws.refresh()
     if found and not found.apply:

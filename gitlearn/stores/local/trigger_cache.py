@@ -70,14 +70,17 @@ def _path(place: RepoPaths, agent: str | None) -> str:
     return TRIGGER_CACHE.path(folder_in(place.git_dir), version)
 
 
-def load(place: RepoPaths, agent: str | None) -> TriggerCache | None:
+def load(
+    place: RepoPaths, agent: str | None, *, even_outdated: bool = False
+) -> TriggerCache | None:
     """None if there is none, or if anything that it was made from has changed."""
     try:
         with open(_path(place, agent), "rb") as file:
             root, known, packed = json.load(file)
     except (OSError, ValueError):
         return None
-    return TriggerCache(packed) if root == place.root and stamps(known) == known else None
+    is_usable = root == place.root and (even_outdated or stamps(known) == known)
+    return TriggerCache(packed) if is_usable else None
 
 
 def save(

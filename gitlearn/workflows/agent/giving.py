@@ -11,6 +11,7 @@ from gitlearn.core import prompt
 from gitlearn.core.hook_event import Reply
 from gitlearn.core.text import count
 from gitlearn.core.tokens import estimate
+from gitlearn.stores import trust
 from gitlearn.stores.index.terms import says_something
 from gitlearn.stores.learnings import in_force
 from gitlearn.stores.ledger.reader import Events
@@ -32,7 +33,7 @@ class _Delivery:
         """`account` is the budget that pays: the opening's, one prompt's, or the tool calls'."""
         self.session, self.account = session, account
         self.events = Events(ws, quick=True)
-        agent = ws.agent(session.agent)
+        agent = in_force.agent_of_hook(ws, session.agent)
         self.rules = in_force.load(ws, self.events, agent)
         left = ws.config.budget - (
             0 if account == "prompt" else session.state.context.spent.get(account, 0)
@@ -68,6 +69,8 @@ class _Delivery:
 
 def at_prompt_or_start(ws: Workspace, session: Session) -> Reply:
     kind = session.event.kind
+    if trust.lacks_default_branch(ws.git, ws.refs):
+        _fetch_rules(ws)
     if not ws.is_quick_to_index():
         background.start_worker(ws.git.root, ws.folder)
         return Reply(_INDEXING, notice=_INDEXING)
@@ -80,6 +83,12 @@ def at_prompt_or_start(ws: Workspace, session: Session) -> Reply:
     return at_start(ws, session) if kind in session.host.carries else Reply()
 
 
+def _fetch_rules(ws: Workspace) -> None:
+    from gitlearn.workflows import refresh
+
+    refresh.fetch_for_session(ws)
+
+
 def at_start(ws: Workspace, session: Session, triggered: Sequence[str] = ()) -> Reply:
     made = _Delivery(ws, session, "opening")
     if session.event.kind == "resume" and session.state.context.given:
@@ -90,7 +99,7 @@ def at_start(ws: Workspace, session: Session, triggered: Sequence[str] = ()) -> 
         earlier = list(dict.fromkeys([*triggered, *(earlier or [])])) if triggered else earlier
         deliver.at_start(made.chosen, made.events, made.spare, earlier)
     text = made.finish("later", [])
-    notices = list(session.notes)
+    notices = []
     if made.rules.pending and not session.event.subagent:
         waiting = count(made.rules.pending, "proposed change")
         notices.append(f"gitlearn has {waiting} awaiting `gitlearn review`.")

@@ -21,7 +21,7 @@ from gitlearn.stores.local import recent_commands, trigger_cache
 from gitlearn.stores.local.files import FIRED
 from gitlearn.stores.local.trigger_cache import TriggerCache
 from gitlearn.workflows.agent import action as actions
-from gitlearn.workflows.agent import changes, reminders
+from gitlearn.workflows.agent import changes, notices, reminders
 from gitlearn.workflows.agent.session import Session
 from gitlearn.workflows.enforce import refuse
 
@@ -47,7 +47,7 @@ def _start(session: Session) -> Reply:
 
     with suppress(OSError, GitlearnError):
         changes.begin(session, _triggers(session).enforced())
-    return _give(session, giving.at_prompt_or_start)
+    return _in_workspace(session, giving.at_prompt_or_start, session)
 
 
 def _prompt(session: Session) -> Reply:
@@ -58,7 +58,7 @@ def _prompt(session: Session) -> Reply:
         return Reply()
     with suppress(OSError, GitlearnError):
         changes.begin(session, _triggers(session).enforced())
-    reply = _give(session, giving.at_prompt_or_start)
+    reply = _in_workspace(session, giving.at_prompt_or_start, session)
     # The rules are counted as given by now, so nothing may keep them from the agent.
     with suppress(OSError, GitlearnError):
         if not session.event.subagent:
@@ -172,18 +172,14 @@ def _triggers(session: Session) -> TriggerCache:
         return cache
     from gitlearn.stores.learnings.triggers import rebuild
 
-    return _in_workspace(session, rebuild, session.repo, session.agent)
-
-
-def _give(session: Session, job: Callable[..., Reply]) -> Reply:
     try:
-        return _in_workspace(session, job, session)
-    except GitlearnError as error:
-        if error.code != "missing-ref" or not session.state.tell_once(error.code):
+        return _in_workspace(session, rebuild, session.repo, session.agent)
+    except Exception as error:  # whatever it is, the rules that were last read still hold
+        outdated = trigger_cache.load(session.repo, session.agent, even_outdated=True)
+        if outdated is None:
             raise
-        # In a sandbox only the agent is there to fetch what is missing.
-        message = f"gitlearn has no rules to give. {error.message}"
-        return Reply(message, notice=message)
+        session.notes.append(notices.of_failure(error))
+        return outdated
 
 
 def _remind(
