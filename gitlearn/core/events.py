@@ -20,7 +20,10 @@ EventType = Literal[
     "corrected",
     "decided",
     "demoted",
+    "disputed",
     "examined",
+    "fixed",
+    "found",
     "graduated",
     "outcome",
     "overridden",
@@ -123,6 +126,16 @@ def stopped(id: str, *, run: str | None) -> Event:
 def overridden(id: str, *, run: str) -> Event:
     """An agent went ahead after a rule had refused it. It counts once in each run."""
     return _event("overridden", id, run=run, once=run)
+
+
+def judged(
+    type: Literal["found", "fixed", "disputed"], id: str, *, finding: str, run: str | None
+) -> Event:
+    """The judge found a rule broken, or the agent fixed or disputed that. Each counts once.
+
+    `finding` tells it from others. It goes only into the event's id, which is a digest.
+    """
+    return _event(type, id, run=run, once=finding)
 
 
 def decided(

@@ -23,6 +23,10 @@ class Usage:
     stopped: int = 0
     overridden: int = 0
     corrected: int = 0
+    # The judge's findings, and what agents did about those that were put to them.
+    found: int = 0
+    fixed: int = 0
+    disputed: int = 0
 
 
 def usage(events: Events, learnings: list[Learning]) -> dict[str, Usage]:
@@ -32,6 +36,7 @@ def usage(events: Events, learnings: list[Learning]) -> dict[str, Usage]:
     outcomes = outcomes_of_learnings(events)
     stopped, overridden = events.times("stopped"), events.times("overridden")
     corrected = events.times("corrected")
+    found, fixed, disputed = events.times("found"), events.times("fixed"), events.times("disputed")
     return {
         learning.id: Usage(
             applied=learning.applied + applied.get(learning.id, 0),
@@ -42,6 +47,9 @@ def usage(events: Events, learnings: list[Learning]) -> dict[str, Usage]:
             stopped=stopped[learning.id],
             overridden=overridden[learning.id],
             corrected=corrected[learning.id],
+            found=found[learning.id],
+            fixed=fixed[learning.id],
+            disputed=disputed[learning.id],
         )
         for learning in learnings
     }
