@@ -82,7 +82,7 @@ def capture_command(
     """
     flags.update(transcript=_read(transcript), comment=common.from_stdin(comment))
     if flags["history"]:
-        total = agree_to_history(flags["model"], flags["agent"], yes)
+        total = agree_to_history(flags["model"], yes)
         flags["progress"] = lambda done: talk(f"Read {done} of {count(total, 'session')}.")
     result = call(capture, common.from_stdin(text), **flags)
     # Of a transcript in which nobody spoke, that has been said already.
@@ -93,17 +93,16 @@ def capture_command(
         common.print_json(result)
 
 
-def agree_to_history(model: str | None, agent: str | None, yes: bool) -> int:
+def agree_to_history(model: str | None, yes: bool) -> int:
     """Say what reading the past sessions costs, and return how many there are."""
     from gitlearn.workflows.capture.history import estimate
 
-    cost = call(estimate, model, agent)
+    cost = call(estimate, model)
     found = f"Found {count(cost.sessions, 'unread session')} of this repository."
     if not cost.calls:
-        talk(
-            found
-            + " Without `--model host`, most corrections will be missed." * bool(cost.sessions)
-        )
+        if cost.sessions:
+            found += " Without `--model host`, most corrections will be missed."
+        talk(found)
         return cost.sessions
     talk(f"{found} Reading takes {count(cost.calls, 'call')} to {' and '.join(cost.models)}.")
     if not yes and not common.is_interactive():

@@ -27,6 +27,8 @@ DATA_NOTICE = (
 NO_MODEL, HOST = "none", "host"
 # What `status` calls it when a model cannot be used.
 FAILURE = "capture with a model"
+# The same, for a session that will not be tried again. Only `capture --history` clears it.
+LEFT_UNREAD = "capture from an earlier session"
 MAX_RULE_CHARACTERS = 1000
 _HOST_NAME = re.compile(rf"{HOST}(?:[/:](.+))?", re.IGNORECASE)
 # A name from a transcript becomes an argument of the host's command.

@@ -110,9 +110,10 @@ REMOTE = StateFiles("remote", days=None, is_cache=True)
 SPOOL = StateFiles("spool", days=None)
 CLONE = StateFiles("clone", days=None)
 
-# Locks: for proposals and the ledger, for the background worker, and for fetching.
+# Locks: for proposals and the ledger, for the background worker and the next, and for fetching.
 WRITE_LOCK = StateFiles("lock", days=None, is_cache=True)
 JOBS_LOCK = StateFiles("jobs.lock", days=None, is_cache=True)
+NEXT_WORKER_LOCK = StateFiles("next-worker.lock", days=None, is_cache=True)
 FETCH_LOCK = StateFiles("fetch.lock", days=None, is_cache=True)
 
 INDEX = VersionedCache("index-", ".sqlite")

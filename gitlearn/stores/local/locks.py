@@ -39,3 +39,11 @@ def exclusive(path: str, *, wait: bool = True) -> Iterator[None]:
             message = f"{path} could not be locked ({error}): let other gitlearn commands finish."
             raise GitlearnError("locked", message) from None
         yield
+
+
+def is_held(path: str) -> bool:
+    try:
+        with exclusive(path, wait=False):
+            return False
+    except GitlearnError as error:
+        return error.code == "locked"

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from gitlearn.core.events import random_id
-from gitlearn.stores.local.files import JOBS, REFRESH
+from gitlearn.core.events import digest, random_id
+from gitlearn.stores.local import locks
+from gitlearn.stores.local.files import JOBS, NEXT_WORKER_LOCK, REFRESH
 
 if TYPE_CHECKING:
+    from gitlearn.adapters.hosts.host import Host
     from gitlearn.stores.workspace import Workspace
     from gitlearn.workflows.agent.session import Session
 
@@ -21,12 +24,27 @@ def enqueue(session: Session) -> None:
     kind, path = session.event.kind, session.host.transcript(session.event)
     if not path or (kind == "prompt" and JOBS.get(session.folder, session.id)):
         return
-    job = {"run": session.id, "agent": session.agent, "transcript": path, "tries": 0}
-    # A session that is closed before its first prompt leaves no transcript.
-    job |= {"due": kind in ("compacting", "end"), "optional": kind != "stop", "stamp": random_id()}
+    job = {
+        "run": session.id,
+        "agent": session.agent,
+        "transcript": path,
+        "provider": provider_mark(session.host),
+        "tries": 0,
+        "due": kind in ("compacting", "end"),
+        # A session that is closed before its first prompt leaves no transcript.
+        "optional": kind != "stop",
+        # Tells a worker that the session was queued again while it was being read.
+        "stamp": random_id(),
+    }
     JOBS.put(session.folder, session.id, job)
     if kind != "prompt":
         start_worker(session.repo.root, session.folder)
+
+
+def provider_mark(host: Host) -> str | None:
+    """A digest of what this process's environment says about the host's provider, if anything."""
+    values = [os.environ.get(name) for name in host.provider_variables]
+    return digest(*values) if any(values) else None
 
 
 def pick_up(ws: Workspace, starting: str) -> None:
@@ -45,6 +63,9 @@ def pick_up(ws: Workspace, starting: str) -> None:
 
 
 def start_worker(root: str, folder: str) -> None:
+    """One worker runs and one waits. The one that waits will see all that is queued by then."""
+    if locks.is_held(NEXT_WORKER_LOCK.path(folder)):
+        return
     null = subprocess.DEVNULL
     apart: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":

@@ -15,7 +15,7 @@ from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import count
 from gitlearn.core.transcript import Transcript
 from gitlearn.stores.ledger.reader import Events
-from gitlearn.stores.local import recent_commands
+from gitlearn.stores.local import failures, recent_commands
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
 from gitlearn.workflows.capture import transcript
@@ -26,9 +26,9 @@ _IN_THE_REPOSITORY = (".specstory/history/*.md", ".aider.chat.history.md")
 
 
 @dataclass
-class Heard(Captured):
+class History(Captured):
     sessions: int = 0
-    # For each proposed learning, in how many other sessions it came up.
+    # For each proposed rule, in how many other sessions it came up.
     repeats: dict[str, int] = field(default_factory=dict)
 
 
@@ -42,19 +42,20 @@ class Estimate:
 def past_sessions(ws: Workspace) -> list[str]:
     """The transcripts of the sessions that began in this working tree, the oldest first."""
     inside = os.path.normcase(ws.git.root + os.sep)
-    paths = [
-        path
-        for host in HOSTS.values()
-        for path, folder in host.past_sessions()
-        if os.path.normcase(os.path.realpath(folder) + os.sep).startswith(inside)
-    ]
-    paths += [p for name in _IN_THE_REPOSITORY for p in glob(f"{escape(ws.git.root)}/{name}")]
+    paths = []
+    for host in HOSTS.values():
+        try:
+            for path, folder in host.past_sessions():
+                if os.path.normcase(os.path.realpath(folder) + os.sep).startswith(inside):
+                    paths.append(path)
+        except (GitlearnError, OSError, ValueError) as error:
+            ws.note(f"The sessions of {host.title} were left out. {error}")
+    for name in _IN_THE_REPOSITORY:
+        paths += glob(f"{escape(ws.git.root)}/{name}")
     return sorted(paths, key=lambda path: os.path.getmtime(path) if os.path.exists(path) else 0)
 
 
-def _unread(
-    ws: Workspace, model: str | None, agent: str | None
-) -> Iterator[tuple[Transcript, Model | None]]:
+def _unread(ws: Workspace, model: str | None) -> Iterator[tuple[Transcript, Model | None]]:
     for path in past_sessions(ws):
         try:
             run = read_transcript(Path(path))
@@ -64,7 +65,7 @@ def _unread(
         if not run.has_people:
             continue
         try:
-            chosen = models.choose(ws, model, ws.agent(agent), origin=run.origin)
+            chosen = models.choose(ws, model, origin=run.origin)
         except GitlearnError as error:
             if error.code != "model":
                 raise
@@ -74,13 +75,16 @@ def _unread(
             yield run, chosen
 
 
-def estimate(ws: Workspace, model: str | None, agent: str | None) -> Estimate:
-    costs = [
-        (chosen.label, len(transcript.unread_batches(ws, run))) if chosen else ("", 0)
-        for run, chosen in _unread(ws, model, agent)
-    ]
-    labels = sorted({label for label, _ in costs if label})
-    return Estimate(len(costs), sum(calls for _, calls in costs), labels)
+def estimate(ws: Workspace, model: str | None) -> Estimate:
+    sessions, calls, labels = 0, 0, set()
+    # What cannot be read is said once, when the sessions are captured from.
+    with ws.collecting_notes():
+        for run, chosen in _unread(ws, model):
+            sessions += 1
+            if chosen:
+                calls += len(transcript.unread_batches(ws, run))
+                labels.add(chosen.label)
+    return Estimate(sessions, calls, sorted(labels))
 
 
 def capture_history(
@@ -89,10 +93,10 @@ def capture_history(
     *,
     model: str | None = None,
     progress: Callable[[int], None] = lambda done: None,
-) -> Heard:
+) -> History:
     """Each session is bookmarked as it is read, so running it again goes on from there."""
-    result = Heard()
-    for run, chosen in _unread(ws, model, options.agent):
+    result = History()
+    for run, chosen in _unread(ws, model):
         try:
             result.absorb(transcript.learn(ws, run, options._replace(run=None), chosen))
         except GitlearnError as error:
@@ -100,6 +104,8 @@ def capture_history(
             raise GitlearnError(error.code, f"{error.message} {done}") from None
         if not options.dry_run:
             recent_commands.add(ws.folder, (turn.command for turn in run.turns if turn.command))
+        if chosen and not options.dry_run:
+            failures.clear(ws.folder, models.LEFT_UNREAD)
         result.sessions += 1
         progress(result.sessions)
     again = Events(ws).runs_with(("repeated", "corrected"))

@@ -1,58 +1,21 @@
-"""Hearing corrections with a model: which one is asked, when, and what becomes of its answer."""
+"""Extracting rules with a model: when it is asked, and what becomes of its answer."""
 
-import json
 import os
-import sys
 from pathlib import Path
 
 import pytest
 from helpers import CONFIG, RULES, Repo, rule_file
-from sessions import CORRECTED, Agent, agent, pending, person, session, shell
-
-from gitlearn.workflows.agent import background, worker
+from sessions import CORRECTED, agent, pending, person, session, shell
+from stand_in_host import StandIn, happen
 
 SEEDS = "why are you editing the seeds?"
-LESSON = {"body": "Leave the seeds alone.", "evidence": SEEDS, "confidence": 0.3}
-
-
-class Claude:
-    """A `claude` on PATH that logs each prompt, and gives the replies in turn."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        folder.mkdir()
-        (folder / "claude").write_text(
-            f"#!{sys.executable}\nimport pathlib, sys\nhere = pathlib.Path({str(folder)!r})\n"
-            "n = len(list(here.glob('prompt*')))\n(here / "
-            "f'prompt{n:02}').write_text(sys.stdin.read())\n"
-            "reply = here / f'reply{n}'\nprint(reply.read_text() if reply.exists() else '[]')\n"
-        )
-        (folder / "claude").chmod(0o755)
-
-    def say(self, *replies):
-        for number, reply in enumerate(replies, len(self.prompts)):
-            (self.folder / f"reply{number}").write_text(json.dumps(reply))
-
-    @property
-    def prompts(self):
-        return [path.read_text() for path in sorted(self.folder.glob("prompt*"))]
+CLAIM = {"body": "Leave the seeds alone.", "evidence": SEEDS, "confidence": 0.3}
 
 
 @pytest.fixture
 def claude(repo, tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setattr(background, "start_worker", lambda *place: None)
-    monkeypatch.setattr(worker, "LAG_SECONDS", 0)
     repo.commit({CONFIG: "host_model: true\n", "db/seeds.py": ""})
-    return Claude(tmp_path / "bin")
-
-
-def happen(repo, event, *turns, id="s1"):
-    """Send an event, and do what its worker would."""
-    path = repo.path.parent / f"{id}.jsonl"
-    path.write_text(session(*turns, id=id))
-    Agent(repo, id=id).send(event, transcript_path=str(path), prompt="Go on")
-    repo.cli("hook", "--drain", "--due")
+    return StandIn("claude", tmp_path, monkeypatch)
 
 
 def talk(turns):
@@ -80,21 +43,21 @@ def test_a_long_session_is_read_as_it_goes_and_each_turn_once(repo, claude):
 
 
 def test_a_session_killed_before_its_first_stop_is_picked_up_by_the_next(repo, claude):
-    claude.say({"learnings": [LESSON]})
+    claude.say({"learnings": [CLAIM]})
     happen(repo, "UserPromptSubmit", person(SEEDS))
     assert claude.prompts == []
     happen(repo, "SessionStart", id="s2")
-    assert [rule["body"] for rule in pending(repo)] == [LESSON["body"]]
+    assert [rule["body"] for rule in pending(repo)] == [CLAIM["body"]]
 
 
-def test_a_persons_lessons_are_never_capped_and_keep_only_sound_triggers(repo, claude):
+def test_a_persons_rules_are_never_capped_and_keep_only_sound_triggers(repo, claude):
     triggers = {
         "paths": ["db/", "nowhere/"],
         "commands": ["a | b", "make seed"],
         "enforce": "block",
     }
-    lessons = [LESSON | triggers | {"body": rule} for rule in RULES[:5]]
-    claude.say({"learnings": lessons})
+    claims = [CLAIM | triggers | {"body": rule} for rule in RULES[:5]]
+    claude.say({"learnings": claims})
     happen(repo, "SessionEnd", person(SEEDS))
     rules = pending(repo)
     assert [rule["source"] for rule in rules] == ["approval"] * 5
@@ -103,8 +66,8 @@ def test_a_persons_lessons_are_never_capped_and_keep_only_sound_triggers(repo, c
 
 def test_a_repeat_is_counted_and_a_contradiction_is_shown_beside_its_rule(repo, claude):
     repo.commit(rule_file("fixed", "Fixtures are generated.") | rule_file("old", RULES[0]))
-    opposed = LESSON | {"body": "Keep local times.", "contradicts": "old"}
-    claude.say({"learnings": [LESSON | {"repeats": "fixed"}, opposed]})
+    opposed = CLAIM | {"body": "Keep local times.", "contradicts": "old"}
+    claude.say({"learnings": [CLAIM | {"repeats": "fixed"}, opposed]})
     happen(repo, "SessionEnd", person(SEEDS))
     assert '"id": "fixed"' in claude.prompts[0]
     shown = repo.json("show", "fixed")
@@ -161,14 +124,14 @@ def test_history_says_its_cost_asks_ranks_and_resumes(repo, claude):
         keep(id, repo.path / "db", person(SEEDS))
     keep("z", f"{repo.path}-other", person("Another repository's words."))
     assert "3 calls to host/claude" in repo.cli("capture", "--history", code=2).err
-    claude.say([LESSON | {"body": RULES[0]}, LESSON], [LESSON], [LESSON])
+    claude.say([CLAIM | {"body": RULES[0]}, CLAIM], [CLAIM], [CLAIM])
     result = repo.cli("capture", "--history", "--yes")
     assert "Read 3 of 3 sessions." in result.err
     assert result.out.splitlines()[0].endswith("Leave the seeds alone (in 3 sessions)")
     assert "Found 0 unread" in repo.cli("capture", "--history").err and len(claude.prompts) == 3
 
 
-def test_an_error_with_the_same_cure_in_three_sessions_is_a_lesson(repo):
+def test_an_error_with_the_same_fix_in_three_sessions_is_a_rule(repo):
     for n in range(4):
         turns = [
             shell(
@@ -199,7 +162,7 @@ def test_maintain_asks_once_for_triggers_and_for_clashes(repo, claude):
     assert (repo.json("maintain")["proposed"], len(claude.prompts)) == ([], 2)
 
 
-def test_maintain_parts_a_group_that_the_model_finds_to_hold_two_lessons(repo, claude):
+def test_maintain_parts_a_group_that_the_model_finds_to_hold_two_rules(repo, claude):
     repo.cli("install", "claude")
     texts = [f"{verb} the password of the database user at login" for verb in ("Mask", "Log")]
     for text in [texts[0]] * 3 + [texts[1]]:
@@ -228,7 +191,7 @@ def test_a_complaint_or_two_words_can_be_the_evidence(repo, claude, words, rule)
 
 
 @pytest.mark.parametrize(
-    ("steps", "cure"),
+    ("steps", "fix"),
     [
         (["./gen.sh client", "sleep 5"], "./gen.sh client"),
         (["docker compose up -d db", "docker compose ps"], "docker compose up -d db"),
@@ -236,12 +199,10 @@ def test_a_complaint_or_two_words_can_be_the_evidence(repo, claude, words, rule)
         (["make seed N={}"], "make seed"),
     ],
 )
-def test_a_cure_is_the_step_that_did_the_work_with_the_operands_that_it_always_had(
-    repo, steps, cure
-):
+def test_a_fix_is_the_step_that_did_the_work_with_the_operands_that_it_always_had(repo, steps, fix):
     for n in range(3):
         failure = shell("make test", "Error: nothing to connect to", failed=True)
         turns = [failure, *(shell(step.format(n), "") for step in steps), shell("make test", "ok")]
         repo.cli("capture", "--transcript", "-", input=session(*turns, id=f"s{n}"))
     [rule] = pending(repo)
-    assert f"run `{cure}` and then" in rule["body"]
+    assert f"run `{fix}` and then" in rule["body"]
