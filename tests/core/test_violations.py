@@ -82,3 +82,79 @@ def test_a_branch_narrows_a_rule():
     branches = ["main", "release/2", "maintenance", None]
     broken = [b for b in branches if found(protected, Action(changed=["db/a"]), branch=b)]
     assert broken == ["main", "release/2"]
+
+
+PUSH = rule(commands=["git push"], needs=["pytest"])
+
+
+@pytest.mark.parametrize(
+    ("script", "is_refused"),
+    [
+        ("set -e\npytest\ngit push", False),
+        ("if pytest; then git push; fi", False),
+        ("pytest || exit 1; git push", False),
+        ("pytest; if [ $? -eq 0 ]; then git push; fi", False),
+        ("set -o pipefail; pytest | tee log && git push", False),
+        ("sed -i s/a/b/ a.py && pytest && git push", False),
+        ("pytest; git push", True),
+        ("pytest 2>&1 | tail -5 && git push", True),
+        ("pytest --version && git push", True),
+        ("if pytest; then :; else git push; fi", True),
+        ("(cd ../other && pytest) && git push", True),
+        ("pytest && sed -i s/a/b/ a.py && git push", True),
+    ],
+)
+def test_a_command_may_be_guarded_by_its_step_in_the_same_line(script, is_refused):
+    assert bool(found(PUSH, script, edited={"b.py": 1})) == is_refused
+
+
+@pytest.mark.parametrize(
+    ("branch", "script", "is_refused"),
+    [
+        ("main", "git commit", True),
+        ("main", "git switch -c x && git commit", False),
+        ("main", "git checkout -b x 2>/dev/null || git checkout x; git commit", False),
+        ("main", "git commit && git switch -c x", True),
+        ("main", "git checkout a.py && git commit", True),
+        ("main", "git -C ../other switch -c x && git commit", True),
+        ("main", "git worktree add -b x .trees/x && cd .trees/x && git commit", False),
+        ("main", "cd .trees/side/api && git commit", False),
+        ("main", "cd ../other && git commit", False),
+        ("x", "git checkout main && git pull && git commit", True),
+        ("x", "git -C ../first commit", True),
+    ],
+)
+def test_the_branch_is_the_one_that_the_command_would_run_on(branch, script, is_refused):
+    commit = rule(commands=["git commit"], branches=["main"])
+    worktrees = {".trees/side": "side", "../first": "main"}
+    assert bool(found(commit, script, branch=branch, worktrees=worktrees)) == is_refused
+
+
+def test_a_push_that_names_no_branch_goes_to_the_present_one():
+    push = rule(commands=["git push origin main"])
+    same = ["git push", "git push -u origin HEAD", "git push origin", "git push origin +main"]
+    other = ["git push --tags", "git push fork", "git push -n", "git switch -c x && git push"]
+    assert [line for line in same + other if found(push, line, branch="main")] == same
+    assert not found(push, "git push", branch="x")
+    assert found(rule(commands=["git push --force origin main"]), "git push -f", branch="main")
+
+
+def test_a_shell_write_to_a_protected_path_is_a_violation():
+    protected = rule(["db/migrations/", ".env"])
+    refused = ["cat >db/migrations/1.sql", "cd db && rm -r migrations", "rm -rf db", "echo >>.env"]
+    refused += ["cp a db/migrations", "git checkout -- .env"]
+    passed = ["cp .env .env.old", "cat .env >/tmp/a", "cd /tmp && touch .env", "rm -rf dbx"]
+    assert [line for line in refused + passed if found(protected, line)] == refused
+    assert not found(protected, "git checkout -- .env", edited={".env": 1})
+
+
+def test_a_line_past_the_limits_is_refused_by_the_rules_whose_words_it_holds():
+    deep = "echo " + "$(" * 60 + "pip install x" + ")" * 60
+    assert found(rule(commands=["pip install"]), deep) == [("limit", "")]
+    assert found(rule(commands=["pip install"]), f"pip install y; {deep}") == [("command", ".")]
+    assert not found(rule(commands=["npm install"]), deep)
+
+
+def test_a_command_after_a_large_heredoc_is_found():
+    script = "cat >data <<E\n" + "some text\n" * 30_000 + "E\npip install x"
+    assert found(rule(commands=["pip install"]), script) == [("command", ".")]

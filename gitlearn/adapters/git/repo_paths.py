@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 
@@ -41,6 +42,22 @@ class RepoPaths(NamedTuple):
             if ref.startswith("refs/heads/"):
                 return ref.removeprefix("refs/heads/")
         return None
+
+    def worktrees(self) -> dict[str, str | None]:
+        """The branch of each other worktree, by its folder from this one's root."""
+        trees = [RepoPaths(os.path.dirname(self.common_dir), self.common_dir, self.common_dir)]
+        with suppress(OSError):
+            for entry in os.scandir(os.path.join(self.common_dir, "worktrees")):
+                link = os.path.join(entry.path, _line(os.path.join(entry.path, "gitdir")))
+                trees.append(RepoPaths(os.path.dirname(link), entry.path, self.common_dir))
+        found = {}
+        for tree in trees:
+            # On Windows, a folder on another drive has no relative path.
+            with suppress(ValueError):
+                folder = os.path.relpath(os.path.realpath(tree.root), self.root)
+                found[folder.replace(os.sep, "/")] = tree.branch()
+        found.pop(".", None)
+        return found
 
     def files_behind(self, refs: list[str]) -> list[str]:
         """One of these changes whenever HEAD, the config or one of the refs does."""

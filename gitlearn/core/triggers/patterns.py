@@ -6,7 +6,7 @@ No regular expression is built from one, so no pattern can make matching slow.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 
 def pieces(pattern: str) -> list[str]:
@@ -61,7 +61,7 @@ def _latest_start(parts: list[str], line: str, free_end: bool, loosely: bool) ->
     return place
 
 
-def occurs(patterns: list[str], line: str, *, loosely: bool = False) -> bool:
+def occurs(patterns: Sequence[str], line: str, *, loosely: bool = False) -> bool:
     return any(True for pattern in patterns for _ in starts(pattern, line, loosely=loosely))
 
 

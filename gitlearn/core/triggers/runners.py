@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
+
+from gitlearn.core.triggers import programs
 
 SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 MAX_LAYERS = 8
+_LONGEST_PROGRAM = 256
 
 
 class _Runner(NamedTuple):
@@ -52,11 +57,20 @@ _RUNNERS = {
     "pixi run": _Runner("-e --environment"),
     "coverage run": _Runner("--source --rcfile"),
     "direnv exec": _Runner(operands=1),
+    **dict.fromkeys(("yarn run", "bun run"), _PACKAGE_MANAGER),
+    **dict.fromkeys(("yarn workspace NAME run", "yarn workspace NAME"), _PACKAGE_MANAGER),
     # Any word that is not their own runs an installed program, so these come last.
     "pnpm": _PACKAGE_MANAGER,
     "yarn": _PACKAGE_MANAGER,
 }
-_OWN_WORDS = ("add", "env", "install", "link", "ls", "npm", "patch", "rm", "test", "unlink")
+# These only find the program or its environment, so a step is the same step without them.
+_LAUNCHERS = (
+    *("uv run", "uvx", "poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "pipx run"),
+    *("npx", "pnpx", "bunx", "bun x", "npm exec", "pnpm exec", "yarn exec", "bundle exec"),
+    *("python -m", "python", "sh", "bash"),
+)
+# With these, a command's paths are those of a container or a cluster.
+_ELSEWHERE = ("docker", "podman", "docker-compose", "kubectl")
 # These run whatever follows `--`.
 _AFTER_DASHES = ("kubectl", "mise", "dotenv", "op", "doppler", "aws-vault")
 # The options with which a program works in another folder than the shell's.
@@ -88,8 +102,10 @@ def folder_option(words: list[str]) -> str | None:
     return None
 
 
+@lru_cache(maxsize=1024)
 def names_of(word: str) -> tuple[str, str]:
     """A program's name without its folder, then without its version too: `pip3` is `pip`."""
+    word = word[-_LONGEST_PROGRAM:]
     name = re.sub(r"(?<=.)@[^/]*$|\.(exe|cmd)$", "", word).rpartition("/")[2]
     return name, re.sub(r"(?<=[a-z])-?[\d.]+$", "", name)
 
@@ -117,40 +133,100 @@ def _inner(words: list[str]) -> list[str]:
         return rest[rest.index("--") + 1 :] if "--" in rest else []
     if program == "command" and rest[:1] in (["-v"], ["-V"]):
         return []
-    for name, runner in _RUNNERS.items():
-        first, *subcommands = name.split()
-        if first == program and (inner := _after(runner, subcommands, rest)):
-            return [] if name in ("pnpm", "yarn") and inner[0] in _OWN_WORDS else inner
+    for subcommands, runner in _runners_by_program().get(program, []):
+        if inner := _after(runner, subcommands, rest):
+            may_be_own = runner is _PACKAGE_MANAGER and subcommands[-1:] not in (["exec"], ["dlx"])
+            return [] if may_be_own and inner[0] in (*programs.OWN_WORDS, "test") else inner
     return []
+
+
+@lru_cache(maxsize=1)
+def _runners_by_program() -> dict[str, list[tuple[list[str], _Runner]]]:
+    found: dict[str, list[tuple[list[str], _Runner]]] = {}
+    for name, runner in _RUNNERS.items():
+        program, *subcommands = name.split()
+        found.setdefault(program, []).append((subcommands, runner))
+    return found
+
+
+def without_launcher(words: list[str]) -> list[str]:
+    """The command after `uv run` or the like. Empty if there is none, or if it has options."""
+    written = [names_of(words[0])[1], *words[1:]]
+    for launcher in _LAUNCHERS:
+        count = len(launcher.split())
+        inner = words[count:]
+        if written[:count] == launcher.split() and inner and not inner[0].startswith("-"):
+            return inner
+    return []
+
+
+def package_script(words: list[str]) -> list[str]:
+    """The script of package.json that a command runs, with its arguments and the manager's."""
+    program = names_of(words[0])[1]
+    if program not in programs.PACKAGE_MANAGERS:
+        return []
+    rest = words[3:] if words[1:2] == ["workspace"] else words[1:]
+    options = _Runner(programs.VALUED["npm"]) if program == "npm" else _PACKAGE_MANAGER
+    script = _after(options, [], rest)
+    if not script:
+        return []
+    script[0] = programs.SAME_SUBCOMMANDS.get(program, {}).get(script[0], script[0])
+    before = rest[: len(rest) - len(script)]
+    if script[0] == "run":
+        named = _after(options, [], script[1:])
+        return named and named + before + script[1 : len(script) - len(named)]
+    if program == "npm":
+        is_script = script[0] in programs.NPM_SCRIPTS
+    elif program == "bun" and script[0] in programs.BUN_OWN_WORDS:
+        is_script = False
+    else:
+        is_script = script[0] not in programs.OWN_WORDS
+    return script + before if is_script else []
+
+
+def is_elsewhere(forms: list[list[str]]) -> bool:
+    return any(names_of(form[0])[1] in _ELSEWHERE for form in forms[:-1])
+
+
+def is_detached(forms: list[list[str]]) -> bool:
+    """Whether a runner's status says nothing of how the command that it runs has ended."""
+    for outer, inner in pairwise(forms):
+        program = names_of(outer[0])[1]
+        own_words = outer[: len(outer) - len(inner)]
+        if program in ("find", "watch", "setsid"):
+            return True
+        if program in _ELSEWHERE and not {"-d", "--detach"}.isdisjoint(own_words):
+            return True
+    return False
 
 
 def _after(runner: _Runner, subcommands: list[str], words: list[str]) -> list[str]:
     """What follows a runner's subcommands, options, variables and operands."""
-    expected: list[str | None] = [*subcommands, *[None] * runner.operands]
+    expected = subcommands + ["NAME"] * runner.operands
     valued = runner.valued.split()
-    place = 0
-    while place < len(words):
-        word = words[place]
+    index = 0
+    while index < len(words):
+        word = words[index]
         if word.startswith("-") or re.match(r"\w+=", word):
-            place += word in valued
+            index += word in valued
         elif not expected:
-            return words[place:]
-        elif expected.pop(0) not in (word, None):
+            return words[index:]
+        elif expected.pop(0) not in (word, "NAME"):
             return []
-        place += 1
+        index += 1
     return []
 
 
 def _interpreted(program: str, words: list[str]) -> list[str]:
     """The module or the script that an interpreter runs."""
-    for place, word in enumerate(words):
+    for index, word in enumerate(words):
         if re.fullmatch(r"-[a-zA-Z]*c", word) or word == "-":
             break
         if word.startswith("-m") and word != "-m" and program not in SHELLS:
-            return [word[2:], *words[place + 1 :]]
-        is_value = place > 0 and re.fullmatch(r"-[a-z]*[oWX]", words[place - 1])
+            return [word[2:], *words[index + 1 :]]
+        is_value = index > 0 and re.fullmatch(r"-[a-z]*[oWX]", words[index - 1])
         if not word.startswith("-") and not is_value:
-            return words[place:]
+            return words[index:]
     return []
 
 
@@ -158,9 +234,9 @@ def script_of(words: list[str], standard_input: str) -> str:
     """The text that a command runs as shell, if it does."""
     program, rest = names_of(words[0])[1], words[1:]
     if program in SHELLS:
-        for place, word in enumerate(rest[:-1]):
+        for index, word in enumerate(rest[:-1]):
             if re.fullmatch(r"-[a-zA-Z]*c[a-z]*", word):
-                return rest[place + 1]
+                return rest[index + 1]
         return standard_input
     if program == "eval":
         return " ".join(rest)

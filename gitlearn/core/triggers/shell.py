@@ -1,152 +1,448 @@
-"""Finding the commands that a line of shell would run."""
+"""The commands that a line of shell would run, and what its exit status says about each.
+
+The line is followed from start to end, keeping what is sure at each point: which commands have
+run, passed or failed. Where two ways join, only what is sure on both is kept.
+"""
 
 from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitlearn.core.triggers import runners
+from gitlearn.core.triggers import runners, syntax
+from gitlearn.core.triggers.syntax import Pipeline, Redirect, Source, Statement, Unit
 
 if TYPE_CHECKING:
-    from tree_sitter import Node, Parser
+    from tree_sitter import Node
 
-MAX_CHARACTERS = 200_000
-# Scripts inside scripts, as in `sh -c "eval '…'"`.
-MAX_DEPTH = 5
-# Stands for the repository's root in a run's folder.
+MAX_COMMANDS = 10_000
+# Subshells, substitutions, blocks and `sh -c`, inside one another.
+MAX_DEPTH = 50
+MAX_CPU_SECONDS = 1.0
+LIMITS = f"{MAX_COMMANDS:,} commands, nested {MAX_DEPTH} deep, read in {MAX_CPU_SECONDS:.0f} second"
+# Stands for the repository's root in a command's folder.
 ROOT = "/<root>"
+
+# What is sure at some point of a line: three bits for each command, joined with `&`.
+Known = int
+# No way leads to this point, so joining it with another takes nothing away.
+_UNREACHABLE: Known = -1
+_RAN, _PASSED, _FAILED = range(3)
+# Nothing is ever sure of the commands after these, which keeps the numbers short.
+_FOLLOWED_COMMANDS = 1000
+_LONGEST_VARIABLE = 4096
+_NEVER_FAIL = ("true", ":", "echo", "printf", "set", "cd", "pushd", "popd")
+_STATUS = r'"?\$\{?(\?|\w+(?:\[\d+\])?)\}?"?'
 
 
 class SimpleCommand(NamedTuple):
-    """One simple command."""
-
     # Its words as written, then again after each runner: `sudo pip list`, then `pip list`.
     forms: list[list[str]]
     # All of it on one line, with its variables and whatever runs it.
     line: str
-    # Its place among the runs, and that of the first link of its `&&` chain.
-    place: int
-    chain: int
-    # Where it runs, from where the script starts, as far as the `cd`s before it show.
+    # Its index among the line's commands.
+    position: int
+    # Where it works, from where the line starts, as far as `cd` and options such as `-C` show.
     folder: str
+    # What is sure of the other commands when it starts.
+    before: Known
+    is_background: bool
+    # The text that it reads, if the line shows that.
+    input: str | None
+
+    def has_run(self, known: Known) -> bool:
+        return _holds(known, self.position, _RAN)
+
+    def has_passed(self, known: Known) -> bool:
+        return _holds(known, self.position, _PASSED)
+
+    def has_failed(self, known: Known) -> bool:
+        return _holds(known, self.position, _FAILED)
 
 
-@lru_cache(maxsize=1)
-def _parser() -> Parser:
-    import tree_sitter_bash
-    from tree_sitter import Language, Parser
+class Redirected(NamedTuple):
+    # The position of the command, or of a block's last one.
+    position: int
+    operator: str
+    # From where the line starts.
+    path: str
 
-    return Parser(Language(tree_sitter_bash.language()))
+
+class Outcome(NamedTuple):
+    """What is sure after part of a line, if its status is zero and if it is not."""
+
+    passed: Known
+    failed: Known
+
+    @property
+    def either(self) -> Known:
+        return self.passed & self.failed
+
+    def joined(self, other: Outcome) -> Outcome:
+        return Outcome(self.passed & other.passed, self.failed & other.failed)
+
+
+_NOWHERE = Outcome(_UNREACHABLE, _UNREACHABLE)
+
+
+class Script(NamedTuple):
+    commands: list[SimpleCommand]
+    redirects: list[Redirected]
+    outcome: Outcome
+    # False if the line is past the `LIMITS`, so that some of its commands may be missing.
+    is_whole: bool
+
+
+def parse(script: str) -> list[SimpleCommand]:
+    """Quoted text, comments and heredoc data are not commands. Substitutions in them are."""
+    return read(script).commands
 
 
 @lru_cache(maxsize=8)
-def parse(script: str) -> list[SimpleCommand]:
-    """Quoted text, comments and heredoc data are not commands. Substitutions in them are."""
-    runs: list[SimpleCommand] = []
-    _collect(script[:MAX_CHARACTERS], runs, outer="", chain=None, folder=".", depth=0)
-    return runs
+def read(script: str, *, pipefail: bool = False) -> Script:
+    found = _Found()
+    shell = _Shell(found, Source(script, found.deadline))
+    shell.pipefail = pipefail
+    outcome = shell.run(shell.source.root.children, 0)
+    is_whole = found.is_whole and time.process_time() <= found.deadline
+    if not is_whole:
+        outcome = Outcome(0, 0)
+    return Script(found.commands, found.redirects, outcome, is_whole)
 
 
-def _collect(
-    script: str, runs: list[SimpleCommand], outer: str, chain: int | None, folder: str, depth: int
-) -> None:
-    variables: dict[str, str] = {}
-    # Not by recursion: a long chain makes a deep tree.
-    todo = [(_parser().parse(script.encode("utf-8", "replace")).root_node, chain, [folder, folder])]
-    while todo:
-        node, chain, folders = todo.pop()
-        if node.type in ("subshell", "command_substitution"):
-            folders = list(folders)
-        elif node.type == "list":
-            is_chain = any(child.type == "&&" for child in node.children)
-            chain = (len(runs) if chain is None else chain) if is_chain else None
-        elif node.type == "variable_assignment" and (value := node.child_by_field_name("value")):
-            variables[_text(node).partition("=")[0]] = _word(value, variables)
-        elif node.type == "command" and (words := list(_words(node, variables))):
-            prefix = [_text(c) for c in node.children if c.type == "variable_assignment"]
-            line = " ".join(filter(None, [outer, *prefix, *words]))
-            forms = runners.forms(words)
-            first = len(runs) if chain is None else chain
-            where = folders[-1]
-            for option in filter(None, map(runners.folder_option, forms)):
-                where = _folder(where, option)
-            runs.append(SimpleCommand(forms, line, len(runs), first, where))
-            _follow(words, folders)
-            inner = runners.script_of(forms[-1], _input(node))
-            if inner and depth < MAX_DEPTH:
-                _collect(inner, runs, line.replace(inner, ""), chain, folders[-1], depth + 1)
-        # In `a && (b; c)`, c runs whether or not b fails.
-        is_sequence = node.type in ("program", "subshell", "compound_statement")
-        children = [
-            (c, None if is_sequence and n else chain, folders)
-            for n, c in enumerate(node.named_children)
-        ]
-        todo += reversed(children)
-
-
-def _follow(words: list[str], folders: list[str]) -> None:
-    """Keep up one shell's folders: that for `cd -`, those for `popd`, and last the present one."""
-    previous, present = folders[0], folders[-1]
-    if words[0] == "popd" and len(folders) > 2:
-        folders[:] = [present, *folders[1:-1]]
-    elif words[0] in ("cd", "pushd"):
-        target = previous if words[-1] == "-" else _folder(present, words[-1] if words[1:] else "~")
-        kept = folders[1:] if words[0] == "pushd" else folders[1:-1]
-        folders[:] = [present, *kept, target]
-
-
-def _folder(present: str, target: str) -> str:
-    if found := re.match(r"\$(?:\(.*\)|\{\w+\}|\w+)", target):
+def join(folder: str, path: str) -> str:
+    """A path as a command in this folder means it."""
+    if found := re.match(r"\$(?:\(.*\)|\{[^}]*\}|\w+)|`.*`", path):
+        name = found[0].strip("$(){}`").lower()
+        if re.search("tmp|temp(?!l)", name):
+            return "/tmp" + path[found.end() :]
         # What cannot be known is taken for the root, which is what agents keep in a variable.
-        known = {"pwd": present, "home": "~"}
-        return known.get(found[0].strip("$(){}").lower(), ROOT) + target[found.end() :]
-    return target if target.startswith("~") else posixpath.normpath(posixpath.join(present, target))
+        return {"pwd": folder, "home": "~"}.get(name, ROOT) + path[found.end() :]
+    if re.match(r"~|[A-Za-z]:[/\\]", path):
+        return path
+    joined = posixpath.join(folder, path)
+    # Normalising would cancel the stand-in for the root, or `~`, against a `..`.
+    return joined if joined.startswith((ROOT, "~")) else posixpath.normpath(joined)
 
 
-def _text(node: Node) -> str:
-    return (node.text or b"").decode("utf-8", "replace")
+def _bit(position: int, fact: int) -> Known:
+    return 1 << (3 * position + fact) if position < _FOLLOWED_COMMANDS else 0
 
 
-def _words(command: Node, variables: dict[str, str]) -> Iterator[str]:
-    if name := command.child_by_field_name("name"):
-        # A variable in this place may hold a program with its first arguments.
-        is_variable = _text(name).startswith("$")
-        word = _word(name, variables)
-        yield from word.split() if is_variable else [word]
-        for argument in command.children_by_field_name("argument"):
-            yield _word(argument, variables)
-        # The grammar takes the words after a redirection for more of its target.
-        parent = command.parent
-        for node in parent.children if parent and parent.type == "redirected_statement" else []:
-            for extra in node.children_by_field_name("destination")[1:]:
-                yield _word(extra, variables)
+def _holds(known: Known, position: int, fact: int) -> bool:
+    return known != _UNREACHABLE and bool(known & _bit(position, fact))
 
 
-def _word(node: Node, variables: dict[str, str]) -> str:
-    """A word without its quotes. What is known only when it runs stays as written."""
-    text = _text(node)
-    if node.type in ("command_name", "concatenation"):
-        return "".join(_word(child, variables) for child in node.children)
-    if node.type in ("raw_string", "ansi_c_string"):
-        return text.removeprefix("$")[1:-1]
-    if node.type == "string":
-        inside = re.sub(r'\\([\\"$`])', r"\1", text[1:-1])
-        return variables.get(inside.strip("${}"), inside) if inside.startswith("$") else inside
-    if node.type in ("simple_expansion", "expansion"):
-        return variables.get(text.strip("${}"), text)
-    return re.sub(r"\\(.)", r"\1", text) if node.type == "word" else text
+class _Found:
+    """What a shell and all its subshells have found so far."""
+
+    def __init__(self) -> None:
+        self.commands: list[SimpleCommand] = []
+        self.redirects: list[Redirected] = []
+        self.deadline = time.process_time() + MAX_CPU_SECONDS
+        self.is_whole = True
 
 
-def _input(command: Node) -> str:
-    """The heredoc or here-string that a command reads."""
-    parent = command.parent
-    beside = parent.children if parent and parent.type == "redirected_statement" else []
-    for node in [*command.children, *beside]:
-        if node.type == "herestring_redirect" and node.named_children:
-            return _word(node.named_children[-1], {})
-        if node.type == "heredoc_redirect":
-            return "".join(_text(part) for part in node.children if part.type == "heredoc_body")
-    return ""
+class _Shell:
+    """One shell process. A subshell is a copy, whose changes its parent never sees."""
+
+    def __init__(self, found: _Found, source: Source) -> None:
+        self.found = found
+        self.source = source
+        self.depth = 0
+        # The words of whatever started this shell, such as `sudo sh -c`.
+        self.outer = ""
+        self.folder = self.previous_folder = "."
+        self.pushed_folders: tuple[str, ...] = ()
+        self.variables: dict[str, str] = {}
+        # What `$?`, `${PIPESTATUS[0]}` and the variables that were set from them stand for.
+        self.statuses: dict[str, Outcome] = {}
+        self.errexit = self.pipefail = self.is_background = False
+        # In a condition, a failure does not end the shell even under `set -e`.
+        self.in_condition = False
+        # The ways out through `exit` and `set -e`.
+        self.exits = _NOWHERE
+
+    def subshell(self) -> _Shell:
+        copy = _Shell(self.found, self.source)
+        vars(copy).update(vars(self))
+        copy.variables, copy.statuses = dict(self.variables), dict(self.statuses)
+        copy.exits = _NOWHERE
+        return copy
+
+    def run(self, nodes: Sequence[Node], known: Known) -> Outcome:
+        """Follow this shell to its end."""
+        return self._sequence(nodes, known).joined(self.exits)
+
+    def _sequence(self, nodes: Sequence[Node], known: Known) -> Outcome:
+        if self.depth > MAX_DEPTH:
+            self.found.is_whole = False
+            return Outcome(known, known)
+        self.depth += 1
+        outcome = Outcome(known, _UNREACHABLE)
+        for statement in syntax.statements(nodes):
+            if statement.is_background:
+                background = self.subshell()
+                background.is_background = True
+                background._statement(statement, outcome.either)
+                outcome = Outcome(outcome.either, _UNREACHABLE)
+            else:
+                outcome = self._statement(statement, outcome.either)
+            self.statuses["?"] = outcome
+        self.depth -= 1
+        return outcome
+
+    def _statement(self, statement: Statement, known: Known) -> Outcome:
+        outcome = Outcome(known, known)
+        in_condition = self.in_condition
+        for pipeline in statement.pipelines:
+            is_last = pipeline is statement.pipelines[-1]
+            self.in_condition = in_condition or pipeline.is_negated or not is_last
+            if pipeline.operator == "&&":
+                skipped = Outcome(_UNREACHABLE, outcome.failed)
+                outcome = self._pipeline(pipeline, outcome.passed).joined(skipped)
+            elif pipeline.operator == "||":
+                skipped = Outcome(outcome.passed, _UNREACHABLE)
+                outcome = self._pipeline(pipeline, outcome.failed).joined(skipped)
+            else:
+                outcome = self._pipeline(pipeline, known)
+            self.statuses["?"] = outcome
+        self.in_condition = in_condition
+        return outcome
+
+    def _pipeline(self, pipeline: Pipeline, known: Known) -> Outcome:
+        if len(pipeline.units) == 1:
+            passed, failed = self._unit(pipeline.units[0], known, None)
+        else:
+            passed, failed = self._pipe(pipeline.units, known)
+        if pipeline.is_negated:
+            return Outcome(failed, passed)
+        if self.errexit and not self.in_condition:
+            self.exits = self.exits.joined(Outcome(_UNREACHABLE, failed))
+            return Outcome(passed, _UNREACHABLE)
+        return Outcome(passed, failed)
+
+    def _pipe(self, units: list[Unit], known: Known) -> Outcome:
+        outcomes = []
+        text = None
+        for unit in units:
+            shell = self.subshell()
+            outcomes.append(shell._unit(unit, known, text).joined(shell.exits))
+            is_simple = unit.node and unit.node.type == "command" and self.found.commands
+            text = output_of(self.found.commands[-1]) if is_simple else None
+        all_ended = all_passed = known
+        some_failed = _UNREACHABLE
+        for index, outcome in enumerate(outcomes):
+            all_ended |= outcome.either
+            all_passed |= outcome.passed
+            some_failed &= outcome.failed
+            if index < 10:
+                self.statuses[f"PIPESTATUS[{index}]"] = outcome
+        if self.pipefail:
+            return Outcome(all_passed, all_ended | some_failed)
+        return Outcome(all_ended | outcomes[-1].passed, all_ended | outcomes[-1].failed)
+
+    def _unit(self, unit: Unit, known: Known, piped: str | None) -> Outcome:
+        found = self.found
+        if len(found.commands) >= MAX_COMMANDS or time.process_time() > found.deadline:
+            found.is_whole = False
+            return Outcome(known, known)
+        folder = self.folder
+        files = self.source.files(unit.redirects, self.variables)
+        if unit.node is None:
+            outcome = self._substitutions(unit.redirects, known)
+        elif unit.node.type == "command":
+            outcome = self._command(unit.node, unit.redirects, known, piped)
+        else:
+            outcome = self._compound(unit.node, self._substitutions(unit.redirects, known).either)
+        self._note_redirects(files, folder)
+        return outcome
+
+    def _note_redirects(self, files: list[Redirect], folder: str) -> None:
+        position = len(self.found.commands) - 1
+        for operator, target in files:
+            if is_path(target) and not (operator.endswith("&") and re.fullmatch(r"\d+|-", target)):
+                self.found.redirects.append(Redirected(position, operator, join(folder, target)))
+
+    def _compound(self, node: Node, known: Known) -> Outcome:
+        if node.type == "subshell":
+            return self.subshell().run(node.children, known)
+        if node.type in ("compound_statement", "do_group", "ERROR"):
+            return self._sequence(node.children, known)
+        if node.type == "if_statement":
+            return self._if(node, known)
+        if node.type in ("variable_assignment", "variable_assignments", "declaration_command"):
+            return self._assignments(node, known)
+        if node.type == "test_command":
+            return self._test(node, known)
+        if node.type == "function_definition":
+            self.subshell().run(node.children, known)
+            return Outcome(known, _UNREACHABLE)
+        if node.type.endswith("_statement") or node.type == "case_item":
+            # The body of a loop or a `case` may not run at all.
+            in_condition = self.in_condition
+            self.in_condition = in_condition or node.type == "while_statement"
+            self._sequence(node.children, known)
+            self.in_condition = in_condition
+            return Outcome(known, known)
+        self._substitutions([node], known)
+        return Outcome(known, known)
+
+    def _if(self, node: Node, known: Known) -> Outcome:
+        clauses = [c for c in node.children if c.type in ("elif_clause", "else_clause")]
+        outcome = _NOWHERE
+        for clause in [node, *clauses]:
+            parts = [c for c in clause.children if c.type not in ("elif_clause", "else_clause")]
+            kinds = [part.type for part in parts]
+            if "then" not in kinds:
+                return outcome.joined(self._sequence(parts, known))
+            in_condition, self.in_condition = self.in_condition, True
+            condition = self._sequence(parts[: kinds.index("then")], known)
+            self.in_condition = in_condition
+            outcome = outcome.joined(self._sequence(parts[kinds.index("then") :], condition.passed))
+            known = condition.failed
+        return outcome.joined(Outcome(known, _UNREACHABLE))
+
+    def _test(self, node: Node, known: Known) -> Outcome:
+        """`[ $? -eq 0 ]` passes on the status that it tests."""
+        known = self._substitutions(node.children, known).either
+        found = re.fullmatch(rf"\[+ {_STATUS} (-eq|==?|-ne|!=) 0 \]+", self.source.text(node))
+        status = self._status(found[1] if found else "", known)
+        if found and found[2] in ("-ne", "!="):
+            return Outcome(status.failed, status.passed)
+        return status
+
+    def _status(self, name: str, known: Known) -> Outcome:
+        saved = self.statuses.get(name, Outcome(0, 0))
+        return Outcome(known | saved.passed, known | saved.failed)
+
+    def _assignments(self, node: Node, known: Known) -> Outcome:
+        outcome = self._substitutions(node.children, known)
+        for assignment in [node, *node.children]:
+            value = assignment.child_by_field_name("value")
+            if assignment.type != "variable_assignment" or value is None:
+                continue
+            name = self.source.text(assignment).partition("=")[0]
+            text = self.source.word(value, self.variables)[:_LONGEST_VARIABLE]
+            status = re.fullmatch(_STATUS, text)
+            self.statuses.pop(name, None)
+            if status and status[1] in self.statuses:
+                self.statuses[name] = self.statuses[status[1]]
+                self.variables.pop(name, None)
+            else:
+                self.variables[name] = text
+        # `x=$(make)` has the status of `make`, but `export x=$(make)` has that of `export`.
+        if node.type == "declaration_command":
+            return Outcome(outcome.either, _UNREACHABLE)
+        return outcome
+
+    def _substitutions(self, nodes: Sequence[Node], known: Known) -> Outcome:
+        outcome = Outcome(known, _UNREACHABLE)
+        for node in syntax.nested(nodes):
+            shell = self.subshell()
+            shell.errexit = False
+            outcome = shell.run([node] if node.type == "command" else node.children, outcome.either)
+        return outcome
+
+    def _command(
+        self, node: Node, redirects: list[Node], known: Known, piped: str | None
+    ) -> Outcome:
+        own_parts = [child for child in node.named_children if not child.type.endswith("_redirect")]
+        known = self._substitutions([*own_parts, *redirects], known).either
+        words = self.source.words(node, redirects, self.variables)
+        if not words:
+            return Outcome(known, known)
+        variables = [self.source.text(c) for c in own_parts if c.type == "variable_assignment"]
+        line = " ".join(filter(None, [self.outer, *variables, *words]))
+        forms = runners.forms(words)
+        folder = self.folder
+        for option in filter(None, map(runners.folder_option, forms)):
+            folder = join(folder, option)
+        position = len(self.found.commands)
+        text = self.source.input(redirects) or piped
+        command = SimpleCommand(forms, line, position, folder, known, self.is_background, text)
+        self.found.commands.append(command)
+        known |= _bit(position, _RAN)
+        if script := runners.script_of(forms[-1], text or ""):
+            outcome = self._inner_shell(command, script, known)
+        else:
+            outcome = self._builtin(words, known)
+        return Outcome(
+            outcome.passed | _bit(position, _PASSED), outcome.failed | _bit(position, _FAILED)
+        )
+
+    def _inner_shell(self, command: SimpleCommand, script: str, known: Known) -> Outcome:
+        shell = self.subshell()
+        shell.source = Source(script, self.found.deadline)
+        shell.outer = command.line.replace(script, "")
+        shell.folder = command.folder
+        shell.is_background = self.is_background or runners.is_detached(command.forms)
+        if command.forms[-1][0] != "eval":
+            shell.errexit = shell.pipefail = shell.in_condition = False
+            shell._set(command.forms[-1][1:])
+        return shell.run(shell.source.root.children, known)
+
+    def _builtin(self, words: list[str], known: Known) -> Outcome:
+        """Follow what a command does to the shell itself."""
+        name, arguments = words[0], words[1:]
+        if name == "exit":
+            self.exits = self.exits.joined(self._exit_status(arguments, known))
+            return _NOWHERE
+        if name == "false":
+            return Outcome(_UNREACHABLE, known)
+        if name == "set":
+            self._set(arguments)
+        elif name in ("cd", "pushd", "popd"):
+            self._change_folder(name, arguments[-1] if arguments else "~")
+        return Outcome(known, _UNREACHABLE if name in _NEVER_FAIL else known)
+
+    def _exit_status(self, arguments: list[str], known: Known) -> Outcome:
+        status = arguments[0] if arguments else "$?"
+        if status == "0":
+            return Outcome(known, _UNREACHABLE)
+        if status.isdigit():
+            return Outcome(_UNREACHABLE, known)
+        found = re.fullmatch(_STATUS, status)
+        return self._status(found[1] if found else "", known)
+
+    def _set(self, options: list[str]) -> None:
+        for option, following in zip(options, [*options[1:], ""], strict=False):
+            if not re.fullmatch(r"[-+][A-Za-z]+", option):
+                continue
+            named = following if option.endswith("o") else ""
+            if "e" in option or named == "errexit":
+                self.errexit = option.startswith("-")
+            if named == "pipefail":
+                self.pipefail = option.startswith("-")
+
+    def _change_folder(self, builtin: str, target: str) -> None:
+        present = self.folder
+        if builtin == "popd" and self.pushed_folders:
+            self.folder = self.pushed_folders[-1]
+            self.pushed_folders = self.pushed_folders[:-1]
+        elif builtin != "popd":
+            self.folder = self.previous_folder if target == "-" else join(present, target)
+        if builtin == "pushd":
+            self.pushed_folders += (present,)
+        self.previous_folder = present
+
+
+def is_path(word: str) -> bool:
+    """Whether a word could name a file, and does not depend on what is known only as it runs."""
+    rest = re.sub(r"^\$(?:\{?(?:PWD|HOME)\b\}?|\(pwd\))", "", word)
+    # Some frameworks' file names hold a `$`, as in `routes/$id.tsx`.
+    return 0 < len(word) < 4096 and not re.search(r"^\$|\$[({]|[`\n\0]", rest)
+
+
+def output_of(command: SimpleCommand) -> str | None:
+    """The text that a command prints, where the line shows all of it."""
+    name, *arguments = command.forms[-1]
+    if name == "tee" or (name == "cat" and not arguments):
+        return command.input
+    if name == "echo" and not any(argument.startswith("-") for argument in arguments[:1]):
+        return " ".join(arguments) + "\n"
+    return None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitlearn.core import scopes
 from gitlearn.core.scopes import Scope
-from gitlearn.core.triggers import commands, conditions, patterns
+from gitlearn.core.triggers import commands, conditions, patterns, steps
 from gitlearn.core.triggers.added import Addition
 
 # Hosts spell a tool's name in many ways, so every rule about a tool is indexed under this word.
@@ -72,7 +72,8 @@ class Trigger(NamedTuple):
     @property
     def uses_record(self) -> bool:
         """Whether judging it takes what the session has edited and run."""
-        return bool(self.needs or (self.scope and (self.commands or self.tools)))
+        narrows_an_act = self.scope and (self.commands or self.tools)
+        return bool(self.needs or narrows_an_act or self.protects_paths)
 
     @property
     def is_given_by_paths(self) -> bool:
@@ -102,7 +103,8 @@ class Trigger(NamedTuple):
 
     def index_words(self) -> set[str]:
         """An action that concerns the rule holds one of these words. '' stands for any."""
-        lists = [commands.key_words(command) for command in [*self.commands, *self.needs]]
+        lists = [commands.key_words(command) for command in self.commands]
+        lists += [steps.key_words(need) for need in self.needs]
         lists += [patterns.key_words(pattern) for pattern in self.adds]
         if self.tools:
             lists.append([_TOOL_CALL])

@@ -10,7 +10,7 @@ from gitlearn.adapters.git import diff
 from gitlearn.core.guards.checks import redact
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count, one_line
-from gitlearn.core.triggers import advice, commands
+from gitlearn.core.triggers import advice, steps
 from gitlearn.core.triggers.added import Addition
 from gitlearn.core.triggers.trigger import Action, Trigger
 from gitlearn.core.triggers.violations import Facts, Violation, violations
@@ -102,9 +102,8 @@ def _refused(rule: Trigger, history: Sequence[str]) -> list[str]:
     for command in history:
         if violations([rule], Action(command), Facts(ran=ran)):
             refused.append(command)
-        for need in rule.needs:
-            if commands.matching([need], [], command):
-                ran[need] = 1
+        # Whether it passed is not on record, so any run counts.
+        ran.update((run.need, 1) for run in steps.runs(rule.needs, command))
     return refused
 
 

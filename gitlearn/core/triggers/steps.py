@@ -1,0 +1,138 @@
+"""Whether a line of shell runs a command that a rule `needs`, and whether its result shows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from gitlearn.core.triggers import (
+    arguments,
+    commands,
+    patterns,
+    programs,
+    runners,
+    shell,
+    shell_files,
+)
+from gitlearn.core.triggers.shell import SimpleCommand
+from gitlearn.core.triggers.shell_files import Write
+
+Status = Literal[
+    # If the line exits with zero, the command has passed.
+    "shown",
+    # It would be shown with `set -o pipefail`, as in `make test | tail`.
+    "piped",
+    # It runs, but the line may succeed though it fails, as in `make test; echo done`.
+    "hidden",
+    # The line may succeed without running it, as in `test -f done || make test`.
+    "skippable",
+    # The line does not wait for it.
+    "background",
+]
+
+
+class Run(NamedTuple):
+    # As the rule spells it.
+    need: str
+    status: Status
+    # Whether the line can fail only if this command does.
+    explains_failure: bool
+    # Where it runs, as `SimpleCommand.folder` gives that.
+    folder: str
+    # What later commands of the line plainly write.
+    writes_after: list[Write]
+    # Whether every later command is known to change no file, apart from `writes_after`.
+    is_last: bool
+
+
+def runs(needs: Sequence[str], script: str) -> list[Run]:
+    """Each run of a needed command in the line, in order. One that checks nothing is no run."""
+    words = patterns.words_of(script)
+    needs = [need for need in needs if words.issuperset(key_words(need))]
+    if not needs:
+        return []
+    line = shell.read(script)
+    writes = shell_files.writes(script)
+    writers = {write.position for write in writes}
+    last_unknown = -1
+    for command in line.commands:
+        if command.position not in writers and not shell_files.changes_no_file(command):
+            last_unknown = command.position
+    found = []
+    for command in line.commands:
+        for need in needs:
+            if is_run_of(need, command):
+                status = _status(command, script)
+                explains_failure = command.has_failed(line.outcome.failed)
+                later = [write for write in writes if write.position > command.position]
+                is_last = command.position >= last_unknown
+                found.append(Run(need, status, explains_failure, command.folder, later, is_last))
+    return found
+
+
+def _status(command: SimpleCommand, script: str) -> Status:
+    if_passed = shell.read(script).outcome.passed
+    if command.is_background or runners.is_detached(command.forms):
+        return "background"
+    if command.has_passed(if_passed):
+        return "shown"
+    if command.has_passed(shell.read(script, pipefail=True).outcome.passed):
+        return "piped"
+    return "hidden" if command.has_run(if_passed) else "skippable"
+
+
+def guards(needs: Sequence[str], command: SimpleCommand, script: str) -> list[SimpleCommand]:
+    """The runs of a needed command that must have passed for this command to start."""
+    found = []
+    for earlier in shell.parse(script)[: command.position]:
+        if not earlier.has_passed(command.before) or runners.is_detached(earlier.forms):
+            continue
+        if any(is_run_of(need, earlier) for need in needs):
+            found.append(earlier)
+    return found
+
+
+def is_run_of(need: str, command: SimpleCommand) -> bool:
+    """Unlike a forbidden command, a step may be run through any runner or package manager."""
+    wanted = _plain_need(need)
+    for form in command.forms:
+        if commands.is_form_of([need], form) or commands.is_form_of([wanted], _plain_form(form)):
+            return not _checks_nothing(need, command)
+    return False
+
+
+@lru_cache(maxsize=1024)
+def _plain_need(need: str) -> str:
+    """`uv run pytest` and `python -m pytest` both need `pytest`."""
+    form = commands.words_of(need)
+    while not runners.package_script(form) and (inner := runners.without_launcher(form)):
+        form = inner
+    return " ".join(_plain_form(form))
+
+
+def _plain_form(form: list[str]) -> list[str]:
+    if script := runners.package_script(form):
+        return ["npm", "run", *script]
+    name = runners.names_of(form[0])[1]
+    return [programs.SAME_FOR_STEPS.get(name, form[0]), *form[1:]]
+
+
+def _checks_nothing(need: str, command: SimpleCommand) -> bool:
+    # Words after `--` count too, since `npm test -- --watch` passes them on.
+    found = arguments.read([word for word in command.forms[-1] if word != "--"] or [""])
+    table = programs.CHECKS_NOTHING
+    idle = {"--help", "--dry-run", *table["*"].split(), *table.get(found.program, "").split()}
+    switched_off = {flag for flag, value in found.values if value == "false"}
+    named = arguments.read(commands.words_of(need)).flags
+    return not (idle - named - switched_off).isdisjoint(found.flags)
+
+
+def key_words(need: str) -> list[str]:
+    """Words that a line holds if it runs the command, in any spelling."""
+    program, *rest = _plain_need(need).split() or [""]
+    if program == "npm" and rest[:1] == ["run"]:
+        # `npm t` holds no "test", but every spelling holds a package manager or the script's name.
+        return [] if rest[1:2] == ["test"] else patterns.key_words(" ".join(rest[1:2]))
+    words = commands.key_words(" ".join([program, *rest]))
+    return [word for word in words if word not in programs.SAME_FOR_STEPS.values()]
