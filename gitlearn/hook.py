@@ -12,7 +12,8 @@ from typing import NamedTuple
 from gitlearn.adapters import hosts
 from gitlearn.adapters.git import repo_paths
 from gitlearn.adapters.git.repo_paths import RepoPaths
-from gitlearn.core.hook_event import HookEvent
+from gitlearn.adapters.hosts.host import Host
+from gitlearn.core.hook_event import HookEvent, Reply
 from gitlearn.stores.local import failures
 from gitlearn.stores.local.files import folder_in
 from gitlearn.stores.local.session import SessionState
@@ -66,10 +67,19 @@ def respond(stdin: bytes, directory: str, options: Options) -> str:
     except (ValueError, TypeError, RecursionError):
         _note_failure(directory, "hook", "The hook's input was not a JSON object.")
         return ""
-    repo = event and _repository(event)
-    if not (event and repo) or (options.user and not _uses_gitlearn(repo, event)):
-        return ""
-    name = payload["hook_event_name"]
+    name = str(payload.get("hook_event_name"))
+    reply = _reply(host, event, name, options) if event else Reply()
+    answer = host.answer(name, reply)
+    return json.dumps(answer) if answer else ""
+
+
+def _reply(host: Host, event: HookEvent, name: str, options: Options) -> Reply:
+    repo = _repository(event)
+    if not repo or (options.user and not _uses_gitlearn(repo, event)):
+        return Reply()
+    # A host that also runs another's lines is answered through its own, which see more events.
+    if options.host not in (host.name, host.hooks_of) and host.has_hooks(repo.root):
+        return Reply()
     line = f"{options.host} {options.agent} {options.user}"
     current = session.Session(repo, host, options.agent, event, SessionState(), [])
     try:
@@ -79,8 +89,7 @@ def respond(stdin: bytes, directory: str, options: Options) -> str:
     except Exception as error:  # even a bug must not stop the agent
         _note_failure(repo.root, f"{name} hook", error)
         reply = notices.after_failure(current, error)
-    reply = notices.added_to(reply, current)
-    return json.dumps(host.answer(name, reply)) if any(reply) else ""
+    return notices.added_to(reply, current)
 
 
 def _has_rules(repo: RepoPaths) -> bool:

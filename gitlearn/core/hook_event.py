@@ -24,10 +24,12 @@ Kind = Literal[
     "stop",
     "end",
 ]
+# "unknown" is a run that finished, under a host that does not say how.
+Status = Literal["passed", "failed", "unknown"]
 
 
 class Edit(NamedTuple):
-    """One change to one file. Its path is absolute, or relative to the moment's directory."""
+    """One change to one file. Its path is absolute, or relative to the event's directory."""
 
     path: str
     # The text that is replaced. None when the whole file is written.
@@ -48,18 +50,31 @@ class HookEvent(NamedTuple):
     transcript: str | None = None
     # The person's words, without what the host or gitlearn put around them.
     prompt: str = ""
-    # The rest describe a tool call.
+    # The host's id for a tool call, the same before and after it. Empty if the host has none.
+    call: str = ""
     command: str | None = None
     # Where the command starts, from `directory`.
     folder: str = "."
     reads: tuple[str, ...] = ()
     edits: tuple[Edit, ...] = ()
-    # True only if the host says that the call failed.
-    failed: bool = False
-    # Of a stop: it follows one that a hook refused.
+    # The MCP tool that is called, as SERVER/TOOL. Some hosts join the two names with a character
+    # that either may contain, so every possible reading is listed. SERVER is empty if not known.
+    tools: tuple[str, ...] = ()
+    # Whether the command was only started, so that its result is still to come.
+    background: bool = False
+    # After a tool call: how it ended, whether it was cut short, and the end of what it printed.
+    status: Status = "unknown"
+    interrupted: bool = False
+    output: str = ""
+    # Of a stop: whether it follows one that a hook refused, and what the agent said last.
     again: bool = False
-    # Of a start: the moments whose context is still in the conversation.
+    last_message: str = ""
+    # Of a start: the kinds of event whose context is still in the conversation.
     kept: tuple[Kind, ...] = ()
+
+    @property
+    def failed(self) -> bool:
+        return self.status == "failed"
 
 
 class Reply(NamedTuple):
@@ -69,3 +84,6 @@ class Reply(NamedTuple):
     refusal: str = ""
     # For the person.
     notice: str = ""
+    # Before a tool call: what to ask the person, who then allows or denies the call. A host that
+    # cannot ask refuses the call instead, with `refusal`, or with the question if there is none.
+    question: str = ""

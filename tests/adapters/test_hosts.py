@@ -1,12 +1,10 @@
 import json
-import shutil
-import subprocess
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitlearn.adapters.configfiles import json_edit
+from gitlearn.adapters.configfiles import json_edit, jsonc
 from gitlearn.adapters.hosts.settings import HOSTS, detect, settings_edits
 from gitlearn.core.errors import GitlearnError
 
@@ -14,6 +12,7 @@ CLAUDE, GEMINI, TOML = ".claude/settings.json", ".gemini/settings.json", ".codex
 EVENTS = ["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"]
 THEIRS = """\
 {
+  "version": 1,
   "permissions": { "allow": ["Bash(ls)", "é", "\\u00e9"], "n": 1.50 },
 
   "hooks": {
@@ -112,16 +111,19 @@ def test_gemini_reads_agents_md_until_removal(before, after):
     assert install("gemini", files, remove=True) == original
 
 
-@pytest.mark.parametrize("text", ['model = "x"\n', 'model = "x"', '[a]\r\nb = "é"\r\n\r\n'])
+@pytest.mark.parametrize("text", ['# Ours\nmodel = "x"\n', '[mcp_servers.db]\r\nb = "é"\r\n'])
 def test_toml_is_restored(text):
     files = install("codex", {TOML: text})
     assert files[TOML].startswith(text) and "\n[mcp_servers.gitlearn]" in files[TOML]
     assert install("codex", files, remove=True) == {TOML: text}
 
 
-def test_a_table_appended_inside_the_toml_block_is_kept():
-    text = install("codex", {})[TOML].replace("# gitlearn:end", "[a]\nb = 1\n# gitlearn:end")
-    assert install("codex", {TOML: text}, remove=True) == {TOML: "[a]\nb = 1\n"}
+@pytest.mark.parametrize("theirs", ["", "[a]\nb = 1\n"])
+def test_the_toml_block_of_an_earlier_version_is_removed(theirs):
+    table = '[mcp_servers.gitlearn]\ncommand = "gitlearn"\nargs = ["mcp"]\n'
+    text = f"# gitlearn:begin\n{table}{theirs}# gitlearn:end\n"
+    assert TOML not in settings_edits("codex", {TOML: text}.get)
+    assert install("codex", {TOML: text}, remove=True).get(TOML, "") == theirs
 
 
 @pytest.mark.parametrize(
@@ -131,47 +133,32 @@ def test_a_table_appended_inside_the_toml_block_is_kept():
         ("claude", CLAUDE, '{"a": 1', "line 1 is not valid JSON"),
         ("claude", CLAUDE, "[]", "not a JSON object"),
         ("claude", CLAUDE, '{"hooks": {"Stop": {}}}', '"Stop" is not a list'),
-        ("codex", TOML, "mcp_servers = {}", "inline table"),
+        ("codex", TOML, "mcp_servers = 1", "not a table"),
+        ("codex", TOML, "model = ", "not valid TOML.*line 1"),
     ],
 )
-def test_what_cannot_be_edited_says_what_to_add(host, path, text, why):
-    with pytest.raises(GitlearnError, match=f"{path}.*{why}.*add by hand: .*gitlearn"):
+def test_what_cannot_be_edited_says_why(host, path, text, why):
+    with pytest.raises(GitlearnError, match=f"{path}.*{why}"):
         settings_edits(host, {path: text}.get)
 
 
-def test_a_commented_file_edited_by_hand_is_accepted():
-    text = '// ours\n{"servers": {"gitlearn": {}}}'
-    assert ".vscode/mcp.json" not in settings_edits("copilot", {".vscode/mcp.json": text}.get)
+@pytest.mark.parametrize(
+    "text",
+    [
+        '// Top\n{\n  // Agreed\n  "ui": {"url": "http://a/*b*/"} // Why\n}\n// {End}\n',
+        '{\r\n\t"hooks": {\r\n\t\t"AfterTool": [{"a": 1}, /* b */],\r\n\t},\r\n}\r\n',
+        "{\n  // Nothing yet\n}\n",
+    ],
+)
+def test_comments_stay_where_they_were(text):
+    files = install("gemini", {GEMINI: text})
+    assert jsonc.loads(files[GEMINI])["hooks"].keys() == HOSTS["gemini"].events.keys()
+    assert jsonc.comments(files[GEMINI]) == jsonc.comments(text)
+    assert install("gemini", files, remove=True) == {GEMINI: text}
 
 
 def test_detect():
     assert detect({"CLAUDE.md", ".cursor", ".github"}.__contains__) == ["claude", "cursor"]
-
-
-def run_hook(event, path):
-    hook = json.loads(install("claude", {})[CLAUDE])["hooks"][event][0]["hooks"][0]
-    command = [shutil.which("sh"), "-c", hook["command"]]
-    env = {"PATH": str(path)}
-    return subprocess.run(command, env=env, input="{}\n", capture_output=True, text=True)
-
-
-@pytest.mark.parametrize("event", EVENTS)
-def test_without_gitlearn_there_is_one_hint(event, tmp_path):
-    result = run_hook(event, tmp_path)
-    assert (result.returncode, result.stderr) == (0, "")
-    if event == "SessionStart":
-        assert "gitlearn" in json.loads(result.stdout)["systemMessage"]
-    else:
-        assert result.stdout == ""
-
-
-@pytest.mark.parametrize("event", EVENTS)
-def test_the_hook_gets_its_input_and_cannot_block(event, tmp_path):
-    program = tmp_path / "gitlearn"
-    program.write_text('#!/bin/sh\nread -r line; echo "$* $line"; exit 2\n')
-    program.chmod(0o755)
-    result = run_hook(event, tmp_path)
-    assert (result.returncode, result.stdout) == (0, "hook --host claude {}\n")
 
 
 KEYS = st.sampled_from(["a", "b", '}é"'])
@@ -184,3 +171,17 @@ OBJECTS = st.dictionaries(KEYS, VALUES)
 @given(OBJECTS, OBJECTS, st.sampled_from([None, 2, "\t"]))
 def test_a_rewrite_holds_exactly_the_new_value(old, new, indent):
     assert json.loads(json_edit.rewrite(json.dumps(old, indent=indent), new)) == new
+
+
+@given(OBJECTS, OBJECTS, st.sampled_from([" // c\n", " /* c */ ", ",\n// c\n"]))
+def test_a_rewrite_loses_no_comment(old, new, comment):
+    text = json.dumps(old, indent=2)
+    if comment.startswith(","):
+        text = text.replace(",\n", comment)
+    else:
+        text = text.replace("\n", comment, 3)
+    kept = {key: value for key, value in old.items() if key != "a"}
+    wanted = kept | {"new": new}
+    rewritten = json_edit.rewrite(text, wanted)
+    assert jsonc.loads(rewritten) == wanted
+    assert jsonc.comments(rewritten) == jsonc.comments(text)

@@ -176,21 +176,6 @@ def test_source_changes_only_that_line_of_an_edited_workflow(repo):
     assert repo.read(LINT_WORKFLOW).endswith("# Ours\n")
 
 
-def test_a_teammate_without_gitlearn_gets_one_hint(repo):
-    repo.cli("install", "claude")
-    hooks = json.loads(repo.read(".claude/settings.json"))["hooks"]
-
-    said = {
-        name: repo.process(
-            "/bin/sh", "-c", group["hooks"][0]["command"], input=event(repo, name), env={"PATH": ""}
-        )
-        for name, [group] in hooks.items()
-    }
-
-    assert "not on your PATH" in said.pop("SessionStart").json["systemMessage"]
-    assert {result.out + result.err for result in said.values()} == {""}
-
-
 def test_bash_completes_commands_flags_and_ids(repo):
     accepted, waiting = repo.learn("Quote shell variables."), repo.propose("Use UTC.")
     script = f"""
@@ -229,21 +214,22 @@ def test_claudes_private_settings_cover_subdirectories_and_stay_untracked(repo):
     assert "local" not in repo.git("status", "--short", "--untracked-files=all")
 
 
-def test_installing_again_adds_new_events_and_keeps_the_old_lines(repo):
+def test_installing_again_updates_old_lines_and_keeps_their_flags(repo):
     line = "if command -v gitlearn >/dev/null 2>&1; then gitlearn hook --host codex --agent a; fi"
     old = {"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": line}]}]}}
     repo.commit({".codex/hooks.json": json.dumps(old)})
     assert "outdated: run `gitlearn install codex`" in repo.cli("status").out
     repo.cli("install", "codex")
     hooks = json.loads(repo.read(".codex/hooks.json"))["hooks"]
-    assert hooks["UserPromptSubmit"] == old["hooks"]["UserPromptSubmit"]
-    assert hooks["PreToolUse"][0]["hooks"][0]["command"] == line
+    for name in ("UserPromptSubmit", "PreToolUse"):
+        [group] = hooks[name]
+        assert group["hooks"][0]["command"] == "gitlearn hook --host codex --agent a; exit 0"
     assert "never fired here. Restart Codex, trust" in repo.cli("status").out
     repo.cli("hook", "--host", "codex", input=event(repo, "SessionStart"))
     assert repo.json("status")["hosts"][0]["advice"] is None
 
 
-@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "copilot", "opencode"])
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "copilot", "cursor", "opencode"])
 def test_user_hooks_need_no_repository_and_can_be_removed(host):
     home = Repo(os.environ["HOME"])
     [edit] = home.json("install", host, "--user")["changes"]

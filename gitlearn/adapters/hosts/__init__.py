@@ -1,26 +1,51 @@
-"""The coding agents that gitlearn connects to. Each is one module, behind `Host`."""
+"""The coding agents that gitlearn connects to. Each is one module, and one row of `_CLASSES`."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import import_module
 
-from gitlearn.adapters.hosts.claude import Claude
-from gitlearn.adapters.hosts.codex import Codex
-from gitlearn.adapters.hosts.copilot import Copilot
-from gitlearn.adapters.hosts.cursor import Cursor
-from gitlearn.adapters.hosts.gemini import Gemini
-from gitlearn.adapters.hosts.host import Host
-from gitlearn.adapters.hosts.opencode import OpenCode
+from gitlearn.adapters.hosts.host import Host, Json
 
-HOSTS: dict[str, Host] = {
-    host.name: host for host in (Claude(), Codex(), Cursor(), Copilot(), Gemini(), OpenCode())
+# A host's name, which is also its module's, and its class.
+_CLASSES = {
+    "claude": "Claude",
+    "codex": "Codex",
+    "cursor": "Cursor",
+    "copilot": "Copilot",
+    "vscode": "VSCode",
+    "gemini": "Gemini",
+    "opencode": "OpenCode",
 }
 
 
-def sender(name: str | None, payload: dict[str, Any]) -> Host:
+@cache
+def _load(name: str) -> Host:
+    class_name = _CLASSES[name]
+    host: Host = getattr(import_module(f"{__name__}.{name}"), class_name)()
+    return host
+
+
+class _Hosts(Mapping[str, Host]):
+    """Imports a host when it is asked for, so that a tool call's hook loads only its own."""
+
+    def __getitem__(self, name: str) -> Host:
+        return _load(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_CLASSES)
+
+    def __len__(self) -> int:
+        return len(_CLASSES)
+
+
+HOSTS: Mapping[str, Host] = _Hosts()
+
+
+def sender(name: str | None, payload: Json) -> Host:
     """The host that sent an event to a hook line which was written for the host `name`."""
-    # Copilot also runs Claude Code's hooks. Only its events carry a time.
-    if name == "claude" and "timestamp" in payload:
-        return HOSTS["copilot"]
-    host = HOSTS.get(name or "")
-    return host if host and host.events else Host()
+    if name not in _CLASSES:
+        return Host()
+    other = HOSTS[name].other_sender(payload)
+    return sender(other, payload) if other else HOSTS[name]

@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gitlearn.adapters.hosts.host import MCP_SERVER, Host, head_of, write_json
+from gitlearn.adapters.hosts.host import MCP_SERVER, Host, Json, head_of, switched_off, write_json
 from gitlearn.adapters.hosts.model_call import ModelCall, other_provider
+from gitlearn.core.hook_event import HookEvent, Status
 
 if TYPE_CHECKING:
     from gitlearn.core.transcript import Origin
@@ -21,13 +22,15 @@ class Claude(Host):
     signs = (".claude", "CLAUDE.md")
     # It counts characters alone, and shows only a preview past 10,000.
     tokens = None
+    can_ask = True
     hook_file = ".claude/settings.json"
     # Started in a subdirectory, it loads this file and not the other.
     private_hook_file = ".claude/settings.local.json"
     user_folder = "~/.claude"
     user_folder_variable = "CLAUDE_CONFIG_DIR"
     user_hook_file = "settings.json"
-    matcher = "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit"
+    matcher = "Bash|PowerShell|Monitor|Read|Edit|MultiEdit|Write|NotebookEdit|mcp__.*"
+    earlier_matcher = "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit"
     servers = {".mcp.json": ("mcpServers", MCP_SERVER)}
     next_step = "Restart Claude Code and approve the gitlearn server when asked."
     provider_variables = (
@@ -36,6 +39,35 @@ class Claude(Host):
         "CLAUDE_CODE_USE_VERTEX",
         "CLAUDE_CODE_USE_FOUNDRY",
     )
+
+    def other_sender(self, payload: Json) -> str | None:
+        if "cursor_version" in payload:
+            return "cursor"
+        # Only Copilot's events carry a time.
+        return "copilot" if "timestamp" in payload else None
+
+    def mcp_names(self, tool: str, payload: Json) -> tuple[str, ...]:
+        # It puts this before a server that comes from a plugin, or from the person's account.
+        plain = re.sub(r"^mcp__(?:plugin_[^_]+|claude_ai)_", "mcp__", tool)
+        names = super().mcp_names(plain, payload) + super().mcp_names(tool, payload)
+        return tuple(dict.fromkeys(names))
+
+    def with_result(self, event: HookEvent, payload: Json) -> HookEvent:
+        if payload.get("tool_name") == "Monitor":
+            event = event._replace(background=True)
+        return super().with_result(event, payload)
+
+    def late_status(self, event: HookEvent, call: str) -> Status | None:
+        from gitlearn.adapters.hosts.recent import records_with  # Few tool calls need it.
+
+        for record in records_with(self.transcript(event), f"<tool-use-id>{call}</tool-use-id>"):
+            if ended := re.search(r"<status>(\w+)</status>", str(record)):
+                has_error = re.search(r"exit code [1-9]\d*\)?</summary>", str(record))
+                return "passed" if ended[1] == "completed" and not has_error else "failed"
+        return None
+
+    def obstacle(self, root: str, fired: float) -> str | None:
+        return switched_off(self.hook_files(root), ("disableAllHooks",), off=True)
 
     def past_sessions(self) -> Iterator[tuple[str, str]]:
         return self._sessions_naming_cwd("projects/*/*.jsonl")

@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Iterator
 
+from gitlearn.adapters.configfiles.jsonc import at
 from gitlearn.adapters.files import replace_file
-from gitlearn.adapters.hosts.host import EVENTS, MCP_SERVER, Host, head_of, write_json
+from gitlearn.adapters.git import repo_paths
+from gitlearn.adapters.hosts.host import (
+    EVENTS,
+    MCP_SERVER,
+    Host,
+    Json,
+    head_of,
+    read_settings,
+    write_json,
+)
 from gitlearn.adapters.hosts.model_call import ModelCall
+from gitlearn.adapters.hosts.recent import records_with
+from gitlearn.core.hook_event import HookEvent, Status
 
 _TOOL_FEATURES = (
     "hooks shell_tool unified_exec multi_agent apps plugins view_image image_generation goals "
@@ -20,7 +33,7 @@ class Codex(Host):
     name = "codex"
     title = "Codex"
     signs = (".codex", "AGENTS.md")
-    events = EVENTS
+    events = {**EVENTS, "SubagentStop": "stop"}
     hook_file = ".codex/hooks.json"
     user_folder = "~/.codex"
     user_folder_variable = "CODEX_HOME"
@@ -30,11 +43,56 @@ class Codex(Host):
         "Restart Codex, trust this project, and trust each gitlearn hook in /hooks: "
         "until then it skips them without a word."
     )
+    step_after_update = (
+        "Codex skips a hook that has changed: restart it, and trust gitlearn's again in /hooks. "
+        "So must each teammate who uses Codex."
+    )
     provider_variables = ("OPENAI_BASE_URL", "CODEX_HOME")
 
-    def timeout(self, event: str) -> int:
+    def with_result(self, event: HookEvent, payload: Json) -> HookEvent:
+        # The payload is the same for a call that failed. The transcript has the status by now.
+        event = super().with_result(event, payload)
+        return event._replace(status=self.late_status(event, event.call) or "unknown")
+
+    def late_status(self, event: HookEvent, call: str) -> Status | None:
+        for record in records_with(self.transcript(event), call):
+            item = at(record, "payload", "item") or at(record, "payload")
+            if call not in (at(item, "id"), at(item, "call_id")):
+                continue
+            if isinstance(item.get("exit_code"), int):
+                return "failed" if item["exit_code"] else "passed"
+            if item.get("type") in ("FileChange", "McpToolCall"):
+                return "passed" if item.get("status") == "completed" else "failed"
+        return None
+
+    def seconds(self, event: str) -> int:
         # It allows SessionEnd three seconds, and warns at each start about more.
-        return 3 if event == "SessionEnd" else super().timeout(event)
+        return 3 if event == "SessionEnd" else super().seconds(event)
+
+    def obstacle(self, root: str, fired: float) -> str | None:
+        from gitlearn.adapters.configfiles import toml_edit  # Only `status` asks.
+
+        personal = os.path.join(self.home, "config.toml")
+        for path in (os.path.join(root, ".codex", "config.toml"), personal):
+            features = at(toml_edit.read(head_of(path)), "features")
+            if False in (at(features, "hooks"), at(features, "codex_hooks")):
+                return f"Its hooks are disabled: remove them from `features` in {path}."
+        if not os.path.exists(personal):
+            return None  # It has never been run here.
+        states = at(toml_edit.read(head_of(personal)), "hooks", "state")
+        repo = repo_paths.find(root)
+        # Every worktree has the trust of the main one.
+        main = os.path.join(os.path.dirname(repo.common_dir) if repo else root, self.hook_file)
+        own, user = self.hook_files(root)
+        skipped = _untrusted(states, own, [own, main], fired)
+        if "gitlearn hook" not in head_of(own):
+            skipped = _untrusted(states, user, [user], fired)
+        if not skipped:
+            return None
+        return (
+            f"It skips the hooks that you have not trusted as they are now ({', '.join(skipped)}): "
+            "start Codex here, trust the project, and trust gitlearn's hooks in /hooks."
+        )
 
     def past_sessions(self) -> Iterator[tuple[str, str]]:
         return self._sessions_naming_cwd("sessions/**/rollout-*.jsonl")
@@ -66,3 +124,39 @@ class Codex(Host):
             write_json(os.path.join(call.folder, "schema.json"), call.schema)
             words += ["--output-schema", "schema.json"]
         return [*words, "-"], {}
+
+
+def _untrusted(states: Json, path: str, known_as: list[str], fired: float) -> list[str]:
+    """The events whose gitlearn hook in this file Codex will not run."""
+    from gitlearn.adapters.hosts import lines  # Only `status` asks.
+
+    events = read_settings(path).get("hooks")
+    never, changed, trusted = [], [], []
+    for event in EVENTS:
+        label = re.sub(r"(?<=.)([A-Z])", r"_\1", event).lower()
+        entries = at(events, event)
+        for hook in lines.gitlearn_hooks(entries):
+            number = next(n for n, entry in enumerate(entries) if hook in lines.hooks_in(entry))
+            place = f"{label}:{number}:{lines.hooks_in(entries[number]).index(hook)}"
+            found = [at(states, f"{name}:{place}") for name in known_as]
+            hashes = [at(state, "trusted_hash") for state in found if state]
+            if not hashes or any(at(state, "enabled") is False for state in found):
+                never.append(event)
+            elif _hash(label, entries[number].get("matcher"), hook) in hashes:
+                trusted.append(event)
+            else:
+                changed.append(event)
+    # If no hash matches and yet a hook has run since, this version of Codex hashes in another way.
+    if changed and not trusted and fired >= int(os.path.getmtime(path)):
+        return never
+    return never + changed
+
+
+def _hash(label: str, matcher: str | None, hook: Json) -> str:
+    from hashlib import sha256  # Only `status` asks.
+
+    identity: Json = {"event_name": label, "hooks": [{"async": False, "timeout": 600, **hook}]}
+    if matcher:
+        identity["matcher"] = matcher
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return "sha256:" + sha256(text.encode()).hexdigest()

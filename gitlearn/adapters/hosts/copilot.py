@@ -1,4 +1,4 @@
-"""GitHub Copilot: hooks for its command line, and MCP for VS Code."""
+"""GitHub Copilot's command line and cloud agent. VS Code's own agent runs the same hook file."""
 
 from __future__ import annotations
 
@@ -7,62 +7,121 @@ import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
-from gitlearn.adapters.hosts.host import EVENTS, MCP_SERVER, Host, Json, head_of, write_json
+from gitlearn.adapters.configfiles.jsonc import at
+from gitlearn.adapters.hosts import tools
+from gitlearn.adapters.hosts.host import (
+    EVENTS,
+    MCP_SERVER,
+    Host,
+    Json,
+    head_of,
+    switched_off,
+    write_json,
+)
 from gitlearn.adapters.hosts.model_call import ModelCall, UnreachableModelError, mid_sized_first
-from gitlearn.core.hook_event import HookEvent, Kind
+from gitlearn.adapters.hosts.recent import records_with
+from gitlearn.core.hook_event import HookEvent, Kind, Status
+
+VSCODE_SERVER = ("servers", {"type": "stdio", **MCP_SERVER})
 
 
-class Copilot(Host):
-    name = "copilot"
-    title = "Copilot CLI"
-    signs = (".github/copilot-instructions.md", ".github/instructions", ".vscode/mcp.json")
-    events = {event: kind for event, kind in EVENTS.items() if kind != "subagent"}
+class CopilotHooks(Host):
+    """What the hosts that run `.github/hooks` share.
+
+    Their payloads are nearly the same, so each answer has the shapes of both: mistaking one host
+    for the other must not let a refused call through.
+    """
+
+    events = EVENTS
     tokens = None
-    shows_notices = False
-    # It saves a prompt's context as part of the prompt, and no other.
-    outlasts_resume = ("prompt",)
+    can_ask = True
     hook_file = ".github/hooks/gitlearn.json"
+    hook_file_keys = {"version": 1}
+    allows_comments = True
     user_folder = "~/.copilot"
     user_folder_variable = "COPILOT_HOME"
     user_hook_file = "hooks/gitlearn.json"
-    servers = {
-        ".vscode/mcp.json": ("servers", {"type": "stdio", **MCP_SERVER}),
-        ".mcp.json": ("mcpServers", MCP_SERVER),
-    }
-    next_step = (
-        "Restart Copilot CLI and trust this folder. For VS Code, start the gitlearn server "
-        "(MCP: List Servers) and run `gitlearn export copilot`."
-    )
+
+    def last_message(self, event: HookEvent, text: dict[str, str]) -> str:
+        for record in records_with(self.transcript(event), '"assistant.message"'):
+            if record.get("type") == "assistant.message" and not record.get("agentId"):
+                return str(at(record, "data", "content") or "")
+        return ""
+
+    def context(self, event: str, text: str) -> Json:
+        return {"additionalContext": text, **super().context(event, text)}
+
+    def permission(self, event: str, decision: str, reason: str) -> Json:
+        fields = {"permissionDecision": decision, "permissionDecisionReason": reason}
+        return fields | super().permission(event, decision, reason)
+
+    def send_back(self, event: str, reason: str) -> Json:
+        fields = super().send_back(event, reason)
+        return fields | {"hookSpecificOutput": {"hookEventName": event, **fields}}
+
+    def timeout_keys(self, seconds: int) -> Json:
+        return {"timeoutSec": seconds, "timeout": seconds}
+
+    def hook_entry(self, event: str, line: str) -> Json:
+        return {"type": "command", "command": line, **self.timeout_keys(self.seconds(event))}
+
+
+class Copilot(CopilotHooks):
+    name = "copilot"
+    title = "Copilot CLI"
+    signs = (".github/copilot", ".github/copilot-instructions.md", ".github/instructions")
+    # It saves a prompt's context as part of the prompt, and no other.
+    outlasts_resume = ("prompt",)
+    servers = {".vscode/mcp.json": VSCODE_SERVER, ".mcp.json": ("mcpServers", MCP_SERVER)}
+    next_step = "Restart Copilot CLI and trust this folder."
     provider_variables = ("COPILOT_PROVIDER_BASE_URL",)
+
+    def other_sender(self, payload: Json) -> str | None:
+        if "COPILOT_CLI" in os.environ:
+            return None
+        # Copilot CLI gives no id for a tool call, and names its transcript only at a stop.
+        transcript = str(payload.get("transcript_path") or "events.jsonl")
+        is_vscode = "tool_use_id" in payload or not transcript.endswith("events.jsonl")
+        return "vscode" if is_vscode and "stop_reason" not in payload else None
 
     def kind(self, text: dict[str, str]) -> Kind | None:
         kind = super().kind(text)
+        # That hook is there for VS Code. Here the subagent's tool calls would carry no id.
+        if kind == "subagent":
+            return None
         # Its start runs beside its first prompt, whose rules must not be forgotten.
         if kind == "start":
             return "resume"
         # Most of what it had been given is missing from a resumed conversation.
         return "start" if kind == "resume" else kind
 
-    def has_failed(self, payload: Json) -> bool:
-        return bool(re.search(r"exit code [1-9]\d*>", str(payload.get("tool_result"))))
+    def mcp_names(self, tool: str, payload: Json) -> tuple[str, ...]:
+        return tools.mcp_readings(tool, "-")
 
-    def giving(self, event: str, context: str) -> Json:
-        return {"additionalContext": context}
+    def with_result(self, event: HookEvent, payload: Json) -> HookEvent:
+        said = str(at(payload, "tool_result", "text_result_for_llm") or "")
+        if at(payload, "tool_result", "result_type") not in (None, "success"):
+            return event._replace(status="failed", output=said)
+        if event.command is None:
+            return event._replace(status="passed")
+        # The last line is its own note, such as <shellId: 1 completed with exit code 3>.
+        output, _, note = said.rstrip().rpartition("\n")
+        if ended := re.search(r"exit code (-?\d+)>$", note):
+            status: Status = "passed" if ended[1] == "0" else "failed"
+            return event._replace(status=status, background=False, output=output)
+        is_running = bool(re.match(r"<.*(?:background|still running)", note))
+        return event._replace(background=event.background or is_running, output=said)
 
-    def refusing(self, event: str, reason: str) -> Json:
-        denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-        return super().refusing(event, reason) if event == "Stop" else denial
+    def obstacle(self, root: str, fired: float) -> str | None:
+        folder = os.path.join(root, ".github", "copilot")
+        paths = [os.path.join(folder, name) for name in ("settings.local.json", "settings.json")]
+        paths += [os.path.join(self.home, name) for name in ("settings.json", "config.json")]
+        return switched_off([*self.hook_files(root), *paths], ("disableAllHooks",), off=True)
 
-    def hook_entry(self, event: str, line: str) -> Json:
-        call = re.search(r"gitlearn hook[\w ./-]*\w", line)
-        windows = f"if (Get-Command gitlearn -ErrorAction Ignore) {{ {call and call[0]} }}; exit 0"
-        seconds = self.timeout(event)
-        return {"type": "command", "bash": line, "powershell": windows, "timeoutSec": seconds}
-
-    def transcript(self, moment: HookEvent) -> str | None:
+    def transcript(self, event: HookEvent) -> str | None:
         # Only its stop names the file.
-        usual = os.path.join(self.home, "session-state", moment.session, "events.jsonl")
-        return super().transcript(moment) or usual
+        usual = os.path.join(self.home, "session-state", event.session, "events.jsonl")
+        return super().transcript(event) or usual
 
     def past_sessions(self) -> Iterator[tuple[str, str]]:
         return self._sessions_naming_cwd("session-state/*/events.jsonl")

@@ -7,12 +7,25 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gitlearn.adapters.hosts.host import MCP_SERVER, Host, Json, head_of, write_json
+from gitlearn.adapters.configfiles import jsonc
+from gitlearn.adapters.hosts import tools
+from gitlearn.adapters.hosts.host import (
+    MCP_SERVER,
+    Host,
+    Json,
+    head_of,
+    read_settings,
+    switched_off,
+    write_json,
+)
 from gitlearn.adapters.hosts.model_call import ModelCall, other_provider
 from gitlearn.core.hook_event import HookEvent, Kind
 
 if TYPE_CHECKING:
     from gitlearn.core.transcript import Origin
+
+# Removal has to know what was the team's own, so the server's description records it.
+_NOTE = "Team learnings. Before gitlearn, context.fileName was "
 
 
 class Gemini(Host):
@@ -30,12 +43,16 @@ class Gemini(Host):
     }
     tokens = None
     carries = ("start", "prompt", "after-tool")
+    # It has an answer that asks, but with no terminal it then waits for ever.
+    can_ask = False
     # It saves a tool call's context as part of the result, and no other.
     outlasts_resume = ("after-tool",)
     hook_file = ".gemini/settings.json"
+    allows_comments = True
     user_folder = "~/.gemini"
     user_hook_file = "settings.json"
-    matcher = "run_shell_command|read_file|write_file|replace"
+    matcher = "run_shell_command|read_file|write_file|replace|mcp_.*"
+    earlier_matcher = "run_shell_command|read_file|write_file|replace"
     servers = {hook_file: ("mcpServers", MCP_SERVER)}
     next_step = (
         "Restart Gemini CLI and trust this folder. To start it in subdirectories too, "
@@ -44,8 +61,10 @@ class Gemini(Host):
     provider_variables = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_GENAI_USE_VERTEXAI")
 
     def read(self, payload: Json, directory: str) -> HookEvent | None:
-        moment = super().read(payload, directory)
-        return moment and moment._replace(prompt=moment.prompt.rpartition("</hook_context>")[2])
+        event = super().read(payload, directory)
+        if event is None:
+            return None
+        return event._replace(prompt=event.prompt.rpartition("</hook_context>")[2])
 
     def kind(self, text: dict[str, str]) -> Kind | None:
         kind = super().kind(text)
@@ -55,18 +74,77 @@ class Gemini(Host):
         # With `auto` the event comes before every request, whether or not it compresses.
         return None if kind == "compacting" and text.get("trigger") != "manual" else kind
 
-    def has_failed(self, payload: Json) -> bool:
-        return bool(re.search(r"Exit Code: [1-9]", str(payload.get("tool_response"))))
+    def mcp_names(self, tool: str, payload: Json) -> tuple[str, ...]:
+        server = jsonc.at(payload, "mcp_context", "server_name")
+        name = jsonc.at(payload, "mcp_context", "tool_name")
+        if server and name:
+            return (f"{server}/{name}",)
+        return tools.mcp_readings(tool.removeprefix("mcp_"), "_") if tool.startswith("mcp_") else ()
 
-    def refusing(self, event: str, reason: str) -> Json:
-        return {"decision": "block" if event == "AfterAgent" else "deny", "reason": reason}
+    def with_result(self, event: HookEvent, payload: Json) -> HookEvent:
+        said = jsonc.at(payload, "tool_response", "llmContent")
+        said = said if isinstance(said, str) and event.command else ""
+        said = re.sub(r"</?untrusted_context>|Process Group PGID: .*", "", said).strip()
+        has_failed = jsonc.at(payload, "tool_response", "error") or re.search(
+            r"(?m)^(?:Exit Code: -?[1-9]|Signal: (?!\(none)\S)", said
+        )
+        return event._replace(
+            status="failed" if has_failed else "passed",
+            interrupted=bool(re.match(r"Command was (?:automatically )?cancelled", said)),
+            background=event.background or said.startswith("Command moved to background"),
+            output=said.removeprefix("Output: "),
+        )
 
-    def timeout(self, event: str) -> int:
-        return super().timeout(event) * 1000
+    def last_message(self, event: HookEvent, text: dict[str, str]) -> str:
+        return text.get("prompt_response", "")
+
+    def permission(self, event: str, decision: str, reason: str) -> Json:
+        return {"decision": decision, "reason": reason}
+
+    def answer_without_gitlearn(self, event: str) -> Json:
+        # If a hook prints nothing, it shows the person the shell's error, at every event.
+        return {"suppressOutput": True}
+
+    def timeout_keys(self, seconds: int) -> Json:
+        return {"timeout": seconds * 1000}
 
     def hook_entry(self, event: str, line: str) -> Json:
-        matcher = {"matcher": "manual"} if event == "PreCompress" else {}
-        return matcher | super().hook_entry(event, line)
+        entry = super().hook_entry(event, line)
+        return {"matcher": "manual", **entry} if event == "PreCompress" else entry
+
+    def add_server(self, settings: Json, key: str, server: Json) -> None:
+        """Also have it load AGENTS.md, as the other hosts do."""
+        context = jsonc.child(settings, "context", dict)
+        before = context.get("fileName")
+        names = before if isinstance(before, list) else [before or "GEMINI.md"]
+        if "AGENTS.md" not in names:
+            context["fileName"] = [*names, "AGENTS.md"]
+            shape = "one name" if before else "unset"
+            if isinstance(before, list):
+                shape = "a list"
+            server = {**server, "description": _NOTE + shape}
+        super().add_server(settings, key, server)
+
+    def remove_server(self, settings: Json, key: str, server: Json) -> None:
+        note = str(jsonc.at(settings, key, "gitlearn", "description"))
+        super().remove_server(settings, key, server)
+        names = jsonc.at(settings, "context", "fileName")
+        if not note.startswith(_NOTE) or not isinstance(names, list):
+            return
+        context = settings["context"]
+        names = context["fileName"] = [name for name in names if name != "AGENTS.md"]
+        if note.endswith("one name") and len(names) == 1:
+            context["fileName"] = names[0]
+        elif note.endswith("unset") and names == ["GEMINI.md"]:
+            del context["fileName"]
+            jsonc.drop_if_empty(settings, "context")
+
+    def obstacle(self, root: str, fired: float) -> str | None:
+        folders = read_settings(os.path.join(self.home, "trustedFolders.json"))
+        around = [name for name in folders if os.path.join(root, "").startswith(name + os.sep)]
+        if around and folders[max(around, key=len)] == "DO_NOT_TRUST":
+            return "It runs no hooks in a folder that is not trusted: trust it with /permissions."
+        return switched_off(self.hook_files(root), ("hooksConfig", "enabled"), off=False)
 
     def _projects(self) -> Iterator[tuple[str, str]]:
         """The folder that it keeps for each project, and the project's own."""

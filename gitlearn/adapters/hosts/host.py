@@ -1,6 +1,6 @@
 """What gitlearn needs to know of a host. The defaults are the dialect that most of them share.
 
-The hook loads every host on every tool call, so these modules import next to nothing.
+The hook loads a host on every tool call, so these modules import next to nothing at the top.
 """
 
 from __future__ import annotations
@@ -11,9 +11,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from gitlearn.adapters.configfiles import jsonc
 from gitlearn.adapters.files import replace_file
 from gitlearn.adapters.hosts import tools
-from gitlearn.core.hook_event import HookEvent, Kind, Reply
+from gitlearn.adapters.hosts.paths import native
+from gitlearn.core.hook_event import HookEvent, Kind, Reply, Status
 
 if TYPE_CHECKING:
     from gitlearn.adapters.hosts.model_call import ModelCall
@@ -32,19 +34,23 @@ EVENTS: Mapping[str, Kind] = {
     "SessionEnd": "end",
 }
 FAILED_TOOL = "PostToolUseFailure"
+_OUTPUT_CHARACTERS = 2000
+# How hosts begin a message of their own, which they send as a prompt.
+_NOT_TYPED = ("<task-notification>", "<system_notification>")
 
 
 class Host:
     name = ""
     title = "Your agent"
-    # Files and folders which show that a repository is used with it.
+    # Files and folders which show that a repository is used with it. The first is its alone.
     signs: tuple[str, ...] = ()
-    # Its events, by its own names. None for a host with no hooks.
-    events: Mapping[str, Kind] = {**EVENTS, FAILED_TOOL: "after-tool"}
+
+    # Its events, by its own names.
+    events: Mapping[str, Kind] = {**EVENTS, FAILED_TOOL: "after-tool", "SubagentStop": "stop"}
     # The most context that reaches its model whole.
     characters = 9500
     tokens: int | None = 2300
-    # The moments at which it passes context on.
+    # The events at which it passes context on to the model.
     carries: tuple[Kind, ...] = (
         "start",
         "resume",
@@ -55,20 +61,35 @@ class Host:
     )
     # Whether it shows the person a reply's notice. If not, the agent is asked to pass it on.
     shows_notices = True
-    # Where a resume loses context and so counts as a start: the moments whose context it keeps.
+    # Whether a hook can have it ask the person about a tool call.
+    can_ask = False
+    # If a resume loses context and so counts as a start: the events whose context it keeps.
     outlasts_resume: tuple[Kind, ...] = ()
+
     # Where its hooks are set, in a repository and for all of a person's.
     hook_file = ""
+    # The host for which the lines in that file are written, if it is shared with another.
+    hooks_of = ""
+    # What a hook file must hold beside the hooks.
+    hook_file_keys: Json = {}
+    # Whether it allows comments in its JSON files.
+    allows_comments = False
     # A second file in the repository, which is not committed.
     private_hook_file = ""
     user_folder = ""
     user_folder_variable = ""
     user_hook_file = ""
-    # The tools for which its hooks run.
+    # The tools for which its hooks run, if not all, and what earlier versions wrote there.
     matcher = ""
+    earlier_matcher = ""
     # Where its MCP servers are listed: the key in each file, and gitlearn's entry.
     servers: Mapping[str, tuple[str, Json]] = {}
+    # What a person must do once its hooks are installed, and once they have changed.
     next_step = ""
+    step_after_update = ""
+    # What works only in part, by the names of `status`: rules, blocks, stop and corrections.
+    limits: Mapping[str, str] = {}
+
     # The variables that send its model calls to another provider.
     provider_variables: tuple[str, ...] = ()
     # Whether it writes a model as PROVIDER/MODEL.
@@ -79,62 +100,186 @@ class Host:
         """The folder of a person's own settings and sessions."""
         return os.environ.get(self.user_folder_variable) or os.path.expanduser(self.user_folder)
 
+    # Reading its events.
+
+    def other_sender(self, payload: Json) -> str | None:
+        """The name of the host that sent this, if that is another which runs this one's hooks."""
+        return None
+
     def read(self, payload: Json, directory: str) -> HookEvent | None:
         """An event in gitlearn's terms, or None for one that is of no interest."""
         text = {key: value for key, value in payload.items() if isinstance(value, str)}
         kind = self.kind(text)
-        if kind is None:
+        if kind is None or text.get("prompt", "").lstrip().startswith(_NOT_TYPED):
             return None
-        moment = HookEvent(
+        cwd = native(text.get("cwd", ""))
+        event = HookEvent(
             kind,
             session=text.get("session_id") or "unknown",
-            directory=text["cwd"] if os.path.isdir(text.get("cwd", "")) else directory,
+            directory=cwd if os.path.isdir(cwd) else directory,
             subagent=text.get("agent_id"),
-            transcript=text.get("transcript_path"),
+            transcript=native(text.get("transcript_path", "")) or None,
             prompt=text.get("prompt", ""),
-            failed=kind == "after-tool" and self.has_failed(payload),
+            call=text.get("tool_use_id", ""),
             again=payload.get("stop_hook_active") is True,
             kept=self.outlasts_resume if text.get("source") == "resume" else (),
         )
-        return tools.described(moment, text.get("tool_name", ""), payload.get("tool_input"))
+        if kind == "stop":
+            return event._replace(last_message=self.last_message(event, text))
+        if kind not in ("before-tool", "after-tool"):
+            return event
+        tool = text.get("tool_name", "")
+        event = event._replace(tools=self.mcp_names(tool, payload))
+        event = tools.describe(event, tool, payload.get("tool_input"))
+        if kind == "before-tool":
+            return event
+        event = self.with_result(event, payload)
+        if event.interrupted:
+            event = event._replace(status="failed")
+        elif event.status == "passed" and (event.background or (event.tools and event.command)):
+            # The tool did its job, which says nothing about the command's exit status.
+            event = event._replace(status="unknown")
+        return event._replace(output=event.output[-_OUTPUT_CHARACTERS:])
 
     def kind(self, text: dict[str, str]) -> Kind | None:
-        kind = self.events.get(text.get("hook_event_name", ""))
+        name = text.get("hook_event_name", "")
+        if name == "SubagentStop" and not text.get("agent_id"):
+            return None
+        kind = self.events.get(name)
         return "resume" if kind == "start" and text.get("source") == "resume" else kind
 
-    def has_failed(self, payload: Json) -> bool:
-        return payload.get("hook_event_name") == FAILED_TOOL
+    def mcp_names(self, tool: str, payload: Json) -> tuple[str, ...]:
+        """Each SERVER/TOOL that a tool's name may stand for. None for a tool of the host's own."""
+        if not tool.startswith("mcp__"):
+            return ()
+        return tools.mcp_readings(tool.removeprefix("mcp__"), "__")
+
+    def with_result(self, event: HookEvent, payload: Json) -> HookEvent:
+        """The event of a finished tool call, with how it ended and what it printed."""
+        if payload["hook_event_name"] == FAILED_TOOL:
+            interrupted = payload.get("is_interrupt") is True
+            output = str(payload.get("error") or "")
+            return event._replace(status="failed", interrupted=interrupted, output=output)
+        result = payload.get("tool_response")
+        if not isinstance(result, dict):
+            result = {"stdout": result if isinstance(result, str) else ""}
+        return event._replace(
+            status="passed",
+            interrupted=result.get("interrupted") is True,
+            # A command that outlasts its timeout is moved to the background.
+            background=event.background or bool(result.get("backgroundTaskId")),
+            output="\n".join(str(result[key]) for key in ("stdout", "stderr") if result.get(key)),
+        )
+
+    def late_status(self, event: HookEvent, call: str) -> Status | None:
+        """How a command that was left running has ended, if its transcript says so by now."""
+        return None
+
+    def last_message(self, event: HookEvent, text: dict[str, str]) -> str:
+        return text.get("last_assistant_message", "")
+
+    # Answering them. Where `event` is text, it is the host's own name for one.
+
+    def takes_context(self, event: HookEvent) -> bool:
+        """Whether context in the answer to this event reaches the model."""
+        return event.kind in self.carries
 
     def answer(self, event: str, reply: Reply) -> Json:
+        """What the hook prints, unless it is empty."""
         answer: Json = {}
-        if reply.refusal:
-            answer = self.refusing(event, reply.refusal)
+        if reply.question and self.can_ask:
+            answer = self.permission(event, "ask", reply.question)
+        elif reply.refusal and self.events[event] == "stop":
+            answer = self.send_back(event, reply.refusal)
+        elif reply.refusal or reply.question:
+            answer = self.permission(event, "deny", reply.refusal or reply.question)
         elif reply.context:
-            answer = self.giving(event, reply.context)
-        return answer | ({"systemMessage": reply.notice} if reply.notice else {})
+            answer = self.context(event, reply.context)
+        if reply.notice and self.shows_notices:
+            answer["systemMessage"] = reply.notice
+        return answer
 
-    def giving(self, event: str, context: str) -> Json:
-        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
+    def context(self, event: str, text: str) -> Json:
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
 
-    def refusing(self, event: str, reason: str) -> Json:
-        if self.events[event] == "stop":
-            return {"decision": "block", "reason": reason}
-        denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-        return {"hookSpecificOutput": {"hookEventName": event, **denial}}
+    def permission(self, event: str, decision: str, reason: str) -> Json:
+        fields = {"permissionDecision": decision, "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": event, **fields}}
 
-    def timeout(self, event: str) -> int:
+    def send_back(self, event: str, reason: str) -> Json:
+        return {"decision": "block", "reason": reason}
+
+    def answer_without_gitlearn(self, event: str) -> Json:
+        """What the hook's line must print when gitlearn could not run."""
+        return self.answer(event, Reply())
+
+    # Its settings.
+
+    def seconds(self, event: str) -> int:
+        """How long a hook may run. A stop may wait 45 seconds for the judge."""
+        if self.events[event] == "stop" and event != "SubagentStop":
+            return 60
         return 15 if self.events[event] == "start" else 10
+
+    def timeout_keys(self, seconds: int) -> Json:
+        return {"timeout": seconds}
+
+    def seconds_of(self, hook: Json) -> float | None:
+        """How long an installed hook may run, if it says."""
+        for key, one_second in self.timeout_keys(1).items():
+            if isinstance(hook.get(key), int | float):
+                return float(hook[key] / one_second)
+        return None
 
     def hook_entry(self, event: str, line: str) -> Json:
         """What goes in the list of an event's hooks."""
-        is_tool = self.events[event] in ("before-tool", "after-tool")
-        matcher = {"matcher": self.matcher} if is_tool and self.matcher else {}
-        hook = {"type": "command", "command": line, "timeout": self.timeout(event)}
-        return {**matcher, "hooks": [hook]}
+        hook = {"type": "command", "command": line, **self.timeout_keys(self.seconds(event))}
+        if self.matcher and self.events[event] in ("before-tool", "after-tool"):
+            return {"matcher": self.matcher, "hooks": [hook]}
+        return {"hooks": [hook]}
 
-    def transcript(self, moment: HookEvent) -> str | None:
-        return moment.transcript and os.path.join(
-            moment.directory, os.path.expanduser(moment.transcript)
+    def add_server(self, settings: Json, key: str, server: Json) -> None:
+        jsonc.child(settings, key, dict).setdefault("gitlearn", dict(server))
+
+    def remove_server(self, settings: Json, key: str, server: Json) -> None:
+        """A server that the user starts some other way is theirs, and stays."""
+        present = jsonc.at(settings, key, "gitlearn")
+        if present and all(jsonc.at(present, name) == server.get(name) for name in MCP_SERVER):
+            del settings[key]["gitlearn"]
+            jsonc.drop_if_empty(settings, key)
+
+    def hook_files(self, root: str) -> list[str]:
+        """The full path of each file that may hold its hooks, the one that wins first."""
+        own = [name for name in (self.private_hook_file, self.hook_file) if name]
+        paths = [os.path.join(root, name) for name in own]
+        if self.user_hook_file:
+            paths.append(os.path.join(self.home, self.user_hook_file))
+        return paths
+
+    def has_hooks(self, root: str) -> bool:
+        return any("gitlearn hook" in head_of(path) for path in self.hook_files(root))
+
+    def stop_seconds(self, root: str) -> int:
+        """How long the installed stop hook may run. Of several, any may be the one that answers."""
+        from gitlearn.adapters.hosts import lines  # Only a judged stop needs its patterns.
+
+        stop = next(event for event, kind in self.events.items() if kind == "stop")
+        limits = []
+        for path in self.hook_files(root):
+            for hook in lines.gitlearn_hooks(jsonc.at(read_settings(path), "hooks", stop)):
+                # No host allows less than this by default.
+                limits.append(self.seconds_of(hook) or 30)
+        return int(min(limits, default=10))
+
+    def obstacle(self, root: str, fired: float) -> str | None:
+        """What keeps its installed hooks from running, and the fix. One last ran at `fired`."""
+        return None
+
+    # Its sessions and its model.
+
+    def transcript(self, event: HookEvent) -> str | None:
+        return event.transcript and os.path.join(
+            event.directory, os.path.expanduser(event.transcript)
         )
 
     def past_sessions(self) -> Iterator[tuple[str, str]]:
@@ -185,10 +330,30 @@ class Host:
 def head_of(path: str) -> str:
     """The start of a file, or nothing if it cannot be read."""
     try:
-        with open(path, encoding="utf-8", errors="replace") as file:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
             return file.read(2**18)
     except OSError:
         return ""
+
+
+def read_settings(path: str) -> Json:
+    """Nothing if the file is missing or is not a JSON object."""
+    try:
+        settings = jsonc.loads(head_of(path))
+    except (ValueError, RecursionError):
+        return {}
+    return settings if isinstance(settings, dict) else {}
+
+
+def switched_off(paths: list[str], keys: tuple[str, ...], off: bool) -> str | None:
+    """Says so if the first of these files that has a setting turns the hooks off with it."""
+    for path in paths:
+        value = jsonc.at(read_settings(path), *keys)
+        if value is off:
+            return f"Its hooks are disabled: remove `{'.'.join(keys)}` from {path}."
+        if value is not None:
+            break
+    return None
 
 
 def write_json(path: str, value: Json) -> None:

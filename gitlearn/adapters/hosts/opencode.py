@@ -11,6 +11,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from gitlearn.adapters import programs
+from gitlearn.adapters.hosts import tools
 from gitlearn.adapters.hosts.host import Host, Json, head_of
 from gitlearn.adapters.hosts.model_call import ModelCall, mid_sized_first, other_provider
 from gitlearn.core.hook_event import HookEvent
@@ -29,10 +30,12 @@ class OpenCode(Host):
     tokens = None
     shows_notices = False
     carries = ("prompt", "after-tool")
+    allows_comments = True
     hook_file = ".opencode/plugins/gitlearn.js"
     user_hook_file = "plugins/gitlearn.js"
     servers = {"opencode.json": ("mcp", {"type": "local", "command": ["gitlearn", "mcp"]})}
     next_step = "Restart OpenCode."
+    limits = {"stop": "`opencode run` may exit before it can be sent back."}
     model_names_provider = True
 
     @property
@@ -45,8 +48,19 @@ class OpenCode(Host):
         data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
         return os.path.join(data, "opencode", "opencode.db")
 
-    def transcript(self, moment: HookEvent) -> str | None:
-        return super().transcript(moment) or f"{self._database}#{moment.session}"
+    def mcp_names(self, tool: str, payload: Json) -> tuple[str, ...]:
+        return () if tool == "apply_patch" else tools.mcp_readings(tool, "_")
+
+    def stop_seconds(self, root: str) -> int:
+        limits = []
+        for path in self.hook_files(root):
+            if plugin := head_of(path):
+                found = re.search(r"STOP_SECONDS = (\d+)", plugin)
+                limits.append(int(found[1]) if found else 15)
+        return min(limits, default=15)
+
+    def transcript(self, event: HookEvent) -> str | None:
+        return super().transcript(event) or f"{self._database}#{event.session}"
 
     def past_sessions(self) -> Iterator[tuple[str, str]]:
         from gitlearn.adapters.transcripts import opencode

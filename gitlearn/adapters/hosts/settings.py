@@ -4,247 +4,217 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
-from gitlearn.adapters.configfiles import json_edit
-from gitlearn.adapters.hosts import HOSTS
-from gitlearn.adapters.hosts.host import MCP_SERVER, Host, head_of
+from gitlearn.adapters.configfiles import json_edit, jsonc
+from gitlearn.adapters.hosts import HOSTS, lines
+from gitlearn.adapters.hosts.host import Host, Json
 from gitlearn.adapters.templates import MARK, template
 from gitlearn.core.errors import GitlearnError
+from gitlearn.core.hook_event import Reply
+from gitlearn.core.layout import SHARED
 from gitlearn.core.text import line_ending
 
-Settings = dict[str, Any]
 # From a file's path, its text and whether to remove, to its new text (empty if nothing is left).
 Editor = Callable[[str, str, bool], str]
+Read = Callable[[str], "str | None"]
 
-_GUARD = "if command -v gitlearn >/dev/null 2>&1"
-_HINT = (
-    "This repository shares its learnings through gitlearn, which is not on your PATH. "
-    "Install it to give your agent those rules."
-)
-# Removal has to know what was the team's own, and strict JSON has no comments to note that in.
-_GEMINI_NOTE = "Team learnings. Before gitlearn, context.fileName was "
-_TOML_BEGIN, _TOML_END = "# gitlearn:begin", "# gitlearn:end"
-_TOML_TABLE = '[mcp_servers.gitlearn]\ncommand = "gitlearn"\nargs = ["mcp"]'
-_TOML_SERVER = re.compile(
-    r"""^[ \t\[]*(?:mcp_servers *\. *["']?gitlearn["']? *[.\]=]|["']?gitlearn["']? *[.=])""", re.M
-)
+# Where teammates and cloud agents install gitlearn from, as pip reads it.
+SOURCE_FILE = ".gitlearn/requirements.txt"
 
 
-class _ShapeError(ValueError):
-    """Valid JSON that is not laid out as the host documents."""
+class Hooks(NamedTuple):
+    """The hooks that one file should hold."""
+
+    host: Host
+    # Whether the file is a person's own, and so serves all of their repositories.
+    user: bool = False
+    source: str | None = None
+
+    @property
+    def call(self) -> str:
+        call = f"gitlearn hook --host {self.host.hooks_of or self.host.name}"
+        return f"{call} --user" if self.user else call
+
+    @property
+    def without_gitlearn(self) -> Reply:
+        """What a session's start says when gitlearn does not run."""
+        problem = "gitlearn is not on your PATH or cannot start, so its rules are not enforced."
+        if self.user:
+            return Reply(notice=f"{problem} Install it again, or remove its hooks.")
+        fix = "Install it, or run gitlearn --version to see why."
+        if self.source:
+            fix = f"Install it with: pipx install --force {self.source}"
+        context = f"gitlearn is not running. Read the rules in {SHARED} and follow them."
+        if not self.host.shows_notices:
+            context += f" Tell the user: {problem} {fix}"
+        return Reply(context, notice=f"{problem} {fix}")
+
+    def entry(self, event: str, call: str) -> Json:
+        on_failure = self.host.answer_without_gitlearn(event)
+        if self.host.events[event] == "start":
+            on_failure = self.host.answer(event, self.without_gitlearn)
+        return self.host.hook_entry(event, lines.line(call, on_failure))
 
 
-def hook_command(host: str, event: str, *, user: bool = False) -> str:
-    """A POSIX sh line that always exits 0: status 2 would erase the user's prompt."""
-    call = f"gitlearn hook --host {host}{' --user' if user else ''}"
-    hint = f"else echo '{json.dumps({'systemMessage': _HINT})}'; "
-    return (
-        f"{_GUARD}; then {call} || true; {hint if event == 'SessionStart' and not user else ''}fi"
-    )
+def _add_hooks(hooks: Hooks, settings: Json) -> None:
+    for key, value in hooks.host.hook_file_keys.items():
+        settings.setdefault(key, value)
+    events = jsonc.child(settings, "hooks", dict)
+    for event in hooks.host.events:
+        entries = jsonc.child(events, event, list)
+        if lines.gitlearn_hooks(entries):
+            _update(hooks, event, entries)
+        else:
+            entries.append(hooks.entry(event, _team_call(hooks, events)))
 
 
-def _child(parent: Settings, key: str, kind: type) -> Any:
-    child = parent.setdefault(key, kind())
-    if not isinstance(child, kind):
-        raise _ShapeError(f'"{key}" is not {"an object" if kind is dict else "a list"}')
-    return child
+def _team_call(hooks: Hooks, events: Json) -> str:
+    """A team may have added `--agent` or a runner to its lines, which new events need too."""
+    prompt = next(event for event, kind in hooks.host.events.items() if kind == "prompt")
+    for hook in lines.gitlearn_hooks(events.get(prompt)):
+        text = lines.text_of(hook)
+        # A line of the team's own is copied only if it is one plain command.
+        if call := lines.call_in(text) or lines.call_in(lines.line(text, {})):
+            return call
+    return hooks.call
 
 
-def _prune(parent: Settings, key: str) -> None:
-    if not parent[key]:
-        del parent[key]
+def _update(hooks: Hooks, event: str, entries: list[Json]) -> None:
+    """Bring gitlearn's hooks up to date where they stand: Codex trusts a hook by its position."""
+    host = hooks.host
+    for entry in list(entries):
+        for hook in filter(lines.runs_gitlearn, lines.hooks_in(entry)):
+            if call := lines.call_in(lines.text_of(hook)):
+                [wanted] = lines.hooks_in(hooks.entry(event, call))
+                hook.pop("bash", None)
+                hook.pop("powershell", None)
+                hook["command"] = wanted["command"]
+            seconds = host.seconds_of(hook)
+            if seconds is not None and seconds < host.seconds(event):
+                hook.update(host.timeout_keys(host.seconds(event)))
+            if host.earlier_matcher and entry.get("matcher") == host.earlier_matcher:
+                _widen(host, entries, entry, hook)
 
 
-def _commands(entry: Any) -> list[str]:
-    """The lines in one entry of an event's list, which is a group of hooks or a hook itself."""
-    if not isinstance(entry, dict):
-        return []
-    hooks = _child(dict(entry), "hooks", list) if "hooks" in entry else [entry]
-    return [str(h.get("command") or h.get("bash")) if isinstance(h, dict) else "" for h in hooks]
+def _widen(host: Host, entries: list[Json], group: Json, hook: Json) -> None:
+    """Have a hook run for more tools, but not the team's own hooks in the same group."""
+    if group["hooks"] == [hook]:
+        group["matcher"] = host.matcher
+    else:
+        group["hooks"].remove(hook)
+        entries.append({"matcher": host.matcher, "hooks": [hook]})
 
 
-def _add_hooks(host: Host, user: bool, settings: Settings) -> None:
-    """Lines that are there stay as they are: Codex stops trusting one that changes."""
-    if host.name == "copilot":
-        settings.setdefault("version", 1)
-    events = _child(settings, "hooks", dict)
-
-    def ours(event: str) -> list[str]:
-        lines = (line for entry in _child(events, event, list) for line in _commands(entry))
-        return [line for line in lines if "gitlearn hook" in line]
-
-    # A team may have added `--agent` or a runner to its lines, which new events need too.
-    customised = ours("UserPromptSubmit")[:1] if "UserPromptSubmit" in events else []
-    for event in host.events:
-        if not ours(event):
-            standard = hook_command(host.name, event, user=user)
-            line = customised[0] if customised and event != "SessionStart" else standard
-            events[event].append(host.hook_entry(event, line))
-
-
-def _remove_hooks(settings: Settings) -> None:
-    events = _child(dict(settings), "hooks", dict)
-    for event, groups in list(events.items()):
-        for group in list(groups) if isinstance(groups, list) else []:
-            ours = [command.startswith(_GUARD) for command in _commands(group)]
-            if all(ours) and ours:
-                groups.remove(group)
-                _prune(events, event)
-                _prune(settings, "hooks")
-            elif any(ours):
-                pairs = zip(group["hooks"], ours, strict=True)
-                group["hooks"] = [hook for hook, is_ours in pairs if not is_ours]
-    if list(settings) == ["version"]:
+def _remove_hooks(host: Host, settings: Json) -> None:
+    events = settings.get("hooks")
+    if not isinstance(events, dict):
+        return
+    for event, entries in list(events.items()):
+        for entry in list(entries) if isinstance(entries, list) else []:
+            present = lines.hooks_in(entry)
+            others = [hook for hook in present if not lines.call_in(lines.text_of(hook))]
+            if present and not others:
+                entries.remove(entry)
+                jsonc.drop_if_empty(events, event)
+                jsonc.drop_if_empty(settings, "hooks")
+            elif others != present:
+                entry["hooks"] = others
+    if settings == host.hook_file_keys:
         settings.clear()
 
 
-def _add_server(key: str, server: Settings, settings: Settings) -> None:
-    _child(settings, key, dict).setdefault("gitlearn", dict(server))
+def edit_json(text: str, change: Callable[[Json], None], allows_comments: bool) -> str:
+    """Raises ShapeError, which says why the file cannot be edited."""
+    source = text if text.strip() else "{}\n"
+    try:
+        settings = jsonc.loads(source) if allows_comments else json.loads(source)
+        if not isinstance(settings, dict):
+            raise jsonc.ShapeError("it is not a JSON object")
+        change(settings)
+        return json_edit.rewrite(source, settings) if settings or jsonc.comments(source) else ""
+    except json.JSONDecodeError as error:
+        problem = "is not valid JSON"
+        if error.doc.startswith(("//", "/*"), error.pos):
+            problem = "has a comment, which the agent does not allow there"
+        raise jsonc.ShapeError(f"line {error.lineno} {problem}") from None
+    except RecursionError:
+        raise jsonc.ShapeError("it is nested too deeply") from None
 
 
-def _remove_server(key: str, ours: Settings, settings: Settings) -> Settings:
-    """Returns what it removed. A server that the user starts some other way is theirs."""
-    server = _child(dict(settings), key, dict).get("gitlearn")
-    if not isinstance(server, dict) or any(server.get(n) != ours.get(n) for n in MCP_SERVER):
-        return {}
-    del settings[key]["gitlearn"]
-    _prune(settings, key)
-    return server
+def _json_editor(host: Host, add: Callable[[Json], None], drop: Callable[[Json], None]) -> Editor:
+    def edit(path: str, text: str, remove: bool) -> str:
+        return edit_json(text, drop if remove else add, host.allows_comments)
+
+    return edit
 
 
-def _context_files(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value or "GEMINI.md"]
+def _edit_toml(key: str, server: Json, path: str, text: str, remove: bool) -> str:
+    from gitlearn.adapters.configfiles import toml_edit  # tomlkit takes 30 ms to import.
+
+    if not remove:
+        return toml_edit.with_table(text, key, "gitlearn", server)
+    present = jsonc.at(toml_edit.read(text), key, "gitlearn")
+    # A server that the user starts some other way is theirs, and stays.
+    if all(jsonc.at(present, name) == value for name, value in server.items()):
+        return toml_edit.without_table(text, key, "gitlearn")
+    return text
 
 
-def _add_gemini(settings: Settings) -> None:
-    server: Settings = dict(MCP_SERVER)
-    context = _child(settings, "context", dict)
-    before = context.get("fileName")
-    if "AGENTS.md" not in _context_files(before):
-        context["fileName"] = [*_context_files(before), "AGENTS.md"]
-        shape = "a list" if isinstance(before, list) else "one name" if before else "unset"
-        server["description"] = _GEMINI_NOTE + shape
-    _add_server("mcpServers", server, settings)
-
-
-def _remove_gemini(settings: Settings) -> None:
-    note = str(_remove_server("mcpServers", MCP_SERVER, settings).get("description"))
-    context = _child(dict(settings), "context", dict)
-    names = context.get("fileName")
-    if not note.startswith(_GEMINI_NOTE) or not isinstance(names, list):
-        return
-    names = context["fileName"] = [name for name in names if name != "AGENTS.md"]
-    if note.endswith("one name") and len(names) == 1:
-        context["fileName"] = names[0]
-    elif note.endswith("unset") and names == ["GEMINI.md"]:
-        del context["fileName"]
-        _prune(settings, "context")
-
-
-@dataclass(frozen=True)
-class _JsonEditor:
-    add: Callable[[Settings], object]
-    drop: Callable[[Settings], object]
-
-    def __call__(self, path: str, text: str, remove: bool) -> str:
-        if remove and "gitlearn" not in text:
-            return text
-        source = text if text.strip() else "{}\n"
-        try:
-            settings = json.loads(source)
-            if not isinstance(settings, dict):
-                raise _ShapeError("it is not a JSON object")
-            (self.drop if remove else self.add)(settings)
-            return json_edit.rewrite(source, settings) if settings else ""
-        except json.JSONDecodeError as error:
-            commented = error.doc.startswith(("//", "/*"), error.pos)
-            if commented and not remove and re.search(r'"gitlearn"|gitlearn hook', text):
-                return text  # Already added by hand, as the error below asks.
-            problem = f"line {error.lineno} {'has a comment' if commented else 'is not valid JSON'}"
-        except _ShapeError as error:
-            problem = str(error)
-        except RecursionError:
-            problem = "it is nested too deeply"
-        ours: Settings = {}
-        self.add(ours)
-        raise _by_hand(path, problem, remove, json.dumps(ours))
-
-
-def _by_hand(path: str, problem: str, remove: bool, snippet: str) -> GitlearnError:
-    verb = "remove" if remove else "add"
-    return GitlearnError(
-        "settings", f"Cannot edit {path} because {problem}: fix that, or {verb} by hand: {snippet}"
-    )
-
-
-def _edit_toml(path: str, text: str, remove: bool) -> str:
-    """As text, because Python 3.10 has no TOML parser and none of its successors writes it."""
-    eol = line_ending(text)
-    if remove:
-        return _without_toml_block(path, text, eol)
-    if _TOML_SERVER.search(text):
-        return text
-    if inline := re.search(r"^[ \t]*mcp_servers *=.*", text, re.M):
-        if "gitlearn" in inline[0]:
-            return text
-        snippet = 'gitlearn = { command = "gitlearn", args = ["mcp"] }'
-        raise _by_hand(path, "mcp_servers is an inline table", remove, snippet)
-    block = f"{_TOML_BEGIN}\n{_TOML_TABLE}\n{_TOML_END}".replace("\n", eol)
-    if not text:
-        return block + eol
-    return text + eol + block + eol if text.endswith("\n") else text + eol * 2 + block
-
-
-def _without_toml_block(path: str, text: str, eol: str) -> str:
-    before, begin, rest = text.partition(_TOML_BEGIN)
-    if not begin:
-        return text
-    inside, end, after = rest.partition(_TOML_END)
-    if not end:
-        raise _by_hand(path, f"'{_TOML_END}' is missing", True, "[mcp_servers.gitlearn]")
-    # A tool that appends a table puts it above a final comment, which is inside the block.
-    tables = re.split(r"^(?=\[)", inside, flags=re.M)[1:]
-    others = "".join(table for table in tables if not _TOML_SERVER.match(table))
-    if others or after.strip():
-        return before + others + after.removeprefix(eol)
-    return before.removesuffix(eol if after else eol * 2)
-
-
-def _edit_plugin(user: bool, path: str, text: str, remove: bool) -> str:
+def _edit_plugin(hooks: Hooks, path: str, text: str, remove: bool) -> str:
     if text and MARK not in text:
         return text  # Without the mark, it is the user's own.
-    plugin = template("opencode/gitlearn.js").replace("\n", line_ending(text))
-    return (
-        ""
-        if remove
-        else plugin.replace('"opencode"]', '"opencode", "--user"]' if user else '"opencode"]')
+    if remove:
+        return ""
+    plugin = template(f"{hooks.host.name}/gitlearn.js")
+    plugin = plugin.replace(
+        'MISSING = ""', f"MISSING = {json.dumps(hooks.without_gitlearn.context)}"
+    )
+    # A team may have added `--agent` to the arguments.
+    wanted = f"const ARGUMENTS = {json.dumps(hooks.call.split()[1:])}"
+    for line in text.splitlines():
+        if line.startswith("const ARGUMENTS = [") and line.endswith("]"):
+            wanted = line
+    return plugin.replace('const ARGUMENTS = ["hook", "--host", "opencode"]', wanted).replace(
+        "\n", line_ending(text)
     )
 
 
-def _hook_editor(host: Host, user: bool) -> Editor:
-    if host.hook_file.endswith(".js"):
-        return partial(_edit_plugin, user)
-    return _JsonEditor(partial(_add_hooks, host, user), _remove_hooks)
+def _hook_editor(hooks: Hooks) -> Editor:
+    if hooks.host.hook_file.endswith(".js"):
+        return partial(_edit_plugin, hooks)
+    return _json_editor(hooks.host, partial(_add_hooks, hooks), partial(_remove_hooks, hooks.host))
 
 
-def _server_editor(path: str, key: str, server: Settings) -> Editor:
+def _server_editor(host: Host, path: str) -> Editor:
+    key, server = host.servers[path]
     if path.endswith(".toml"):
-        return _edit_toml
-    if path.startswith(".gemini/"):
-        return _JsonEditor(_add_gemini, _remove_gemini)
-    return _JsonEditor(partial(_add_server, key, server), partial(_remove_server, key, server))
+        return partial(_edit_toml, key, server)
+    add = partial(host.add_server, key=key, server=server)
+    return _json_editor(host, add, partial(host.remove_server, key=key, server=server))
 
 
 def hook_files(host: Host, user: bool) -> list[str]:
     """A person's own file is named in full, and a repository's from its root."""
     if user:
-        return [os.path.join(host.home, host.user_hook_file)] if host.events else []
-    return list(filter(None, [host.hook_file, host.private_hook_file]))
+        return [os.path.join(host.home, host.user_hook_file)]
+    return [path for path in (host.hook_file, host.private_hook_file) if path]
+
+
+def recorded_source(read: Read) -> str | None:
+    """The source that `init` recorded, if it is plain enough to show in a hook's line."""
+    for line in (read(SOURCE_FILE) or "").splitlines():
+        if line.strip() and not line.lstrip().startswith("#"):
+            return line.strip() if is_plain_source(line.strip()) else None
+    return None
+
+
+def is_plain_source(source: str) -> bool:
+    """Whether it is one word to every shell, and to pip something other than an option."""
+    is_one_word = all(letter.isalnum() or letter in "+-./:=@_~%#" for letter in source)
+    return source.isascii() and is_one_word and not source.startswith("-")
 
 
 def detect(exists: Callable[[str], bool]) -> list[str]:
@@ -252,41 +222,45 @@ def detect(exists: Callable[[str], bool]) -> list[str]:
     return [name for name, host in HOSTS.items() if any(map(exists, host.signs))]
 
 
+def connected(root: str) -> list[str]:
+    """The hosts that have gitlearn's hooks, in this repository or for this person."""
+    return [name for name, host in HOSTS.items() if host.has_hooks(root)]
+
+
 def settings_edits(
-    name: str, read: Callable[[str], str | None], remove: bool = False, user: bool = False
+    name: str, read: Read, remove: bool = False, user: bool = False
 ) -> dict[str, str | None]:
-    """The new content of each file that has to change; None deletes one that held only ours."""
+    """The new content of each file that has to change. None deletes one that held only ours."""
     host = HOSTS[name]
-    editors = [(path, _hook_editor(host, user)) for path in hook_files(host, user)]
-    if not user:
-        paths = [p for p in host.servers if not (remove and _serves_another(p, host, read))]
-        editors += [(path, _server_editor(path, *host.servers[path])) for path in paths]
+    hooks = Hooks(host, user, None if user else recorded_source(read))
+    editors = [(path, _hook_editor(hooks)) for path in hook_files(host, user)]
+    for path in host.servers:
+        if not user and not (remove and _serves_another(path, host, read)):
+            editors.append((path, _server_editor(host, path)))
     texts = {path: read(path) or "" for path, _ in editors}
     for path, edit in editors:
-        texts[path] = edit(path, texts[path], remove)
+        if remove and "gitlearn" not in texts[path]:
+            continue
+        try:
+            texts[path] = edit(path, texts[path], remove)
+        except jsonc.ShapeError as error:
+            problem = f"Cannot edit {path} because {error}"
+            raise GitlearnError("settings", problem, "fix that, and run this again") from None
     return {path: text or None for path, text in texts.items() if text != (read(path) or "")}
 
 
-def _serves_another(path: str, host: Host, read: Callable[[str], str | None]) -> bool:
-    """Whether a host that is still connected reads the same list of servers."""
-    others = (other for other in HOSTS.values() if other is not host and path in other.servers)
-    return any("gitlearn hook" in (read(other.hook_file) or "") for other in others)
+def _serves_another(path: str, host: Host, read: Read) -> bool:
+    """Whether a host that stays connected reads the same list of servers."""
+    for other in HOSTS.values():
+        is_connected = "gitlearn hook" in (read(other.hook_file) or "")
+        if other.hook_file != host.hook_file and path in other.servers and is_connected:
+            return True
+    return False
 
 
-def hook_texts(root: str, host: Host, user: bool) -> list[str]:
-    """The text of each of a host's hook files, if any of them has gitlearn's hooks."""
-    texts = [head_of(os.path.join(root, path)) for path in hook_files(host, user)]
-    return texts if any("gitlearn hook" in text for text in texts) else []
-
-
-def connected(root: str) -> list[str]:
-    """The hosts that have gitlearn's hooks, in this repository or for this person."""
-    return [n for n, h in HOSTS.items() if hook_texts(root, h, False) or hook_texts(root, h, True)]
-
-
-def is_outdated(host: Host, text: str, user: bool) -> bool:
-    """Whether `install` would add to a file's hooks."""
+def is_outdated(hooks: Hooks, text: str) -> bool:
+    """Whether `install` would change the hooks in a file that holds this text."""
     try:
-        return _hook_editor(host, user)(host.hook_file, text, False) != text
-    except GitlearnError:
+        return _hook_editor(hooks)(hooks.host.hook_file, text, False) != text
+    except jsonc.ShapeError:
         return False

@@ -1,12 +1,18 @@
-"""Which hosts have gitlearn's hooks, and whether those work."""
+"""Which hosts have gitlearn's hooks, and what works in each."""
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 
 from gitlearn.adapters.hosts import HOSTS, settings
+from gitlearn.adapters.hosts.host import Host, head_of
+from gitlearn.core.text import parse_time
 from gitlearn.stores.local.files import FIRED
 from gitlearn.stores.workspace import Workspace
+
+# Giving rules, refusing tool calls, holding a stop, and capturing from transcripts.
+ABILITIES = ("rules", "blocks", "stop", "corrections")
 
 
 @dataclass(frozen=True)
@@ -18,25 +24,65 @@ class Connection:
     # When a hook of its last ran in this clone.
     fired: str | None
     advice: str | None
+    # For each of ABILITIES: yes, partly, no, or untried until a hook has run.
+    works: dict[str, str]
+    # Why, for each that works partly.
+    limits: dict[str, str]
 
 
 def connections(ws: Workspace) -> list[Connection]:
     found = []
-    for name, host in HOSTS.items():
-        for user in (False, True):
-            texts = settings.hook_texts(ws.git.root, host, user)
-            if not texts:
-                continue
-            stale = [settings.is_outdated(host, text, user) for text in texts]
-            fired = FIRED.get(ws.folder, name)
-            install = f"run `gitlearn install {name}{' --user' * user}`"
-            advice = None
-            if stale[0]:
-                advice = f"Its hooks are outdated: {install}."
-            elif not fired:
-                advice = f"Its hooks have never fired here. {host.next_step}"
-            elif any(stale):
-                advice = f"It gets no rules when started in a subdirectory: {install}."
-            found.append(Connection(name, user, stale[0], fired, advice))
-            break
+    for host in HOSTS.values():
+        if host.has_hooks(ws.git.root) and _is_in_use(ws, host):
+            found.append(_connection(ws, host))
     return found
+
+
+def unconnected(ws: Workspace) -> list[str]:
+    """The hosts whose own folder is in the repository, and that have no hooks of gitlearn's."""
+    names = []
+    for name, host in HOSTS.items():
+        is_there = os.path.exists(os.path.join(ws.git.root, host.signs[0]))
+        if is_there and not host.has_hooks(ws.git.root):
+            names.append(name)
+    return names
+
+
+def _is_in_use(ws: Workspace, host: Host) -> bool:
+    """A host that shares another's hook file has those hooks whether or not anyone uses it."""
+    has_sign = any(os.path.exists(os.path.join(ws.git.root, sign)) for sign in host.signs)
+    return not host.hooks_of or has_sign or bool(FIRED.get(ws.folder, host.name))
+
+
+def _connection(ws: Workspace, host: Host) -> Connection:
+    def read(path: str) -> str:
+        return head_of(os.path.join(ws.git.root, path))
+
+    user = not any("gitlearn hook" in read(path) for path in settings.hook_files(host, False))
+    hooks = settings.Hooks(host, user, None if user else settings.recorded_source(read))
+    stale = [settings.is_outdated(hooks, read(path)) for path in settings.hook_files(host, user)]
+    fired = FIRED.get(ws.folder, host.name)
+    obstacle = host.obstacle(ws.git.root, parse_time(fired).timestamp() if fired else 0)
+    install = f"gitlearn install {host.name}" + (" --user" if user else "")
+
+    advice = None
+    limits = dict(host.limits)
+    if ws.git.setting("model") in (None, "none") and not ws.git.setting("modelCommand"):
+        limits["corrections"] = (
+            "With no model, only plain ones are captured: run `git config gitlearn.model host`."
+        )
+    if obstacle:
+        advice = obstacle
+    elif stale[0]:
+        advice = f"Its hooks are outdated: run `{install}`. {host.step_after_update}".rstrip()
+        limits["blocks"] = "Its outdated hooks may miss MCP tools, and fail in PowerShell."
+    elif not fired:
+        advice = f"Its hooks have never fired here. {host.next_step}"
+    elif any(stale):
+        advice = f"Its hooks for a start in a subdirectory are missing or old: run `{install}`."
+
+    if obstacle or not fired:
+        works, limits = dict.fromkeys(ABILITIES, "no" if obstacle else "untried"), {}
+    else:
+        works = {ability: "partly" if ability in limits else "yes" for ability in ABILITIES}
+    return Connection(host.name, user, stale[0], fired, advice, works, limits)

@@ -62,9 +62,9 @@ def _note_missing_server(ws: Workspace, targets: Sequence[str]) -> None:
 
 def install_for_user(hosts: Sequence[str], *, remove: bool, dry_run: bool) -> Written:
     """Hooks in a person's own settings. They act only in repositories that have `.gitlearn`."""
-    known = [name for name, host in HOSTS.items() if host.events]
+    known = list(HOSTS)
     if not (hosts or remove) or set(hosts) - set(known):
-        raise UsageError(f"--user connects an agent that has hooks: name {', '.join(known)}.")
+        raise UsageError(f"--user connects an agent: name {', '.join(known)}.")
     edits = Edits(None)
     for host in hosts or known:
         plan(edits, host, remove, None, user=True)
@@ -87,7 +87,7 @@ def detect(ws: Workspace) -> Detected:
         or ws.git.setting("model")
         or ws.git.setting("modelCommand")
     )
-    has_host = any(HOSTS[name].events for name in targets if name in HOSTS)
+    has_host = any(HOSTS[name].has_model for name in targets if name in HOSTS)
     return Detected(targets, config.workflow, has_host and not chosen)
 
 
