@@ -21,12 +21,13 @@ from exchange import Exchange
 from scratch import data_parser, git, repository
 
 from gitlearn import hook
-from gitlearn.core import prompt, scopes
+from gitlearn.core import prompt
 from gitlearn.core.fileformat.editing import render
 from gitlearn.core.layout import SHARED, file_for
 from gitlearn.core.model import Learning
 from gitlearn.core.tokens import estimate
 from gitlearn.workflows.maintain import by_model
+from gitlearn.workflows.model_triggers import Repository
 
 BUDGET = 3000
 
@@ -124,7 +125,7 @@ def measure(
 def with_models_triggers(data: dict, exchange: Exchange) -> list[Learning]:
     """The data has no list of a repository's files, so those that its tasks edit stand in."""
     rules = [learning_of(rule, {}) for rule in data["rules"]]
-    files = sorted({edit["path"] for task in data["tasks"] for edit in task["edits"]})
+    files = Repository(sorted({edit["path"] for task in data["tasks"] for edit in task["edits"]}))
     written = []
     for start in range(0, len(rules), by_model.RULES_AT_ONCE):
         batch = rules[start : start + by_model.RULES_AT_ONCE]
@@ -136,7 +137,7 @@ def with_models_triggers(data: dict, exchange: Exchange) -> list[Learning]:
             if answer.get("core") and not rule.paths:
                 written.append(replace(rule, tier="core"))
             else:
-                written.append(by_model.with_triggers(rule, answer, scopes.Paths(files)))
+                written.append(by_model.with_triggers(rule, answer, files)[0])
     return written
 
 

@@ -3,7 +3,7 @@
     python benchmarks/hearing.py --data DIR --exchange FOLDER
 
 DIR holds corrections.jsonl. Each repository's turns are dealt into sessions of ten. See exchange.py
-for how a model answers. A turn counts as heard if a lesson that passes the checks quotes it.
+for how a model answers. A turn counts as heard if a rule that passes the checks quotes it.
 """
 
 from __future__ import annotations
@@ -81,17 +81,17 @@ def main() -> None:
     by_wording, by_model, sizes, paths = set(), set(), [], []
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         repo = repository(Path(name, "repo"), [])
-        listener = extraction.Listener(Workspace(str(repo), print), None)
+        extractor = extraction.Extractor(Workspace(str(repo), print), None)
         for number, own in enumerate(sessions(rows)):
             paths.append(Path(name, f"session-{number:02}.jsonl"))
             write_transcript(paths[-1], own)
             turns = read_transcript(paths[-1]).turns
             by_wording.update(*(quoted(own, turn.text) for turn, _ in corrections(turns)))
             for part, batch in enumerate(excerpts.batches(turns, 0)):
-                request = listener.request(batch)
+                request = extractor.request(batch)
                 sizes.append(len(extraction.SYSTEM) + len(request))
                 reply = exchange.ask(f"{paths[-1].stem}-{part}", extraction.SYSTEM, request)
-                drafts, _ = listener.lessons(batch, extraction.claims_in(reply or []), "model")
+                drafts, _ = extractor.drafts(batch, extraction.claims_in(reply or []), "model")
                 by_model.update(*(quoted(own, draft.evidence) for draft in drafts))
         sent = through_the_hook(repo, paths)
     durable = [row["text"].strip() for row in rows if row["label"] == "durable"]

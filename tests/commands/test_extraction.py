@@ -31,7 +31,7 @@ def test_ten_turns_take_one_small_call_at_the_end_and_failures_do_not_crowd_them
     assert claude.prompts == []
     happen(repo, "SessionEnd", *failures, *talk(10))
     [prompt] = claude.prompts
-    assert len(prompt) < 16_000 and all(f"Turn {n}." in prompt for n in range(10))
+    assert len(prompt) < 20_000 and all(f"Turn {n}." in prompt for n in range(10))
     assert "make t79" in prompt and RULES[0] in prompt
 
 

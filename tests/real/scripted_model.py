@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from loopback import Loopback
 
-LISTENING = "Note each lasting lesson"
+LISTENING = "Note each lasting rule"
 
 
 @dataclass
@@ -39,7 +39,9 @@ class ScriptedModel(Loopback):
             step = json.dumps({"learnings": self.lessons})
             # Claude Code holds a reply to a schema by offering this one tool.
             if '"name": "StructuredOutput"' in text and '"tool_result"' not in text:
-                step = Tool("StructuredOutput", {"learnings": self.lessons})
+                shape = body["tools"][0]["input_schema"]["properties"]["learnings"]["items"]
+                rules = [_blank(shape) | rule for rule in self.lessons]
+                step = Tool("StructuredOutput", {"learnings": rules})
         elif body.get("tools") or '"additional_tools"' in text:
             self.seen.append(text)
             step = self.steps.pop(0) if self.steps else "Done."
@@ -50,6 +52,12 @@ class ScriptedModel(Loopback):
             return 200, events[0], {}
         stream = "".join(map(_event, events)).encode()
         return 200, stream, {"Content-Type": "text/event-stream"}
+
+
+def _blank(shape):
+    """An object with every key that a schema requires."""
+    empty = {"array": [], "string": "", "number": 0, "boolean": False}
+    return {key: empty.get(str(field["type"])) for key, field in shape["properties"].items()}
 
 
 def _event(data):

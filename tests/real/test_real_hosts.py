@@ -99,7 +99,7 @@ def test_a_plain_correction_becomes_a_proposal_by_the_hosts_own_model(agent):
     kept = (
         path for path in agent.home.path.rglob("*") if path.is_file() and ".cache" not in path.parts
     )
-    assert [path for path in kept if b"Note each lasting lesson" in contents(path)] == []
+    assert [path for path in kept if b"Note each lasting rule" in contents(path)] == []
     assert agent.repo.json("capture", "--history", "--model", "none")["sessions"] == 0
 
 

@@ -9,12 +9,13 @@ from typing import Any
 
 from gitlearn.adapters.forges.forge import Comment, Forge
 from gitlearn.adapters.forges.lookup import forge_of
+from gitlearn.adapters.models import schema
 from gitlearn.adapters.models.llm import Model
 from gitlearn.core.detect.comments import durable_rule, remembered
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import digest
 from gitlearn.core.guards.checks import redact
-from gitlearn.core.model import CATEGORIES, Draft
+from gitlearn.core.model import CATEGORIES, Draft, Hint
 from gitlearn.core.text import count, parse_time
 from gitlearn.core.transcript import strip_guidelines
 from gitlearn.stores.learnings import queue
@@ -23,42 +24,64 @@ from gitlearn.stores.ledger import sendings
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local.files import READ
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows import inputs
+from gitlearn.workflows import inputs, model_triggers
 from gitlearn.workflows import model_choice as models
 from gitlearn.workflows.capture.admission import Options, Skipped
-from gitlearn.workflows.capture.propose import Captured, propose
+from gitlearn.workflows.capture.propose import Captured
+from gitlearn.workflows.capture.skipped_steps import propose_with_steps
+from gitlearn.workflows.model_triggers import Repository
 
 HUNK_CHARACTERS = 2000
 _SYSTEM = f"""You decide whether a reviewer's `comment` states a rule for future work, or is only
 about this one change: an edit to make, a question, or chatter. Most comments are the latter.
 `diff` is what they were looking at. {models.DATA_NOTICE}
-If it is no rule, reply {{"rule": null}}. Otherwise reply with "rule" (one or two imperative
-sentences that stand alone, close to the reviewer's words, adding nothing), "title" (a few words)
-and "category" (one of {", ".join(CATEGORIES)})."""
+If it is no rule, "rule" is null. Otherwise reply with "rule" (one or two imperative sentences that
+stand alone, close to the reviewer's words, adding nothing), "title" (a few words), "category" (one
+of {", ".join(CATEGORIES)}), its triggers, and "mistake": true if they match nothing but breaking
+it. {model_triggers.GUIDE}"""
+_SCHEMA = schema.record(
+    rule=schema.OPTIONAL_TEXT, title=schema.TEXT, category=schema.TEXT, **model_triggers.FIELDS
+)
 
 
 def generalise(
-    comment: str, model: Model | None, hunk: str | None = None, criteria: str | None = None
+    comment: str,
+    model: Model | None,
+    hunk: str | None = None,
+    criteria: str | None = None,
+    repository: Repository | None = None,
 ) -> Draft | None:
     """The durable rule in a comment, or None for a one-off."""
     if model is None:
         rule = durable_rule(comment)
         return Draft(rule, None, "pattern", "approval", evidence=comment) if rule else None
+    repository = repository or Repository([])
     diff = hunk and redact(hunk)[-HUNK_CHARACTERS:]
-    request = models.as_data(comment=comment, diff=diff, criteria=criteria)
-    draft = model.ask(_SYSTEM, request, _parse)
-    return draft and replace(draft, model=model.label, evidence=comment)
-
-
-def _parse(reply: Any) -> Draft | None:
-    if not isinstance(reply, dict) or not isinstance(reply.get("rule", 0), str | None):
-        raise ValueError('it must be an object whose "rule" is text or null')
+    around = repository.described(comment, 1000)
+    request = models.as_data(**around, criteria=criteria, diff=diff, comment=comment)
+    reply = model.ask(_SYSTEM, request, _checked, _SCHEMA)
     rule = models.text_field(reply, "rule")
     if rule is None:
         return None
-    if len(rule) > models.MAX_RULE_CHARACTERS:
+    triggers = repository.triggers(reply, comment)
+    return Draft(
+        rule,
+        models.title_of(reply),
+        models.category_of(reply),
+        "approval",
+        model=model.label,
+        evidence=comment,
+        hint=Hint(is_mistake=triggers.is_mistake),
+        **triggers.values,
+    )
+
+
+def _checked(reply: Any) -> dict[str, Any]:
+    if not isinstance(reply, dict) or not isinstance(reply.get("rule", 0), str | None):
+        raise ValueError('it must be an object whose "rule" is text or null')
+    if len(models.text_field(reply, "rule") or "") > models.MAX_RULE_CHARACTERS:
         raise ValueError("the rule is too long")
-    return Draft(rule, models.title_of(reply), models.category_of(reply), "approval")
+    return reply
 
 
 class _Filter:
@@ -68,6 +91,7 @@ class _Filter:
         self.agent = ws.agent(options.agent)
         self.model = models.choose(ws, model, self.agent)
         self.criteria = models.criteria(ws, self.agent)
+        self.repository = Repository.of(ws) if self.model else None
         self.skipped: list[Skipped] = []
 
     @property
@@ -83,7 +107,7 @@ class _Filter:
             self.skip(own, "capture-off", why)
         elif not own:
             self.skip(comment, "known", "it is gitlearn's own context")
-        elif draft := generalise(own, self.model, hunk, self.criteria):
+        elif draft := generalise(own, self.model, hunk, self.criteria, self.repository):
             return [draft]
         else:
             self.skip(own, "one-off", "it reads as about one change; --remember RULE keeps it")
@@ -101,7 +125,7 @@ def capture_comment(
         raise UsageError("The comment is empty: give the reviewer's words.")
     sieve = _Filter(ws, options, model)
     found = [replace(draft, **inputs.checked(ws.git, given)) for draft in sieve.drafts(comment)]
-    result = propose(ws, found, options, strict=True) if found else Captured()
+    result = propose_with_steps(ws, found, options, strict=True)
     result.skipped += sieve.skipped
     return result
 
@@ -115,11 +139,11 @@ def capture_pulls(
     model: str | None = None,
 ) -> Captured:
     """Run the filter over the comments of one pull request, or of all since a date."""
-    moment = None if since is None else _moment(since)
+    start = None if since is None else _time_of(since)
     forge = _forge(ws)
-    comments = forge.comments_since(moment) if moment else forge.comments(number or 0)
-    if moment and comments:
-        # Comments on learnings are about those learnings.
+    comments = forge.comments_since(start) if start else forge.comments(number or 0)
+    if start and comments:
+        # Comments on gitlearn's own pull requests are about the rules in them.
         branches = {(sent.branch, sent.fork) for sent in sendings.load(Events(ws))}
         own = {pull.number for head in branches for pull in forge.pulls(*head)}
         comments = [comment for comment in comments if comment.pull not in own]
@@ -138,7 +162,7 @@ def capture_pulls(
         else:
             why = "it is by a bot" if comment.is_bot else "its author has no write access"
             sieve.skip(comment.body, "untrusted", why)
-    result = propose(ws, found, options) if found else Captured()
+    result = propose_with_steps(ws, found, options)
     result.skipped += sieve.skipped
     if sieve.is_on and not options.dry_run:
         with suppress(OSError):
@@ -146,7 +170,7 @@ def capture_pulls(
     return result
 
 
-def _moment(since: str) -> datetime:
+def _time_of(since: str) -> datetime:
     try:
         return parse_time(since)
     except ValueError as error:
@@ -165,7 +189,7 @@ def _mark(comment: Comment) -> str:
 
 
 def _known_links(ws: Workspace) -> set[str | None]:
-    """The comments that already became a learning, in whatever state and by whichever clone."""
+    """The comments that already became a rule, in whatever state and by whichever clone."""
     events, past = Events(ws), Neighbours(ws.trusted(), ws.config.duplicate_overlap)
     past.add_queue(queue.waiting(ws, events))
     past.add_past(ws, events)

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from gitlearn.adapters.git import worktree
 from gitlearn.adapters.instructions import standing_rules
+from gitlearn.adapters.models import schema
 from gitlearn.adapters.rulefiles import wording
-from gitlearn.core import scopes
 from gitlearn.core.guards.checks import redact
 from gitlearn.core.layout import Agent
 from gitlearn.core.model import CATEGORIES, SOURCES, Draft, Hint, Learning
 from gitlearn.core.relate.relation import relate, terms_of
 from gitlearn.core.text import one_line
-from gitlearn.core.transcript import strip_guidelines
+from gitlearn.core.transcript import Turn, strip_guidelines
 from gitlearn.stores.index import search
 from gitlearn.stores.learnings import queue
 from gitlearn.stores.workspace import Workspace
@@ -26,45 +25,61 @@ from gitlearn.workflows.capture.admission import Skipped, instructions_of
 from gitlearn.workflows.capture.excerpts import Batch
 from gitlearn.workflows.model_choice import text_field
 
-PROMPT_CHARACTERS = 15_500
+PROMPT_CHARACTERS = 19_500
 NEAREST = 25
-# The most lessons that a model may draw by itself from one batch. People's are not counted.
+# The most rules that a model may draw by itself from one batch. People's are not counted.
 MAX_OWN = 3
 LEAST_CONFIDENCE = 0.8
 # A shorter quotation occurs in any run by chance.
 LEAST_EVIDENCE_BYTES = 10
 
-SYSTEM = f"""You read `turns` that a person typed to a coding agent, each after what the agent last
-ran and said. Note each lasting lesson: something that this person would have to say again to the
-next agent in this repository, on another task.
-People rarely say "always". A lesson is often implied by an objection, a question or an aside:
+SYSTEM = f"""You read `turns` that a person typed to a coding agent, each with what the agent last
+ran and said, and what it ran next. Note each lasting rule: something that this person would have to
+say again to the next agent in this repository, on another task.
+People rarely say "always". A rule is often implied by an objection, a question or an aside:
 "why are you editing the seeds?" means that the seeds are not to be edited. It may be a convention,
-a tool or command to use, where things belong, a fact that the agent got wrong, or how to work
-with this person. Look for one in every turn.
-A person reviews each lesson, and most turns hold none. Before you note one, ask whether their words
+a tool or command to use, a step that the agent left out, where things belong, a fact that the agent
+got wrong, or how to work with this person. Look for one in every turn.
+A person reviews each rule, and most turns hold none. Before you note one, ask whether their words
 show that it reaches beyond the work in hand: they say how things are done here, state a lasting
 fact or preference, or are saying it again. If it would be a rule only because you had generalised
 one request ("rename this", "cut that part", "add a test for it"), leave it out, however sensible.
-Not lessons either: a design or wording choice for this one feature or document, a bug report, a
+Not rules either: a design or wording choice for this one feature or document, a bug report, a
 real question, what holds only for now, what was taken back, and pasted or quoted text.
 From `failures` or `agent`, note only a cause that will recur and a fix that is shown to work.
-Leave out what `instructions` already say, and what `criteria` exclude.
-{models.DATA_NOTICE} Its form is {{"learnings": [...]}}, one object for each lesson:
+Leave out what `criteria` exclude, and what `instructions` already say, unless it is a command that
+the agent failed to run. Note two commands that must both be run as two rules.
+{models.DATA_NOTICE} Its form is {{"learnings": [...]}}, one object for each rule:
 "body": one or two imperative sentences that stand alone, adding nothing to what was meant;
 "title": a few words; "category": one of {", ".join(CATEGORIES)}; "confidence": from 0 to 1;
 "evidence": a passage copied exactly from the person's words, or else from the failure;
-"repeats" or "contradicts": the id of such a rule in `known_rules`, if any (still note the lesson);
-its triggers; and "mistake": true if "commands" and "adds" match nothing but the mistake itself.
+"repeats" or "contradicts": the id of such a rule in `known_rules`, or null (still note the rule,
+with its triggers);
+its triggers; and "mistake": true if they match nothing but the mistake itself.
 {model_triggers.GUIDE}"""
 
+_CLAIM = schema.record(
+    body=schema.TEXT,
+    title=schema.TEXT,
+    category=schema.TEXT,
+    confidence=schema.NUMBER,
+    evidence=schema.TEXT,
+    repeats=schema.OPTIONAL_TEXT,
+    contradicts=schema.OPTIONAL_TEXT,
+    **model_triggers.FIELDS,
+)
+SCHEMA = schema.record(learnings=schema.list_of(_CLAIM))
 
-class Listener:
-    def __init__(self, ws: Workspace, agent: Agent | None) -> None:
-        self.ws, self.agent = ws, agent
+
+class Extractor:
+    """Writes the requests about one run, and checks the replies."""
+
+    def __init__(self, ws: Workspace, agent: Agent | None, turns: Sequence[Turn] = ()) -> None:
+        self.ws, self.agent, self._turns = ws, agent, turns
 
     @cached_property
-    def _files(self) -> list[str]:
-        return worktree.list_files(self.ws.git)
+    def _repository(self) -> model_triggers.Repository:
+        return model_triggers.Repository.of(self.ws, self._turns)
 
     @cached_property
     def _instructions(self) -> str:
@@ -79,7 +94,7 @@ class Listener:
         )
         fields: dict[str, Any] = {
             "criteria": models.criteria(self.ws, self.agent),
-            "repository": model_triggers.layout(self._files, 600),
+            **self._repository.described(words, 900),
         }
 
         def room() -> int:
@@ -102,39 +117,45 @@ class Listener:
         distance = _distance_from(words)
         return sorted(rules, key=lambda rule: distance(rule.text))[: 2 * NEAREST]
 
-    def lessons(
+    def drafts(
         self, batch: Batch, claims: list[dict[str, Any]], label: str
     ) -> tuple[list[Draft], list[Skipped]]:
         drafts: list[Draft] = []
         skipped = []
         for claim in claims:
             turn = _quoted_turn(claim, batch)
-            fault = _fault(claim, batch, is_persons=turn is not None)
+            fault = _fault(claim, batch) if turn is None else _fault_in_persons(claim)
+            if len(claim["body"].strip()) > models.MAX_RULE_CHARACTERS:
+                limit = f"{models.MAX_RULE_CHARACTERS:,}"
+                fault = "invalid", f"the model's rule is over {limit} characters"
             if not fault and turn is None and sum(d.source == "auto" for d in drafts) == MAX_OWN:
-                fault = "run-cap", f"a run gives at most {MAX_OWN} learnings of the model's own"
+                fault = "run-cap", f"a run gives at most {MAX_OWN} rules of the model's own"
             if fault:
-                skipped.append(
-                    Skipped(one_line(redact(claim["body"]), 300), fault[0], None, fault[1])
-                )
+                text = one_line(redact(claim["body"]), 300)
+                skipped.append(Skipped(text, fault[0], None, fault[1]))
             else:
-                drafts.append(
-                    self._draft(claim, None if turn is None else batch.actions[turn], label)
-                )
+                drafts.append(self._draft(claim, batch, turn, label))
         return drafts, skipped
 
-    def _draft(self, claim: dict[str, Any], actions: list[str] | None, label: str) -> Draft:
-        """`actions` is None for a lesson that no person gave."""
-        repeats, contradicts = (text_field(claim, key) for key in ("repeats", "contradicts"))
+    def _draft(self, claim: dict[str, Any], batch: Batch, turn: int | None, label: str) -> Draft:
+        """`turn` is the person's turn that the claim quotes, if it quotes one."""
+        if turn is None:
+            source, confidence, words, actions = "auto", round(claim["confidence"], 2), "", []
+        else:
+            source, confidence = "approval", SOURCES["approval"]
+            words, actions = batch.turns[turn]["person"], batch.actions[turn]
+        triggers = self._repository.triggers(claim, f"{words}\n{self._instructions}")
+        repeats, contradicts = text_field(claim, "repeats"), text_field(claim, "contradicts")
         return Draft(
             claim["body"].strip(),
             title=models.title_of(claim),
             category=models.category_of(claim),
-            source="auto" if actions is None else "approval",
-            confidence=round(claim["confidence"], 2) if actions is None else SOURCES["approval"],
+            source=source,
+            confidence=confidence,
             model=label,
             evidence=_evidence(claim),
-            hint=Hint(actions or (), claim.get("mistake") is True, repeats, contradicts),
-            **model_triggers.read(claim, scopes.Paths(self._files)),
+            hint=Hint(actions, triggers.is_mistake, repeats, contradicts),
+            **triggers.values,
         )
 
 
@@ -180,28 +201,28 @@ def _quoted_turn(claim: dict[str, Any], batch: Batch) -> int | None:
     return next((n for n, text in said if _holds(text, claim, least=5)), None)
 
 
-def _fault(claim: dict[str, Any], batch: Batch, is_persons: bool) -> tuple[str, str] | None:
-    """The reason to skip a claim, and the sentence that explains it."""
-    if len(claim["body"].strip()) > models.MAX_RULE_CHARACTERS:
-        return "invalid", f"the model's rule is over {models.MAX_RULE_CHARACTERS:,} characters"
-    if is_persons:
-        # A question or a complaint ("you keep using pip") names what its lesson forbids.
-        words = _evidence(claim)
-        is_order = "?" not in words and any(map(wording.instructs, words.split(", ")))
-        relation = relate(claim["body"], words) if is_order else None
-        is_reversed = relation and relation.kind == "conflict" and relation.sure
-        return (
-            ("no-evidence", "it says the opposite of the words that it quotes")
-            if is_reversed
-            else None
-        )
+def _fault_in_persons(claim: dict[str, Any]) -> tuple[str, str] | None:
+    """The reason to skip a claim that quotes a person, and the sentence that explains it."""
+    words = _evidence(claim)
+    # A question or a complaint ("you keep using pip") names what its rule forbids.
+    if "?" in words or not any(map(wording.instructs, words.split(", "))):
+        return None
+    relation = relate(claim["body"], words)
+    if relation and relation.kind == "conflict" and relation.sure:
+        return "no-evidence", "it says the opposite of the words that it quotes"
+    return None
+
+
+def _fault(claim: dict[str, Any], batch: Batch) -> tuple[str, str] | None:
+    """The same, for a claim that the model drew by itself."""
     confidence: Any = claim.get("confidence")
     if type(confidence) not in (int, float) or not 0 <= confidence <= 1:
         return "invalid", "the model's confidence is not a number from 0 to 1"
     if confidence < LEAST_CONFIDENCE:
         return "low-confidence", f"{confidence} is under {LEAST_CONFIDENCE}"
     others = [" ".join([f["command"], f["error"], *f["then"]]) for f in batch.failures]
-    others += [" ".join([*turn["agent_ran"], turn["agent_said"]]) for turn in batch.turns]
+    for turn in batch.turns:
+        others.append(" ".join([*turn["agent_ran"], turn["agent_said"], *turn["agent_ran_next"]]))
     if not any(_holds(text, claim) for text in others + batch.agent):
         return "no-evidence", "the passage that the model quoted is not in the run"
     return None

@@ -19,6 +19,7 @@ from gitlearn.workflows import model_choice as models
 from gitlearn.workflows.capture import excerpts, extraction, recurring
 from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.capture.propose import Captured, propose
+from gitlearn.workflows.capture.skipped_steps import propose_with_steps
 from gitlearn.workflows.record import cite_mentions
 
 MAX_MARKS = 1000
@@ -43,7 +44,7 @@ class Bookmark:
 
     def _find(self, name: str) -> tuple[int, str | None]:
         marks = self._marks(name)
-        read = [place for place, turn in enumerate(self._turns) if turn.key in marks]
+        read = [position for position, turn in enumerate(self._turns) if turn.key in marks]
         return (read[-1] + 1, marks[self._turns[read[-1]].key]) if read else (0, None)
 
     def move_to(self, end: int) -> None:
@@ -70,7 +71,7 @@ def capture_run(
         ws.note("The transcript holds no conversation, and so no person's turn.")
         return Captured()
     if people and not run.has_people:
-        ws.note("The transcript holds no person's turn, so no correction could be heard.")
+        ws.note("The transcript holds no person's turn, so it has no correction.")
     chosen = models.choose(ws, model, ws.agent(options.agent), origin=run.origin)
     return learn(ws, run, options, chosen, people=people)
 
@@ -116,15 +117,15 @@ def learn(
 def _by_wording(
     ws: Workspace, turns: Sequence[Turn], start: int, people: bool, options: Options
 ) -> Iterator[tuple[int, Captured]]:
-    places = {turn.key: place for place, turn in enumerate(turns)}
+    positions = {turn.key: position for position, turn in enumerate(turns)}
 
     def stated(turn: Turn, draft: Draft) -> Draft:
         if not people:
             return replace(draft, source="auto", confidence=None)
-        return replace(draft, hint=Hint(excerpts.actions_before(turns, places[turn.key])))
+        return replace(draft, hint=Hint(excerpts.actions_before(turns, positions[turn.key])))
 
     found = [(turn, stated(turn, draft)) for turn, draft in corrections(turns)] + error_fixes(turns)
-    drafts = [draft for turn, draft in found if places[turn.key] >= start]
+    drafts = [draft for turn, draft in found if positions[turn.key] >= start]
     yield len(turns), propose(ws, drafts, options) if drafts else Captured()
 
 
@@ -134,12 +135,12 @@ def _by_model(
     """Each batch is proposed before the next is sent, so that a failure loses none."""
     if not people:
         turns = [replace(turn, role="agent") if turn.role == "person" else turn for turn in turns]
-    listener = extraction.Listener(ws, ws.agent(options.agent))
+    extractor = extraction.Extractor(ws, ws.agent(options.agent), turns)
     for batch in excerpts.batches(turns, start):
-        request = listener.request(batch)
-        claims = model.ask(extraction.SYSTEM, request, extraction.claims_in)
-        drafts, skipped = listener.lessons(batch, claims, model.label)
-        captured = propose(ws, drafts, options) if drafts else Captured()
+        request = extractor.request(batch)
+        claims = model.ask(extraction.SYSTEM, request, extraction.claims_in, extraction.SCHEMA)
+        drafts, skipped = extractor.drafts(batch, claims, model.label)
+        captured = propose_with_steps(ws, drafts, options)
         captured.skipped += skipped
         yield batch.end, captured
     failures.clear(ws.folder, models.FAILURE)

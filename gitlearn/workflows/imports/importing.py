@@ -7,7 +7,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from gitlearn.adapters.git import worktree
 from gitlearn.adapters.hosts import HOSTS, settings
 from gitlearn.adapters.rulefiles import discovery, wording
 from gitlearn.core import prompt
@@ -26,6 +25,7 @@ from gitlearn.workflows.capture.propose import Captured, propose
 from gitlearn.workflows.imports import judging, reading, siblings
 from gitlearn.workflows.imports.earlier import EarlierImports
 from gitlearn.workflows.imports.reading import File
+from gitlearn.workflows.model_triggers import Repository
 from gitlearn.workflows.personal import change as change_personal
 from gitlearn.workflows.review.accept_reject import accept
 
@@ -148,16 +148,16 @@ def _judged(ws: Workspace, files: list[File], name: str | None) -> list[File]:
     if model is None or not (calls := sum(map(judging.calls, files))):
         return files
     ws.note(f"Asking {model.label} which passages are rules, in {count(calls, 'call')}...")
-    names = worktree.list_files(ws.git)
+    repository = Repository.of(ws)
 
     def ask(request: str) -> list[dict[str, object]]:
         try:
-            return model.ask(judging.SYSTEM, request, judging.answers_in)
+            return model.ask(judging.SYSTEM, request, judging.answers_in, judging.SCHEMA)
         except GitlearnError as error:
             advice = "Nothing was imported: `--model none` does without."
             raise GitlearnError(error.code, f"{error.message} {advice}") from None
 
-    return [judging.judged(file, ask, model.label, names) for file in files]
+    return [judging.judged(file, ask, model.label, repository) for file in files]
 
 
 def _propose_edits(

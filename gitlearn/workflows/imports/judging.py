@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from gitlearn.core import scopes
+from gitlearn.adapters.models import schema
 from gitlearn.core.guards.checks import redact
 from gitlearn.core.model import Draft, Hint
 from gitlearn.core.relate.relation import relate
@@ -16,6 +16,7 @@ from gitlearn.workflows import model_choice as models
 from gitlearn.workflows import model_triggers
 from gitlearn.workflows.capture.admission import Skipped
 from gitlearn.workflows.imports.reading import File
+from gitlearn.workflows.model_triggers import Repository
 
 PASSAGES_AT_ONCE = 30
 PASSAGE_CHARACTERS = 1500
@@ -33,8 +34,17 @@ Each rule will be shown without its file, heading or neighbours. Keep the author
 tighten or widen a rule, and keep its exceptions.
 {models.DATA_NOTICE} Its form is {{"passages": [...]}}, one object for each: its "n", and "rule"
 (true or false). For false, "why" in two or three words. For true, perhaps "body"; its triggers;
-"mistake": true if "commands" and "adds" match nothing but breaking it; and "core": true for the few
-rules that every task needs. {model_triggers.GUIDE}"""
+"mistake": true if they match nothing but breaking it; and "core": true for the few rules that every
+task needs. {model_triggers.GUIDE}"""
+_ANSWER = schema.record(
+    n=schema.INTEGER,
+    rule=schema.FLAG,
+    why=schema.OPTIONAL_TEXT,
+    body=schema.OPTIONAL_TEXT,
+    core=schema.FLAG,
+    **model_triggers.FIELDS,
+)
+SCHEMA = schema.record(passages=schema.list_of(_ANSWER))
 
 Ask = Callable[[str], list[dict[str, Any]]]
 
@@ -53,24 +63,23 @@ def answers_in(reply: Any) -> list[dict[str, Any]]:
     return models.objects_in(reply, "passages")
 
 
-def judged(file: File, ask: Ask, label: str, names: list[str]) -> File:
+def judged(file: File, ask: Ask, label: str, repository: Repository) -> File:
     """A passage on which the model is silent keeps the verdict that its wording gave it."""
     result = replace(
         file, drafts=[draft for draft in file.drafts if draft.id], left_out=list(file.left_out)
     )
-    listed, files = passages(file), scopes.Paths(names)
+    listed = passages(file)
     for start in range(0, len(listed), PASSAGES_AT_ONCE):
         batch = dict(enumerate(listed[start : start + PASSAGES_AT_ONCE], 1))
         shown = [_shown(number, draft) for number, draft in batch.items()]
-        request = models.as_data(
-            file=file.name, repository=model_triggers.layout(names, 2000), passages=shown
-        )
+        around = repository.described(" ".join(draft.body for draft in batch.values()), 2000)
+        request = models.as_data(file=file.name, **around, passages=shown)
         answers = {str(answer.get("n")): answer for answer in ask(request)}
         for number, draft in batch.items():
             answer = answers.get(str(number), {})
             place = (draft.ref or "").replace("#L", ":")
             if answer.get("rule") is True:
-                result.drafts.append(_completed(draft, answer, label, files))
+                result.drafts.append(_completed(draft, answer, label, repository))
                 result.left_out[:] = [
                     s for s in result.left_out if not s.message.startswith(f"{place}: ")
                 ]
@@ -95,11 +104,11 @@ def _shown(number: int, draft: Draft) -> dict[str, Any]:
     }
 
 
-def _completed(draft: Draft, answer: dict[str, Any], label: str, files: scopes.Paths) -> Draft:
+def _completed(draft: Draft, answer: dict[str, Any], label: str, repository: Repository) -> Draft:
+    triggers, is_mistake = repository.triggers(answer, draft.body, within=draft.paths)
     hint = (draft.hint or Hint())._replace(
-        is_mistake=answer.get("mistake") is True, is_core=answer.get("core") is True
+        is_mistake=is_mistake, is_core=answer.get("core") is True
     )
-    triggers = model_triggers.read(answer, files, within=draft.paths)
     draft = replace(
         draft, hint=hint, model=label, evidence=f"{draft.ref}: {draft.body}", **triggers
     )
