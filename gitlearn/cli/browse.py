@@ -16,7 +16,7 @@ from gitlearn.core.text import count, one_line
 from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.workflows import browse
 from gitlearn.workflows.agent.report import SessionReport
-from gitlearn.workflows.context.selection import REASONS
+from gitlearn.workflows.context.reasons import REASONS
 from gitlearn.workflows.status import Status, status
 
 decisions_option = click.option(
@@ -123,7 +123,8 @@ def _show_session(report: SessionReport) -> None:
             say(f"  {rule.id}  {one_line(rule.title, 60)}" + f"  ({rule.why})" * bool(rule.why))
         for omission in delivery.omitted:
             ids = " ".join(omission.ids[:5]) + " …" * (omission.count > 5)
-            say(f"  Left out {omission.count:,} {REASONS[omission.reason][0]}: {ids}")
+            words, _ = REASONS.get(omission.reason, (omission.reason, ""))
+            say(f"  Left out {omission.count:,} {words}: {ids}")
     say()
     _fields({"stopped": report.stopped, "overridden": report.overridden})
     talk("`gitlearn show ID` says when a rule is given.")

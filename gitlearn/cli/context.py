@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,9 +11,7 @@ from gitlearn.cli import common
 from gitlearn.cli.common import call, talk
 from gitlearn.core.text import count, one_line, printable
 from gitlearn.workflows.context.builder import Context, context
-
-if TYPE_CHECKING:
-    from gitlearn.workflows.context.selection import Reason
+from gitlearn.workflows.context.reasons import REASONS, Reason
 
 # Of each kind, `--explain` shows this many. `--json` has them all.
 EXPLAINED = 8
@@ -27,7 +25,7 @@ EXPLAINED = 8
 @click.option(
     "--budget", type=click.IntRange(min=0), metavar="TOKENS", help="Instead of the config's budget."
 )
-@click.option("--explain", is_flag=True, help="Say why each learning was given or left out.")
+@click.option("--explain", is_flag=True, help="Say why each rule was given or left out.")
 @common.agent_option
 @common.run_option
 @common.semantic_option
@@ -46,29 +44,32 @@ def context_command(task: str | None, as_json: bool, **flags: Any) -> None:
     _report(result)
 
 
-def _explain(reasons: list[Reason], words: dict[str, tuple[str, str]]) -> None:
+def _explain(reasons: list[Reason]) -> None:
     groups: dict[tuple[bool, str], list[Reason]] = {}
     for reason in reasons:
         groups.setdefault((reason.given, reason.why.partition(":")[0]), []).append(reason)
     for (given, why), group in groups.items():
-        heading = f"Given {len(group):,}, {why}:" if given else ""
-        talk(heading or "Left out {:,} {}. To change that, {}:".format(len(group), *words[why]))
+        if given:
+            talk(f"Given {len(group):,}, {why}:")
+        else:
+            words, fix = REASONS[why]
+            talk(f"Left out {len(group):,} {words}. To change that, {fix}:")
         for reason in group[:EXPLAINED]:
-            detail = reason.why.partition(": ")[2]
-            talk(f"  {reason.id}  {one_line(reason.title, 60)}" + (f"  ({detail})" * bool(detail)))
+            line = f"  {reason.id}  {one_line(reason.title, 60)}"
+            if detail := reason.why.partition(": ")[2]:
+                line += f"  ({detail})"
+            talk(line)
         if group[EXPLAINED:]:
             talk(f"  and {len(group) - EXPLAINED:,} more")
 
 
 def _report(result: Context) -> None:
-    from gitlearn.workflows.context.selection import REASONS
-
     if result.explanation:
-        _explain(result.explanation, REASONS)
+        _explain(result.explanation)
     elif result.omitted:
         parts = [f"{item.count:,} {REASONS[item.reason][0]}" for item in result.omitted]
         talk(f"Left out: {', '.join(parts)}. See --explain.")
     if result.pending:
         talk(f"{count(result.pending, 'change')} pending, and not given: run `gitlearn review`.")
     elif not (result.text or result.omitted):
-        talk('No learnings to give. Add one with `gitlearn capture "TEXT"`.')
+        talk('No rules to give. Add one with `gitlearn capture "TEXT"`.')

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from gitlearn.adapters.git import objects, refs, worktree
+from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.adapters.git.runner import Git
 from gitlearn.core.config import Config, check
 from gitlearn.core.errors import GitlearnError, UsageError
@@ -99,6 +100,10 @@ class Workspace:
         """Forget what was read from refs, after they may have moved."""
         for name in ("refs", "head", "trust", "config"):
             vars(self).pop(name, None)
+
+    @property
+    def paths(self) -> RepoPaths:
+        return RepoPaths(self.git.root, self.git.git_dir, self.git.common_dir)
 
     @cached_property
     def db(self) -> database.Database:

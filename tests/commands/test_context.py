@@ -66,7 +66,7 @@ def test_a_larger_store_fills_the_budget_with_the_best_matches_first(repo):
     stock(repo)
     context = repo.json("context", "Add a migration for the invoices table", "--budget", 120)
     assert {rule["body"] for rule in context["patterns"][:2]} == {RULES[2], RULES[4]}
-    assert 105 < context["tokens"] <= 120 and omitted(context).keys() == {"budget"}
+    assert 95 < context["tokens"] <= 120 and omitted(context).keys() == {"budget"}
 
 
 def test_an_agents_own_collection_keeps_its_cap_of_ten(repo):

@@ -49,7 +49,7 @@ def test_each_trigger_gives_its_rule_once(agent):
     assert agent.read("README.md").json == {}
     assert agent.read("db/models.py").ids == ["scoped"]
     assert agent.run("echo pip install; pip install --dry-run x").ids == []
-    assert agent.run("cd x && sudo pip3 install x").ids == ["command"]
+    assert "- [command]" in agent.run("cd x && sudo pip3 install x").refusal
     assert agent.write("a.txt", "print(1)").ids == []
     assert agent.edit("db/models.py", "x = 1", "print(fetch_rows())").ids == ["implied", "adds"]
     assert agent.read("db/models.py").json == agent.run("pip install y").json == {}
@@ -71,7 +71,8 @@ def test_a_subagent_is_counted_apart_and_gets_the_work_in_hand(agent):
     agent.read("db/models.py")
     helper = Agent(agent.repo, agent_id="a1")
     assert {"core", "scoped"} <= set(helper.send("SubagentStart").ids)
-    assert helper.run("pip install x").ids == agent.run("pip install x").ids == ["command"]
+    for each in (helper, agent):
+        assert "- [command]" in each.run("pip install x").refusal
 
 
 @pytest.mark.parametrize("next_event", ["start", "tool", "prompt"])
@@ -238,3 +239,80 @@ def test_show_names_a_triggered_rule_that_had_no_room(repo):
     session.start()
     assert [session.run("docker build .").ids for _ in range(2)] == [[], []]
     assert repo.cli("show", "last").out.count("Left out 1 over the token budget: big") == 1
+
+
+@pytest.mark.parametrize(
+    "task", ["fix db/models.py", "Make the Kafka consumers faster", "Add a timeout and a retry"]
+)
+@pytest.mark.parametrize("budget", [100, 150, 250, 3000])
+def test_context_gives_what_the_hook_gives_and_then_rules_that_await_a_trigger(repo, task, budget):
+    repo.commit(STORE | {CONFIG: f"budget: {budget}\n"})
+    agent = Agent(repo)
+    hooked = {*agent.start().ids, *agent.prompt(task).ids}
+    context = repo.json("context", task)
+    given = {rule["id"] for rule in context["core"] + context["patterns"]}
+
+    assert hooked <= given and given - hooked <= {"scoped", "command", "adds"}
+    assert context["tokens"] <= budget
+    assert "scoped" in given or "db/" not in task
+
+
+@pytest.mark.parametrize(
+    "words", ["ok, continue", "Yes, go ahead!", "sounds good, keep going", "d'accord", "1"]
+)
+def test_assent_is_no_task_and_leaves_the_room_to_the_first_one(agent, words):
+    assert agent.prompt(words).ids == []
+    assert len(agent.prompt("Kafka").ids) > 1
+
+
+def test_a_rule_about_a_command_holds_the_call_once_unless_the_agent_has_it(agent):
+    held = agent.run("pip install x").refusal
+    assert "has not run" in held and "Declare dependencies first." in held
+    assert agent.run("pip install x").json == {}
+    assert agent.repo.json("show", "s1")["stopped"] == []
+
+    gemini = Agent(agent.repo, "gemini", "g1")
+    assert gemini.call("run_shell_command", "BeforeTool", command="pip install x").refusal
+
+    agent.repo.commit({CONFIG: None})
+    with_room = Agent(agent.repo, id="s2")
+    assert "command" in with_room.start().ids and with_room.run("pip install x").json == {}
+
+
+def test_a_rule_for_one_branch_is_given_only_there(repo):
+    repo.commit(rule_file("release", RULES[0], branch="release/*") | rule_file("all", RULES[1]))
+    assert Agent(repo).start().ids == ["all"]
+    repo.git("switch", "--quiet", "--create", "release/1")
+    assert "(on branch release/*)" in Agent(repo, id="s2").start().context
+
+
+def idle(agent, calls):
+    state = SessionState(str(agent.repo.path / ".git/gitlearn"), agent.id)
+    for _ in range(calls):
+        state.add("call")
+
+
+def test_a_rule_comes_back_at_its_trigger_after_thirty_calls(agent):
+    agent.run("pip install x")
+    idle(agent, 27)
+    assert agent.run("pip install x").json == {}
+    idle(agent, 2)
+    assert agent.run("ls").json == {}
+    again = agent.run("pip install x")
+    assert again.ids == ["command"] and "From earlier" in again.context and not again.refusal
+    assert agent.run("pip install x").json == {}
+
+
+def test_reminders_are_short_and_few_however_many_rules_fire(repo):
+    long = "Wrap every query in a transaction. " + "It has bitten us before. " * 40
+    for number, rule in enumerate(RULES):
+        repo.write(rule_file(f"py{number}", rule, paths="*.py"))
+    repo.commit(rule_file("long", long, title="Transactions", command="psql"))
+    agent = Agent(repo)
+    agent.start()
+    idle(agent, 30)
+    said = "".join(agent.read("a.py").context for _ in range(12))
+    reminder = agent.run("psql").context
+
+    assert 0 < said.count("- [") <= 6
+    assert "Wrap every query" in reminder and len(reminder) < 350

@@ -12,7 +12,7 @@ from typing import Any
 from gitlearn.stores.local.files import INDEX
 
 # In the file's name too, so that a pinned hook and a newer gitlearn do not evict each other.
-VERSION = 5
+VERSION = 6
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 _SCHEMA = f"""
 CREATE TABLE memos (slot TEXT PRIMARY KEY, key TEXT, value TEXT);
@@ -21,9 +21,9 @@ CREATE TABLE files (
     problems TEXT, UNIQUE (blob, path));
 CREATE TABLE learnings (
     n INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB UNIQUE, id TEXT, core INTEGER, run TEXT,
-    scope TEXT, strength TEXT, tokens INTEGER, waits INTEGER, narrowed INTEGER, corrected TEXT,
-    secret INTEGER, enforced INTEGER, replaces INTEGER);
-CREATE TABLE learning_json (n INTEGER PRIMARY KEY, json TEXT);
+    scope TEXT, strength TEXT, tokens INTEGER, has_trigger INTEGER, has_adds INTEGER,
+    corrected TEXT, secret INTEGER, enforced INTEGER, replaces INTEGER, branches TEXT);
+CREATE TABLE learning_json (n INTEGER PRIMARY KEY, json TEXT, shown TEXT);
 CREATE INDEX learnings_by_id ON learnings (id);
 CREATE INDEX learnings_by_run ON learnings (run) WHERE run IS NOT NULL;
 CREATE INDEX learnings_by_strength ON learnings (strength DESC, tokens);
@@ -33,6 +33,7 @@ CREATE INDEX learnings_enforced ON learnings (enforced) WHERE enforced;
 CREATE INDEX learnings_replacing ON learnings (replaces) WHERE replaces;
 CREATE INDEX learnings_in_core ON learnings (core) WHERE core;
 CREATE INDEX learnings_with_scope ON learnings (n, scope) WHERE scope IS NOT NULL;
+CREATE INDEX learnings_with_branches ON learnings (n, branches) WHERE branches IS NOT NULL;
 CREATE TABLE snapshots (key TEXT PRIMARY KEY, base TEXT, summary TEXT, visible BLOB, files BLOB);
 CREATE TABLE chunks (name TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE events (

@@ -20,7 +20,7 @@ from gitlearn.core.layout import Agent, Layout, conventional_location, may_matte
 from gitlearn.core.model import Learning, Problem
 from gitlearn.stores.index.database import Database
 from gitlearn.stores.index.snapshot import Unreadable, load_agent, numbers_of
-from gitlearn.stores.index.terms import indexed
+from gitlearn.stores.index.terms import indexed, key_words
 
 KEPT_SNAPSHOTS = 200
 MAX_AGENT_FILE_BYTES = 2**20
@@ -167,8 +167,9 @@ class _Builder:
         insert = self.db.sql.executemany
         rows = self._new.values()
         columns = ((n, digest, *_keys(learning)) for digest, (n, learning, _) in self._new.items())
-        insert(f"INSERT INTO learnings VALUES (?{', ?' * 13})", columns)
-        insert("INSERT INTO learning_json VALUES (?, ?)", ((n, text) for n, _, text in rows))
+        insert(f"INSERT INTO learnings VALUES (?{', ?' * 14})", columns)
+        forms = ((n, text, _shown(learning)) for n, learning, text in rows)
+        insert("INSERT INTO learning_json VALUES (?, ?, ?)", forms)
         texts = ((n, *_columns(learning)) for n, learning, _ in rows)
         insert("INSERT INTO learnings_text (rowid, title, body) VALUES (?, ?, ?)", texts)
         for number, file in enumerate(files, self._last("files") + 1):
@@ -228,7 +229,12 @@ def _keys(learning: Learning) -> tuple[object, ...]:
         redact_secrets(text) != text,
         bool(learning.enforce and (learning.has_triggers or learning.needs)),
         any(not id.startswith("d_") for id in learning.derived_from),
+        json.dumps(learning.branches) if learning.branches else None,
     )
+
+
+def _shown(learning: Learning) -> str:
+    return json.dumps(prompt.shown(learning)._replace(key_words=key_words(learning.text)))
 
 
 def _columns(learning: Learning) -> tuple[str, str]:

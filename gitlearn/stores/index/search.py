@@ -129,6 +129,11 @@ def _scores(db: Database, kind: str, query: Query, mask: bytearray, limit: int) 
     return dict(db.rows(select, match, mask, limit))
 
 
+def is_in_some_rule(db: Database, text: str) -> bool:
+    """Whether any rule holds one of a text's telling words."""
+    return any(not term.weak for term in _query(db, "learnings", text).terms)
+
+
 def shortlist(db: Database, text: str, mask: bytearray, limit: int = 25) -> list[int]:
     """The learnings that share the most telling words with a text."""
     if mask.count(1) <= limit:

@@ -5,13 +5,15 @@ from __future__ import annotations
 import json
 import sys
 from array import array
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from gitlearn.core.layout import SHARED, Agent, Layout
 from gitlearn.core.model import Learning, Problem
+from gitlearn.core.prompt import ShownRule
 from gitlearn.core.scopes import Scope
+from gitlearn.core.triggers.conditions import on_branch
 from gitlearn.stores.index.database import Database
 
 # Which rows are in play is a byte per row number, so that no table of memberships need be joined.
@@ -45,9 +47,10 @@ class RuleRow(NamedTuple):
     number: int
     id: str
     tokens: int
-    # Whether it is given only when a trigger fires, and whether `adds` narrows its scope.
-    waits: bool
-    narrowed: bool
+    # Whether it waits for a trigger. An enforced rule does not, since that would be too late.
+    has_trigger: bool
+    # Whether `adds` narrows its scope.
+    has_adds: bool
 
 
 def numbers_of(packed: bytes) -> array[int]:
@@ -76,16 +79,21 @@ class Snapshot:
         parsed = json.loads(summary)
         self._spans: dict[str, list[int]] = parsed["spans"]
         self._visible = numbers_of(visible)
+        self._masks: dict[tuple[str, ...], bytearray] = {}
         self.unreadable = [Unreadable(*error) for error in parsed["errors"]]
         self.damaged = [error.path for error in self.unreadable]
         self.layout = Layout(map(load_agent, parsed["agents"]), self._spans)
 
     def mask(self, locations: Iterable[str] | None = None) -> bytearray:
         """The active entries in those collections or, by default, in all."""
-        numbers = array("I")
-        for start, end in filter(None, map(self._spans.get, locations or self._spans)):
-            numbers += self._visible[start:end]
-        return mask_of(numbers)
+        key = tuple(locations or self._spans)
+        if key not in self._masks:
+            numbers = array("I")
+            for location in key:
+                start, end = self._spans.get(location, (0, 0))
+                numbers += self._visible[start:end]
+            self._masks[key] = mask_of(numbers)
+        return bytearray(self._masks[key])
 
     @cached_property
     def everything(self) -> bytearray:
@@ -101,14 +109,27 @@ class Snapshot:
         return self._numbers(self.everything, "run = ?", run)
 
     def with_ids(self, mask: bytearray, ids: Iterable[str]) -> list[int]:
-        return self._numbers(mask, f"id IN {_LISTED}", json.dumps(list(ids)))
+        listed = list(ids)
+        return self._numbers(mask, f"id IN {_LISTED}", json.dumps(listed)) if listed else []
 
     def starting(self, prefix: str, limit: int) -> list[int]:
         return self._numbers(self.everything, "instr(id, ?) = 1", prefix, limit=limit)
 
-    def standing(self, mask: bytearray, limit: int) -> list[int]:
-        """The rows that wait for no trigger."""
-        return self._numbers(mask, "NOT waits", limit=limit, most=True)
+    def untriggered(self, mask: bytearray, limit: int) -> list[int]:
+        return self._numbers(mask, "NOT has_trigger", limit=limit, most=True)
+
+    def has_triggered(self, mask: bytearray) -> bool:
+        return bool(self._numbers(mask, "has_trigger", limit=1, most=True))
+
+    def by_strength(self, numbers: Iterable[int]) -> list[int]:
+        query = f"SELECT n FROM learnings WHERE n IN {_LISTED} ORDER BY +strength DESC, tokens, n"
+        return [number for (number,) in self.db.rows(query, json.dumps(list(numbers)))]
+
+    def for_other_branches(self, current_branch: Callable[[], str | None]) -> list[int]:
+        """The rows whose `branch` does not hold here. Most stores never need to ask."""
+        rows = self.db.rows("SELECT n, branches FROM learnings WHERE branches IS NOT NULL")
+        branch = current_branch() if rows else None
+        return [n for n, branches in rows if not on_branch(json.loads(branches), branch)]
 
     def enforced(self, mask: bytearray) -> list[int]:
         return self._numbers(mask, "enforced")
@@ -135,7 +156,7 @@ class Snapshot:
 
     def rule_rows(self, numbers: Iterable[int]) -> list[RuleRow]:
         query = (
-            "SELECT n, learnings.id, tokens, waits, narrowed "
+            "SELECT n, learnings.id, tokens, has_trigger, has_adds "
             "FROM json_each(?) CROSS JOIN learnings ON n = value"
         )
         return [RuleRow(*row) for row in self.db.rows(query, json.dumps(list(numbers)))]
@@ -156,6 +177,11 @@ class Snapshot:
         listed = list(numbers)
         found = self._fields(listed) if listed else {}
         return [Learning(**json.loads(found[number])) for number in listed]
+
+    def shown(self, numbers: Iterable[int]) -> list[ShownRule]:
+        query = "SELECT shown FROM json_each(?) CROSS JOIN learning_json ON n = value"
+        rows = self.db.rows(query, json.dumps(list(numbers)))
+        return [ShownRule(*json.loads(shown)) for (shown,) in rows]
 
     def _fields(self, numbers: list[int]) -> dict[int, str]:
         query = "SELECT n, json FROM learning_json WHERE n IN (SELECT value FROM json_each(?))"

@@ -77,7 +77,7 @@ def query_text(text: str) -> str:
     return (content or " ".join(words)).encode("utf-8", "ignore").decode()
 
 
-def says_something(prompt: str) -> bool:
-    """Whether a prompt could be a task, as "ok", "continue" and "go on" could not."""
-    words = re.findall(r"\w+", searchable(prompt[:1000]).lower())
-    return len(words) > 1 and any(word not in STOP_WORDS for word in words)
+def key_words(text: str) -> str:
+    """The starts of a text's content words, for a quick guess at whether two texts agree."""
+    words = searchable(text).lower().split()
+    return " ".join({word.strip(".,;:!?`()")[:4] for word in words if word not in STOP_WORDS})

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from gitlearn.stores.workspace import Workspace
     from gitlearn.workflows.agent.session import Session
 
+# A day without a network is not worth a notice.
+_FAILING_DAYS = 3
+
 
 def enqueue(session: Session) -> None:
     """The job is on disk first, so that nothing is lost if the worker or the session dies."""
@@ -52,6 +55,9 @@ def pick_up(ws: Workspace, starting: str) -> None:
     last = REFRESH.get(ws.folder, "last") or {"at": 0}
     minutes = ws.config.refresh_minutes
     is_due = minutes and not ws.trust.local and abs(time.time() - last["at"]) > minutes * 60
+    failing_since = minutes and REFRESH.get(ws.folder, "failing-since")
+    if failing_since and time.time() - failing_since > _FAILING_DAYS * 86400:
+        ws.note("Fetching the rules has failed for days, so they may be old: run `gitlearn sync`.")
     left = [job for job in JOBS.all(ws.folder) if job["run"] != starting]
     with suppress(OSError):
         if is_due:

@@ -43,22 +43,22 @@ def handle(session: Session, line: str) -> Reply:
 
 def _start(session: Session) -> Reply:
     """A conversation begins or goes on, or a subagent starts."""
-    from gitlearn.workflows.agent import giving
+    from gitlearn.workflows.agent import delivery
 
     with suppress(OSError, GitlearnError):
         changes.begin(session, _triggers(session).enforced())
-    return _in_workspace(session, giving.at_prompt_or_start, session)
+    return _in_workspace(session, delivery.at_start, session)
 
 
 def _prompt(session: Session) -> Reply:
-    from gitlearn.workflows.agent import background, giving
+    from gitlearn.workflows.agent import background, delivery
 
     # Some hosts hand a stop's refusal back as if the person had typed it.
     if session.event.prompt.lstrip().startswith(REFUSAL_MARK):
         return Reply()
     with suppress(OSError, GitlearnError):
         changes.begin(session, _triggers(session).enforced())
-    reply = _in_workspace(session, giving.at_prompt_or_start, session)
+    reply = _in_workspace(session, delivery.at_prompt, session)
     # The rules are counted as given by now, so nothing may keep them from the agent.
     with suppress(OSError, GitlearnError):
         if not session.event.subagent:
@@ -186,18 +186,12 @@ def _remind(
     session: Session, cache: TriggerCache, triggers: list[Trigger], action: Action, words: set[str]
 ) -> Reply:
     """Give the rules that a tool call triggers."""
-    if session.event.kind not in session.host.carries:
+    due = reminders.due(session, cache.budget, triggers, action, words)
+    if due is None:
         return Reply()
-    # Some hosts send no start after they compact, so the next tool call has to serve as one.
-    owes_start = session.state.context.owes_start
-    reasons = reminders.triggered(session, cache.budget, triggers, action, words)
-    if not (reasons or owes_start):
-        return Reply()
-    from gitlearn.workflows.agent import giving
+    from gitlearn.workflows.agent import delivery
 
-    if owes_start:
-        return _in_workspace(session, giving.at_start, session, list(reasons))
-    return _in_workspace(session, giving.at_action, session, action, reasons)
+    return _in_workspace(session, delivery.at_action, session, due)
 
 
 def _refusing(session: Session, broken: list[Broken]) -> list[Broken]:

@@ -2,33 +2,84 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from gitlearn.core.triggers.trigger import Action, Trigger
 from gitlearn.workflows.agent.session import Session
 
+# A rule that the agent last saw this many tool calls ago comes back at its trigger.
+REMIND_AFTER_CALLS = 30
+# What reminders may cost in all: this much, and more as the session goes on.
+_REMINDER_TOKENS = 150
+_REMINDER_TOKENS_PER_CALL = 1
+_LONGEST_REMINDER_TOKENS = 70
+# Any work in a scope fires its rules, so they leave this much to rules about a command or a text.
+_KEPT_FOR_ACTS = 120
 # What a delivery costs before its first rule.
 _HEADING_TOKENS = 30
 
 
-def triggered(
+class Due(NamedTuple):
+    action: Action
+    # Why each rule fires, by id: those that are new to the agent, and those it saw long ago.
+    new: dict[str, str]
+    reminders: dict[str, str]
+    reminder_tokens: int
+    # The new rules that name the command or tool which is about to run.
+    about_the_call: set[str]
+
+
+def due(
     session: Session, budget: int, triggers: list[Trigger], action: Action, words: set[str]
-) -> dict[str, str]:
-    """Why each rule fires, of those that are new to the agent and have room."""
+) -> Due | None:
+    """What to give at a tool call, if anything."""
     context = session.state.context
     room = budget - context.spent.get("tools", 0) - _HEADING_TOKENS
-    reasons = {}
+    allowance = _REMINDER_TOKENS + _REMINDER_TOKENS_PER_CALL * context.calls
+    reminder_room = allowance - context.spent.get("reminders", 0)
+    enforced = {trigger.id for trigger in triggers if trigger.enforce}
+    found = Due(action, {}, {}, reminder_room, set())
     no_room = []
     for trigger in triggers:
         # What had no room or was a duplicate once is not tried again at every call.
-        if not trigger.tokens or trigger.id in context.given or trigger.id in context.dropped:
+        if not trigger.tokens or trigger.id in context.dropped:
+            continue
+        given = context.given.get(trigger.id)
+        if given and context.calls - given.call < REMIND_AFTER_CALLS:
             continue
         why = trigger.why(action, words)
-        if why and trigger.tokens <= room:
-            reasons[trigger.id] = why
-        elif why:
+        if why is None:
+            continue
+        if given:
+            kept = 0 if trigger.names_an_act else _KEPT_FOR_ACTS
+            if min(trigger.tokens, _LONGEST_REMINDER_TOKENS) + kept <= reminder_room:
+                found.reminders[trigger.id] = why
+        elif trigger.tokens > room:
             no_room.append(trigger.id)
-    if no_room and not context.owes_start:
+        else:
+            found.new[trigger.id] = why
+            if trigger.id not in enforced and _is_about_the_call(session, trigger, action, words):
+                found.about_the_call.add(trigger.id)
+
+    if session.event.kind not in session.host.carries and not found.about_the_call:
+        return None
+    # Some hosts send no start after they compact, so the next tool call has to serve as one.
+    if context.owes_start:
+        return found
+    if no_room:
         _note_no_room(session, no_room)
-    return reasons
+    return found if found.new or found.reminders else None
+
+
+def _is_about_the_call(session: Session, trigger: Trigger, action: Action, words: set[str]) -> bool:
+    """Only by a trigger that a reviewer saw: a guess from a rule's code spans holds no call."""
+    if session.event.kind != "before-tool" or trigger.implicit:
+        return False
+    # An agent that had worked in a rule's scope would have been given it then.
+    if trigger.scope:
+        return False
+    call_alone = Action(action.command, tools=action.tools)
+    return trigger.why(call_alone, words) is not None
 
 
 def _note_no_room(session: Session, ids: list[str]) -> None:

@@ -12,7 +12,7 @@ from gitlearn.stores.learnings import in_force, queue
 from gitlearn.stores.ledger.reader import Events, applied_ids
 from gitlearn.stores.local import session_log
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.context.selection import Omission, Reason
+from gitlearn.workflows.context.reasons import Omission, Reason
 
 
 @dataclass

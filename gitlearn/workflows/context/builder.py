@@ -1,8 +1,8 @@
-"""Choosing what an agent is given. This runs before every prompt, so it imports little."""
+"""`context`: what the hook would give for a task, as one text."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -14,12 +14,15 @@ from gitlearn.core.model import Learning
 from gitlearn.core.text import count
 from gitlearn.core.tokens import estimate
 from gitlearn.stores.index.snapshot import Snapshot
-from gitlearn.stores.ledger.reader import Events
+from gitlearn.stores.local.session import SessionState
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.context.deliver import count_as_applied, deliver
+from gitlearn.workflows.context.reasons import Omission, Reason
+from gitlearn.workflows.context.request import Request
+from gitlearn.workflows.context.selection import GivenRule, Selection
 
 if TYPE_CHECKING:
     from gitlearn.stores.ledger.decisions import Decision
-    from gitlearn.workflows.context.selection import Omission, Reason
 
 
 @dataclass
@@ -31,7 +34,7 @@ class Context:
     decisions: list[Decision]
     omitted: list[Omission]
     pending: int
-    # Filled only on request: why each learning was given or left out.
+    # Filled only on request: why each rule was given or left out.
     explanation: list[Reason]
 
 
@@ -46,60 +49,77 @@ def context(
     semantic: bool | None = None,
     explain: bool = False,
     dry_run: bool = False,
-    given: Collection[str] = (),
-    characters: int | None = None,
-    check_edits: bool = True,
 ) -> Context:
-    """What a session's start, that task and reading those paths would give, within one budget.
-
-    `given` holds ids that the agent has already; `characters` is a host's own limit.
-    """
-    # In a large store this takes as long as all the rest, imports included, so it runs beside it.
-    status = worktree.start_status(ws.git, pathspecs([".gitlearn"])) if check_edits else None
-    from gitlearn.stores.learnings import in_force
-    from gitlearn.workflows.context import deliver
-    from gitlearn.workflows.context.selection import Selection
-
+    """Run a session's start and first prompt, and fill what room they leave."""
+    found = ws.agent(agent)
+    if found and not found.apply:
+        ws.note(f"`apply` is off in {found.file}, so this agent is given nothing.")
+        return Context("", 0, [], [], [], [], 0, [])
+    request = Request(
+        "start",
+        found,
+        task=(task or "").strip(),
+        paths=[worktree.file_or_folder(ws.git, path) for path in paths],
+        only_in_scope=bool(paths),
+        directory=ws.git.start,
+        budget=budget,
+        semantic=semantic,
+        run=run,
+        counts=False,
+    )
+    # In a large store this takes as long as all the rest, so it runs beside it.
+    status = worktree.start_status(ws.git, pathspecs([".gitlearn"]))
     try:
-        found = ws.agent(agent)
-        if found and not found.apply:
-            ws.note(f"`apply` is off in {found.file}, so this agent is given nothing.")
-            return Context("", 0, [], [], [], [], 0, [])
-        events = Events(ws, quick=True)
-        rules = in_force.load(ws, events, found)
-        budget = ws.config.budget if budget is None else budget
-        chosen = Selection(ws, rules, found, budget, characters, given)
-        chosen.keep_in_scope([worktree.file_or_folder(ws.git, path) for path in paths])
-        task = (task or "").strip() or None
-        decisions = deliver.for_task(chosen, events, task, run, semantic, hooked=False)
-        text = chosen.with_caveat(prompt.assemble(*chosen.bullets))
-        if not dry_run and (text or task):
-            deliver.record(chosen, list(chosen.why), text, run, task=task is not None)
+        state = SessionState()
+        start = deliver(ws, request, state)
+        for_task = deliver(ws, request._replace(step="prompt"), state)
+        spare = deliver(ws, request._replace(step="spare"), state)
     finally:
-        dirty = worktree.finish_status(ws.git, status) if status else {}
-    if check_edits:
-        _note_edits(ws, chosen.snapshot, chosen.locations, dirty)
+        dirty = worktree.finish_status(ws.git, status)
+
+    # The core, then what the task called for, then the rest.
+    given = [*for_task.rules, *start.rules, *spare.rules]
+    given.sort(key=lambda rule: (rule.is_personal, not rule.is_core))
+    page = prompt.Page(caveat=ws.trust.caveat)
+    bullets = [rule.bullet for rule in given]
+    text = page.text(for_task.selection.page.sections | {prompt.RULES: bullets})
+    if not dry_run and (text or request.task):
+        count_as_applied(ws, run, given, text, bool(request.task), for_task.selection.relevant)
+
+    last = spare.selection
+    _note_edits(ws, last.snapshot, last.locations, dirty)
     return Context(
         text,
         estimate(text),
-        chosen.core,
-        chosen.patterns,
-        decisions,
-        chosen.omitted(),
-        rules.pending,
-        deliver.explanation(chosen) if explain else [],
+        last.snapshot.load(rule.number for rule in given if rule.is_core),
+        last.snapshot.load(rule.number for rule in given if not rule.is_core),
+        for_task.decisions,
+        [Omission(**omission) for omission in last.omitted()],
+        spare.pending,
+        _explanation(given, last) if explain else [],
     )
+
+
+def _explanation(given: list[GivenRule], last: Selection) -> list[Reason]:
+    titles = {rule.id: rule.title for rule in last.snapshot.learnings}
+    reasons = [Reason(rule.id, True, rule.why, titles[rule.id]) for rule in given]
+    for omission in last.omitted(listed=len(last.pool)):
+        why = omission["reason"]
+        for id in omission["ids"]:
+            reasons.append(Reason(id, False, why, "" if why == "secret" else titles[id]))
+    return reasons
 
 
 def _note_edits(
     ws: Workspace, snapshot: Snapshot, locations: list[str], dirty: dict[str, str]
 ) -> None:
-    if elsewhere := [place for place in locations if not place.startswith(".gitlearn/")]:
+    elsewhere = [location for location in locations if not location.startswith(".gitlearn/")]
+    if elsewhere:
         dirty |= worktree.status(ws.git, pathspecs(elsewhere))
-    layout = snapshot.layout
-    edited = [
-        p for p in dirty if may_matter(p) and (p in locations or layout.location_of(p) in locations)
-    ]
+    edited = []
+    for path in filter(may_matter, dirty):
+        if path in locations or snapshot.layout.location_of(path) in locations:
+            edited.append(path)
     if edited:
         ws.note(
             f"Uncommitted edits in {count(len(edited), 'file')} were ignored: "

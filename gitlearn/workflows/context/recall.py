@@ -1,10 +1,11 @@
-"""The context's two layers of decisions: similar ones, and this session's own."""
+"""The context's two sections of decisions: similar ones, and this session's own."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
 from gitlearn.core import prompt, scopes
+from gitlearn.core.prompt import DECISIONS, SESSION
 from gitlearn.core.text import one_line
 from gitlearn.core.tokens import estimate
 from gitlearn.stores.index import search
@@ -12,23 +13,23 @@ from gitlearn.stores.ledger import decisions
 from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.context.selection import DECISIONS, SESSION, Selection
+from gitlearn.workflows.context.selection import Selection
 
 MAX_SIMILAR = 5
 # Far more than are given, since many are copies of one another or held by a given rule.
 CANDIDATES = 64
-LAYER_TOKENS = 500
+SECTION_TOKENS = 500
 TASK_CHARACTERS = 300
 
 
 def recall(
-    ws: Workspace,
     events: Events,
     chosen: Selection,
     task: str | None,
     run: str | None,
     semantic: bool | None,
 ) -> list[Decision]:
+    ws = chosen.ws
     clone = events.author.name if ws.config.decisions == "own" else None
     similar = _similar(ws, events, chosen, task, run, clone, semantic) if task else []
     given = _fill(chosen, DECISIONS, similar, 0)
@@ -53,7 +54,7 @@ def _similar(
     hits = search.rank(ws.db, "decisions", task, mask, ws.vectors(semantic, wait=False), CANDIDATES)
     numbers = [hit.number for hit in hits if hit.relevant]
     found = decisions.by_number(events, numbers, own_words=clone is not None)
-    held = {id for learning in chosen.core + chosen.patterns for id in learning.derived_from}
+    held = _distilled_into_given_rules(chosen)
     # One place for each wording, and a failure speaks for its wording.
     wordings: dict[str, Decision] = {}
     for decision in found:
@@ -66,6 +67,13 @@ def _similar(
     return list(wordings.values())[:MAX_SIMILAR]
 
 
+def _distilled_into_given_rules(chosen: Selection) -> set[str]:
+    snapshot = chosen.snapshot
+    numbers = snapshot.with_ids(chosen.candidates, chosen.given)
+    numbers += [rule.number for rule in chosen.rules]
+    return {id for rule in snapshot.load(numbers) for id in rule.derived_from}
+
+
 def _session(events: Events, run: str, clone: str | None) -> list[Decision]:
     """The run's own decisions, newest first."""
     logged = events.in_run(run, "decided")
@@ -75,7 +83,7 @@ def _session(events: Events, run: str, clone: str | None) -> list[Decision]:
 
 
 def _fill(
-    chosen: Selection, layer: int, candidates: Iterable[Decision], spent: int
+    chosen: Selection, section: str, candidates: Iterable[Decision], spent: int
 ) -> list[Decision]:
     given = []
     for decision in candidates:
@@ -83,8 +91,8 @@ def _fill(
         size = estimate(bullet) + 1
         if (
             decision.id not in chosen.given
-            and spent + size <= LAYER_TOKENS
-            and chosen.add(layer, bullet)
+            and spent + size <= SECTION_TOKENS
+            and chosen.add(section, bullet)
         ):
             spent += size
             given.append(decision)

@@ -2,174 +2,170 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from gitlearn.core import prompt, scopes
-from gitlearn.core.layout import SHARED, Agent
-from gitlearn.core.model import Learning
+from gitlearn.core.layout import SHARED
+from gitlearn.core.prompt import ShownRule
 from gitlearn.core.tokens import estimate
 from gitlearn.stores.index.snapshot import RuleRow, mask_of
-from gitlearn.stores.index.terms import STOP_WORDS, searchable
-from gitlearn.stores.learnings.in_force import InForce
+from gitlearn.stores.learnings import in_force
+from gitlearn.stores.local.session import Given
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.context import overlap
+from gitlearn.workflows.context.request import Request
 
 LISTED_IDS = 20
 # No rule is shorter, with its id.
 LEAST_TOKENS = 8
-RULES, DECISIONS, SESSION = range(3)
-# Why a rule was left out, in words, and what would bring it in.
-REASONS = {
-    "budget": (
-        "over the token budget",
-        "make it core, raise `budget`, or have a hook give it by a trigger",
-    ),
-    "max-applied": ("over max_applied", "raise or remove `max_applied` in the config"),
-    "not-relevant": ("not relevant to the task", "give it a trigger, or make it core"),
-    "later": ("kept for a prompt or a trigger", "make it core if it is needed from the start"),
-    "out-of-scope": ("scoped to other paths", "widen its scope with `gitlearn edit ID --path`"),
-    "duplicate": ("the same as one given", "retire one of the two"),
-    "replaced": ("replaced by a nearer rule", "retire the rule that replaces it"),
-    "overruled": ("in conflict with a team's rule", "reword or retire your personal rule"),
-    "muted": ("retired in this clone", "`gitlearn reject ID` undoes that"),
-    "flagged": ("unmerged, with hostile text", "see what `gitlearn lint` says of it"),
-    "secret": ("holding a credential", "remove the credential and revoke it"),
-}
 
 
-@dataclass(eq=False)
-class Omission:
-    reason: str
-    count: int
-    ids: list[str]
-
-
-@dataclass(eq=False)
-class Reason:
+class GivenRule(NamedTuple):
+    number: int
     id: str
-    given: bool
+    bullet: str
     why: str
-    title: str
+    is_core: bool
+    is_personal: bool
+    is_reminder: bool = False
 
 
 class Selection:
-    """Each learning leaves `pool` exactly once: into the delivery, or with a reason."""
+    """Each rule leaves `pool` exactly once: into the delivery, or with a reason."""
 
     def __init__(
-        self,
-        ws: Workspace,
-        rules: InForce,
-        agent: Agent | None,
-        budget: int,
-        characters: int | None = None,
-        given: Collection[str] = (),
+        self, ws: Workspace, rules: in_force.InForce, request: Request, given: Mapping[str, Given]
     ) -> None:
-        """`given` holds the ids that the session has already; `characters` is a host's limit."""
+        """`given` is what the agent has already."""
         self.ws, self.snapshot, self.config = ws, rules.snapshot, ws.config
-        self.origins, self.agent = rules.origins, agent
-        self.budget, self.characters, self.given = budget, characters, given
-        self.locations = self.snapshot.layout.seen_by(agent)
+        self.request, self.given = request, dict(given)
+        self.locations = self.snapshot.layout.seen_by(request.agent)
         self.pool = self.snapshot.mask(self.locations)
         # The files and folders in play.
-        self.paths: list[str] = []
-        self.bullets: tuple[list[str], list[str], list[str]] = ([], [], [])
-        self.core: list[Learning] = []
-        self.patterns: list[Learning] = []
+        self.paths = [] if "" in request.paths else list(request.paths)
         # Rows that are given as ordinary rules, since the core is full.
         self.core_over_ceiling: list[int] = []
-        self.why: dict[str, str] = {}
         # Whether some rule bears on the task, for `stats`.
         self.relevant = False
+        # Why the rest of the pool was not given, if not for want of room.
+        self.unchosen_reason: str | None = None
+        # Rules that the host loaded by itself have no claim.
+        self.had_delivery = any(how.claim for how in given.values())
+        self.page = prompt.Page(introduces=not self.had_delivery, caveat=ws.trust.caveat)
+        self._rules: list[GivenRule] = []
+        self._origins = rules.origins
         self._left_out: dict[str, list[int]] = {}
-        self._caveat = ws.trust.caveat and f"\n{ws.trust.caveat}"
-        self._spent, self._length, self._own = estimate(self._caveat), len(self._caveat), 0
-        self._frame = estimate(prompt.assemble([""], [], []))
+        self._budget = self.held_back = 0
+        self._cap, self._own_cap = self.config.max_applied, self.config.own_cap
+
+        self._leave_out_withheld(rules)
+        # All that the agent may have, whether or not it has it yet.
+        self.candidates = bytearray(self.pool)
+        self._held = self.snapshot.with_ids(self.pool, given)
+        for number in self._held:
+            self.pool[number - 1] = 0
+        loaded = self.snapshot.with_ids(self.pool, request.loaded)
+        self._held += loaded
+        self._leave_out("loaded", loaded)
+        self._leave_out("loaded", self.snapshot.with_ids(self.pool, request.loaded_later))
+
+    def _leave_out_withheld(self, rules: in_force.InForce) -> None:
         for reason, ids in rules.withheld.items():
             self._leave_out(reason, self.snapshot.with_ids(self.pool, ids))
         self._leave_out("secret", self.snapshot.secret(self.pool))
-        self._leave_out_replaced()
-        self.seen = bytearray(self.pool)
-        self._held = self.snapshot.with_ids(self.pool, given) if given else []
-        for number in self._held:
-            self.pool[number - 1] = 0
+        self._leave_out("other-branch", self.snapshot.for_other_branches(self.ws.paths.branch))
+        only_paths = self.paths if self.request.only_in_scope else []
+        if only_paths:
+            scoped = self.snapshot.scoped(self.pool)
+            self._leave_out("out-of-scope", scoped.keys() - self.in_play(scoped))
+        self._leave_out("replaced", overlap.replaced(self.snapshot, self.pool, only_paths))
+
+    def open_budget(self, spent: int, *, shares_caps: bool) -> None:
+        """With `shares_caps`, what the agent has been given counts against `max_applied` too."""
+        request = self.request
+        left = (self.config.budget if request.budget is None else request.budget) - spent
+        if request.agent and not request.agent.apply:
+            left = 0
+        self._budget = min(left, request.tokens or left)
+        # What the budget allows, but the host would not pass on at once.
+        self.held_back = left - self._budget
+        if shares_caps and self.had_delivery and (self._cap is not None or request.agent):
+            ids = [id for id, how in self.given.items() if how.claim]
+            earlier = set(self.snapshot.with_ids(self.candidates, ids))
+            earlier.difference_update(self.snapshot.core(self.candidates))
+            self._own_cap -= len(self.own_rows(earlier))
+            if self._cap is not None:
+                self._cap -= len(earlier)
+
+    def halve_caps(self) -> None:
+        self._own_cap -= self._own_cap // 2
+        if self._cap is not None:
+            self._cap //= 2
 
     @property
     def room(self) -> int:
-        return self.budget - self._frame - self._spent
+        return self._budget - self.page.tokens_with_rules
 
     @property
     def is_capped(self) -> bool:
-        cap = self.config.max_applied
-        return cap is not None and len(self.patterns) >= cap
+        return self._cap is not None and self._cap <= 0
 
-    def add(self, layer: int, bullet: str) -> bool:
+    @property
+    def is_full(self) -> bool:
+        return self.is_capped or self.room < LEAST_TOKENS
+
+    @property
+    def rules(self) -> list[GivenRule]:
+        """A person's own rules come after the team's, and reminders last."""
+        return sorted(self._rules, key=lambda rule: (rule.is_reminder, rule.is_personal))
+
+    def text(self, rules: list[GivenRule]) -> str:
+        """The page, with only these of its rules."""
+        new = [rule.bullet for rule in rules if not rule.is_reminder]
+        reminders = [rule.bullet for rule in rules if rule.is_reminder]
+        return self.page.text({prompt.RULES: new, prompt.REMINDERS: reminders})
+
+    def add(self, section: str, bullet: str, tokens: int | None = None) -> bool:
         """Add a bullet whole if the limits allow it; nothing is ever cut."""
-        headings = [[""] if lines or n == layer else [] for n, lines in enumerate(self.bullets)]
-        frame = prompt.assemble(*headings)
-        tokens, length = prompt.bullet_tokens(bullet), len(bullet.encode("utf-16")) // 2
-        too_long = self.characters and len(frame) + self._length + length > self.characters
-        if too_long or estimate(frame) + self._spent + tokens > self.budget:
-            return False
-        self.bullets[layer].append(bullet)
-        self._frame, self._spent, self._length = (
-            estimate(frame),
-            self._spent + tokens,
-            self._length + length,
-        )
-        return True
-
-    def with_caveat(self, text: str) -> str:
-        return text and text + self._caveat
-
-    def keep_in_scope(self, paths: list[str]) -> None:
-        self.paths = [] if "" in paths else paths
-        scoped = self.snapshot.scoped(self.pool) if self.paths else {}
-        self._leave_out("out-of-scope", scoped.keys() - self.in_play(scoped))
-        self._leave_out_replaced()
-
-    def _leave_out_replaced(self) -> None:
-        """Where a nearer rule replaces a farther one, only the nearer is given."""
-        for rule in self.snapshot.load(self.snapshot.replacing(self.pool)):
-            holds = all(path.startswith(rule.folder) for path in self.paths or [""])
-            rows = self.snapshot.with_ids(self.pool, rule.derived_from) if holds else []
-            for number, other in zip(rows, self.snapshot.load(rows), strict=True):
-                is_farther = other.shared_from or rule.overrides(other)
-                if is_farther and not (rule.shared_from or rule.is_personal):
-                    self._leave_out("replaced", [number])
+        return self.page.add(section, bullet, tokens, self._budget, self.request.characters)
 
     def in_play(self, scoped: Mapping[int, scopes.Scope]) -> list[int]:
-        return [
-            n for n, scope in scoped.items() if any(scopes.reaches(scope, p) for p in self.paths)
-        ]
+        numbers = []
+        for number, scope in scoped.items():
+            if any(scopes.reaches(scope, path) for path in self.paths):
+                numbers.append(number)
+        return numbers
 
     def take_core(self) -> None:
-        numbers = self.snapshot.core(self.seen)
-        rules = tokens = 0
-        for number, learning in zip(numbers, self.snapshot.load(numbers), strict=True):
-            size = prompt.rule_tokens(learning)
+        numbers = self.snapshot.core(self.candidates)
+        rows = self.snapshot.rule_rows(numbers)
+        rules_left, tokens_left = self.config.core_rules, self.config.core_tokens
+        for row, rule in zip(rows, self.snapshot.shown(numbers), strict=True):
             # A person's own rules have no part in the team's ceiling.
-            is_teams = not learning.is_personal
-            if not (self.pool[number - 1] or learning.id in self.given):
-                continue
-            if is_teams and (
-                rules >= self.config.core_rules or tokens + size > self.config.core_tokens
-            ):
-                self.core_over_ceiling.append(number)
-                continue
-            rules, tokens = rules + is_teams, tokens + size * is_teams
-            if self.pool[number - 1] and not self._give(number, learning, self.core, "core"):
-                self._leave_out("budget", [number])
+            if not rule.is_personal:
+                size = estimate(rule.title + rule.text)
+                if rules_left < 1 or size > tokens_left:
+                    self.core_over_ceiling.append(row.number)
+                    continue
+                rules_left -= 1
+                tokens_left -= size
+            if self.pool[row.number - 1] and not self._give(row, rule, "core", is_core=True):
+                self._leave_out("budget", [row.number])
 
-    def everything(self, room: int) -> list[int] | None:
-        """The whole pool, if it fits in that many tokens and under the caps."""
-        size, cap = self.pool.count(1), self.config.max_applied
-        if size * LEAST_TOKENS > room or (cap is not None and size > cap):
-            return None
+    def take_everything(self) -> bool:
+        """Give the whole pool if it fits, since withholding a rule would then save nothing."""
+        size, room = self.pool.count(1), self.room + self.held_back
+        if size * LEAST_TOKENS > room or (self._cap is not None and size > self._cap):
+            return False
         numbers = self.snapshot.strongest(self.pool)
-        fits = sum(rule_row.tokens for rule_row in self.snapshot.rule_rows(numbers)) <= room
-        return numbers if fits and len(self.own_rows(numbers)) <= self.config.own_cap else None
+        if len(self.own_rows(numbers)) > self._own_cap:
+            return False
+        if sum(row.tokens for row in self.snapshot.rule_rows(numbers)) > room:
+            return False
+        self.take(dict.fromkeys(numbers, "the store fits the budget"))
+        return True
 
     def own_rows(self, numbers: Iterable[int]) -> list[int]:
         """Those of the rows that are in the agent's own collection."""
@@ -177,94 +173,80 @@ class Selection:
 
     @cached_property
     def _own_mask(self) -> bytearray:
-        own = self.snapshot.layout.own_locations(self.agent) if self.agent else []
+        agent = self.request.agent
+        own = self.snapshot.layout.own_locations(agent) if agent else []
         return self.snapshot.mask(own) if own and own != [SHARED] else bytearray()
 
-    def take(
-        self, candidates: Mapping[int, str], *, keep: int = 0, most: int | None = None
-    ) -> None:
+    def take(self, wanted: Mapping[int, str], *, keep: int = 0) -> None:
         """Give rows in order, each with its reason, while `keep` tokens remain for what follows."""
-        start = len(self.patterns)
-        for rule_row in self.snapshot.rule_rows(n for n in candidates if self.pool[n - 1]):
-            if (
-                self.is_capped
-                or self.room - keep < LEAST_TOKENS
-                or len(self.patterns) - start == most
-            ):
+        if self.is_full:
+            return
+        for row in self.snapshot.rule_rows(n for n in wanted if self.pool[n - 1]):
+            room = self.room - keep
+            if self.is_capped or room < LEAST_TOKENS:
                 return
             # A scope may be shown shorter than it is, so the size in the index is an upper bound.
-            if rule_row.tokens <= self.room - keep or (rule_row.waits and self.paths):
-                self._consider(rule_row, candidates[rule_row.number], keep)
+            if row.tokens <= room or (row.has_trigger and self.paths):
+                self._consider(row, wanted[row.number], room)
 
-    def _consider(self, rule_row: RuleRow, why: str, keep: int) -> None:
-        is_own = bool(self.own_rows([rule_row.number]))
-        [learning] = self.snapshot.load([rule_row.number])
-        if is_own and self._own >= self.config.own_cap:
-            self._leave_out("max-applied", [rule_row.number])
-        elif prompt.bullet_tokens(self._bullet(learning)) > self.room - keep:
+    def remind(self, wanted: Mapping[int, str], room: int, most: int) -> None:
+        """Give again, in short, rows that the agent saw long ago."""
+        for number, rule in zip(wanted, self.snapshot.shown(wanted), strict=True):
+            bullet = prompt.reminder(rule)
+            tokens = prompt.bullet_tokens(bullet)
+            if most and tokens <= room and self.add(prompt.REMINDERS, bullet):
+                why = f"a reminder, for {wanted[number]}"
+                given = GivenRule(number, rule.id, bullet, why, False, rule.is_personal, True)
+                self._rules.append(given)
+                room -= tokens
+                most -= 1
+
+    def _consider(self, row: RuleRow, why: str, room: int) -> None:
+        is_own = bool(self.own_rows([row.number]))
+        [rule] = self.snapshot.shown([row.number])
+        if is_own and self._own_cap <= 0:
+            self._leave_out("max-applied", [row.number])
+        elif self._bullet(row, rule)[1] > room:
             return
-        elif self._repeats_any(learning):
-            self._leave_out("duplicate", [rule_row.number])
-        elif self._give(rule_row.number, learning, self.patterns, why):
-            self._own += is_own
+        elif self._said.includes(row.number, rule):
+            self._leave_out("duplicate", [row.number])
+        elif self._give(row, rule, why):
+            if is_own:
+                self._own_cap -= 1
+            if self._cap is not None:
+                self._cap -= 1
 
-    def _bullet(self, learning: Learning) -> str:
-        """Of a long scope, only the patterns that are in play are worth their tokens."""
-        scope = learning.scope if self.paths and len(learning.paths) > 2 else []
-        if any(pattern.startswith("!") for pattern in scope):
-            scope = []
-        shown = [pattern for pattern in scope if scopes.in_scope([pattern], self.paths)]
-        return prompt.rule_bullet(learning, self.origins.get(learning.id, ""), shown)
+    def _bullet(self, row: RuleRow, rule: ShownRule) -> tuple[str, int]:
+        """A rule's bullet and its tokens."""
+        origin = self._origins.get(rule.id, "")
+        patterns = self._patterns_in_play(rule.patterns)
+        bullet = prompt.shown_bullet(rule._replace(patterns=patterns), origin)
+        is_as_indexed = not origin and patterns == rule.patterns
+        return bullet, row.tokens if is_as_indexed else prompt.bullet_tokens(bullet)
 
-    def _give(self, number: int, learning: Learning, layer: list[Learning], why: str) -> bool:
-        if not self.add(RULES, self._bullet(learning)):
+    def _patterns_in_play(self, patterns: list[str]) -> list[str]:
+        """Of a long scope, only these are worth their tokens."""
+        if len(patterns) <= 2 or any(pattern.startswith("!") for pattern in patterns):
+            return patterns
+        in_play = [pattern for pattern in patterns if scopes.in_scope([pattern], self.paths)]
+        return in_play or patterns
+
+    def _give(self, row: RuleRow, rule: ShownRule, why: str, *, is_core: bool = False) -> bool:
+        bullet, tokens = self._bullet(row, rule)
+        if not self.add(prompt.RULES, bullet, tokens):
             return False
-        self.pool[number - 1] = 0
-        layer.append(learning)
-        self.why[learning.id] = why
-        if prompt.PERSONAL in self.origins.values():
-            self._put_personal_last()
-        self._gists.append((_gist(learning.text), learning))
+        self.pool[row.number - 1] = 0
+        self._rules.append(GivenRule(row.number, rule.id, bullet, why, is_core, rule.is_personal))
+        self._said.add(row.number, rule)
         return True
 
-    def _put_personal_last(self) -> None:
-        bullets = dict(zip(self.why, self.bullets[RULES], strict=True))
-        order = sorted(self.why, key=lambda id: self.origins.get(id) == prompt.PERSONAL)
-        self.why, self.bullets[RULES][:] = (
-            {id: self.why[id] for id in order},
-            map(bullets.__getitem__, order),
-        )
-
     @cached_property
-    def _gists(self) -> list[tuple[set[str], Learning]]:
-        """All that the session has or is about to get."""
-        return [(_gist(learning.text), learning) for learning in self.snapshot.load(self._held)]
-
-    def _repeats_any(self, learning: Learning) -> bool:
-        # The relation function takes longer to load than all the rest takes to run, so it is
-        # asked only about pairs that share many words, and only once about each.
-        gist = _gist(learning.text)
-        return any(
-            len(gist & words) >= 0.3 * (len(gist) + len(words))
-            and other.scope in ([], learning.scope)
-            and not learning.is_distinct_from(other)
-            and self._is_duplicate(learning, other)
-            for words, other in self._gists
-        )
-
-    def _is_duplicate(self, one: Learning, other: Learning) -> bool:
-        def compute() -> bool:
-            from gitlearn.core.relate.relation import relate
-
-            relation = relate(one.text, other.text, self.config.duplicate_overlap)
-            return relation is not None and relation.kind == "duplicate" and relation.sure
-
-        key = json.dumps([one.text, other.text, self.config.duplicate_overlap])
-        return bool(self.ws.db.memo(f"duplicate:{one.id}:{other.id}", key, compute))
+    def _said(self) -> overlap.Said:
+        return overlap.Said(self.ws, self.snapshot, self._held)
 
     def _leave_out(self, reason: str, numbers: Iterable[int]) -> None:
         for number in numbers:
-            if self.pool[number - 1]:
+            if self.pool[number - 1 : number] == b"\1":
                 self.pool[number - 1] = 0
                 self._left_out.setdefault(reason, []).append(number)
 
@@ -273,25 +255,24 @@ class Selection:
         self.pool = mask_of(n for n in numbers if self.pool[n - 1]).ljust(len(self.pool), b"\0")
         self._left_out = {}
 
-    def missed(self, numbers: Iterable[int]) -> None:
-        """Those of the wanted rows that are still in the pool had no room."""
-        self._leave_out("max-applied" if self.is_capped else "budget", numbers)
+    def had_no_room(self, numbers: Iterable[int]) -> None:
+        """Say so of those wanted rows that are still in the pool."""
+        self._leave_out(self._limit_reached, numbers)
 
-    def omitted(self, rest: str | None = None, listed: int = LISTED_IDS) -> list[Omission]:
-        """What was left out, the best first. The pool's `rest` had no room, unless told why."""
-        rest = rest or ("max-applied" if self.is_capped else "budget")
+    @property
+    def _limit_reached(self) -> str:
+        return "max-applied" if self.is_capped else "budget"
+
+    def omitted(self, listed: int = LISTED_IDS) -> list[dict[str, Any]]:
+        """For each reason in `REASONS`, how many rules it left out, and the ids of the best."""
         numbers = {reason: list(rows) for reason, rows in self._left_out.items()}
         counts = {reason: len(rows) for reason, rows in numbers.items()}
         if remaining := self.pool.count(1):
-            counts[rest] = counts.get(rest, 0) + remaining
-            numbers.setdefault(rest, []).extend(self.snapshot.strongest(self.pool, listed))
-        return [
-            Omission(reason, counts[reason], [s.id for s in self.snapshot.rule_rows(rows[:listed])])
-            for reason, rows in numbers.items()
-        ]
-
-
-@lru_cache(maxsize=4)
-def _gist(text: str) -> set[str]:
-    words = searchable(text).lower().split()
-    return {word.strip(".,;:!?`()")[:4] for word in words if word not in STOP_WORDS}
+            reason = self.unchosen_reason or self._limit_reached
+            counts[reason] = counts.get(reason, 0) + remaining
+            numbers.setdefault(reason, []).extend(self.snapshot.strongest(self.pool, listed))
+        omissions = []
+        for reason, rows in numbers.items():
+            ids = [row.id for row in self.snapshot.rule_rows(rows[:listed])]
+            omissions.append({"reason": reason, "count": counts[reason], "ids": ids})
+        return omissions

@@ -1,0 +1,99 @@
+"""Turning a hook event into a request for rules, and the delivery into a reply."""
+
+from __future__ import annotations
+
+from gitlearn.core.hook_event import REFUSAL_MARK, Reply
+from gitlearn.core.text import count
+from gitlearn.stores import trust
+from gitlearn.stores.learnings import in_force
+from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.agent import background
+from gitlearn.workflows.agent.reminders import Due
+from gitlearn.workflows.agent.session import Session
+from gitlearn.workflows.context.deliver import deliver
+from gitlearn.workflows.context.request import Request, Step
+
+_INDEXING = "gitlearn is indexing this repository's rules, which will come with a later prompt."
+_READ_FIRST = (
+    f"{REFUSAL_MARK} This call has not run, because a rule about it had not reached you. It is not "
+    "forbidden: if it already keeps to the rule, make the same call again."
+)
+
+
+def at_start(ws: Workspace, session: Session) -> Reply:
+    """A conversation begins or goes on, or a subagent starts."""
+    event = session.event
+    if not _is_ready(ws):
+        return Reply(_INDEXING, notice=_INDEXING)
+    if event.kind == "start":
+        session.state.forget(event.kept)
+    if event.kind != "subagent":
+        background.pick_up(ws, session.id)
+    if event.kind not in session.host.carries:
+        return Reply()
+    request = _request(ws, session, "resume" if event.kind == "resume" else "start")
+    delivery = deliver(ws, request, session.state)
+    return _with_pending(delivery.text, 0 if event.subagent else delivery.pending)
+
+
+def at_prompt(ws: Workspace, session: Session) -> Reply:
+    if not _is_ready(ws):
+        return Reply(_INDEXING, notice=_INDEXING)
+    # Some hosts pass nothing on at a start.
+    is_opening = not session.state.context.deliveries
+    if is_opening:
+        background.pick_up(ws, session.id)
+    request = _request(ws, session, "prompt")._replace(task=session.event.prompt.strip())
+    delivery = deliver(ws, request, session.state)
+    mentions_pending = is_opening and not (delivery.is_for_task or session.event.subagent)
+    return _with_pending(delivery.text, delivery.pending if mentions_pending else 0)
+
+
+def at_action(ws: Workspace, session: Session, due: Due) -> Reply:
+    """A rule about this very call holds it back, or the agent would read it with the result."""
+    step: Step = "start" if session.state.context.owes_start else "action"
+    request = _request(ws, session, step)._replace(
+        task=due.action.text,
+        paths=due.action.paths,
+        triggered=due.new,
+        reminders=due.reminders,
+        reminder_tokens=due.reminder_tokens,
+    )
+    delivery = deliver(ws, request, session.state)
+    about_the_call = [rule for rule in delivery.rules if rule.id in due.about_the_call]
+    # Where the log cannot be written, every try would be held back.
+    if about_the_call and session.state.log:
+        return Reply(refusal=f"{_READ_FIRST}\n\n{delivery.text}")
+    return Reply(delivery.text)
+
+
+def _request(ws: Workspace, session: Session, step: Step) -> Request:
+    return Request(
+        step,
+        in_force.agent_of_hook(ws, session.agent),
+        directory=session.event.directory,
+        tokens=session.host.tokens,
+        characters=session.host.characters,
+        run=session.id,
+        at=session.event.kind,
+    )
+
+
+def _is_ready(ws: Workspace) -> bool:
+    """Fetch the rules if they are missing, and index them in the background if they are many."""
+    if trust.lacks_default_branch(ws.git, ws.refs):
+        # Only a sandbox's first event needs this.
+        from gitlearn.workflows import refresh
+
+        refresh.fetch_for_session(ws)
+    if ws.is_quick_to_index():
+        return True
+    background.start_worker(ws.git.root, ws.folder)
+    return False
+
+
+def _with_pending(text: str, pending: int) -> Reply:
+    if not pending:
+        return Reply(text)
+    notice = f"gitlearn has {count(pending, 'proposed change')} awaiting `gitlearn review`."
+    return Reply(f"{text}\n{notice}".lstrip(), notice=notice)
