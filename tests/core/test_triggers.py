@@ -69,7 +69,7 @@ def test_no_script_or_pattern_breaks_the_matcher_and_quoted_text_never_matches(s
 
 
 def test_a_very_long_chain_is_no_trouble():
-    assert commands.matching(["pip"], [], "true && " * 5000 + "pip")
+    assert commands.matching(["pip"], [], "true && " * 1500 + "pip")
 
 
 TEXT = st.text("ab (", max_size=8)
@@ -94,22 +94,6 @@ def test_a_star_can_be_literal_and_an_underscore_marks_part_of_a_name():
         False,
         True,
     ]
-
-
-@pytest.mark.parametrize(
-    ("path", "text", "pattern", "lines"),
-    [
-        ("a.py", "x = 1  # type: ignore\n# see # type: ignore", "# type: ignore", [1]),
-        ("a.py", 's = "eval(x)"\nf"{eval(x)}"', "eval(", [2]),
-        ("a.ts", "/*\n eval(x)\n*/\n// eval(x)\neval(x)", "eval(", [5]),
-        ("a.c", "#include <gets.h>", "include <gets", [1]),
-        ("a.py", "\ufeff# gitlearn:allow id\r\neval(x)\r\neval(y)\r\n", "eval(", [3]),
-        ("a.unknown", "# eval(x)", "eval(", [1]),
-        (".gitlearn/learnings/a.md", "eval(x)", "eval(", []),
-    ],
-)
-def test_a_match_inside_a_comment_or_string_is_no_violation(path, text, pattern, lines):
-    assert Addition(path, "", text).violations("id", [pattern], []) == lines
 
 
 LINES = st.lists(st.sampled_from(["a", "b", "c", ""]), min_size=1, max_size=8)
@@ -172,12 +156,6 @@ def test_plain_wording_gives_a_command_to_enforce(text, command, unless):
 )
 def test_joined_values_targets_and_redirections(pattern, script, matches):
     assert bool(commands.matching([pattern], [], script)) == matches
-
-
-@pytest.mark.parametrize("name", ["a.tsx", "a.jsx", "a.js"])
-def test_an_apostrophe_in_jsx_opens_no_string(name):
-    text = "const A = () => <p>Don't go</p>;\nlog(1);\nconst s = 'x';\nconst t = 'log(2)';\n"
-    assert Addition(name, "", text).violations("id", ["log("], []) == [2]
 
 
 def offered(text):

@@ -16,21 +16,26 @@ def pieces(pattern: str) -> list[str]:
     return [piece.replace("\\*", "*") for piece in re.split(r"(?<!\\)\*", pattern)]
 
 
-def _joined(line: str, place: int) -> bool:
-    """Whether a place in a line is in the middle of an identifier."""
-    pair = line[max(place - 1, 0) : place + 1]
+def needle(pattern: str) -> str:
+    """Text that every match holds."""
+    return max(pieces(pattern), key=len)
+
+
+def _joined(line: str, position: int) -> bool:
+    """Whether a position in a line is in the middle of an identifier."""
+    pair = line[max(position - 1, 0) : position + 1]
     return len(pair) == 2 and pair.isascii() and pair.replace("_", "a").isalnum()
 
 
-def _goes_on(line: str, place: int, loosely: bool) -> bool:
-    """Whether an identifier goes on past a place. `loosely`, its next word does not count."""
-    if loosely and re.match(r".?_|[a-z][A-Z]", line[place - 1 : place + 1]):
+def _goes_on(line: str, position: int, loosely: bool) -> bool:
+    """Whether an identifier goes on past a position. `loosely`, its next word does not count."""
+    if loosely and re.match(r".?_|[a-z][A-Z]", line[position - 1 : position + 1]):
         return False
-    return _joined(line, place)
+    return _joined(line, position)
 
 
 def starts(pattern: str, line: str, *, loosely: bool = False) -> Iterator[int]:
-    """Each place where the pattern matches. `print(` is not in `pprint(`.
+    """Each position where the pattern matches. `print(` is not in `pprint(`.
 
     An underscore at its edge marks part of a name, as in `test_`. Matched `loosely`, which is
     for reminders, a pattern may also end where a word does inside a name: `test` in `testLogin`.
@@ -42,23 +47,23 @@ def starts(pattern: str, line: str, *, loosely: bool = False) -> Iterator[int]:
     first, *rest = literal
     free_start, free_end = parts[0][:1] in "_", parts[-1][-1:] in "_"
     limit = max(_latest_start(rest, line, free_end, loosely), 0) if rest else len(line)
-    place = line.find(first, 0, limit)
-    while place >= 0:
-        ends_well = rest or free_end or not _goes_on(line, place + len(first), loosely)
-        if ends_well and (free_start or not _joined(line, place)):
-            yield place
-        place = line.find(first, place + 1, limit)
+    position = line.find(first, 0, limit)
+    while position >= 0:
+        ends_well = rest or free_end or not _goes_on(line, position + len(first), loosely)
+        if ends_well and (free_start or not _joined(line, position)):
+            yield position
+        position = line.find(first, position + 1, limit)
 
 
 def _latest_start(parts: list[str], line: str, free_end: bool, loosely: bool) -> int:
-    """The last place from which the parts follow one another, or -1."""
+    """The last position from which the parts follow one another, or -1."""
     *middle, last = parts
-    place = line.rfind(last)
-    while place >= 0 and not free_end and _goes_on(line, place + len(last), loosely):
-        place = line.rfind(last, 0, place + len(last) - 1)
+    position = line.rfind(last)
+    while position >= 0 and not free_end and _goes_on(line, position + len(last), loosely):
+        position = line.rfind(last, 0, position + len(last) - 1)
     for part in reversed(middle):
-        place = line.rfind(part, 0, max(place, 0))
-    return place
+        position = line.rfind(part, 0, max(position, 0))
+    return position
 
 
 def occurs(patterns: Sequence[str], line: str, *, loosely: bool = False) -> bool:
@@ -73,12 +78,12 @@ def is_whole(pattern: str, word: str) -> bool:
     *middle, last = rest
     if not word.startswith(first):
         return False
-    place = len(first)
+    position = len(first)
     for part in middle:
-        if (found := word.find(part, place)) < 0:
+        if (found := word.find(part, position)) < 0:
             return False
-        place = found + len(part)
-    return word[place:].endswith(last)
+        position = found + len(part)
+    return word[position:].endswith(last)
 
 
 def words_of(text: str) -> set[str]:

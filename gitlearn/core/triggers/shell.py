@@ -19,11 +19,14 @@ from gitlearn.core.triggers.syntax import Pipeline, Redirect, Source, Statement,
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-MAX_COMMANDS = 10_000
+MAX_COMMANDS = 2000
 # Subshells, substitutions, blocks and `sh -c`, inside one another.
 MAX_DEPTH = 50
-MAX_CPU_SECONDS = 1.0
-LIMITS = f"{MAX_COMMANDS:,} commands, nested {MAX_DEPTH} deep, read in {MAX_CPU_SECONDS:.0f} second"
+MAX_CPU_SECONDS = 0.7
+LIMITS = (
+    f"the limits are {MAX_COMMANDS:,} commands, {MAX_DEPTH} levels of nesting, "
+    f"and {syntax.MAX_CHARACTERS:,} characters outside heredocs"
+)
 # Stands for the repository's root in a command's folder.
 ROOT = "/<root>"
 
@@ -153,6 +156,7 @@ class _Shell:
     def __init__(self, found: _Found, source: Source) -> None:
         self.found = found
         self.source = source
+        found.is_whole &= source.is_whole
         self.depth = 0
         # The words of whatever started this shell, such as `sudo sh -c`.
         self.outer = ""
@@ -264,7 +268,8 @@ class _Shell:
 
     def _note_redirects(self, files: list[Redirect], folder: str) -> None:
         position = len(self.found.commands) - 1
-        for operator, target in files:
+        self.found.is_whole &= len(files) <= MAX_COMMANDS
+        for operator, target in files[:MAX_COMMANDS]:
             if is_path(target) and not (operator.endswith("&") and re.fullmatch(r"\d+|-", target)):
                 self.found.redirects.append(Redirected(position, operator, join(folder, target)))
 
@@ -378,6 +383,7 @@ class _Shell:
     def _inner_shell(self, command: SimpleCommand, script: str, known: Known) -> Outcome:
         shell = self.subshell()
         shell.source = Source(script, self.found.deadline)
+        self.found.is_whole &= shell.source.is_whole
         shell.outer = command.line.replace(script, "")
         shell.folder = command.folder
         shell.is_background = self.is_background or runners.is_detached(command.forms)
@@ -440,9 +446,9 @@ def is_path(word: str) -> bool:
 
 def output_of(command: SimpleCommand) -> str | None:
     """The text that a command prints, where the line shows all of it."""
-    name, *arguments = command.forms[-1]
-    if name == "tee" or (name == "cat" and not arguments):
+    words = command.forms[-1]
+    if words[0] == "tee" or words == ["cat"]:
         return command.input
-    if name == "echo" and not any(argument.startswith("-") for argument in arguments[:1]):
-        return " ".join(arguments) + "\n"
+    if words[0] == "echo" and not "".join(words[1:2]).startswith("-"):
+        return " ".join(words[1:]) + "\n"
     return None

@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
+# Heredocs' text does not count towards these. The parser's memory grows as the square of a pipe.
+MAX_CHARACTERS = 200_000
+_MAX_PIPES = 2000
 _CHUNK_BYTES = 1024
 _JOINING = ("list", "pipeline", "redirected_statement", "negated_command")
 _OPERATORS = ("&&", "||", "|", "|&")
@@ -57,7 +60,9 @@ class Source:
     """A parsed script. Parsing ends early if the process's CPU time passes the deadline."""
 
     def __init__(self, script: str, deadline: float) -> None:
-        self._data = script.encode("utf-8", "replace")
+        end = _end_within_limits(script)
+        self.is_whole = end == len(script)
+        self._data = script[:end].encode("utf-8", "replace")
         self._deadline = deadline
         self.root = _parser().parse(self._read).root_node
 
@@ -122,6 +127,27 @@ class Source:
             if node.type == "heredoc_redirect":
                 return "".join(self.text(c) for c in node.children if c.type == "heredoc_body")
         return None
+
+
+def _end_within_limits(script: str) -> int:
+    """How much of a script may be parsed."""
+    if len(script) <= MAX_CHARACTERS and script.count("|") <= _MAX_PIPES:
+        return len(script)
+    characters = pipes = offset = 0
+    heredoc_end = None
+    for line in script.split("\n"):
+        if heredoc_end is None:
+            if characters + len(line) > MAX_CHARACTERS or pipes + line.count("|") > _MAX_PIPES:
+                start = line[: max(MAX_CHARACTERS - characters, 0)]
+                return offset + len("|".join(start.split("|")[: _MAX_PIPES - pipes]))
+            characters += len(line) + 1
+            pipes += line.count("|")
+            heredoc = re.search(r"(?<!<)<<-? *[\"'\\]?([\w.-]+)", line)
+            heredoc_end = heredoc[1] if heredoc else None
+        elif line.strip() == heredoc_end:
+            heredoc_end = None
+        offset += len(line) + 1
+    return len(script)
 
 
 def _expanded(text: str, variables: Mapping[str, str]) -> str:

@@ -17,6 +17,7 @@ from gitlearn.core.triggers import (
     shell_files,
     steps,
 )
+from gitlearn.core.triggers.forbidden_text import Search
 from gitlearn.core.triggers.git_commands import Switch
 from gitlearn.core.triggers.shell import ROOT, SimpleCommand
 from gitlearn.core.triggers.shell_files import Write
@@ -25,6 +26,7 @@ from gitlearn.core.triggers.trigger import Action, Trigger, likely
 Kind = Literal["command", "tool", "text", "path", "step", "limit"]
 
 MAX_COMMANDS_NAMED = 10
+_PAST_THE_LIMITS = f"This line is too large to check ({shell.LIMITS}). Split it up."
 # So many commands of a line are checked however long that takes.
 _ALWAYS_CHECKED = 100
 # A time after all that `Facts` holds. A line's commands follow it, one to a second.
@@ -76,6 +78,7 @@ class Violation(NamedTuple):
 def violations(rules: Sequence[Trigger], action: Action, facts: Facts) -> list[Violation]:
     """Each place where the action breaks one of the rules, in the rules' order."""
     line = _Line(action.command or "", facts)
+    search = Search(action.edits)
     found: list[Violation] = []
     for rule in rules:
         if not rule.enforce:
@@ -85,7 +88,7 @@ def violations(rules: Sequence[Trigger], action: Action, facts: Facts) -> list[V
         if not conditions.on_branch(rule.branches, facts.branch) or has_run(rule, facts):
             continue
         found += _tools(rule, action, facts)
-        found += [violation for violation, is_allowed in _texts(rule, action) if not is_allowed]
+        found += [violation for violation, is_allowed in _texts(rule, search) if not is_allowed]
         if rule.protects_paths:
             found += [Violation(rule, "path", path) for path in _changed(rule, action)]
         if rule.is_due_at_finish and action.is_finishing:
@@ -95,10 +98,11 @@ def violations(rules: Sequence[Trigger], action: Action, facts: Facts) -> list[V
 
 def exemptions(rules: Sequence[Trigger], action: Action, facts: Facts) -> list[Violation]:
     """The added lines that would be violations, but for a `gitlearn:allow`."""
+    search = Search(action.edits)
     found: list[Violation] = []
     for rule in rules:
         if rule.enforce and conditions.on_branch(rule.branches, facts.branch):
-            found += [violation for violation, is_allowed in _texts(rule, action) if is_allowed]
+            found += [violation for violation, is_allowed in _texts(rule, search) if is_allowed]
     return found
 
 
@@ -120,7 +124,7 @@ class _Line:
         self.script = script
         self.facts = facts
         self.words = patterns.words_of(script)
-        self.deadline = time.process_time() + 1.5 * shell.MAX_CPU_SECONDS
+        self.deadline = time.process_time() + 1.3 * shell.MAX_CPU_SECONDS
 
     def forbidden_commands(self, rule: Trigger) -> Iterator[Violation]:
         wanted = likely(rule.commands, self.words) if self.script else []
@@ -140,8 +144,7 @@ class _Line:
             if count >= MAX_COMMANDS_NAMED:
                 return
         if not (count or is_whole):
-            why = f"This line is past what can be checked ({shell.LIMITS}). Split it up."
-            yield Violation(rule, "limit", text=why)
+            yield Violation(rule, "limit", text=_PAST_THE_LIMITS)
 
     def _breaks(self, rule: Trigger, pattern: str, run: SimpleCommand) -> bool:
         # A bare `git push` matches or not by the branch that it is on.
@@ -185,6 +188,9 @@ class _Line:
             if conditions.on_branch(rule.branches, branch):
                 found.add(path)
                 yield Violation(rule, "path", path)
+        is_named = any(needle in self.script for _, needle, _, include in rule.scope if include)
+        if is_named and not found and not shell.read(self.script).is_whole:
+            yield Violation(rule, "limit", text=_PAST_THE_LIMITS)
 
     @cached_property
     def _writes(self) -> list[tuple[str, Write]]:
@@ -250,19 +256,13 @@ def _tools(rule: Trigger, action: Action, facts: Facts) -> list[Violation]:
     return [Violation(rule, "tool", text=pattern) for pattern in called[:1]]
 
 
-def _texts(rule: Trigger, action: Action) -> Iterator[tuple[Violation, bool]]:
+def _texts(rule: Trigger, search: Search) -> Iterator[tuple[Violation, bool]]:
     """Each added match, and whether a `gitlearn:allow` exempts it."""
     if not rule.adds:
         return
-    for edit in action.edits:
-        if not rule.covers(edit.path):
-            continue
-        if not rule.covers(edit.old_path):
-            # All of a file that is moved into the rule's paths is new there.
-            edit = type(edit)(edit.path, "", edit.after)
-        for number in edit.matches(rule.adds, rule.unless):
-            violation = Violation(rule, "text", edit.path, number, edit.lines[number - 1].strip())
-            yield violation, edit.allows(rule.id, number)
+    for edit, number in search.lines(rule):
+        violation = Violation(rule, "text", edit.path, number, edit.lines[number - 1].strip())
+        yield violation, edit.allows(rule.id, number)
 
 
 def _changed(rule: Trigger, action: Action) -> list[str]:
