@@ -26,6 +26,7 @@ from gitlearn.workflows.imports import importing
 from gitlearn.workflows.lint import linter
 from gitlearn.workflows.maintain import pipeline
 from gitlearn.workflows.review import accept_reject, listing
+from gitlearn.workflows.review.verdict import ReviewResult
 from gitlearn.workflows.shared import updating
 
 P = ParamSpec("P")
@@ -66,14 +67,13 @@ class Learnings:
         *,
         transcript: PathLike | None = None,
         path: Many = (),
-        paths: Many = (),
         **flags: Any,
     ) -> Captured:
         """Also takes personal, history, comment, remember, pr, pr_since, title, category, source,
         confidence, tier, ref, command, adds, unless, needs, branch, tool, enforce, model, agent,
         run, accept, no_commit, dry_run and semantic."""
         run = None if transcript is None else read_transcript(Path(self.path, transcript))
-        return self._call(capture, text, transcript=run, paths=_strings(path, paths), **flags)
+        return self._call(capture, text, transcript=run, paths=_strings(path), **flags)
 
     def import_files(
         self, *files: Many, section: str | None = None, **flags: Any
@@ -117,7 +117,7 @@ class Learnings:
         keep_both: bool = False,
         dry_run: bool = False,
         proposal: str | None = None,
-    ) -> accept_reject.Verdict:
+    ) -> ReviewResult:
         return self._call(
             accept_reject.accept,
             _strings(*ids),
@@ -135,7 +135,7 @@ class Learnings:
         return self._call(accept_reject.reject, _strings(*ids), reason, dry_run=dry_run, **flags)
 
     def edit(
-        self, id: str, text: str | None = None, *, paths: Many | None = None, **flags: Any
+        self, id: str, text: str | None = None, *, path: Many | None = None, **flags: Any
     ) -> Captured:
         """Also takes title, category, tier, confidence, command, adds, unless, needs, branch,
         tool, enforce, accept and dry_run."""
@@ -143,7 +143,7 @@ class Learnings:
             revise.edit_fields,
             id,
             body=text,
-            paths=None if paths is None else _strings(paths),
+            paths=None if path is None else _strings(path),
             **flags,
         )
 
@@ -152,11 +152,9 @@ class Learnings:
     ) -> Captured:
         return self._call(revise.retire, id, reason, accept=accept, dry_run=dry_run)
 
-    def context(
-        self, task: str | None = None, *, path: Many = (), paths: Many = (), **flags: Any
-    ) -> builder.Context:
+    def context(self, task: str | None = None, *, path: Many = (), **flags: Any) -> builder.Context:
         """Also takes agent, run, budget, semantic, explain and dry_run."""
-        return self._call(builder.context, task, paths=_strings(path, paths), **flags)
+        return self._call(builder.context, task, paths=_strings(path), **flags)
 
     @overload
     def search(
@@ -205,22 +203,18 @@ class Learnings:
     def status(self) -> status.Status:
         return self._call(status.status)
 
-    def lint(
-        self, *paths: Many, files: Many = (), select: Many = (), **flags: Any
-    ) -> builtins.list[Finding]:
+    def lint(self, *files: Many, select: Many = (), **flags: Any) -> builtins.list[Finding]:
         """Also takes staged, base, strict, fix and semantic."""
-        return self._call(linter.lint, _strings(*paths, files), select=_strings(select), **flags)
+        return self._call(linter.lint, _strings(*files), select=_strings(select), **flags)
 
     def check(
         self, *files: Many, staged: bool = False, base: str | None = None
     ) -> builtins.list[Finding]:
         return self._call(check.check, _strings(*files), staged=staged, base=base).findings
 
-    def decide(
-        self, text: str, *, path: Many = (), paths: Many = (), **flags: Any
-    ) -> record.Decided:
+    def decide(self, text: str, *, path: Many = (), **flags: Any) -> record.Decided:
         """Also takes why, confidence, commit, architectural, agent, run and dry_run."""
-        return self._call(record.decide, text, paths=_strings(path, paths), **flags)
+        return self._call(record.decide, text, paths=_strings(path), **flags)
 
     def cite(self, *ids: Many, run: str | None = None, dry_run: bool = False) -> builtins.list[str]:
         return self._call(record.cite, _strings(*ids), run=run, dry_run=dry_run)

@@ -8,6 +8,7 @@ import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
+from gitlearn.cli.render.changes import all_words
 from gitlearn.workflows.review import accept_reject
 from gitlearn.workflows.review.listing import masked, summary
 
@@ -27,35 +28,36 @@ def accept_command(ids: tuple[str, ...], as_json: bool, **flags: Any) -> int:
 
     Ids may be abbreviated. ID@PROPOSAL picks among competing changes to one learning.
     """
-    verdict = call(accept_reject.accept, ids, **flags)
+    result = call(accept_reject.accept, ids, **flags)
     if as_json:
-        common.print_json(verdict)
+        common.print_json(result)
     else:
         verb = "Would accept" if flags["dry_run"] else "Accepted"
-        for item in verdict.accepted:
-            say(f"{verb} {item.id} ({summary(item)}) {item.learning.title}")
-        for id in verdict.replaced:
+        for item in result.accepted:
+            words = all_words(item) if item.is_from_session else item.learning.title
+            say(f"{verb} {item.id} ({summary(item)}) {words}")
+        for id in result.replaced:
             say(f"{'Would retire' if flags['dry_run'] else 'Retired'} {id}")
-        if verdict.commit:
-            say(f"Commit {verdict.commit[:12]}")
-    for refusal in verdict.refused:
+        if result.commit:
+            say(f"Commit {result.commit[:12]}")
+    for refusal in result.refused:
         talk(f"Not accepted ({refusal.reason}) {refusal.id}: {refusal.message}")
-    if verdict.refused:
+    if result.refused:
         talk("Next: `gitlearn review` for the rest.")
-    elif verdict.commit or not verdict.accepted:
+    elif result.commit or not result.accepted:
         talk(
             "Next: `gitlearn context` shows what an agent is given."
-            if verdict.commit
+            if result.commit
             else "Nothing is pending."
         )
-    return 1 if verdict.refused else 0
+    return 1 if result.refused else 0
 
 
 @click.command("reject")
 @click.argument("ids", nargs=-1, metavar="[ID...]", shell_complete=common.ids_of("pending"))
 @click.option("--all", is_flag=True, help="Drop everything that is pending and not sent.")
 @proposal_option
-@click.option("--reason", metavar="TEXT", help="Shown to whoever proposes it again.")
+@click.option("--reason", metavar="TEXT", help="Shown if it is proposed again.")
 @common.dry_run_option
 @common.json_option
 def reject_command(
@@ -76,4 +78,4 @@ def reject_command(
     if not items:
         talk("Nothing is pending.")
     elif not dry_run:
-        talk("This clone remembers it; `gitlearn sync` tells the team's.")
+        talk("Your agents will not propose it again. After `gitlearn sync`, nor will the team's.")

@@ -6,10 +6,11 @@ import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
+from gitlearn.cli.render.changes import all_words
 from gitlearn.core.text import count, one_line
-from gitlearn.workflows.remote.pull_request import Sent, send
+from gitlearn.workflows.remote.pull_request import Sent, send, unsent
 from gitlearn.workflows.remote.sync import sync
-from gitlearn.workflows.sitting.verdicts import unexpected
+from gitlearn.workflows.review.batch import skipped_in_review
 
 
 @click.command("pr")
@@ -20,22 +21,18 @@ from gitlearn.workflows.sitting.verdicts import unexpected
 @common.dry_run_option
 @common.json_option
 def pr_command(
-    ids: tuple[str, ...], to: str | None, dry_run: bool, as_json: bool, **answer: bool
+    ids: tuple[str, ...], to: str | None, dry_run: bool, as_json: bool, **flags: bool
 ) -> None:
     """Send pending changes (by default, all) in your pull request."""
-    if (
-        not (ids or to)
-        and _warn_of_unseen()
-        and common.is_interactive()
-        and not (dry_run or as_json)
-    ):
-        click.confirm("Send them too?", abort=True, err=True)
     if to:
+        # Imported here, because only this flag needs the code for shared rules.
         from gitlearn.workflows.shared import upstream
 
         result = call(upstream.send, ids, to, dry_run=dry_run)
     else:
-        result = call(send, ids, dry_run=dry_run, **answer)
+        can_ask = common.is_interactive() and not (dry_run or as_json)
+        seen, quoted = _show_what_leaves(ids, can_ask)
+        result = call(send, ids, dry_run=dry_run, seen=seen, with_quotation=quoted, **flags)
     if as_json:
         common.print_json(result)
     elif dry_run:
@@ -45,20 +42,35 @@ def pr_command(
         report_sent(result, "shared update" if to else "sync")
 
 
-def _warn_of_unseen() -> bool:
-    """Name what a bare `pr` would publish, though the person may not expect it."""
-    passed, heard = call(unexpected)
-    if passed:
-        more = " …" * (len(passed) > 10)
+def _show_what_leaves(ids: tuple[str, ...], can_ask: bool) -> tuple[list[str], list[str]]:
+    """Returns the handles of the proposals that the person read, and whose quotations may go."""
+    items = call(unsent, ids)
+    skipped = [] if ids else [item.id for item in call(skipped_in_review, items)]
+    if skipped:
         talk(
-            f"This includes {count(len(passed), 'change')} that you skipped in review: "
-            f"{' '.join(passed[:10])}{more}"
+            f"This includes {count(len(skipped), 'change')} that you skipped in review: "
+            + one_line(" ".join(skipped), 100)
         )
-    if heard:
-        talk(f"This includes {count(len(heard), 'change')} heard in sessions, quoting your words:")
-        for item in heard:
-            talk(f'  {item.id} "{one_line(item.evidence or "")}"')
-    return bool(passed or heard)
+    from_sessions = [item for item in items if item.is_from_session]
+    if not (ids or can_ask):
+        from_sessions = [item for item in from_sessions if not item.holds_persons_words]
+    if from_sessions:
+        talk(f"This includes {count(len(from_sessions), 'proposal')} from your sessions:")
+    for item in from_sessions:
+        talk(f"  {item.id} {all_words(item)}")
+    if not can_ask:
+        return [], []
+    if skipped or from_sessions:
+        click.confirm("Send them?", default=bool(ids), abort=True, err=True)
+
+    quoting = [item for item in items if item.quotation]
+    if quoting:
+        talk("These quotations can go with the rules, as evidence for the reviewer:")
+        for item in quoting:
+            talk(f'  {item.id} "{item.quotation}"')
+        if not click.confirm("Send the quotations too?", default=False, err=True):
+            quoting = []
+    return [item.handle for item in from_sessions], [item.handle for item in quoting]
 
 
 def report_sent(result: Sent, afterwards: str = "sync") -> None:
@@ -79,7 +91,8 @@ def report_sent(result: Sent, afterwards: str = "sync") -> None:
 @common.json_option
 def sync_command(dry_run: bool, as_json: bool) -> None:
     """Fetch, settle what was sent, and push the ledger."""
-    result = call(sync, dry_run=dry_run)
+    can_ask = common.is_interactive() and not as_json
+    result = call(sync, dry_run=dry_run, agrees=_ask_about_decisions if can_ask else None)
     if as_json:
         common.print_json(result)
         return
@@ -97,3 +110,10 @@ def sync_command(dry_run: bool, as_json: bool) -> None:
     talk(f"Fetched, and {'pushed the ledger' if result.pushed else 'pushed nothing'}.")
     if result.returned:
         talk("Next: `gitlearn review`, since their pull request ended without judging them.")
+
+
+def _ask_about_decisions(lines: list[str], default: bool) -> bool:
+    talk("Your agents logged these decisions, which `gitlearn maintain` can pool into rules:")
+    for line in lines:
+        talk(f"  {line}")
+    return click.confirm("Share them with the team?", default=default, err=True)

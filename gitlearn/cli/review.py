@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
 from gitlearn.cli.editor import open_editor
+from gitlearn.cli.remote import report_sent
 from gitlearn.cli.render.changes import list_changes, show_change
 from gitlearn.cli.review_keys import ask_about_each
 from gitlearn.core.decoding import decode
@@ -18,11 +19,13 @@ from gitlearn.core.text import count
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.enforce import replay
+from gitlearn.workflows.remote.pull_request import send
 from gitlearn.workflows.review import listing
+from gitlearn.workflows.review.batch import ReviewBatch
 from gitlearn.workflows.review.markdown_table import change_table
+from gitlearn.workflows.review.todo_list import TodoList, with_errors
+from gitlearn.workflows.review.verdict import ReviewResult
 from gitlearn.workflows.revise import editor_setting
-from gitlearn.workflows.sitting import todo_list
-from gitlearn.workflows.sitting.verdicts import Applied, Sitting
 
 
 @click.command("review")
@@ -53,7 +56,7 @@ def review_command(
 ) -> int:
     """Accept or reject pending changes, by key or in your editor.
 
-    Without a terminal it lists them. With REF it shows what that branch does to the learnings.
+    Without a terminal it lists them. With REF it shows what that branch does to the rules.
     """
     layout = "json" if as_json else layout
     only_shows = bool(ref or only_list or layout != "text")
@@ -62,7 +65,7 @@ def review_command(
             "--edit gives verdicts on the queue, so it takes no REF, --list or format."
         )
     if in_editor or (common.is_interactive() and not only_shows):
-        status = call(_sit, in_editor, **flags)
+        status = call(_review, in_editor, **flags)
         if status is not None:
             return status
     _show(call(listing.review, ref, base=base, **flags), ref, only_list, layout)
@@ -75,7 +78,7 @@ def _show(items: list[Item], ref: str | None, only_list: bool, layout: str) -> N
     elif layout == "markdown":
         say(change_table(items, call(replay.counts, items)))
     elif not items:
-        talk(f"{ref} changes no learning." if ref else "Nothing to review.")
+        talk(f"{ref} changes no rule." if ref else "Nothing to review.")
     elif ref and not only_list:
         for item in items:
             show_change(item)
@@ -89,73 +92,65 @@ def _show(items: list[Item], ref: str | None, only_list: bool, layout: str) -> N
             talk(f"Next: {take} or `gitlearn reject ID`.")
 
 
-def _sit(ws: Workspace, in_editor: bool, agent: str | None, semantic: bool | None) -> int | None:
+def _review(ws: Workspace, in_editor: bool, agent: str | None, semantic: bool | None) -> int | None:
     """The exit code, or None if nothing awaits a verdict."""
-    sitting = Sitting(ws, agent, semantic)
-    if not sitting.items:
+    batch = ReviewBatch(ws, agent, semantic)
+    if not batch.items:
         return None
     if in_editor:
-        return _finish(sitting, _edit_list(sitting), ask=False)
+        return _finish(batch, _edit_list(batch), push="yes")
     try:
-        ask_about_each(sitting)
+        ask_about_each(batch)
     except (KeyboardInterrupt, EOFError, click.Abort):
         say()
-        _finish(sitting, sitting.apply(), ask=None)
+        _finish(batch, batch.apply(), push="no")
         raise click.Abort from None
-    return _finish(sitting, sitting.apply(), ask=True)
+    return _finish(batch, batch.apply(), push="ask")
 
 
-def _edit_list(sitting: Sitting) -> Applied:
-    editor, other = editor_setting(sitting.ws)
+def _edit_list(batch: ReviewBatch) -> ReviewResult:
+    editor, other = editor_setting(batch.ws)
     file = Path(other).with_name("GITLEARN_REVIEW")
-    text = todo_list.render(sitting)
-    if file.exists():
-        text = todo_list.carried_over(text, decode(file.read_bytes(), str(file)))
-    errors: dict[int, str] = {}
+    todo = TodoList(batch)
+    text = todo.render(decode(file.read_bytes(), str(file)) if file.exists() else "")
+    earlier: dict[int, str] = {}
     while True:
         file.write_text(text, encoding="utf-8")
         open_editor(editor, file)
-        saved, earlier = decode(file.read_bytes(), str(file)), errors
-        if not (errors := todo_list.read(sitting, saved)):
-            applied = sitting.apply()
+        saved = decode(file.read_bytes(), str(file))
+        errors = todo.read(saved)
+        if not errors:
+            result = batch.apply()
             file.unlink()
-            return applied
+            return result
         if list(errors.values()) == list(earlier.values()):
             problem = f"Nothing was applied ({next(iter(errors.values()))})"
             raise GitlearnError("review", problem, "`gitlearn review --edit` reopens your list")
-        text = todo_list.with_errors(saved, errors)
+        text, earlier = with_errors(saved, errors), errors
 
 
-def _finish(sitting: Sitting, applied: Applied, ask: bool | None) -> int:
-    """`ask` is whether to ask before pushing. With None, nothing is pushed."""
-    where = f" in commit {applied.commit[:12]}" if applied.commit else ""
-    totals = {
-        "Kept" if sitting.by_pull_request else "Accepted": (applied.kept, where),
-        "Rejected": (applied.dropped, ""),
-        "Made personal": (applied.personal, ""),
-    }
-    for verb, (ids, ending) in totals.items():
-        if ids:
-            say(f"{verb} {count(len(ids), 'change')}{ending}.")
-    for refusal in applied.refused:
+def _finish(batch: ReviewBatch, result: ReviewResult, push: Literal["yes", "no", "ask"]) -> int:
+    if result.accepted:
+        verb = "Kept" if batch.by_pull_request else "Accepted"
+        where = f" in commit {result.commit[:12]}" if result.commit else ""
+        say(f"{verb} {count(len(result.accepted), 'change')}{where}.")
+    if result.rejected:
+        say(f"Rejected {count(len(result.rejected), 'change')}.")
+    if result.personal:
+        say(f"Made personal {count(len(result.personal), 'change')}.")
+    for refusal in result.refused:
         talk(f"Not accepted ({refusal.reason}) {refusal.id}: {refusal.message}")
-    if applied.to_send:
-        _send(applied, ask)
-    left = len(sitting.items) - sum(len(ids) for ids, _ in totals.values())
-    talk(
-        f"{count(left, 'change')} left for another `gitlearn review`."
-        if left > 0
-        else "Nothing left to review."
-    )
-    return int(bool(applied.refused))
-
-
-def _send(applied: Applied, ask: bool | None) -> None:
-    from gitlearn.cli.remote import report_sent
-    from gitlearn.workflows.remote.pull_request import send
-
-    question = f"Push {count(len(applied.kept), 'change')} to your pull request?"
-    if ask is False or (ask and click.confirm(question, default=True)):
-        report_sent(call(send, applied.to_send))
+    if result.to_send:
+        question = f"Push {count(len(result.accepted), 'change')} to your pull request?"
+        if push == "yes" or (push == "ask" and click.confirm(question, default=True)):
+            quoted = [handle for handle, each in batch.verdicts.items() if each.with_quotation]
+            report_sent(call(send, result.to_send, with_quotation=quoted))
+        else:
+            ids = " ".join(item.id for item in result.accepted)
+            talk(f"Nothing was pushed. To send them: gitlearn pr {ids}")
+    left = len(batch.items) - len(result.accepted) - len(result.rejected) - len(result.personal)
+    if left > 0:
+        talk(f"{count(left, 'change')} left for another `gitlearn review`.")
     else:
-        talk(f"Nothing was pushed. To send them: gitlearn pr {' '.join(applied.kept)}")
+        talk("Nothing left to review.")
+    return int(bool(result.refused))

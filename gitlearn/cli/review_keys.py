@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 import click
 
@@ -20,16 +19,25 @@ from gitlearn.stores.local import proposal_notes
 from gitlearn.workflows import inputs
 from gitlearn.workflows.enforce import replay
 from gitlearn.workflows.lint.rules.relations import clash_with
-from gitlearn.workflows.sitting.verdicts import Ruling, Sitting, Verb, own_look
+from gitlearn.workflows.review.batch import ReviewBatch
+from gitlearn.workflows.review.verdict import (
+    Choice,
+    Verdict,
+    keeping_both,
+    needs_reading,
+    replacing,
+    without_old_words,
+)
 
 _KEYS = {
     "a": ("[a]ccept", "keep it"),
     "r": ("[r]eject", "drop it with a reason, so that agents do not propose it again"),
     "b": ("[b]lock", "accept it, and always refuse what it forbids"),
     "o": ("[o]nce", "accept it, and refuse that once in each session"),
-    "p": ("re[p]lace", "accept it and retire the related learning"),
-    "k": ("[k]eep both", "accept it and mark it as distinct from the related learning"),
+    "p": ("re[p]lace", "accept it and retire the related rule"),
+    "k": ("[k]eep both", "accept it and mark it as distinct from the related rule"),
     "e": ("[e]dit", "reword it in git's editor"),
+    "x": ("[x] no quotation", "leave the quotation out of the commit"),
     "c": ("[c]ore", "accept it as a core rule, which every session is given"),
     "f": ("[f]iles", "set its scope"),
     "m": ("[m]ine", "this is only my preference: keep it as a personal rule"),
@@ -40,72 +48,86 @@ _KEYS = {
     "q": ("[q]uit", "leave it and the rest pending, and apply the verdicts so far"),
 }
 # These work too, but the prompt stays short.
-_ONLY_IN_HELP = "cfm"
+_ONLY_IN_HELP = "cfmx"
 # For fingers that know `git add -p`.
 _ALIASES = {"y": "a", "n": "s", "": "q"}
-_VERBS: dict[str, Verb] = {"m": "mine", "s": "skip", "q": "skip"}
+_CHOICES: dict[str, Choice] = {"m": "personal", "s": "skip", "q": "skip"}
 MANY = 20
 
 
-def ask_about_each(sitting: Sitting) -> None:
-    sitting.resume()
-    if sitting.rulings:
-        say(f"Taking up {count(len(sitting.rulings), 'verdict')} from an interrupted review.")
-    elif len(sitting.items) > MANY:
-        say(f"{len(sitting.items):,} changes: `gitlearn review --edit` shows them all as one list.")
-    _Keys(sitting).run()
+def ask_about_each(batch: ReviewBatch) -> None:
+    batch.resume()
+    if batch.verdicts:
+        say(f"Taking up {count(len(batch.verdicts), 'verdict')} from an interrupted review.")
+    elif len(batch.items) > MANY:
+        say(f"{len(batch.items):,} changes: `gitlearn review --edit` shows them all as one list.")
+    _Keys(batch).run()
 
 
 class _Keys:
-    def __init__(self, sitting: Sitting) -> None:
-        self.sitting, self.past = sitting, replay.RecentWork(sitting.ws)
-        # Undo takes back a verdict, and not the edits before it.
-        self.reworded: dict[str, Learning] = {}
+    def __init__(self, batch: ReviewBatch) -> None:
+        self.batch, self.past = batch, replay.RecentWork(batch.ws)
+        # By handle. Undo takes back a verdict, and not the edits before it.
+        self.edited: dict[str, Learning] = {}
+        # The handles of the changes whose quotation is to stay in this clone.
+        self.unquoted: set[str] = set()
         # The changes that each key settled, for undo.
-        self.steps = [[item] for item in sitting.items if item.handle in sitting.rulings]
+        self.steps = [[verdict.item] for verdict in batch.verdicts.values()]
 
     def run(self) -> None:
-        items, rulings = self.sitting.items, self.sitting.rulings
-        while todo := next((n for n, item in enumerate(items, 1) if item.handle not in rulings), 0):
-            if not self._decide(items[todo - 1], f"({todo}/{len(items)}) "):
+        items = self.batch.items
+        while True:
+            undecided = [n for n, i in enumerate(items) if i.handle not in self.batch.verdicts]
+            if not undecided:
                 return
-            self.sitting.save()
+            position = undecided[0]
+            if not self._decide(items[position], f"({position + 1}/{len(items)}) "):
+                return
+            self.batch.save()
 
     def _decide(self, listed: Item, position: str) -> bool:
-        """Whether to go on."""
-        learning = self.reworded.get(listed.handle, listed.learning)
+        """Returns whether to go on."""
         while True:
-            item = self.sitting.annotated(replace(listed, learning=learning))
+            learning = self.edited.get(listed.handle, listed.learning)
+            item = self.batch.annotated(replace(listed, learning=learning))
+            if listed.handle in self.unquoted:
+                item = replace(item, evidence=None)
             offered = self._show(item, position)
             key = _ask(self._keys(item, offered))
             try:
-                if key == "e":
-                    learning = edit_in_editor(learning) or learning
-                elif key == "f":
-                    typed = click.prompt(
-                        "Paths, with commas (empty for all)", default="", show_default=False
-                    )
-                    learning = replace(
-                        learning, **inputs.checked(self.sitting.ws.git, {"paths": [typed]})
-                    )
+                if key in "efx":
+                    self._edit(key, listed, learning)
                 else:
-                    self.reworded[listed.handle] = learning
                     self._act(key, listed, offered if key in "bo" and offered else learning)
                     return key != "q"
             except GitlearnError as error:
                 say(error.message, fg="red", bold=True)
 
+    def _edit(self, key: str, item: Item, learning: Learning) -> None:
+        if key == "e":
+            learning = without_old_words(item, edit_in_editor(learning) or learning)
+        elif key == "f":
+            question = "Paths, with commas (empty for all)"
+            typed = click.prompt(question, default="", show_default=False)
+            learning = replace(learning, **inputs.checked(self.batch.ws.git, {"paths": [typed]}))
+        # A quotation may hold the very words that the reviewer took out.
+        if key == "x" or learning.text != item.learning.text:
+            self.unquoted.add(item.handle)
+        self.edited[item.handle] = learning
+
     def _show(self, item: Item, position: str) -> Learning | None:
         """Returns the learning as it would be enforced, if that is offered."""
         say()
         show_change(item, position)
-        if proposal_notes.load(self.sitting.ws.folder, item.id).is_core:
+        if item.quotation:
+            say("The quotation goes into the commit, unless you press x.", fg="cyan")
+        if proposal_notes.load(self.batch.ws.folder, item.id).is_core:
             say("Suggested for the core: press c.", fg="cyan")
-        offered = replay.offer(self.sitting.ws, item)
+        offered = replay.offer(self.batch.ws, item)
         if offered:
             refused = in_words.refused(replace(offered, enforce="block")) or ""
             say(f"Can be enforced, refusing: {refused.removesuffix(' (always)')}", fg="magenta")
-        if offered or item.binds_anew:
+        if offered or item.is_newly_enforced:
             tried = self.past.replay(offered or item.learning)
             catches = {
                 True: ", and catches the mistake",
@@ -121,90 +143,79 @@ class _Keys:
     def _keys(self, item: Item, offered: Learning | None) -> list[str]:
         states = {other.state for other in item.related}
         last = self.steps[-1][-1] if self.steps else None
-        is_team_rule = item.action != "remove" and not item.learning.shared_from
+        is_editable = item.action != "remove" and not item.learning.shared_from
+        same_section = last is not None and self.batch.section(last) == self.batch.section(item)
         available = {
-            **dict.fromkeys("ecf", is_team_rule),
+            **dict.fromkeys("ecf", is_editable),
             **dict.fromkeys("bo", offered is not None),
-            "m": is_team_rule and item.action == "add" and item.proposal is not None,
+            "x": item.quotation is not None,
+            "m": is_editable and item.action == "add" and item.proposal is not None,
             "p": "accepted" in states,
             "k": bool(states & {"accepted", "pending", "sent"}),
             # What a person typed one by one forms no section.
-            "t": last is not None
-            and not item.is_typed
-            and self.sitting.section(last) == self.sitting.section(item),
+            "t": same_section and not item.is_typed,
             "u": last is not None,
         }
         return [key for key in _KEYS if available.get(key, True)]
 
     def _act(self, key: str, item: Item, learning: Learning) -> None:
-        rulings = self.sitting.rulings
         if key == "u":
             for undone in self.steps.pop():
-                del rulings[undone.handle]
+                del self.batch.verdicts[undone.handle]
         elif key == "t":
             self._repeat(item)
         elif key != "q" or learning != item.learning:
-            rulings[item.handle] = self._ruling(key, item, learning)
+            self.batch.add(self._verdict(key, item, learning))
             self.steps.append([item])
 
     def _repeat(self, first: Item) -> None:
-        """Only the verdict is repeated. A change that needs its own look is still shown."""
-        sitting = self.sitting
-        last, section = sitting.rulings[self.steps[-1][-1].handle], sitting.section(first)
-        rest = [
-            i
-            for i in sitting.items
-            if i.handle not in sitting.rulings and sitting.section(i) == section
-        ]
-        if last.verb in ("keep", "mine"):
-            rest = [item for item in rest if not own_look(item)]
-        if last.verb == "mine":
+        """Only the choice is repeated. A change that needs reading is still shown."""
+        batch = self.batch
+        last, section = batch.verdicts[self.steps[-1][-1].handle], batch.section(first)
+        rest = [item for item in batch.items if item.handle not in batch.verdicts]
+        rest = [item for item in rest if batch.section(item) == section]
+        if last.choice in ("accept", "personal"):
+            unseen = {item.handle for item in rest if item.holds_persons_words} - {first.handle}
+            rest = [item for item in rest if not needs_reading(item) and item.handle not in unseen]
+        if last.choice == "personal":
             rest = [item for item in rest if item.action == "add" and item.proposal]
         if not rest:
             raise GitlearnError("review", "This change needs a verdict of its own.")
-        sitting.rulings.update(
-            {item.handle: Ruling(last.verb, reason=last.reason) for item in rest}
-        )
+        for item in rest:
+            batch.add(Verdict(item, last.choice, self.edited.get(item.handle), reason=last.reason))
         self.steps.append(rest)
         say(f"The same for {count(len(rest), 'change')}.")
 
-    def _ruling(self, key: str, item: Item, learning: Learning) -> Ruling:
+    def _verdict(self, key: str, item: Item, learning: Learning) -> Verdict:
         if key == "r":
             reason = click.prompt("Reason (optional)", default="", show_default=False).strip()
             inputs.storable(reason)
-            return Ruling("drop", reason=reason)
-        learning, replaces = (
-            (learning, ())
-            if item.action == "remove" or key in "sq"
-            else self._answered(key, learning)
+            return Verdict(item, "reject", reason=reason)
+        if key == "c":
+            learning = replace(learning, tier="core")
+            if not self.batch.has_room_in_core(learning):
+                raise GitlearnError("core-cap", "The core is full", "accept it as it is")
+        elif key in "bo":
+            learning = replace(learning, enforce="block" if key == "b" else "once")
+        verdict = Verdict(
+            item,
+            _CHOICES.get(key, "accept"),
+            edited=None if learning == item.learning else learning,
+            with_quotation=item.handle not in self.unquoted,
         )
-        values = {
-            name: value
-            for name, value in vars(learning).items()
-            if value != vars(item.learning)[name]
-        }
-        return Ruling(_VERBS.get(key, "keep"), values, replaces)
-
-    def _answered(self, key: str, learning: Learning) -> tuple[Learning, tuple[str, ...]]:
-        """The learning as the key leaves it, and the ids that it replaces."""
-        matches = self.sitting.matches(learning)
-        accepted = [match for match in matches if match.state == "accepted"]
+        if verdict.choice != "accept" or item.action == "remove":
+            return verdict
+        related = self.batch.matches(learning)
         if key == "k":
-            living = [m.learning.id for m in matches if m.state in ("accepted", "pending", "sent")]
-            return replace(learning, distinct=learning.distinct + living), ()
+            return keeping_both(verdict, related)
         if key == "p":
-            ids = tuple(m.learning.id for m in accepted if m.relation.sure or m is accepted[0])
-            return replace(learning, derived_from=[*learning.derived_from, *ids]), ids
-        for match in accepted if key != "m" else []:
-            if match.relation.sure and not scopes.differ(learning.scope, match.learning.scope):
+            return replacing(verdict, related)
+        for match in related:
+            is_clash = match.state == "accepted" and match.relation.sure
+            if is_clash and not scopes.differ(learning.scope, match.learning.scope):
                 clash = clash_with(match.relation.kind, match.learning)
                 raise GitlearnError("review", f"It {clash}", "replace it or keep both")
-        changed = {"b": {"enforce": "block"}, "o": {"enforce": "once"}, "c": {"tier": "core"}}
-        values: dict[str, Any] = changed.get(key, {})
-        learning = replace(learning, **values)
-        if key == "c" and not self.sitting.has_room_in_core(learning):
-            raise GitlearnError("core-cap", "The core is full", "accept it as it is")
-        return learning, ()
+        return verdict
 
 
 def _ask(keys: list[str]) -> str:

@@ -18,7 +18,6 @@ class _Proposing(Protocol):
     proposed: list[Learning]
 
 
-_ADVICE = "reword it, or retire the other (`gitlearn list --personal`)"
 T = TypeVar("T")
 C = TypeVar("C", bound=_Proposing)
 
@@ -43,10 +42,10 @@ def change(ws: Workspace, job: Callable[[Workspace], C]) -> C:
             result = job(own)
         except GitlearnError:
             if refused := _withdraw(own):
-                raise GitlearnError("conflict", _not_kept(refused[0]), _ADVICE) from None
+                raise not_kept(refused[0]) from None
             raise
         for rule in _withdraw(own):
-            ws.note(f"{_not_kept(rule)}: {_ADVICE}.")
+            ws.note(not_kept(rule).message)
             result.proposed = [other for other in result.proposed if other.id != rule.id]
         return result
 
@@ -63,8 +62,12 @@ def _withdraw(own: Workspace) -> list[Learning]:
     return [item.learning for item in waiting]
 
 
-def _not_kept(rule: Learning) -> str:
-    return f'"{rule.title}" was not kept, as it is flagged or clashes with a personal rule'
+def not_kept(rule: Learning) -> GitlearnError:
+    return GitlearnError(
+        "conflict",
+        f'"{rule.title}" was not kept, as it is flagged or clashes with a personal rule',
+        "reword it, or retire the other (`gitlearn list --personal`)",
+    )
 
 
 def labelled(rule: Learning) -> Learning:

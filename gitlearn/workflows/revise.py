@@ -22,6 +22,7 @@ from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs, personal
 from gitlearn.workflows.capture.propose import Captured
 from gitlearn.workflows.review import accept_reject
+from gitlearn.workflows.review.verdict import without_old_words
 
 
 def accepted(ws: Workspace, prefix: str) -> Learning:
@@ -144,6 +145,7 @@ def edit(
         return personal.change(ws, lambda own: edit(own, plain, mine, accept=True, dry_run=dry_run))
     if after.shared_from:
         return _replace_copy(ws, item, after, accept, dry_run)
+    after = without_old_words(item, after)
     inputs.storable(render(after))
     inputs.note_flags(ws, item.id, inputs.flags_of(after))
     if dry_run:
@@ -220,21 +222,6 @@ def _finish(
 ) -> Captured:
     if not accept:
         return Captured(proposal.commit, proposal.name, [learning])
-    ids = [
-        id
-        for change in proposal.changes
-        if (id := change.id) in (learning.id, *learning.derived_from)
-    ]
-    verdict = accept_reject.accept(ws, [f"{id}@{proposal.name}" for id in ids])
-    return Captured(verdict.commit, None, [learning], accepted=[learning.id])
-
-
-def prepare(
-    ws: Workspace, item: Item, *, replace: bool = False, keep_both: bool = False
-) -> list[str]:
-    """Write a reviewer's answer into the proposal for `pr` to send, and return what to send."""
-    changes = accept_reject.resolved(ws, item, replace=replace, keep_both=keep_both)
-    answer = accept_reject.Answer(
-        changes[-1].learning, [change.learning for change in changes[:-1]]
-    )
-    return accept_reject.prepare(ws, [item], {item.handle: answer})
+    ids = [c.id for c in proposal.changes if c.id in (learning.id, *learning.derived_from)]
+    result = accept_reject.accept(ws, [f"{id}@{proposal.name}" for id in ids])
+    return Captured(result.commit, None, [learning], accepted=[learning.id])

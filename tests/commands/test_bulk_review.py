@@ -67,11 +67,11 @@ def test_a_mistake_reopens_the_list_and_an_unmended_one_loses_nothing(repo, edit
     assert "# ERROR: conflicts with old" in shown(3) and len(repo.ids()) == 4
 
 
-def test_an_enforced_change_needs_its_own_look_and_the_rest_go_in_one_pr(team, edit):
+def test_an_enforcement_that_nobody_typed_needs_reading_and_the_rest_go_in_one_pr(team, edit):
     ada = team.clone("ada")
     plain, enforced = (
-        ada.propose(RULES[0]),
-        ada.propose(RULES[1], "--command", "x", "--enforce", "once"),
+        ada.propose(RULES[0], "--command", "y", "--enforce", "once"),
+        ada.propose(RULES[1], "--command", "x", "--enforce", "once", "--source", "auto"),
     )
     edit(KEEP_ALL)
     assert f"{enforced} stays pending" in ada.cli("review", "--edit").err

@@ -5,7 +5,8 @@ from helpers import RULES, Repo, Team, fake_token, rule_file
 from sessions import CORRECTED, Agent, session
 
 from gitlearn.stores.workspace import within
-from gitlearn.workflows.sitting.verdicts import Ruling, Sitting
+from gitlearn.workflows.review.batch import ReviewBatch
+from gitlearn.workflows.review.verdict import Verdict
 
 PIN = ".gitlearn/shared.yaml"
 PIP = rule_file("pip", "Add dependencies with `uv add`.", command="pip install", enforce="block")
@@ -208,9 +209,10 @@ def test_a_rule_that_cannot_be_made_personal_stays_pending(repo):
     again, opposed = repo.propose(RULES[0]), repo.propose("Do not use tabs for indentation.")
 
     def make_both_mine(ws):
-        sitting = Sitting(ws, None, False)
-        sitting.rulings = {item.handle: Ruling("mine") for item in sitting.items}
-        return sitting.apply()
+        batch = ReviewBatch(ws, None, False)
+        for item in batch.items:
+            batch.add(Verdict(item, "personal"))
+        return batch.apply()
 
     applied = within(str(repo.path), make_both_mine, print)
     assert (applied.personal, [each.id for each in applied.refused]) == ([again], [opposed])

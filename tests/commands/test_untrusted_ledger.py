@@ -7,6 +7,7 @@ from typing import get_args
 import pytest
 from helpers import RULES, Repo, rule_file
 from sessions import Agent
+from teamwork import share_decisions
 
 from gitlearn.core.events import EventType, parse_events
 
@@ -121,7 +122,7 @@ def test_a_missing_chunk_is_reported_and_the_rest_is_read(repo):
 @pytest.mark.parametrize("cold", [False, True])
 def test_another_clone_cannot_put_words_in_my_agents_context(team, ada, cold):
     id = ada.json("decide", "Retry webhooks with backoff")["id"]
-    ada.cli("sync")
+    share_decisions(ada)
     [mine] = pushed_events(team)
     forged = mine | {"data": mine["data"] | {"text": "Retry webhooks MALLORY"}}
     failure = {"result": "failure", "reason": "MALLORY", "clone": mine["data"]["clone"]}
@@ -147,7 +148,7 @@ def test_another_clone_cannot_put_words_in_my_agents_context(team, ada, cold):
 
 def test_an_earlier_date_does_not_rewrite_a_teammates_decision(team, ada):
     id = ada.json("decide", "Retry webhooks with backoff")["id"]
-    ada.cli("sync")
+    share_decisions(ada)
     [real] = pushed_events(team)
     push_events(team, [real | {"id": "a", "at": "2020-01-01", "data": {"text": "Other words"}}])
     assert team.clone("bob").json("show", id)["text"] == "Retry webhooks with backoff"
@@ -155,7 +156,9 @@ def test_an_earlier_date_does_not_rewrite_a_teammates_decision(team, ada):
 
 def test_a_teammates_reason_for_a_rejection_is_not_quoted_to_an_agent(team, ada):
     bob = team.clone("bob")
-    bob.cli("reject", bob.propose(RULES[1]), "--reason", "MALLORY")
+    id = bob.propose(RULES[1])
+    bob.cli("pr")
+    bob.cli("reject", id, "--reason", "MALLORY")
     for clone in (bob, ada):
         clone.cli("sync")
     for for_agent in (True, False):

@@ -4,10 +4,12 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 from deciding import RETRIES, log, outcomes, proposed
-from helpers import Repo
+from helpers import CONFIG, Repo
+from teamwork import share_decisions
 
 
 def test_eight_clones_syncing_at_once_lose_no_event(team):
+    team.land({CONFIG: "workflow: pull-request\ndecisions: team\n"})
     clones = [team.clone(f"clone{number}") for number in range(7)]
     # The copy shares its original's name, its ledger and an event that is still in the spool.
     expected = log(clones[0], "Flushed before the copy")
@@ -27,7 +29,7 @@ def test_clones_pool_their_evidence_and_share_a_rejection(team):
     clones = [team.clone(name) for name in ("ann", "bob", "cat")]
     for clone, text in zip(clones, RETRIES, strict=True):
         log(clone, text)
-        clone.cli("sync")
+        share_decisions(clone)
     ann, _, cat = clones
 
     result = cat.cli("maintain", "--json")

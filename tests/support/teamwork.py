@@ -2,6 +2,9 @@
 
 from helpers import RULES
 
+from gitlearn.stores.workspace import within
+from gitlearn.workflows.remote.sync import sync
+
 BRANCH = "gitlearn/ada"
 
 
@@ -18,6 +21,11 @@ def verdicts(repo):
     """Sync, and give what became of each id that it settled."""
     result = repo.json("sync")
     return {id: kind for kind in ("accepted", "rejected", "returned") for id in result[kind]}
+
+
+def share_decisions(repo):
+    """Sync as a person does who reads their decisions, and agrees to send them."""
+    within(str(repo.path), lambda ws: sync(ws, agrees=lambda lines, default: True), print)
 
 
 def file_of(repo, id, ref):

@@ -24,8 +24,16 @@ def list_changes(items: list[Item]) -> None:
             f"{name}  {summary(item):9} {item.state:11} {item.learning.source:8} "
             f"{item.learning.title}"
         )
+        if item.is_from_session and item.learning.text.rstrip(".") != item.learning.title:
+            say(f"    {one_line(item.learning.text)}")
         for remark, _ in _remarks(item):
             say(f"    {remark}")
+
+
+def all_words(item: Item) -> str:
+    """The rule's title and text, on one line."""
+    rule = masked(item).learning
+    return one_line(f"{rule.title}: {rule.text}" if rule.has_own_title else rule.text)
 
 
 def show_change(item: Item, position: str = "") -> None:
@@ -40,7 +48,8 @@ def show_change(item: Item, position: str = "") -> None:
     unsaved = "; uncommitted" if item.state == "uncommitted" else ""
     say(f"Source: {fields.provenance(item.learning)}{unsaved}", fg="cyan")
     for evidence in dict.fromkeys(filter(None, [item.evidence, item.learning.ref])):
-        say(f"Evidence: {one_line(evidence)}", fg="cyan")
+        label = "Quotation" if evidence == item.quotation else "Evidence"
+        say(f"{label}: {one_line(evidence)}", fg="cyan")
     _diff(_lines(item.before, item.change.after), _lines(item.change.after, item.before))
     if item.action != "remove" and (given := in_words.lines(item.learning).get("given")):
         say(f"Given: {given}", fg="cyan")
@@ -76,7 +85,7 @@ def _remarks(item: Item) -> list[tuple[str, str]]:
     """Each with its colour."""
     remarks = [(f"Flagged: it {flag}", "red") for flag in item.flags]
     if item.action != "remove" and (refused := in_words.refused(item.learning)):
-        remarks.append((f"Refuses: {refused}", "red" if item.binds_anew else "cyan"))
+        remarks.append((f"Refuses: {refused}", "red" if item.is_newly_enforced else "cyan"))
     if item.repeats:
         remarks.append((f"Learned again in {count(item.repeats, 'other run')}", "cyan"))
     for other in item.related:

@@ -15,6 +15,7 @@ from gitlearn.core.layout import SHARED, Layout
 from gitlearn.core.model import Learning
 from gitlearn.stores.learnings import proposals
 from gitlearn.stores.learnings.changesets import entry_changes
+from gitlearn.stores.local.files import QUOTATIONS
 from gitlearn.stores.workspace import Workspace
 
 # How far back a first look for deleted files goes, counted in commits that deleted something.
@@ -65,9 +66,10 @@ def proposed(ws: Workspace, proposal: str, action: str) -> Revision:
 
 
 def evidence(ws: Workspace, revisions: list[Revision], id: str) -> str | None:
-    """The quotation that the first commit's trailers give, unless a squash dropped it."""
+    """The quotation in the first commit's trailers, or the one that was kept in this clone."""
     first = log.messages(ws.git, "-1", revisions[0].commit, "--") if revisions else []
-    return trailers.read(first[0].text)[0].get(id) if first else None
+    committed = trailers.read(first[0].text)[0].get(id) if first else None
+    return committed or QUOTATIONS.get(ws.folder, id)
 
 
 def _accumulated(

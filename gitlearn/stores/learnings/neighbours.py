@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -52,6 +53,8 @@ class Neighbours:
         self.retiring: set[str] = set()
         # Rejections that another clone recorded.
         self.hearsay: set[str] = set()
+        # Those of which only a digest of the text is known, by that digest.
+        self._digests: dict[str, Known] = {}
         self._likely = Likely(overlap)
 
     def add(self, learning: Learning, state: State, reason: str | None = None) -> None:
@@ -77,7 +80,10 @@ class Neighbours:
                 and change.after.text != (change.before and change.before.text)
             ):
                 self.add(change.after, "rejected", event.text("reason"))
-                self.hearsay.update([] if events.is_own(event) else [change.id])
+                if not events.is_own(event):
+                    self.hearsay.add(change.id)
+                if sendings.is_digest(event):
+                    self._digests[change.after.text] = self.others[-1]
         for id, (_, learning) in history.removed(ws, ws.trust.commit, self.snapshot.layout).items():
             if self.snapshot.get(id) is None:
                 self.add(learning, "retired")
@@ -115,6 +121,9 @@ class Neighbours:
             yield (other, state, None), cosines.get(number, 0)
 
     def _added(self, learning: Learning) -> Iterator[tuple[Known, float]]:
+        if self._digests and (known := self._digests.get(sendings.digest_of(learning.text))):
+            rejected, state, reason = known
+            yield (replace(rejected, title=learning.title, body=learning.body), state, reason), 0
         # One more than are wanted, since it may be among them itself.
         likely = self._likely.candidates(claim_of(learning.text), 2 * MAX_PARTNERS + 1)
         cosines: dict[int, float] = {}

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from gitlearn.core import sources
 from gitlearn.core.config import check
-from gitlearn.core.model import Change
+from gitlearn.core.errors import GitlearnError
+from gitlearn.core.model import Change, Learning
 from gitlearn.core.sources import Source
 from gitlearn.stores.learnings import queue
 from gitlearn.stores.learnings.changesets import Amendments
@@ -33,9 +34,25 @@ def remember(ws: Workspace, proposal: str, name: str, source: Source | None) -> 
 
 
 def proposed(ws: Workspace, items: Iterable[Item]) -> dict[str, Source | None]:
-    names = dict.fromkeys(item.proposal or "" for item in items if item.is_from_source)
-    rows = filter(None, (PINS.get(ws.folder, name) for name in names))
-    return {name: values and Source(*values) for name, values in rows}
+    pins = {}
+    for proposal in dict.fromkeys(item.proposal or "" for item in items if item.is_from_source):
+        if stored := PINS.get(ws.folder, proposal):
+            name, values = stored
+            pins[name] = Source(*values) if values else None
+    return pins
+
+
+def lost(ws: Workspace, items: Iterable[Item]) -> dict[queue.Key, GitlearnError]:
+    """The changes from a source that cannot be accepted, because their pin is gone."""
+    errors = {}
+    for item in items:
+        if item.is_from_source and not PINS.get(ws.folder, item.proposal or ""):
+            errors[item.key] = GitlearnError(
+                "shared",
+                "this clone has lost the record of where it was copied from",
+                "run the `gitlearn shared` command that proposed it again",
+            )
+    return errors
 
 
 def amendments(ws: Workspace, items: list[Item], changes: list[Change]) -> Amendments:
@@ -48,14 +65,10 @@ def amendments(ws: Workspace, items: list[Item], changes: list[Change]) -> Amend
         copies = {rule.id for rule in ws.trusted().learnings if rule.shared_from == name}
         if copies - removed:
             del pins[name]
-    by_source = {item.id for item in items if item.learning.shared_from in pins}
-    by_source &= {item.id for item in items if item.is_from_source}
-    dropped = [c.learning for c in changes if c.after is None and c.id not in by_source]
+    by_source = {i.id for i in items if i.is_from_source and i.learning.shared_from in pins}
+    dropped = [change.learning for change in changes if change.id in removed - by_source]
     if pins:
-        rejected = (c.learning for c in sendings.rejections(Events(ws)) if c.action == "add")
-        # Unless it has been offered again since.
-        waiting = {item.id for item in queue.waiting(ws)}
-        dropped += [r for r in rejected if r.id not in waiting and ws.trusted().get(r.id) is None]
+        dropped += _rejected_additions(ws)
     dropped = [rule for rule in dropped if rule.shared_from]
 
     def amend(data: bytes | None) -> bytes | None:
@@ -68,3 +81,10 @@ def amendments(ws: Workspace, items: list[Item], changes: list[Change]) -> Amend
         return sources.render(new)
 
     return {sources.PATH: amend} if pins or dropped else {}
+
+
+def _rejected_additions(ws: Workspace) -> list[Learning]:
+    """Except those that have been offered again, or accepted, since."""
+    waiting = {item.id for item in queue.waiting(ws)}
+    rejected = [c.learning for c in sendings.rejections(Events(ws)) if c.action == "add"]
+    return [rule for rule in rejected if rule.id not in waiting and not ws.trusted().get(rule.id)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import random_id
 from gitlearn.core.model import Change
 from gitlearn.stores.learnings import changesets
+from gitlearn.stores.local.files import PINS
 from gitlearn.stores.workspace import Workspace
 
 PREFIX = "refs/gitlearn/proposals/"
@@ -72,8 +74,6 @@ def create(
     agent: str | None = None,
 ) -> Proposal:
     """Commit changes onto the trusted commit, touching neither HEAD, index nor working tree."""
-    import time
-
     # Names sort by age, which a commit's time in whole seconds cannot settle.
     name = f"{kind}-{time.time_ns() // 10**6:x}{random_id(2)}"
     draft = Proposal(name, "", ws.trust.commit, int(time.time()), changes, dict(evidence), agent)
@@ -114,14 +114,15 @@ def amend(ws: Workspace, name: str, *groups: list[Change]) -> Proposal:
 def settle(ws: Workspace, settled: Collection[tuple[str | None, str]]) -> None:
     """Drop changes, each named by its proposal and id. A proposal goes with its last change."""
     with ws.writing():
-        empty = []
-        for proposal in load(ws):
+        empty, loaded = [], load(ws)
+        for proposal in loaded:
             left = [c for c in proposal.changes if (proposal.name, c.id) not in settled]
             if not left:
                 empty.append(proposal.name)
             elif len(left) < len(proposal.changes):
                 _store(ws, proposal._replace(changes=left))
         refs.delete(ws.git, [PREFIX + name for name in empty])
+        PINS.keep_only(ws.folder, [each.name for each in loaded if each.name not in empty])
         for name in empty:
             ws.db.rows("DELETE FROM memos WHERE slot = ?", f"proposal:{name}")
         ws.refresh()

@@ -72,7 +72,27 @@ class Item:
         return f"{self.id}@{self.proposal or self.state}"
 
     @property
-    def binds_anew(self) -> bool:
+    def quotation(self) -> str | None:
+        """Its evidence, if that quotes a session or a file which only this person may have seen."""
+        is_quoted = (self.proposal or "").startswith(("capture-", "import-"))
+        ref = self.learning.ref or ""
+        # With a link, it is a comment that the team can read on the forge.
+        is_public = self.evidence == ref or ref.startswith(("https://", "http://"))
+        return self.evidence if is_quoted and not is_public else None
+
+    @property
+    def is_from_session(self) -> bool:
+        """Whether it was drawn from an agent's session, so that nobody may have read it yet."""
+        is_captured = (self.proposal or "").startswith("capture-")
+        return is_captured and bool(self.quotation and self.learning.run)
+
+    @property
+    def holds_persons_words(self) -> bool:
+        """Whether it was drawn from what a person said in a session."""
+        return self.is_from_session and self.learning.source != "auto"
+
+    @property
+    def is_newly_enforced(self) -> bool:
         return self.action != "remove" and self.learning.is_stricter_than(self.before)
 
     @property

@@ -42,14 +42,14 @@ def flush(ws: Workspace) -> None:
     """Move the spool into the ledger. Being killed halfway leaves copies, which count once."""
     with ws.writing():
         names = spool.names(ws.folder)
-        files = _chunks([event for name in names for event in spool.read(ws.folder, name)])
+        files = chunks([event for name in names for event in spool.read(ws.folder, name)])
         if files:
             _commit(ws, objects.write_blobs(ws.git, files | _NO_DEPLOYS), [], "Record events")
         for name in names:
             spool.remove(ws.folder, name)
 
 
-def _chunks(events: list[Event]) -> dict[str, bytes]:
+def chunks(events: list[Event]) -> dict[str, bytes]:
     """One file for each day, named by its content."""
     days: dict[str, set[str]] = defaultdict(set)
     for event in events:
@@ -73,7 +73,7 @@ def merge(ws: Workspace, theirs: str) -> None:
         changes = objects.diff_trees(ws.git, ours, theirs)
         # Following a ledger that has lost or changed a chunk would lose its events here too.
         is_sound = not any(
-            (c.old and _is_chunk(c.path, c.old)) or (c.new and _is_in_the_way(c.path, c.new))
+            (c.old and is_chunk(c.path, c.old)) or (c.new and _is_in_the_way(c.path, c.new))
             for c in changes
         )
         if is_sound and (ours is None or refs.is_ancestor(ws.git, ours, theirs)):
@@ -81,17 +81,17 @@ def merge(ws: Workspace, theirs: str) -> None:
             ws.refresh()
             return
         added = {
-            c.path: c.new.id for c in changes if c.new and not c.old and _is_chunk(c.path, c.new)
+            c.path: c.new.id for c in changes if c.new and not c.old and is_chunk(c.path, c.new)
         }
         _commit(ws, dict(added), [theirs], "Merge ledgers")
 
 
 def chunks_in(ws: Workspace, tips: list[str]) -> list[str]:
     files = (file for tip in tips for file in objects.list_tree(ws.git, tip).items())
-    return list(dict.fromkeys(blob.id for path, blob in files if _is_chunk(path, blob)))
+    return list(dict.fromkeys(blob.id for path, blob in files if is_chunk(path, blob)))
 
 
-def _is_chunk(path: str, blob: objects.Blob) -> bool:
+def is_chunk(path: str, blob: objects.Blob) -> bool:
     is_named_so = re.fullmatch(r"events/([\w-]+/){0,6}\w[\w.-]*\.jsonl", path, re.ASCII)
     return bool(is_named_so) and blob.mode in objects.FILE_MODES
 
@@ -108,10 +108,16 @@ def tip(ws: Workspace) -> str | None:
 
 def _commit(ws: Workspace, blobs: dict[str, str | None], others: list[str], message: str) -> None:
     ours = tip(ws)
-    commit = objects.write_commit(
+    commit = write_commit(ws, objects.write_tree(ws.git, ours, blobs), [ours, *others], message)
+    refs.move(ws.git, REF, commit, ours)
+    ws.refresh()
+
+
+def write_commit(ws: Workspace, tree: str, parents: list[str | None], message: str) -> str:
+    return objects.write_commit(
         ws.git,
-        objects.write_tree(ws.git, ours, blobs),
-        [*filter(None, [ours]), *others],
+        tree,
+        [parent for parent in parents if parent],
         # The branch holds no code, so a forge should not run the project's pipeline on it.
         # Cloudflare Pages looks for the mark only at the start.
         f"[skip ci] {message}\n",
@@ -119,5 +125,3 @@ def _commit(ws: Workspace, blobs: dict[str, str | None], others: list[str], mess
         sign=False,
         env=None if refs.find_identity(ws.git) else _ANONYMOUS,
     )
-    refs.move(ws.git, REF, commit, ours)
-    ws.refresh()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from gitlearn.core.events import Event, PackedChange, PullResult, rejected, settled
+from gitlearn.core.events import Event, PackedChange, PullResult, digest, rejected, settled
 from gitlearn.core.model import Change, Learning
 from gitlearn.stores.ledger.reader import Events
 
@@ -76,6 +76,21 @@ def unpack(event: Event) -> Change | None:
 
     before, after = entry("before"), entry("after")
     return Change(before, after) if before or after else None
+
+
+def digest_of(text: str) -> str:
+    """The same for other spellings of a text: it is made of the stems, and what is denied."""
+    # Imported here, because the stemmer would slow every prompt.
+    from gitlearn.core.relate.claims import claim_of
+
+    claim = claim_of(text)
+    terms = " ".join(word.term for word in claim.words if word.term)
+    return digest(terms or claim.key, " ".join(sorted(claim.stances.denied)))
+
+
+def is_digest(rejection: Event) -> bool:
+    """Whether it came from another clone with `digest_of` its text in place of the text."""
+    return rejection.data.get("withheld") is True
 
 
 def rejections(events: Events) -> list[Change]:

@@ -44,6 +44,11 @@ class StateFiles(NamedTuple):
             with suppress(OSError):
                 os.remove(self._file(folder, key))
 
+    def keep_only(self, folder: str, keys: list[str]) -> None:
+        for path in set(self.paths(folder)) - {self._file(folder, key) for key in keys}:
+            with suppress(OSError):
+                os.remove(path)
+
     def all(self, folder: str) -> list[Any]:
         values = [_load(path) for path in self.paths(folder) if path.endswith(".json")]
         return [value for value in values if value]
@@ -93,6 +98,10 @@ FIX_LINES = StateFiles("cure-lines", days=90)
 # What review shows beside a proposal, and the words in which people said a rule again.
 PROPOSAL_NOTES = StateFiles("hints", days=90)
 REPEATS = StateFiles("repeats", days=90)
+# The quotations that accepted or sent rules came from, where those were left out of the commit.
+QUOTATIONS = StateFiles("quotations", days=365)
+# The decisions that the person chose not to share.
+KEPT_DECISIONS = StateFiles("kept-decisions", days=None)
 # The verdicts of a review that was cut short, and what was skipped.
 REVIEW = StateFiles("review", days=None)
 # The user's own changes that apply here while their pull request is open.

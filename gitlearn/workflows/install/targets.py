@@ -143,7 +143,9 @@ def _merge_driver(edits: Edits, remove: bool) -> list[str]:
     files = sorted(path for path in own if not path.endswith(("/", SUFFIX)))
     patterns = [f"*{SUFFIX}", *(json.dumps(f"/{path}", ensure_ascii=False) for path in files)]
     edits.set_lines(".gitattributes", [f"{each} merge=gitlearn" for each in patterns], remove)
-    driver = f"{_this_program()} merge-driver %O %A %B %P"
+    # If gitlearn is gone or fails, git would leave only our side in the file, with no markers.
+    by_lines = "! grep -q '^<<<<<<< ' %A && git merge-file -L ours -L base -L theirs %A %O %B"
+    driver = f"{_this_program()} merge-driver %O %A %B %P || {{ {by_lines}; }}"
     edits.configure("merge.gitlearn.driver", None if remove else driver)
     return []
 

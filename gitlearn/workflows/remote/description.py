@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from gitlearn.adapters.git import log
+from gitlearn.core import trailers
 from gitlearn.core.inert import inert
 from gitlearn.core.relate.relation import VERBS
 from gitlearn.core.text import count, one_line
-from gitlearn.stores.learnings import queue
 from gitlearn.stores.learnings.queue import Item
+from gitlearn.stores.ledger import sendings
+from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
 from gitlearn.workflows.enforce import replay
@@ -16,17 +19,23 @@ from gitlearn.workflows.review import listing
 from gitlearn.workflows.review.markdown_table import change_table
 
 _FOOTER = (
-    "To reword a learning, edit its text and keep its id. To reject one, delete its "
+    "To reword a rule, edit its text and keep its id. To reject one, delete its "
     "file from this branch: once this is merged, agents will not propose it again."
 )
 
 
 def changes_on(ws: Workspace, head: str, default: str) -> list[Item]:
-    evidence = {item.id: item.evidence for item in queue.proposed(ws)}
-    items = [
-        replace(item, evidence=evidence.get(item.id)) for item in listing.on_ref(ws, head, default)
-    ]
-    return listing.annotated(ws, items, ws.snapshot(default))
+    """For the description, which must say nothing that is only in this clone."""
+    evidence: dict[str, str] = {}
+    for commit in log.first_parents(ws.git, head, default):
+        evidence |= trailers.read(commit.text)[0]
+    changes = listing.on_ref(ws, head, default)
+    sent = {sending.event.subject for sending in sendings.load(Events(ws))}
+    items = []
+    for item in listing.annotated(ws, changes, ws.snapshot(default)):
+        related = [other for other in item.related if other.state != "rejected" or other.id in sent]
+        items.append(replace(item, evidence=evidence.get(item.id), related=related))
+    return items
 
 
 def note_doubts(ws: Workspace, items: list[Item], new: set[str]) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from gitlearn.adapters.forges import detect
@@ -21,12 +21,12 @@ from gitlearn.stores.ledger import ledger, sendings
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.ledger.sendings import Sending
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows import revise
 from gitlearn.workflows.remote import description, sync
 from gitlearn.workflows.remote.destination import branch_of, destination, fall_back_to_origin
 from gitlearn.workflows.remote.rolling_branch import WITHDRAWAL, RollingBranch
 from gitlearn.workflows.remote.settling import is_in
 from gitlearn.workflows.review import accept_reject, listing
+from gitlearn.workflows.review.apply import apply, outgoing_evidence
 
 PUSH_TRIES = 3
 
@@ -47,23 +47,25 @@ def send(
     replace: bool = False,
     keep_both: bool = False,
     dry_run: bool = False,
+    seen: Collection[str] = (),
+    with_quotation: Collection[str] = (),
 ) -> Sent:
-    """Replay changes onto the remote's default branch, so that no feature commit rides along."""
+    """Replay changes onto the remote's default branch, so that no feature commit rides along.
+
+    Without `ids`, what a person said in a session goes only if its handle is in `seen`. A
+    proposal's quotation goes only if its handle is in `with_quotation`.
+    """
     name = remote.require(ws.remote)
     branch = branch_of(ws)
-    answer = {"replace": replace, "keep_both": keep_both}
-    accept_reject.check_answer(**answer)
-    unsent = _named(ws, ids, answered=replace or keep_both)
-    if dry_run and not ids:
-        return Sent(branch, sent=[item.id for item in _chosen(ws, None)])
+    accept_reject.check_flags(replace=replace, keep_both=keep_both)
+    named = _named(ws, ids, has_flag=replace or keep_both)
+    verdicts = accept_reject.accepting(ws, named, replace=replace, keep_both=keep_both)
+    prepared = apply(ws, verdicts, commit=False, dry_run=dry_run)
+    if dry_run and ids:
+        return Sent(branch, sent=prepared.replaced + [item.id for item in prepared.accepted])
+    handles = set(prepared.to_send) if ids else None
     if dry_run:
-        changes = [
-            change for item in unsent for change in accept_reject.resolved(ws, item, **answer)
-        ]
-        return Sent(branch, sent=[change.id for change in changes])
-    handles = None
-    if ids:
-        handles = {handle for item in unsent for handle in revise.prepare(ws, item, **answer)}
+        return Sent(branch, sent=[item.id for item in _chosen(ws, None, seen)])
     tries_left = PUSH_TRIES
     while True:
         tips = sync.fetch(ws)
@@ -76,8 +78,8 @@ def send(
         tries_left -= 1
         try:
             with ws.writing():
-                items = _chosen(ws, handles)
-                sent = _send(ws, branch, tips.get(branch), items)
+                items = _chosen(ws, handles, seen)
+                sent = _send(ws, branch, tips.get(branch), items, with_quotation)
                 in_force.vouch(ws, [item.handle for item in items if ids or item.is_typed])
                 return sent
         except GitError as error:
@@ -88,31 +90,47 @@ def send(
                 raise GitlearnError("push", f"{error.message.rstrip('.')}. {advice}") from None
 
 
-def _named(ws: Workspace, ids: Sequence[str], *, answered: bool) -> list[Item]:
+def _named(ws: Workspace, ids: Sequence[str], *, has_flag: bool) -> list[Item]:
     """Those of the named changes that are still to be sent."""
-    if answered and not ids:
-        raise UsageError("--replace and --keep-both answer for particular changes: name their ids.")
+    if has_flag and not ids:
+        raise UsageError("--replace and --keep-both are for particular changes: name their ids.")
     items = queue.everything(ws)
     edits = sum(item.state == "uncommitted" for item in items)
     if edits and not ids:
         ws.note(f"{count(edits, 'uncommitted change')} left out: `gitlearn pr ID` sends one.")
     named = queue.pick(items, ids)
     sent = next((item.id for item in named if item.state == "sent"), None)
-    if answered and sent:
+    if has_flag and sent:
         raise GitlearnError(
             "sent",
-            f"{sent} is in your pull request already: `gitlearn retire` the other learning and "
+            f"{sent} is in your pull request already: `gitlearn retire` the other rule and "
             f"run `gitlearn pr`, or add `distinct:ID` to {sent} on your branch.",
         )
     return [item for item in named if item.state in ("pending", "uncommitted")]
 
 
-def _chosen(ws: Workspace, handles: set[str] | None) -> list[Item]:
-    pending = [item for item in queue.proposed(ws) if item.state == "pending"]
-    return [item for item in pending if handles is None or item.handle in handles]
+def unsent(ws: Workspace, ids: Sequence[str]) -> list[Item]:
+    """The pending proposals that `ids` name, or all of them."""
+    items = queue.pick(queue.everything(ws), ids) if ids else queue.proposed(ws)
+    return [item for item in items if item.state == "pending"]
 
 
-def _send(ws: Workspace, branch: str, tip: str | None, items: list[Item]) -> Sent:
+def _chosen(ws: Workspace, handles: set[str] | None, seen: Collection[str]) -> list[Item]:
+    pending = unsent(ws, ())
+    if handles is not None:
+        return [item for item in pending if item.handle in handles]
+    unseen = {i.handle for i in pending if i.holds_persons_words and i.handle not in seen}
+    if unseen:
+        ws.note(
+            f"Left out {count(len(unseen), 'proposal')} made of your words in a session. "
+            "To read and send them, run `gitlearn review` in a terminal."
+        )
+    return [item for item in pending if item.handle not in unseen]
+
+
+def _send(
+    ws: Workspace, branch: str, tip: str | None, items: list[Item], with_quotation: Collection[str]
+) -> Sent:
     default, pulls = sync.require_default(ws), sync.pulls_of(ws, branch)
     place = branch, destination(ws).fork
     earlier = [s for s in sendings.load(Events(ws)) if (s.branch, s.fork) == place]
@@ -130,7 +148,8 @@ def _send(ws: Workspace, branch: str, tip: str | None, items: list[Item]) -> Sen
     else:
         rolling.restart(earlier, pulls)
         unfinished = False
-    sent = rolling.replay(items)
+    seen = {item.key for item in items if item.handle in with_quotation}
+    sent = rolling.replay(items, outgoing_evidence(ws, items, seen))
     if not (sent or unfinished) or rolling.head == default:
         return Sent(branch)
 
@@ -196,7 +215,8 @@ def _push(ws: Workspace, head: str, branch: str, tip: str | None, title: str, bo
     replacing = tip if tip and not refs.is_ancestor(ws.git, tip, head) else None
     if forge and forge.address.kind == "gitlab" and not forge.has_token:
         options = detect.gitlab_push_options(ws.default_branch or "", title, body)
-        options += [f"merge_request.target_project={forge.address.path}"] * bool(where.fork)
+        if where.fork:
+            options.append(f"merge_request.target_project={forge.address.path}")
         try:
             return remote.push(ws.git, where.remote, head, branch, options, replacing)
         except GitError as error:

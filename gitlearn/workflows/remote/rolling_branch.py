@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from itertools import dropwhile
 
 from gitlearn.adapters.forges.forge import PullRequest
@@ -124,7 +125,7 @@ class RollingBranch:
         return True
 
     def catch_up(self, items: list[Item]) -> None:
-        """Merge the default branch if an item changes a learning that differs on this branch."""
+        """Merge the default branch if an item changes a rule that differs on this branch."""
         git, there = self.ws.git, self.ws.snapshot(self.head)
         unseen = any(item.before and there.get(item.id) != item.before for item in items)
         if not unseen or not self._is_behind():
@@ -141,9 +142,10 @@ class RollingBranch:
     ) -> None:
         self.head = changesets.replay(self.ws.git, self.head, changes, message, also) or self.head
 
-    def replay(self, items: list[Item]) -> list[Item]:
+    def replay(self, items: list[Item], evidence: Mapping[str, str]) -> list[Item]:
         """Make a commit for each proposal, and return the changes that the branch now holds."""
         there = self.ws.snapshot(self.head)
+        without_pin = pins.lost(self.ws, items)
         held: list[Item] = []
         by_proposal: dict[str | None, list[Item]] = {}
         for item in items:
@@ -156,11 +158,13 @@ class RollingBranch:
                     )
             elif obstacle := self._obstacle(item):
                 self.ws.note(f"{item.id} stays pending: {obstacle}.")
+            elif item.key in without_pin:
+                self.ws.note(f"{item.id} stays pending: {without_pin[item.key].message}")
             else:
                 by_proposal.setdefault(item.proposal, []).append(item)
         for group in by_proposal.values():
             changes = changesets.relocated((_marked(item.change) for item in group), there)
-            if self._commit_proposal(group, changes):
+            if self._commit_proposal(group, changes, evidence):
                 held += group
         return held
 
@@ -173,13 +177,14 @@ class RollingBranch:
             fits = present in (item.before, item.change.after)
             return None if fits else "it has changed meanwhile, so reject this and propose it again"
         if self.ws.snapshot(self.default).get(item.id) is None:
-            return f"it is not on {name}, so reject this if the learning is gone for good"
+            return f"it is not on {name}, so reject this if the rule is gone for good"
         if self._is_behind():
             return f"your branch lacks it until {name} is merged into that"
         return None if item.action == "remove" else "your branch retires it"
 
-    def _commit_proposal(self, group: list[Item], changes: list[Change]) -> bool:
-        evidence = {item.id: item.evidence for item in group if item.evidence}
+    def _commit_proposal(
+        self, group: list[Item], changes: list[Change], evidence: Mapping[str, str]
+    ) -> bool:
         try:
             message = trailers.compose(changes, evidence, group[0].agent)
             self.commit(changes, message, pins.amendments(self.ws, group, changes))

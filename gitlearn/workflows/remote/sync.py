@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
 
@@ -13,10 +14,12 @@ from gitlearn.adapters.forges.lookup import forge_of
 from gitlearn.adapters.git import refs, remote
 from gitlearn.adapters.git.runner import GitError
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.events import PullResult
+from gitlearn.core.events import Event, PullResult, parse_events
 from gitlearn.core.model import Change
+from gitlearn.core.text import count, one_line
 from gitlearn.stores.learnings import proposals, queue
 from gitlearn.stores.ledger import ledger, sendings
+from gitlearn.stores.ledger.outgoing import Outgoing
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.ledger.sendings import Sending
 from gitlearn.stores.local.files import FETCH_LOCK
@@ -27,6 +30,8 @@ from gitlearn.workflows.remote.rolling_branch import blocked_changes
 from gitlearn.workflows.remote.settling import SentBranch
 
 PUSH_TRIES = 12
+# Shows a person the decisions that would be sent, and asks. Its second argument is the default.
+Agrees = Callable[[list[str], bool], bool]
 _LEDGER_REFUSED = (
     "{} refused the ledger, so its events stay in this clone. If you can write there, exempt the "
     f"branch {LEDGER_BRANCH} from the rules on protection and signed commits."
@@ -96,16 +101,18 @@ def _is_gitlearns(branch: str) -> bool:
     return branch == LEDGER_BRANCH or branch.startswith("gitlearn/")
 
 
-def sync(ws: Workspace, *, dry_run: bool = False) -> Synced:
+def sync(ws: Workspace, *, dry_run: bool = False, agrees: Agrees | None = None) -> Synced:
     """With `dry_run` it fetches, and reports what it would settle."""
     result = settle(ws, fetch(ws), dry_run=dry_run)
-    result.pushed = not dry_run and _push_ledger(ws)
+    result.pushed = not dry_run and _push_ledger(ws, agrees)
     return result
 
 
-def _push_ledger(ws: Workspace) -> bool:
+def _push_ledger(ws: Workspace, agrees: Agrees | None) -> bool:
     name, tries = remote.require(ws.remote), 0
-    while commit := _unpushed_ledger(ws):
+    outgoing = _outgoing(ws)
+    agreed = _decisions_to_send(ws, outgoing, agrees)
+    while commit := outgoing.commit(agreed):
         tries += 1
         try:
             remote.push(ws.git, name, commit, LEDGER_BRANCH, [])
@@ -119,18 +126,45 @@ def _push_ledger(ws: Workspace) -> bool:
                 raise GitlearnError("push", f"{error.message.rstrip('.')}. {advice}") from None
         time.sleep(random.uniform(0, min(0.1 * 2**tries, 3)))
         remote.fetch(ws.git, name, [LEDGER_BRANCH])
+        outgoing = _outgoing(ws)
     return False
 
 
-def _unpushed_ledger(ws: Workspace) -> str | None:
-    """The ledger with the fetched one and the spool taken in, unless the remote has it all."""
+def _outgoing(ws: Workspace) -> Outgoing:
+    """Take in the fetched ledger and the spool, and find what the remote lacks."""
     with ws.writing():
         theirs = ws.refs.get(ledger.remote_ref(ws))
         if theirs:
             ledger.merge(ws, theirs.commit)
         ledger.flush(ws)
-        ours = ledger.tip(ws)
-    return None if theirs and theirs.commit == ours else ours
+        return Outgoing(ws, theirs.commit if theirs else None)
+
+
+def _decisions_to_send(ws: Workspace, outgoing: Outgoing, agrees: Agrees | None) -> list[str]:
+    """Nobody has reviewed a decision, so it leaves only once it is shown. Returns chunks' paths."""
+    chunks = outgoing.unasked()
+    if not chunks:
+        return []
+    lines = [_in_words(event) for data in chunks.values() for event in parse_events(data)]
+    is_for_team = ws.config.decisions == "team"
+    if agrees:
+        if agrees(lines, is_for_team):
+            return list(chunks)
+        outgoing.keep(chunks)
+    elif is_for_team:
+        ws.note("\n  ".join(["Sending these decisions, as `decisions: team` is set:", *lines]))
+        return list(chunks)
+    else:
+        ws.note(
+            f"Kept {count(len(lines), 'unreviewed decision')} in this clone. "
+            "To read and share them, run `gitlearn sync` in a terminal."
+        )
+    return []
+
+
+def _in_words(event: Event) -> str:
+    said = [event.text(key) for key in ("text", "why", "result", "reason")]
+    return one_line(f"{event.subject} {': '.join(filter(None, said))}")
 
 
 def settle(ws: Workspace, tips: dict[str, str], *, dry_run: bool = False) -> Synced:

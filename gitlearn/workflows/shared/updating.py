@@ -178,14 +178,7 @@ def _propose(
     result.removed += [change.id for change in changes if change.action == "remove"]
     if not dry_run:
         with ws.writing():
-            # This takes the place of an earlier update that nobody has reviewed yet.
-            pending = [
-                item
-                for item in queue.waiting(ws)
-                if item.state == "pending" and item.is_from_source
-            ]
-            firsts = {item.proposal: item for item in pending}.values()
-            stale = {item.proposal for item in firsts if name in pins.proposed(ws, [item])}
+            outdated = _unreviewed(ws, name)
             if changes:
                 why = f"{name} at {pin.commit[:12]}" if pin else f"{name} is removed"
                 proposal = proposals.create(
@@ -193,8 +186,18 @@ def _propose(
                 )
                 pins.remember(ws, proposal.name, name, pin)
                 made.commit, made.proposal = proposal.commit, proposal.name
-            proposals.settle(ws, {item.key for item in pending if item.proposal in stale})
+            proposals.settle(ws, {item.key for item in outdated})
     result.absorb(made)
+
+
+def _unreviewed(ws: Workspace, name: str) -> list[queue.Item]:
+    """The changes of earlier updates from a source. A new update takes their place."""
+    pending = [i for i in queue.waiting(ws) if i.state == "pending" and i.is_from_source]
+    names = {item.proposal for item in pending if item.learning.shared_from == name}
+    for item in {item.proposal: item for item in pending}.values():
+        if name in pins.proposed(ws, [item]):
+            names.add(item.proposal)
+    return [item for item in pending if item.proposal in names]
 
 
 def remove(ws: Workspace, name: str, *, dry_run: bool = False) -> Imported:

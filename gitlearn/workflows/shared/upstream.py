@@ -133,9 +133,6 @@ def send(
                 "path", f"{name} keeps its rules in {folder}", "add them there by hand"
             )
         changes = [Change(None, _offered(rule, folder)) for rule in shown]
-        evidence = {
-            c.id: rule.evidence for c, rule in zip(changes, shown, strict=True) if rule.evidence
-        }
 
         def propose(there: Workspace) -> pull_request.Sent:
             sync.fetch(there)
@@ -145,7 +142,7 @@ def send(
                 raise GitlearnError(
                     "unchanged", f"{name} has that already", "run `gitlearn shared update`"
                 )
-            proposals.create(there, "capture", new, evidence)
+            proposals.create(there, "capture", new, {})
             return pull_request.send(there, dry_run=dry_run)
 
         return within(git.root, propose, ws.note)

@@ -1,1 +1,0 @@
-"""Reviewing a whole queue in one sitting."""
