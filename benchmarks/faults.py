@@ -71,7 +71,8 @@ class Scratch:
         return ["accept", learning.id], landed
 
     def sync(self) -> Trial:
-        id = self.store.decide(self.sentence()).id
+        # A decision's text stays in the clone, so the event to look for is its citation.
+        [id] = self.store.cite(self.store.decide(self.sentence()).ids)
 
         def shared() -> bool:
             lines = self.ask("grep", "-h", id, "gitlearn-ledger", where=self.remote).splitlines()

@@ -90,7 +90,10 @@ def monday(week: int) -> date:
 
 def clones(folder: Path, number: int) -> list[Path]:
     git(folder, "init", "--initial-branch=main", "seed")
-    git(folder / "seed", "commit", "--allow-empty", "-m", "Start")
+    (folder / "seed/.gitlearn").mkdir()
+    (folder / "seed/.gitlearn/config.yaml").write_text("decisions: team\n")
+    git(folder / "seed", "add", ".")
+    git(folder / "seed", "commit", "-m", "Start")
     git(folder, "clone", "--bare", "seed", "remote.git")
     for name in range(number):
         git(folder, "clone", "remote.git", name)

@@ -10,6 +10,7 @@ from gitlearn.cli.render.changes import all_words
 from gitlearn.core.text import count, one_line
 from gitlearn.workflows.remote.pull_request import Sent, send, unsent
 from gitlearn.workflows.remote.sync import sync
+from gitlearn.workflows.review.accept_reject import check_flags
 from gitlearn.workflows.review.batch import skipped_in_review
 
 
@@ -30,6 +31,7 @@ def pr_command(
 
         result = call(upstream.send, ids, to, dry_run=dry_run)
     else:
+        check_flags(**flags)
         can_ask = common.is_interactive() and not (dry_run or as_json)
         seen, quoted = _show_what_leaves(ids, can_ask)
         result = call(send, ids, dry_run=dry_run, seen=seen, with_quotation=quoted, **flags)

@@ -65,7 +65,7 @@ def test_a_fresh_clone_remembers_a_rejection_in_other_words(team):
     said = bob.cli(*capture)
 
     assert (skipped["reason"], skipped["related"]) == ("rejected", id)
-    assert "Fix them instead" in said.out + said.err
+    assert "never sent for review" in said.out + said.err
 
 
 def test_provenance_survives_a_squash_with_no_message(team):

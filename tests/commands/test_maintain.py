@@ -4,6 +4,7 @@ import pytest
 from deciding import RETRIES, RETRY, cite, days, fail, log, outcomes, proposed
 from fake_model import FakeModel
 from helpers import CONFIG, RULES, rule_file
+from teamwork import share_decisions
 
 A, B, C = "aaaa0001", "bbbb0002", "cccc0003"
 
@@ -459,7 +460,7 @@ def test_one_clones_rejection_settles_the_same_rule_in_another(team):
     ada, bob = team.clone("ada"), team.clone("bob")
     log(ada, *RETRIES)
     for clone in (ada, bob):
-        clone.cli("sync")
+        share_decisions(clone)
         [item] = proposed(clone)
 
     ada.cli("reject", item.id)

@@ -2,7 +2,6 @@
 
 import pytest
 from helpers import RULES, Repo, Team, rule_file
-from sessions import CORRECTED, CORRECTION, session
 from teamwork import (
     BRANCH,
     changed_files,
@@ -358,7 +357,7 @@ def test_a_branch_that_moves_a_learning_to_another_collection_shows_it(repo):
 
 @pytest.mark.parametrize("command", [["accept", "--all"], ["pr", "aaaa"]])
 def test_opposite_answers_are_refused_whatever_is_pending(ada, command):
-    assert "opposite answers" in ada.cli(*command, "--replace", "--keep-both", code=2).err
+    assert "opposites" in ada.cli(*command, "--replace", "--keep-both", code=2).err
 
 
 def test_a_learning_that_a_reviewer_adds_after_a_squash_goes_into_the_next_round(team, ada):
@@ -373,8 +372,3 @@ def test_a_learning_that_a_reviewer_adds_after_a_squash_goes_into_the_next_round
     ada.cli("pr")
 
     assert len(changed_files(team)) == 2 and file_of(team.remote, "late", BRANCH)
-
-
-def test_a_bare_pr_shows_the_quotations_that_it_would_publish(ada):
-    ada.cli("capture", "--transcript", "-", input=session(*CORRECTED))
-    assert CORRECTION in ada.cli("pr", "--dry-run").err

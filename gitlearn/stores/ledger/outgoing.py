@@ -62,6 +62,9 @@ class Outgoing:
         proposal = rejection.text("proposal") or ""
         if proposal.startswith("shared-") or (proposal.startswith("maintain-") and change.before):
             return True
+        is_from_comment = (change.learning.ref or "").startswith(("https://", "http://"))
+        if is_from_comment and change.learning.source == "approval":
+            return True
         return (change.id, change.learning.text) in self._sent
 
     def unasked(self) -> dict[str, bytes]:

@@ -79,12 +79,12 @@ def unpack(event: Event) -> Change | None:
 
 
 def digest_of(text: str) -> str:
-    """The same for other spellings of a text: it is made of the stems, and what is denied."""
+    """The same for a text in another word order or tense: it is of the stems, and what is denied."""
     # Imported here, because the stemmer would slow every prompt.
     from gitlearn.core.relate.claims import claim_of
 
     claim = claim_of(text)
-    terms = " ".join(word.term for word in claim.words if word.term)
+    terms = " ".join(sorted(claim.terms))
     return digest(terms or claim.key, " ".join(sorted(claim.stances.denied)))
 
 
