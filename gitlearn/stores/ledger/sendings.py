@@ -79,7 +79,7 @@ def unpack(event: Event) -> Change | None:
 
 
 def digest_of(text: str) -> str:
-    """The same for a text in another word order or tense: it is of the stems, and what is denied."""
+    """A digest of the stems and of what is denied, which word order and tense do not change."""
     # Imported here, because the stemmer would slow every prompt.
     from gitlearn.core.relate.claims import claim_of
 
