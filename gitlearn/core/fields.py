@@ -58,6 +58,7 @@ FIELDS = (
     Field("reviewer", "reviewer", "reviewer"),
     Field("ref", "ref", "ref", role="provenance"),
     Field("of", "original", "original", role="digest"),
+    Field("link", "link", "link", role="digest"),
     Field("cut", "cut", "cut", role="digest"),
     Field("from", "derived_from", "from", "list"),
     Field("distinct", "distinct", "distinct", "list"),

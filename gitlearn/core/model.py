@@ -64,6 +64,8 @@ class Learning:
     enforce: str | None = None
     # A digest of the text that it was imported or copied from, by which a change there is seen.
     original: str | None = None
+    # Set if an instruction file holds its words: see stores/learnings/link_check.py.
+    link: str | None = None
     # A digest of a heading that was only cut from the body, and so must follow it.
     cut: str | None = field(default=None, compare=False)
     # The branches to which it is confined, and the MCP tools at which it applies.
@@ -205,6 +207,7 @@ class Draft:
     applied: int = 0
     extra: list[str] = field(default_factory=list)
     original: str | None = None
+    link: str | None = None
     cut: str | None = None
     # Triggers, from any source.
     commands: list[str] = field(default_factory=list)

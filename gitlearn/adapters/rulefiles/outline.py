@@ -10,8 +10,6 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any
 
-from mistune import BlockParser, BlockState
-
 from gitlearn.adapters.rulefiles import wording
 from gitlearn.core import markdown
 from gitlearn.core.errors import GitlearnError
@@ -68,27 +66,34 @@ class Section:
         return [self, *self.parent.lineage()] if self.parent else [self]
 
 
-class _State(BlockState):
-    """mistune keeps no positions, so this and `_Parser` note where each token starts."""
+def _tokens(text: str) -> list[dict[str, Any]]:
+    """mistune's block tokens, each with the place where it starts, which mistune does not keep."""
+    # Loading it takes a tenth of a capture, which usually finds the passages remembered.
+    from mistune import BlockParser, BlockState
 
-    def append_token(self, token: dict[str, Any]) -> None:
-        if token["type"] == "block_code":  # Indented code can bypass `parse_method`.
-            token["start"] = self.cursor
-        super().append_token(token)
+    class State(BlockState):
+        def append_token(self, token: dict[str, Any]) -> None:
+            if token["type"] == "block_code":  # Indented code can bypass `parse_method`.
+                token["start"] = self.cursor
+            super().append_token(token)
 
-    def add_paragraph(self, text: str) -> None:
-        super().add_paragraph(text)
-        self.tokens[-1].setdefault("start", self.cursor)
+        def add_paragraph(self, text: str) -> None:
+            super().add_paragraph(text)
+            self.tokens[-1].setdefault("start", self.cursor)
 
+    class Parser(BlockParser):
+        def parse_method(self, m: re.Match[str], state: BlockState) -> int | None:
+            count = len(state.tokens)
+            end = super().parse_method(m, state)
+            # A list or quote also parses the block that ends it, and may be put before that one.
+            for token in state.tokens[max(count - 1, 0) :]:
+                token.setdefault("start", m.start())
+            return end
 
-class _Parser(BlockParser):
-    def parse_method(self, m: re.Match[str], state: BlockState) -> int | None:
-        count = len(state.tokens)
-        end = super().parse_method(m, state)
-        # A list or quote also parses the block that ends it, and may be put before the last token.
-        for token in state.tokens[max(count - 1, 0) :]:
-            token.setdefault("start", m.start())
-        return end
+    state = State()
+    state.process(text)
+    Parser().parse(state)
+    return sorted(state.tokens, key=lambda token: token["start"])
 
 
 def outline(lines: list[str]) -> list[Section]:
@@ -129,11 +134,8 @@ def _blocks(lines: list[str]) -> Iterator[tuple[dict[str, Any], Block]]:
         line if is_code and line.strip() else _as_markdown(line, after)
         for line, is_code, after in zip(lines, code, following, strict=True)
     ]
-    state = _State()
-    state.process("\n".join(lines) + "\n")
-    _Parser().parse(state)
+    tokens = _tokens("\n".join(lines) + "\n")
     offsets = list(accumulate(len(line) + 1 for line in lines))
-    tokens = sorted(state.tokens, key=lambda token: token["start"])
     starts = [bisect_right(offsets, token["start"]) for token in tokens]
     for token, (start, end) in zip(tokens, pairwise([*starts, len(lines)]), strict=True):
         text = "\n".join(lines[start:end]).rstrip()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from gitlearn.core.relate import wordlists
 from gitlearn.core.text import CODE_SPAN, sentences
 
 _VERBS = """
@@ -80,6 +81,12 @@ def instructs(text: str) -> bool:
     parts = (plain(sentence) for sentence in sentences(text))
     is_shouted = re.search(r"\b(?:NEVER|ALWAYS)\b", text) is not None
     return is_shouted or any(_MODAL.search(part) or _IMPERATIVE.search(part) for part in parts)
+
+
+def is_english_sentence(text: str) -> bool:
+    """Whether it is more than a name or a phrase, in the language whose headings can be judged."""
+    words = plain(text).split()
+    return len(words) >= 4 and not wordlists.FILLER.isdisjoint(w for w in words if len(w) > 2)
 
 
 def is_signpost(text: str) -> bool:

@@ -15,7 +15,7 @@ from gitlearn.core.layout import SHARED, Agent
 from gitlearn.core.model import PERSONAL, Learning
 from gitlearn.core.text import count
 from gitlearn.stores.index.snapshot import Snapshot, Unreadable
-from gitlearn.stores.learnings import personal
+from gitlearn.stores.learnings import links, personal
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local.files import USED_LOCALLY
 from gitlearn.stores.local.trigger_cache import stamps
@@ -28,7 +28,7 @@ class InForce(NamedTuple):
     snapshot: Snapshot
     # How many changes await review.
     pending: int
-    # The ids that no agent is given, by reason: "muted", "overruled" or "flagged".
+    # The ids that no agent is given, by reason: "muted", "overruled", "flagged" or "outdated".
     withheld: dict[str, list[str]]
     # The label of each rule that the team has not accepted.
     origins: dict[str, str]
@@ -51,7 +51,7 @@ def vouch(ws: Workspace, handles: Iterable[str]) -> None:
 def load(ws: Workspace, events: Events, agent: Agent | None) -> InForce:
     """Whatever cannot be read is noted, and the rest still applies."""
     ws.note_config_problems()
-    rules = _with_branch(ws, _with_own_changes(ws, events, agent))
+    rules = _with_links(ws, _with_branch(ws, _with_own_changes(ws, events, agent)))
     layout = rules.snapshot.layout
     seen = layout.seen_by(agent)
     errors = [e for e in rules.snapshot.unreadable if layout.location_of(e.path) in seen]
@@ -125,6 +125,13 @@ def _with_branch(ws: Workspace, rules: InForce) -> InForce:
     )
 
 
+def _with_links(ws: Workspace, rules: InForce) -> InForce:
+    """Withhold each rule whose line of an instruction file has changed or gone."""
+    linked = links.load(ws)
+    withheld = rules.withheld | {"outdated": list(linked.stale)} if linked.stale else rules.withheld
+    return rules._replace(withheld=withheld, notes=[*rules.notes, *linked.notes])
+
+
 def rows(rules: InForce, agent: Agent | None, snapshot: Snapshot | None = None) -> list[int]:
     """All that an agent may be given, from the rules' own snapshot or another."""
     snapshot = snapshot or rules.snapshot
@@ -145,7 +152,8 @@ def binding_rows(ws: Workspace, rules: InForce, agent: Agent | None) -> list[int
 
 def sources(ws: Workspace) -> list[str]:
     """Where, outside git's refs, a change may change what is in force."""
-    return [USED_LOCALLY.path(ws.folder), *personal.marks()]
+    uncommitted = links.watched_paths(ws, links.load(ws).watched)
+    return [USED_LOCALLY.path(ws.folder), *personal.marks(), *uncommitted]
 
 
 def _amended(

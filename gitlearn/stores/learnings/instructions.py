@@ -6,12 +6,12 @@ import json
 import os
 import posixpath
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitlearn.adapters.git import objects, worktree
 from gitlearn.adapters.git.runner import Git
 from gitlearn.adapters.rulefiles import discovery
-from gitlearn.adapters.rulefiles.following import Files, follow
+from gitlearn.adapters.rulefiles.following import Files, Reached, follow
 from gitlearn.adapters.rulefiles.passages import Passage, passages_in
 from gitlearn.core import scopes
 from gitlearn.core.decoding import MAX_FILE_BYTES, decode
@@ -29,6 +29,8 @@ class Instructions(NamedTuple):
     real_paths: dict[str, str]
     # Why a file could not be read, by its name.
     unread: dict[str, str]
+    # For a commit's files: a digest that changes whenever they do.
+    key: str = ""
 
     def about(self, paths: Iterable[str]) -> list[Passage]:
         """The passages that hold everywhere, and those that hold for any of these files."""
@@ -103,6 +105,17 @@ class DiskFiles:
         paths = worktree.list_files(self._git)
         return discovery.team_files(paths + discovery.through_links(paths, self._target))
 
+    def usual_files(self) -> list[str]:
+        """The rule files in the root's usual places, found without git, and so ignored ones too."""
+        paths = []
+        for name in discovery.USUAL_PLACES:
+            place = os.path.join(self._git.root, name)
+            if os.path.isfile(place):
+                paths.append(name)
+            for folder, _, files in os.walk(place):
+                paths += [self._from_root(os.path.join(folder, file)) for file in files]
+        return discovery.team_files(paths)
+
     def _target(self, path: str) -> str | None:
         place = os.path.join(self._git.root, path)
         return self._from_root(os.path.realpath(place)) if os.path.islink(place) else None
@@ -126,7 +139,10 @@ class DiskFiles:
 
 def read(names: list[str], files: Files) -> Instructions:
     """One file that cannot be read does not hide the others."""
-    reached, errors = follow(names, files)
+    return _parsed(*follow(names, files))
+
+
+def _parsed(reached: list[Reached], errors: dict[str, GitlearnError]) -> Instructions:
     unread = {name: error.message for name, error in errors.items()}
     found: list[Passage] = []
     real_paths = {}
@@ -144,6 +160,18 @@ def on_disk(git: Git) -> Instructions:
     return read(files.team_files(), files)
 
 
+def for_whole_repository(ws: Workspace) -> Instructions:
+    """At least the files that hold everywhere, from where settings are trusted. It is quick."""
+    if not ws.trust.local:
+        return at(ws, ws.trust.commit)
+    files = DiskFiles(ws.git)
+    reached, errors = follow(files.usual_files(), files)
+    if not reached:
+        return _parsed([], errors)
+    key = digest(repr(reached))
+    return _loaded(ws.db.memo("root-instructions", key, lambda: _parsed(reached, errors)))
+
+
 def at(ws: Workspace, commit: str | None) -> Instructions:
     """They are parsed again only when one of the files that they came from has changed."""
     _, stored = ws.db.recall("instructions")
@@ -157,8 +185,12 @@ def at(ws: Workspace, commit: str | None) -> Instructions:
             stored = {"found": found, "consulted": consulted, "key": _key(names, files, consulted)}
         stored["commit"] = commit
         ws.db.remember("instructions", stored["key"], stored)
-    rows, real_paths, unread = stored["found"]
-    return Instructions([Passage(*row) for row in rows], real_paths, unread)
+    return _loaded(stored["found"])._replace(key=stored["key"])
+
+
+def _loaded(stored: list[Any]) -> Instructions:
+    rows, *rest = stored
+    return Instructions([Passage(*row) for row in rows], *rest)
 
 
 def _key(names: list[str], files: CommitFiles, consulted: list[str]) -> str:

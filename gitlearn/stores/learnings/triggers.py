@@ -14,7 +14,7 @@ from gitlearn.core.layout import Agent
 from gitlearn.core.model import Learning
 from gitlearn.core.triggers.implicit import implied
 from gitlearn.core.triggers.trigger import Trigger
-from gitlearn.stores.learnings import in_force
+from gitlearn.stores.learnings import in_force, links
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local import trigger_cache
 from gitlearn.stores.workspace import Workspace
@@ -34,11 +34,13 @@ def rebuild(ws: Workspace, place: RepoPaths, agent: str | None) -> trigger_cache
     def compute() -> dict[str, Any]:
         pairs = zip(rules.snapshot.rule_rows(giving), rules.snapshot.load(giving), strict=True)
         triggers = [t for rule_row, rule in pairs if (t := _reminder(rule, rule_row.tokens))]
-        triggers += map(binding_trigger, rules.snapshot.load(binding))
+        places = links.places(ws)
+        for rule in rules.snapshot.load(binding):
+            triggers.append(binding_trigger(rule, places.get(rule.id)))
         return trigger_cache.pack(triggers, ws.config.budget)
 
     # A commit changes the stamps, and seldom the rules.
-    key = digest(json.dumps([giving, binding, ws.config.budget]))
+    key = digest(json.dumps([giving, binding, ws.config.budget, links.load(ws).key]))
     return trigger_cache.save(place, agent, stamps, ws.db.memo(f"watch:{agent}", key, compute))
 
 
@@ -64,7 +66,9 @@ def _reminder(rule: Learning, tokens: int) -> Trigger | None:
     )
 
 
-def binding_trigger(rule: Learning) -> Trigger:
+def binding_trigger(rule: Learning, place: links.Place | None = None) -> Trigger:
+    """A linked rule is refused in its file's words, with its line."""
+    words = f"{place.id}: {place.text}" if place else prompt.rule_text(rule)
     return Trigger(
         rule.id,
         0,
@@ -74,7 +78,7 @@ def binding_trigger(rule: Learning) -> Trigger:
         rule.unless,
         needs=rule.needs,
         enforce=rule.enforce,
-        text=prompt.bullet(rule.id, prompt.rule_text(rule)),
+        text=prompt.bullet(rule.id, words),
         is_personal=rule.is_personal,
         branches=rule.branches,
         tools=rule.tools,

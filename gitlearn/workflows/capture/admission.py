@@ -14,6 +14,7 @@ from gitlearn.core.events import Event, corrected, repeated
 from gitlearn.core.layout import SHARED, Agent
 from gitlearn.core.model import Draft, Hint, Learning
 from gitlearn.core.relate.relation import VERBS, Relation, relate, same_text
+from gitlearn.core.text import one_line
 from gitlearn.stores.learnings import changesets, queue
 from gitlearn.stores.learnings.neighbours import Match, Neighbours
 from gitlearn.stores.ledger import ledger
@@ -21,6 +22,7 @@ from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local import proposal_notes
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
+from gitlearn.workflows.capture.file_lines import FileLines
 
 INSTRUCTION_FILES = (
     "AGENTS.md",
@@ -51,17 +53,20 @@ class Skipped:
 
 
 def instructions_of(ws: Workspace, agent: Agent | None) -> dict[str, str]:
-    """An agent's standing instructions, by file. They only inform, so none is no failure."""
+    """An agent's standing instructions, by file."""
+    own = [agent.file] if agent and agent.file else []
+    present = [p for p in INSTRUCTION_FILES if os.path.exists(os.path.join(ws.git.root, p))]
+    return _with_imports(ws, [*own, *present])
 
+
+def _with_imports(ws: Workspace, paths: list[str]) -> dict[str, str]:
     def read(path: str) -> str:
         try:
             return (ws.settings_file(path) or b"").decode("utf-8-sig", "replace")
         except GitlearnError:
-            return ""
+            return ""  # They only inform, so doing without one is no failure.
 
-    own = [agent.file] if agent and agent.file else []
-    present = [p for p in INSTRUCTION_FILES if os.path.exists(os.path.join(ws.git.root, p))]
-    return with_imports([*own, *present], read)
+    return with_imports(paths, read)
 
 
 class Gate:
@@ -81,6 +86,7 @@ class Gate:
         self.known.add_past(ws, self.events)
         if ws.head != ws.trust.commit:
             self._add_other_side(options.no_commit)
+        self.lines = FileLines(ws)
         self.admitted: dict[str, Learning] = {}
         self.repeats: list[Event] = []
         # Pending learnings that a skipped one repeats.
@@ -126,6 +132,8 @@ class Gate:
 
     def placed(self, draft: Draft) -> tuple[Draft, str]:
         """A draft whose scope lies in a folder that has its own collection goes there."""
+        if not self.importing:
+            draft = self.lines.linked(draft)
         parts = draft.paths[0].strip("/").split("/") if draft.paths else []
         above = ("/".join(parts[:n]) + "/" for n in range(len(parts), 0, -1))
         # One that has only just been made is empty, so git does not know it.
@@ -184,6 +192,10 @@ class Gate:
         if not self.importing:
             for match in matches[:3]:
                 self.ws.note(f"{learning.id} {_describe(match)}")
+            for line in self.lines.contradicted_by(learning)[:3]:
+                self.disputed.add(learning.id)
+                words = inputs.quotation(line.text)
+                self.ws.note(f'{learning.id} conflicts with {line.id} "{one_line(words, 120)}"')
         inputs.note_flags(self.ws, learning.id, inputs.flags_of(learning))
 
     def _is_auto(self, learning: Learning) -> bool:
@@ -254,7 +266,9 @@ class Gate:
 
     @cached_property
     def _standing_rules(self) -> list[tuple[str, str]]:
-        files = instructions_of(self.ws, self.agent)
+        """What an agent's own file says, with the files that it imports."""
+        own = [self.agent.file] if self.agent and self.agent.file else []
+        files = _with_imports(self.ws, own)
         return [(path, rule) for path, text in files.items() for rule in standing_rules(text)]
 
     def _instructed(self, learning: Learning) -> Skipped | None:
@@ -264,8 +278,13 @@ class Gate:
             relation = relate(learning.text, rule, self.config.duplicate_overlap)
             return relation is not None and relation.kind == "duplicate"
 
-        if self.importing:
+        if self.importing or learning.link:
             return None
+        if line := self.lines.repeated_by(learning):
+            why = f"{line.id} already says it"
+            if learning.source == "manual":
+                why += "; to enforce that line, add --enforce and --command, --adds or --needs"
+            return Skipped(learning.body, "known", None, why)
         for path, rule in self._standing_rules:
             if says_it(rule):
                 return Skipped(learning.body, "known", None, f"{path} already says it")

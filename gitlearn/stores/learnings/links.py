@@ -1,0 +1,95 @@
+"""Rules whose words stand in an instruction file, as the trusted commit has it.
+
+Every prompt asks for this, so it is remembered, and worked out in `link_check` only after a commit.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any, NamedTuple
+
+from gitlearn.core.text import count
+from gitlearn.stores.index.snapshot import IN_MASK
+from gitlearn.stores.local.trigger_cache import stamps
+from gitlearn.stores.workspace import Workspace
+
+MAX_STALE_NAMED = 3
+
+
+class Place(NamedTuple):
+    """Where a rule's words stand now."""
+
+    file: str
+    line: int
+    text: str
+    # The `FILE:LINE` of the passage that holds them, and whether they are all of it.
+    passage: str
+    is_whole: bool
+
+    @property
+    def id(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Links(NamedTuple):
+    # The ids of the linked rules that each file holds, by its real path.
+    held: dict[str, list[str]]
+    # For each rule whose passage has changed or gone, a sentence that says so.
+    stale: dict[str, str]
+    # The working files that decide whether a passage has gone or is only not committed yet.
+    watched: list[str]
+    # It changes whenever a rule's place does.
+    key: str
+    # About the rules that 0.2.0 imported and that were then taken out of their file.
+    remarks: list[str]
+
+    @property
+    def notes(self) -> list[str]:
+        notes = list(self.stale.values())[:MAX_STALE_NAMED]
+        if more := len(self.stale) - len(notes):
+            notes.append(f"The same goes for {count(more, 'more rule')}: see `gitlearn lint`.")
+        return notes + self.remarks
+
+
+def load(ws: Workspace) -> Links:
+    key, stored = ws.db.recall("links")
+    if not stored or key != _key(ws, stored[2]):
+        stored = _refreshed(ws, stored)
+    return Links(*stored)
+
+
+def places(ws: Workspace) -> dict[str, Place]:
+    """By its id, the place of each linked rule that is still in force."""
+    if not load(ws).held:
+        return {}
+    return {id: Place(*row) for id, row in ws.db.recall("link-places")[1].items()}
+
+
+def watched_paths(ws: Workspace, watched: list[str]) -> list[str]:
+    return [os.path.join(ws.git.root, path) for path in watched]
+
+
+def _key(ws: Workspace, watched: list[str]) -> str:
+    return json.dumps([ws.trust.commit, ws.trust.local, stamps(watched_paths(ws, watched))])
+
+
+def _imported_rows(ws: Workspace) -> list[int]:
+    query = f"SELECT n FROM learning_json WHERE {IN_MASK.format('n')} AND instr(json, ?)"
+    return [number for (number,) in ws.db.rows(query, ws.trusted().everything, '"original": ')]
+
+
+def _refreshed(ws: Workspace, stored: list[Any] | None) -> Links:
+    numbers = [] if ws.is_personal else _imported_rows(ws)
+    links = Links({}, {}, [], "", [])
+    found: dict[str, Place] | None = None
+    if numbers:
+        # This loads the Markdown parser and the word lists, which a prompt does without.
+        from gitlearn.stores.learnings import link_check
+
+        links, found = link_check.trusted_links(ws, numbers, Links(*stored) if stored else None)
+    with ws.db.transaction():
+        if found is not None:
+            ws.db.remember("link-places", links.key, found)
+        ws.db.remember("links", _key(ws, links.watched), links)
+    return links

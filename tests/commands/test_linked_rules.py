@@ -1,0 +1,171 @@
+"""A line of AGENTS.md is enforced where it stands, for as long as it says the same."""
+
+import json
+
+import pytest
+from helpers import rule_file
+
+from gitlearn.adapters.rulefiles.matching import mark
+
+LINE = "- Only use uv, never pip."
+AGENTS = f"# Shop\n\n## Packages\n\n{LINE}\n- Never log a card number.\n"
+BLOCK = ("--command", "pip install", "--enforce", "block", "--accept")
+
+
+def hook(repo, name, session="s", **fields):
+    event = {"hook_event_name": name, "session_id": session, "cwd": str(repo.path), **fields}
+    return repo.cli("hook", "--host", "claude", input=json.dumps(event)).out
+
+
+def refusal(repo, command="pip install x"):
+    reply = hook(repo, "PreToolUse", tool_name="Bash", tool_input={"command": command})
+    return json.loads(reply or "{}").get("hookSpecificOutput", {}).get("permissionDecisionReason")
+
+
+@pytest.fixture
+def linked(repo):
+    repo.commit({"AGENTS.md": AGENTS})
+    [repo.rule] = repo.json("capture", "Only use uv, never pip.", *BLOCK)["accepted"]
+    return repo
+
+
+def test_a_refusal_cites_the_line_until_its_deletion_is_committed(linked):
+    assert "AGENTS.md:5: Packages: Only use uv, never pip." in refusal(linked)
+
+    linked.write({"AGENTS.md": AGENTS.replace(LINE + "\n", "")})
+    assert refusal(linked)
+    linked.commit()
+
+    assert refusal(linked) is None
+    assert "never pip" not in linked.cli("context", "install a package with pip").out
+    [warning] = linked.json("status")["warnings"]
+    assert linked.rule in warning and "AGENTS.md no longer says it" in warning
+
+
+@pytest.mark.parametrize(
+    ("files", "place"),
+    [
+        ({"AGENTS.md": "Intro.\n\n" + AGENTS}, "AGENTS.md:7"),
+        ({"AGENTS.md": "\ufeff" + AGENTS.replace("\n", "\r\n")}, "AGENTS.md:5"),
+        ({"AGENTS.md": AGENTS.replace("Packages", "Python tooling")}, "AGENTS.md:5"),
+        ({"AGENTS.md": AGENTS.replace(LINE, "* Use only `uv`;\n  never use pip!")}, "AGENTS.md:5"),
+        ({"AGENTS.md": AGENTS.replace(LINE, "- **IMPORTANT:** " + LINE[2:])}, "AGENTS.md:5"),
+        ({"AGENTS.md": AGENTS.replace(LINE, LINE + " The lock file stays fresh.")}, "AGENTS.md:5"),
+        ({"AGENTS.md": AGENTS.replace(LINE, "- Installing\n  " + LINE)}, "AGENTS.md:6"),
+        ({"AGENTS.md": "@docs/py.md\n", "docs/py.md": LINE + "\n"}, "docs/py.md:1"),
+    ],
+)
+def test_the_link_follows_its_line(linked, files, place):
+    linked.commit(files)
+
+    assert f"{place}: " in refusal(linked)
+    assert linked.json("status")["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"AGENTS.md": AGENTS.replace(LINE, "- Only use pip, never uv.")},
+        {"AGENTS.md": AGENTS.replace(LINE, LINE + " This no longer applies.")},
+        {"AGENTS.md": AGENTS.replace(LINE, LINE + " For Docker images pip is fine.")},
+        {"AGENTS.md": AGENTS.replace(LINE, LINE + "\n  - Except in Docker")},
+        {"AGENTS.md": AGENTS.replace(LINE, f"<!-- {LINE} -->")},
+        {"AGENTS.md": AGENTS.replace(LINE, f"```\n{LINE}\n```")},
+        {"AGENTS.md": AGENTS.replace("Packages", "Only on Windows")},
+        {"AGENTS.md": "# Shop\n", "api/AGENTS.md": LINE + "\n"},
+        {"AGENTS.md": None},
+    ],
+)
+def test_a_line_that_says_something_else_is_not_enforced(linked, files):
+    linked.commit(files)
+
+    assert refusal(linked) is None
+    assert linked.rule in linked.json("status")["warnings"][0]
+
+
+def test_a_heading_that_forbids_is_part_of_the_line(repo):
+    repo.commit({"AGENTS.md": "## Never\n\n- Run `pip install`\n"})
+    repo.cli("capture", "AGENTS.md:3", *BLOCK)
+    assert "AGENTS.md:3: Never: Run `pip install`" in refusal(repo)
+
+    repo.commit({"AGENTS.md": "## Always\n\n- Run `pip install`\n"})
+
+    assert refusal(repo) is None
+
+
+def test_one_line_of_a_long_bullet_outlives_changes_to_the_others(repo):
+    text = "- Packages\n  - Pin version {}.\n  - Never run `pip install`.\n  - Sort the list.\n"
+    repo.commit({"AGENTS.md": text.format(1)})
+    repo.cli("capture", "Never run `pip install`.", *BLOCK)
+
+    repo.commit({"AGENTS.md": text.format(2)})
+
+    assert "AGENTS.md:3: Never run `pip install`.\n" in refusal(repo)
+
+
+def test_a_nested_line_is_enforced_only_in_its_folder(repo):
+    repo.commit({"api/AGENTS.md": LINE + "\n"})
+    [rule] = repo.json("capture", LINE[2:], *BLOCK)["proposed"]
+    assert (rule["paths"], rule["ref"]) == (["api/**"], "api/AGENTS.md#L1")
+
+
+def test_a_line_that_is_not_committed_yet_can_be_enforced(repo):
+    repo.write({"AGENTS.md": AGENTS})
+    repo.cli("capture", "AGENTS.md:5", *BLOCK)
+    assert "AGENTS.md:5" in refusal(repo)
+
+    repo.write({"AGENTS.md": "# Shop\n"})
+
+    assert refusal(repo) is None
+
+
+def test_a_place_that_holds_no_rule_is_an_error(linked):
+    assert "AGENTS.md:99 is not a line" in linked.cli("capture", "AGENTS.md:99", *BLOCK, code=2).err
+
+
+def test_a_line_with_no_trigger_is_skipped_with_the_way_to_enforce_it(linked):
+    [skipped] = linked.json("capture", "Never log a card number.")["skipped"]
+    assert "AGENTS.md:6 already says it" in skipped["message"] and "--enforce" in skipped["message"]
+
+
+def test_an_imported_line_gains_the_trigger_itself(repo):
+    repo.commit({"AGENTS.md": AGENTS})
+    ids = repo.json("import", "--accept")["accepted"]
+
+    assert repo.json("capture", LINE[2:], *BLOCK)["accepted"] == ids[:1]
+    assert "AGENTS.md:5" in refusal(repo)
+
+
+def test_a_rule_that_contradicts_a_line_is_shown_beside_it(linked):
+    result = linked.cli("capture", "Always log a card number.")
+    assert 'conflicts with AGENTS.md:6 "Packages: Never log a card number."' in result.err
+
+
+def older_imports(*texts):
+    """As version 0.2.0 stored them: with `ref` and `of`, and no `link`."""
+    files = {}
+    for n, text in enumerate(texts):
+        keys = {"ref": f"AGENTS.md#L{n + 5}", "of": mark(text)}
+        if "pip" in text:
+            keys |= {"command": "pip install", "enforce": "block"}
+        files |= rule_file(f"aaaa000{n}", text, **keys)
+    return files
+
+
+OLDER = older_imports("Packages: Only use uv, never pip.", "Packages: Never log a card number.")
+
+
+def test_a_rule_that_an_older_version_imported_is_linked(repo):
+    repo.commit({"AGENTS.md": "\n" + AGENTS, **OLDER})
+    assert "AGENTS.md:6" in refusal(repo)
+
+    repo.commit({"AGENTS.md": AGENTS.replace(LINE + "\n", "")})
+
+    assert refusal(repo) is None
+
+
+def test_rules_that_were_moved_out_as_an_older_version_advised_stay_and_are_named(repo):
+    repo.commit({"AGENTS.md": "# Shop\n", **OLDER})
+
+    assert refusal(repo)
+    assert "no longer holds 2 rules" in repo.json("status")["warnings"][0]
