@@ -72,6 +72,7 @@ def test_the_link_follows_its_line(linked, files, place):
         {"AGENTS.md": AGENTS.replace(LINE, f"<!-- {LINE} -->")},
         {"AGENTS.md": AGENTS.replace(LINE, f"```\n{LINE}\n```")},
         {"AGENTS.md": AGENTS.replace("Packages", "Only on Windows")},
+        {"AGENTS.md": AGENTS.replace("Packages", "Deprecated")},
         {"AGENTS.md": "# Shop\n", "api/AGENTS.md": LINE + "\n"},
         {"AGENTS.md": None},
     ],
@@ -84,11 +85,11 @@ def test_a_line_that_says_something_else_is_not_enforced(linked, files):
 
 
 def test_a_heading_that_forbids_is_part_of_the_line(repo):
-    repo.commit({"AGENTS.md": "## Never\n\n- Run `pip install`\n"})
+    repo.commit({"AGENTS.md": "## Never\n\n- Type `pip install`\n"})
     repo.cli("capture", "AGENTS.md:3", *BLOCK)
-    assert "AGENTS.md:3: Never: Run `pip install`" in refusal(repo)
+    assert "AGENTS.md:3: Never: Type `pip install`" in refusal(repo)
 
-    repo.commit({"AGENTS.md": "## Always\n\n- Run `pip install`\n"})
+    repo.commit({"AGENTS.md": "## Always\n\n- Type `pip install`\n"})
 
     assert refusal(repo) is None
 

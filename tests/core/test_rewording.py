@@ -29,6 +29,8 @@ CHANGED = [
     ("Never query the replica.", "You may query the replica."),
     ("Never query the replica.", "Try not to query the replica."),
     ("Never query the replica.", "Never query the primary."),
+    ("Never: push to main.", "Push to main."),
+    ("Never use pip.", "No longer true: never use pip."),
     ("Always squash migrations.", "No longer squash migrations."),
     ("Always squash migrations.", "Consider squashing migrations."),
     ("Run lint before tests.", "Run tests before lint."),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gitlearn.adapters.rulefiles import wording
 from gitlearn.adapters.rulefiles.passages import Passage
 from gitlearn.core import markdown
-from gitlearn.core.relate.rewording import is_rewording, may_limit
+from gitlearn.core.relate.rewording import is_rewording, may_limit, takes_back
 from gitlearn.core.relate.words import text_key
 from gitlearn.core.text import one_line, sentences
 
@@ -31,18 +31,19 @@ class Statement(NamedTuple):
     @property
     def needed_labels(self) -> list[str]:
         """Those that forbid or limit it. A mere topic counts only if the words say too little."""
+        return [label for label in self.labels if self._needs(label)]
+
+    def _needs(self, label: str) -> bool:
+        if wording.forbids(label):
+            return not wording.is_firm(self.words)
+        if wording.qualifies(label) or takes_back(label):
+            return True
         if wording.instructs(self.words):
-            is_firm = wording.is_firm(self.words)
-            return [
-                label
-                for label in self.labels
-                if wording.qualifies(label) or (wording.forbids(label) and not is_firm)
-            ]
-        needed = [label for label in self.labels[:-1] if _governs(label)]
-        nearest = self.labels[-1:]
-        if wording.is_english_sentence(self.words):
-            return needed + [label for label in nearest if _governs(label)]
-        return needed + list(nearest)
+            return False
+        # "Always use" over "uv", or any heading straight over a name or another language.
+        is_lead_in = wording.instructs(f"{label} it")
+        is_nearest = label == self.labels[-1]
+        return is_lead_in or (is_nearest and not wording.is_english_sentence(self.words))
 
     @property
     def is_plain(self) -> bool:
@@ -55,10 +56,6 @@ class Statement(NamedTuple):
         # Whether a label is needed depends on the words, so both are judged by the same ones.
         ours, theirs = self.needed_labels, new._replace(words=self.words).needed_labels
         return len(ours) == len(theirs) and all(map(is_rewording, ours, theirs))
-
-
-def _governs(label: str) -> bool:
-    return wording.forbids(label) or wording.qualifies(label) or wording.instructs(f"{label} it")
 
 
 def _without_stress(new: str, old: str) -> str:

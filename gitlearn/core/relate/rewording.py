@@ -33,7 +33,7 @@ def is_rewording(old: str, new: str) -> bool:
     x, y = claim_of(_respelled(old, new)), claim_of(new)
     if not x.terms & y.terms or x.stances.denied != y.stances.denied:
         return False
-    if _conditions(x) != _conditions(y) or x.force != y.force:
+    if _denials(x) != _denials(y) or _conditions(x) != _conditions(y) or x.force != y.force:
         return False
     if contrasts.qualified(x, y) or contrasts.exchanged(x, y):
         return False
@@ -44,6 +44,8 @@ def still_forbids(old: str, new: str) -> bool:
     """Whether the new sentence forbids all that the old one did, with no new exception."""
     x, y = claim_of(old), claim_of(new)
     if not x.stances.denied or not x.stances.denied <= y.stances.denied:
+        return False
+    if _denials(x) != _denials(y):
         return False
     added = y.terms - x.terms
     is_limited = added & qualifiers() or added & _placed(y) or not all(map(str.isalnum, added))
@@ -62,6 +64,17 @@ def may_limit(sentence: str, rule: str) -> bool:
     points_back = not {"this", "that", "these", "it", "above"}.isdisjoint(opening)
     hedges = later.may_deny or later.force or _conditions(later) or later.terms & qualifiers()
     return points_back and bool(hedges)
+
+
+def takes_back(heading: str) -> bool:
+    """Whether a heading, such as "Deprecated", may cancel what stands under it."""
+    claim = claim_of(heading)
+    return bool(_denials(claim) or claim.terms & qualifiers())
+
+
+def _denials(claim: Claim) -> int:
+    """Counted, since a colon hides what the "Never" of "Never: push to main" denies."""
+    return sum(word.role in ("negation", "rejection") for word in claim.words)
 
 
 def _conditions(claim: Claim) -> set[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitlearn.core.model import PERSONAL, Learning
 from gitlearn.stores.index.snapshot import Snapshot, Unreadable
-from gitlearn.stores.learnings import in_force, personal
+from gitlearn.stores.learnings import in_force, instructions, link_check, personal
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 
@@ -17,7 +17,7 @@ def enforced(ws: Workspace, base: str | None = None) -> list[Learning]:
         known = in_force.load(ws, Events(ws, quick=True), None)
         return known.snapshot.load(in_force.binding_rows(ws, known, None))
     snapshot = ws.snapshot(base)
-    teams = snapshot.load(snapshot.enforced(_for_every_agent(snapshot)))
+    teams = _current(ws, base, snapshot.load(snapshot.enforced(_for_every_agent(snapshot))))
     return teams + [rule for rule in _personal(ws) if rule.enforce]
 
 
@@ -29,13 +29,23 @@ def rules(ws: Workspace, base: str | None = None, agent: str | None = None) -> l
         trusted = ws.trusted(found)
         return trusted.load(in_force.rows(known, found, trusted)) + _personal(ws)
     snapshot = ws.snapshot(base)
-    return snapshot.load(snapshot.strongest(_for_every_agent(snapshot))) + _personal(ws)
+    teams = snapshot.load(snapshot.strongest(_for_every_agent(snapshot)))
+    return _current(ws, base, teams) + _personal(ws)
 
 
 def unreadable(ws: Workspace, base: str | None = None) -> list[Unreadable]:
     snapshot = ws.snapshot(base) if base else ws.trusted()
     seen = snapshot.layout.seen_by(None)
     return [e for e in snapshot.unreadable if snapshot.layout.location_of(e.path) in seen]
+
+
+def _current(ws: Workspace, commit: str, teams: list[Learning]) -> list[Learning]:
+    """Without the rules whose line of an instruction file has changed or gone in that commit."""
+    if not any(rule.original for rule in teams):
+        return teams
+    stale = link_check.check(teams, instructions.at(ws, commit)).stale
+    outdated = {each.rule.id for each in stale}
+    return [rule for rule in teams if rule.id not in outdated]
 
 
 def _for_every_agent(snapshot: Snapshot) -> bytearray:

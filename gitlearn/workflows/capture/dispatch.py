@@ -10,7 +10,6 @@ from gitlearn.core.model import Draft
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
 from gitlearn.workflows.capture.admission import Options
-from gitlearn.workflows.capture.file_lines import FileLines
 from gitlearn.workflows.capture.propose import Captured, capture_text
 
 if TYPE_CHECKING:
@@ -69,14 +68,7 @@ def capture(
         mine, at_once = Draft(text, **given), how._replace(accept=True, run=None)
         return change(ws, lambda own: capture_text(own, mine, at_once))
     if text is not None:
-        draft = Draft(text, model=model, **given)
-        is_plain_edit = given.keys() <= {"paths", *triggers} and not (how.agent or how.no_commit)
-        if is_plain_edit and (rule := FileLines(ws).plain_rule_for(draft)):
-            # Only this rare case needs the editing code.
-            from gitlearn.workflows.revise import edit_fields
-
-            return edit_fields(ws, rule.id, accept=how.accept, dry_run=how.dry_run, **given)
-        return capture_text(ws, draft, how)
+        return capture_text(ws, Draft(text, model=model, **given), how)
     if remember is not None:
         given["source"] = "manual"
         return capture_text(ws, Draft(remember, evidence=comment, **given), how)
