@@ -128,7 +128,7 @@ def _with_branch(ws: Workspace, rules: InForce) -> InForce:
 def _with_links(ws: Workspace, rules: InForce) -> InForce:
     """Withhold each rule whose line of an instruction file has changed or gone."""
     linked = links.load(ws)
-    withheld = rules.withheld | {"muted": [*rules.withheld.get("muted", []), *linked.stale]}
+    withheld = rules.withheld | {"outdated": list(linked.stale)}
     return rules._replace(withheld=withheld, notes=[*rules.notes, *linked.notes])
 
 

@@ -20,6 +20,7 @@ REASONS = {
     "replaced": ("replaced by a nearer rule", "retire the rule that replaces it"),
     "overruled": ("in conflict with a team's rule", "reword or retire your personal rule"),
     "muted": ("retired in this clone", "`gitlearn reject ID` undoes that"),
+    "outdated": ("no longer in their instruction file", "run `gitlearn import`"),
     "flagged": ("unmerged, with hostile text", "see what `gitlearn lint` says of it"),
     "secret": ("holding a credential", "remove the credential and revoke it"),
 }
