@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # Agents wrap what they add to a conversation in these tags.
 INJECTED_TAGS = (
@@ -38,6 +38,8 @@ class Turn:
     command: str | None = None
     tool: str | None = None
     failed: bool = False
+    # Set for a tool that writes files, as the host spells them.
+    arguments: dict[str, Any] | None = field(default=None, compare=False)
 
 
 class Origin(NamedTuple):

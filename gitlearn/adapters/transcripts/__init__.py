@@ -1,4 +1,4 @@
-"""Reads any agent's transcript into a Run, telling the format from the content."""
+"""Reads any agent's transcript into turns, telling the format from the content."""
 
 from __future__ import annotations
 
@@ -8,21 +8,21 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
-from gitlearn.adapters.transcripts import (
-    aider,
-    claude,
-    codex,
-    copilot,
-    gemini,
-    messages,
-    opencode,
-    plain,
-    records,
-)
+from gitlearn.adapters.transcripts import aider, opencode, plain, records
+from gitlearn.adapters.transcripts.claude import Claude
+from gitlearn.adapters.transcripts.codex import Codex
+from gitlearn.adapters.transcripts.copilot import Copilot
+from gitlearn.adapters.transcripts.cursor import Cursor
+from gitlearn.adapters.transcripts.gemini import Gemini
+from gitlearn.adapters.transcripts.messages import Messages
 from gitlearn.adapters.transcripts.recorder import Recorder
 from gitlearn.adapters.transcripts.source import Source
+from gitlearn.adapters.transcripts.vscode import VSCode
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.transcript import Transcript
+
+# Each record goes to the first that recognises it. The last takes whatever is left.
+READERS = (Codex, Gemini, VSCode, Copilot, opencode.OpenCode, Claude, Cursor, Messages)
 
 
 def exists(path: str) -> bool:
@@ -56,7 +56,7 @@ def read_stream(stream: BinaryIO, name: str) -> Transcript:
 
 
 def _read(stream: TextIO, name: str) -> Transcript:
-    source, recorder = Source(stream), Recorder()
+    source, recorder = Source(stream), Recorder(name)
     _refuse_binary(source.buffer, name)
     if aider.OPENING in source.buffer[:200]:
         recorder.run.format = "aider"
@@ -81,25 +81,13 @@ def _refuse_binary(head: str, name: str) -> None:
 
 
 def _read_records(found: Iterable[dict[str, Any]], recorder: Recorder) -> None:
-    rollout, chat, thread = codex.Rollout(recorder), gemini.Chat(recorder), claude.Thread(recorder)
-    recorder.run.format = "messages"
+    readers = [kind(recorder) for kind in READERS]
+    recorder.run.format = Messages.format
     for record in found:
-        if codex.recognises(record):
-            recorder.run.format = "codex"
-            rollout.read(record)
-        elif gemini.recognises(record):
-            recorder.run.format = "gemini"
-            chat.read(record)
-        elif copilot.recognises(record):
-            recorder.run.format = "copilot"
-            copilot.read(record, recorder)
-        elif opencode.recognises(record):
-            recorder.run.format = "opencode"
-            opencode.read(record, recorder)
-        elif claude.recognises(record):
-            recorder.run.format = "claude"
-            thread.read(record)
-        else:
-            messages.read(record, recorder)
-    chat.finish()
-    thread.finish()
+        reader = next(reader for reader in readers if reader.recognises(record))
+        reader.read(record)
+        # A host's transcript may hold records that its reader has no use for.
+        if not isinstance(reader, Messages):
+            recorder.run.format = reader.format
+    for reader in readers:
+        reader.finish()

@@ -5,24 +5,25 @@ from __future__ import annotations
 from typing import Any
 
 from gitlearn.adapters.transcripts import messages
+from gitlearn.adapters.transcripts.reader import Reader
 from gitlearn.adapters.transcripts.recorder import Recorder
 from gitlearn.adapters.transcripts.records import Record, mapping, string, text
 
 _PERSON_ORIGINS = ("", "human", "user", "cli")
 
 
-def recognises(record: Record) -> bool:
-    return "role" not in record and (
-        "sessionId" in record or record.get("type") in ("user", "assistant", "attachment")
-    )
+class Claude(Reader):
+    format = "claude"
 
-
-class Thread:
     def __init__(self, recorder: Recorder) -> None:
-        self._recorder = recorder
+        super().__init__(recorder)
         # What was typed in mid-turn. It may be recorded again when it is passed on, or never.
         self._queued: list[str] = []
-        self._heard_early: list[str] = []
+        self._recorded_early: list[str] = []
+
+    def recognises(self, record: Record) -> bool:
+        is_message = record.get("type") in ("user", "assistant", "attachment")
+        return "role" not in record and ("sessionId" in record or is_message)
 
     def read(self, record: Record) -> None:
         recorder = self._recorder
@@ -49,8 +50,8 @@ class Thread:
     def _read_prompt(self, content: Any, typed: bool, entrypoint: Any = None) -> None:
         words = text(content)
         self._queued = [queued for queued in self._queued if queued not in words]
-        if words in self._heard_early:
-            self._heard_early.remove(words)
+        if words in self._recorded_early:
+            self._recorded_early.remove(words)
         elif typed:
             # `claude -p` joins piped input to the prompt with only a line break between.
             is_joined = entrypoint == "sdk-cli" and isinstance(content, str)
@@ -61,7 +62,7 @@ class Thread:
         for words in self._queued:
             if not words.startswith("/"):
                 messages.read_typed(words, self._recorder)
-        self._heard_early = [*self._heard_early, *self._queued][-100:]
+        self._recorded_early = [*self._recorded_early, *self._queued][-100:]
         self._queued = []
 
 

@@ -5,25 +5,27 @@ from __future__ import annotations
 from collections import deque
 
 from gitlearn.adapters.transcripts import messages
+from gitlearn.adapters.transcripts.reader import Reader
 from gitlearn.adapters.transcripts.recorder import Call, Recorder
 from gitlearn.adapters.transcripts.records import Record, mapping, string, text
 
 _REQUEST = "## My request for Codex:"
 
 
-def recognises(record: Record) -> bool:
-    printed = string(record.get("type")).startswith(("thread.", "turn.", "item."))
-    return ("payload" in record or printed) and "role" not in record
+class Codex(Reader):
+    format = "codex"
 
-
-class Rollout:
     def __init__(self, recorder: Recorder) -> None:
-        self._recorder = recorder
+        super().__init__(recorder)
         self._subagent = self._has_prompt_events = False
         self._finished_calls: deque[str] = deque(maxlen=64)
         # The last message, and the kinds of record that have reported it.
         self._last: tuple[str, str] | None = None
         self._reported_by: set[str] = set()
+
+    def recognises(self, record: Record) -> bool:
+        is_printed = string(record.get("type")).startswith(("thread.", "turn.", "item."))
+        return ("payload" in record or is_printed) and "role" not in record
 
     def read(self, record: Record) -> None:
         kind, payload = record.get("type"), mapping(record.get("payload"))
@@ -56,7 +58,7 @@ class Rollout:
         elif kind in ("exec_command_end", "CommandExecution", "command_execution"):
             self._read_command(event)
         elif kind in ("FileChange", "file_change"):
-            self._recorder.tool(Call("apply_patch"), "", event.get("status") == "failed")
+            self._read_change(event)
 
     def _read_item(self, item: Record) -> None:
         role, call_id = string(item.get("role")), string(item.get("call_id"))
@@ -82,6 +84,14 @@ class Rollout:
         call = Call(tool, messages.shell_command(event.get("command")))
         self._recorder.tool(call, output, code != 0)
 
+    def _read_change(self, event: Record) -> None:
+        # Outside code mode the patch is also a tool call, whose own records give its text.
+        call_id = string(event.get("call_id") or event.get("id"))
+        is_known = call_id in self._finished_calls or self._recorder.is_open(call_id)
+        patch = "" if is_known else _as_patch(mapping(event.get("changes")))
+        call = Call("apply_patch", arguments={"input": patch} if patch else None)
+        self._recorder.tool(call, "", event.get("status") == "failed")
+
     def _say(self, role: str, words: str, reporter: str) -> None:
         """Record a message, unless it is the last one again in another kind of record."""
         if (role, words) == self._last and reporter not in self._reported_by:
@@ -92,3 +102,20 @@ class Rollout:
             self._recorder.agent(words)
         elif not self._subagent:
             messages.read_typed(words.rpartition(_REQUEST)[2], self._recorder)
+
+
+def _as_patch(changes: Record) -> str:
+    """An event's changes, in the format in which the model wrote them."""
+    lines = []
+    for path, change in changes.items():
+        change = mapping(change)
+        if change.get("type") == "add":
+            lines.append(f"*** Add File: {path}")
+            lines += ["+" + line for line in string(change.get("content")).splitlines()]
+        elif change.get("type") == "delete":
+            lines.append(f"*** Delete File: {path}")
+        else:
+            lines.append(f"*** Update File: {path}")
+            for line in string(change.get("unified_diff")).splitlines():
+                lines.append("@@" if line.startswith("@@") else line)
+    return "\n".join(["*** Begin Patch", *lines, "*** End Patch\n"]) if lines else ""

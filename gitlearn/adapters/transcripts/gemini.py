@@ -5,27 +5,28 @@ from __future__ import annotations
 import re
 
 from gitlearn.adapters.transcripts import messages
-from gitlearn.adapters.transcripts.recorder import Call, Recorder
+from gitlearn.adapters.transcripts.reader import Reader
+from gitlearn.adapters.transcripts.recorder import Recorder
 from gitlearn.adapters.transcripts.records import Record, mapping, mappings, string, text
 
 # Only the latest messages are written again, so older ones need not be held.
 _HELD = 50
 
 
-def recognises(record: Record) -> bool:
-    is_message = "id" in record and "content" in record and "role" not in record
-    kinds = ("user", "gemini", "info", "error", "warning")
-    return (
-        "projectHash" in record or "$set" in record or (is_message and record.get("type") in kinds)
-    )
+class Gemini(Reader):
+    format = "gemini"
 
-
-class Chat:
     def __init__(self, recorder: Recorder) -> None:
-        self._recorder = recorder
+        super().__init__(recorder)
         self._held: dict[str, Record] = {}
         self._done: set[str] = set()
         self._subagent = False
+
+    def recognises(self, record: Record) -> bool:
+        if "projectHash" in record or "$set" in record:
+            return True
+        is_message = "id" in record and "content" in record and "role" not in record
+        return is_message and record.get("type") in ("user", "gemini", "info", "error", "warning")
 
     def read(self, record: Record) -> None:
         self._recorder.describe(session=string(record.get("sessionId")))
@@ -56,7 +57,6 @@ class Chat:
         responses = [mapping(part.get("functionResponse")) for part in mappings(call.get("result"))]
         said = [mapping(response.get("response")) for response in responses]
         output = text([each.get("output") or each.get("error") for each in said])
-        name = string(call.get("name"))
-        command = string(mapping(call.get("args")).get("command")) if "shell" in name else ""
         failed = call.get("status") == "error" or bool(re.search(r"(?m)^Exit Code: [1-9]", output))
-        self._recorder.tool(Call(name, command or None), output, failed)
+        made = messages.call_of({"name": call.get("name"), "input": call.get("args")})
+        self._recorder.tool(made, output, failed)

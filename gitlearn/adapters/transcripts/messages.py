@@ -7,6 +7,7 @@ import shlex
 from contextlib import suppress
 from typing import Any
 
+from gitlearn.adapters.transcripts.reader import Reader
 from gitlearn.adapters.transcripts.recorder import Call, Recorder
 from gitlearn.adapters.transcripts.records import (
     Record,
@@ -20,6 +21,7 @@ from gitlearn.adapters.transcripts.records import (
 from gitlearn.core.detect.failures import exit_code, looks_failed
 
 _SHELL_TOOL = re.compile(r"bash|shell|terminal|exec|cmd|(?:^|run_?)command|^(?:sh|run)$", re.I)
+_WRITING_TOOL = re.compile("edit|write|create|patch|replace", re.I)
 # Written by the agent's harness, under the user's name.
 _NOT_TYPED = re.compile(
     r"\s*(?:<(?:command-|local-command-|bash-|teammate-message|user_shell_command|user_action"
@@ -37,11 +39,17 @@ _READS = re.compile(
 _STILL_RUNNING = re.compile(r"^(?:Process running with session|Command running in backg)", re.M)
 
 
-def read(record: Record, recorder: Recorder) -> None:
-    """Read a message, or a request or conversation that holds some."""
-    recorder.describe(string(record.get("session_id")), string(record.get("model")))
-    for message in mappings(record.get("messages")) or [record]:
-        read_message(message, recorder)
+class Messages(Reader):
+    format = "messages"
+
+    def recognises(self, record: Record) -> bool:
+        return True
+
+    def read(self, record: Record) -> None:
+        """Read a message, or a request or conversation that holds some."""
+        self._recorder.describe(string(record.get("session_id")), string(record.get("model")))
+        for message in mappings(record.get("messages")) or [record]:
+            read_message(message, self._recorder)
 
 
 def read_message(message: Record, recorder: Recorder, *, typed: bool = True) -> None:
@@ -61,7 +69,7 @@ def read_message(message: Record, recorder: Recorder, *, typed: bool = True) -> 
         call = recorder.close_call(string(message.get("tool_call_id")))
         _read_output(call, content, message.get("is_error"), recorder)
     elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
-        open_call(message.get("call_id"), message, recorder)
+        recorder.open_call(string(message.get("call_id")), call_of(message))
     elif kind.endswith("_call_output"):
         call = recorder.close_call(string(message.get("call_id")))
         _read_output(call, message.get("output"), None, recorder)
@@ -91,16 +99,20 @@ def still_running(output: str) -> bool:
 def _open_calls(message: Record, recorder: Recorder) -> None:
     for block in mappings(message.get("content")):
         if block.get("type") == "tool_use":
-            open_call(block.get("id"), block, recorder)
+            recorder.open_call(string(block.get("id")), call_of(block))
     for call in mappings(message.get("tool_calls")) + mappings(message.get("function_call")):
-        open_call(call.get("id"), mapping(call.get("function")) or call, recorder)
+        recorder.open_call(string(call.get("id")), call_of(mapping(call.get("function")) or call))
 
 
-def open_call(call_id: Any, call: Record, recorder: Recorder) -> None:
+def call_of(call: Record) -> Call:
     name = string(call.get("name")) or string(call.get("type"))
-    arguments = embedded(call.get("arguments") or call.get("input") or call.get("action"))
-    command = shell_command(arguments.get("command") or arguments.get("cmd"))
-    recorder.open_call(string(call_id), name, command if _SHELL_TOOL.search(name) else None)
+    given = call.get("arguments") or call.get("input") or call.get("action")
+    arguments = embedded(given)
+    if _SHELL_TOOL.search(name):
+        return Call(name, shell_command(arguments.get("command") or arguments.get("cmd")))
+    if _WRITING_TOOL.search(name):
+        return Call(name, arguments=arguments or {"input": string(given)})
+    return Call(name or None)
 
 
 def _read_result_block(block: Record, recorder: Recorder) -> None:

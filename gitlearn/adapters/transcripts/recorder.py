@@ -7,7 +7,7 @@ import heapq
 import re
 import sys
 from collections import deque
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitlearn.core.detect.command_fixes import WINDOW
 from gitlearn.core.detect.corrections import may_correct
@@ -27,6 +27,7 @@ _ANSI = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))
 class Call(NamedTuple):
     tool: str | None = None
     command: str | None = None
+    arguments: dict[str, Any] | None = None
 
 
 def clean(text: str) -> str:
@@ -45,7 +46,8 @@ def clip(text: str, limit: int) -> str:
 class Recorder:
     """Over budget the oldest routine turns go first, then the oldest failures; no person's does."""
 
-    def __init__(self) -> None:
+    def __init__(self, path: str = "") -> None:
+        self.path = path
         self.run = Transcript()
         self._people: list[tuple[int, Turn]] = []
         self._routine: deque[tuple[int, Turn]] = deque()
@@ -81,10 +83,14 @@ class Recorder:
         if text := clip(clean(text), AGENT_CHARS):
             self._keep(Turn("agent", text, self._next_key("agent", text)))
 
-    def open_call(self, call_id: str, tool: str, command: str | None) -> None:
-        self._calls[call_id] = Call(tool or None, command and clip(command, TOOL_CHARS))
+    def open_call(self, call_id: str, call: Call) -> None:
+        command = call.command and clip(call.command, TOOL_CHARS)
+        self._calls[call_id] = call._replace(command=command)
         if len(self._calls) > _MAX_OPEN_CALLS:
             del self._calls[next(iter(self._calls))]
+
+    def is_open(self, call_id: str) -> bool:
+        return call_id in self._calls
 
     def close_call(self, call_id: str) -> Call:
         return self._calls.pop(call_id, Call())
@@ -95,7 +101,8 @@ class Recorder:
         key = self._next_key("tool", f"{command}\0{text}")
         if failed:
             self._notable_until = self._count + WINDOW
-        self._keep(Turn("tool", text, key, command, call.tool and clean(call.tool), failed))
+        tool = call.tool and clean(call.tool)
+        self._keep(Turn("tool", text, key, command, tool, failed, call.arguments))
 
     def finish(self) -> Transcript:
         self.run.turns = [
@@ -123,4 +130,5 @@ class Recorder:
 
 
 def _size(turn: Turn) -> int:
-    return sys.getsizeof(turn.text) + sys.getsizeof(turn.command) + _TURN_OVERHEAD
+    written = len(str(turn.arguments)) if turn.arguments else 0
+    return sys.getsizeof(turn.text) + sys.getsizeof(turn.command) + written + _TURN_OVERHEAD
