@@ -80,8 +80,8 @@ def test_an_apostrophe_in_jsx_opens_no_string(name):
 
 
 def test_a_large_file_is_checked_to_its_end():
-    text = '"""\n' + "print(0)\n" * 20_000 + '"""\nprint(1)\n'
-    assert lines("a.py", text, "print(") == [20_003]
+    text = '"""\n' + "print(0)\n" * 19_000 + '"""\nprint(1)\n'
+    assert lines("a.py", text, "print(") == [19_003]
 
 
 def test_a_rule_for_prose_matches_code_in_it():
@@ -148,3 +148,10 @@ def test_unless_reads_the_whole_of_a_wrapped_statement():
 )
 def test_an_allow_comment_covers_one_statement(text, expected):
     assert lines("a.py", text, "eval(") == expected
+
+
+def test_a_file_with_too_many_lines_to_check_says_so():
+    rule = Trigger("id", 0, [], [], ["print("], [], enforce="block")
+    edit = Addition("a.py", "", "# print(0)\n" * 20_001)
+    [violation] = violations([rule], Action(edits=[edit]), Facts())
+    assert (violation.kind, violation.path) == ("limit", "a.py")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 
 from gitlearn.core.triggers import patterns
@@ -105,33 +106,30 @@ class Addition:
         from gitlearn.core.triggers.trigger import Trigger
 
         found = Search([self]).lines(Trigger(id, 0, [], [], adds, unless))
-        return [number for _, number in found if not self.allows(id, number)]
+        return [number for _, number in found if number and not self.allows(id, number)]
 
     def allows(self, id: str, number: int) -> bool:
         """Whether a line has `gitlearn:allow ID` on it, at its statement's end, or just above."""
         index = number - 1
-        lines = [self.lines[index], statement(self.lines, index)[-1]]
+        lines = [self.lines[index], list(statement(self.lines, index))[-1]]
         # After code, the comment is for that code alone.
         if index and re.match(rf"\s*(#|//|\{{?/\*|--|<!--|[;%*']|{ALLOW})", self.lines[index - 1]):
             lines.append(self.lines[index - 1])
         return any(id in re.split(r"[^\w-]+", line.partition(ALLOW)[2]) for line in lines)
 
 
-def statement(lines: list[str], index: int) -> list[str]:
+def statement(lines: list[str], first: int) -> Iterator[str]:
     """A line, with those that a formatter has wrapped it onto."""
-    found = []
     depth = 0
-    following = lines[index : index + MAX_STATEMENT_LINES]
-    for line, next_line in zip(following, [*following[1:], ""], strict=True):
-        found.append(line)
+    for index in range(first, min(first + MAX_STATEMENT_LINES, len(lines))):
+        line = lines[index]
+        is_continued = line.lstrip().startswith(".") or lines[index - 1].rstrip().endswith("\\")
+        if index > first and depth == 0 and not is_continued:
+            return
+        yield line
         code = re.sub(r"\"[^\"]*\"|'[^']*'", "", line[:1000])
-        depth = max(
-            depth + code.count("(") + code.count("[") - code.count(")") - code.count("]"), 0
-        )
-        goes_on = line.rstrip().endswith("\\") or next_line.lstrip().startswith(".")
-        if depth == 0 and not goes_on:
-            break
-    return found
+        opened = code.count("(") + code.count("[") - code.count(")") - code.count("]")
+        depth = max(depth + opened, 0)
 
 
 def _with_neighbours(lines: list[str]) -> list[tuple[str, str, str]]:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 
 from gitlearn.core.triggers import languages, patterns
 from gitlearn.core.triggers.added import Addition, statement
@@ -14,6 +14,8 @@ from gitlearn.core.triggers.trigger import Trigger
 
 # For one rule in one file. No message lists more, and finding them all could take seconds.
 MAX_LINES = 1000
+# A file with more lines than this that hold a rule's text, old ones too, is not checked.
+MAX_CANDIDATE_LINES = 20_000
 # An edited line is compared with at most this many that are gone.
 _MAX_COMPARED = 20
 # A rule has to be able to quote what it forbids.
@@ -26,6 +28,10 @@ _GLOBAL_OBJECTS = ("builtins.", "__builtins__.", "window.", "globalThis.", "glob
 _LOWER_CASE = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
 
+class _TooManyError(Exception):
+    pass
+
+
 class Search:
     """The changes of one action. Each file is lexed at most once, for any number of rules."""
 
@@ -34,8 +40,8 @@ class Search:
         self._versions: dict[int, tuple[_Version, _Version]] = {}
         self._lexing_left = 2 * languages.MAX_LEXED_CHARACTERS
 
-    def lines(self, rule: Trigger) -> Iterator[tuple[Addition, int]]:
-        """Each file and line number where the rule's text is new."""
+    def lines(self, rule: Trigger) -> Iterator[tuple[Addition, int | None]]:
+        """Each file and line number where the rule's text is new. None is past the limit."""
         covered = [edit for edit in self._edits if rule.covers(edit.path)]
         moved = None
         for edit in covered:
@@ -53,8 +59,11 @@ class Search:
                 indexes = wanted.lines_in(after)
             else:
                 indexes = _new_matches(wanted, edit, before, after, moved)
-            for index in sorted(islice(indexes, MAX_LINES)):
-                yield edit, index + 1
+            try:
+                for index in islice(indexes, MAX_LINES):
+                    yield edit, index + 1
+            except _TooManyError:
+                yield edit, None
 
     def _read(self, edit: Addition) -> tuple[_Version, _Version]:
         if id(edit) not in self._versions:
@@ -130,9 +139,13 @@ class _Wanted:
 
     def lines_in(self, version: _Version) -> Iterator[int]:
         """The indexes of the lines that match in code, and that `unless` does not excuse."""
+        candidates = 0
         for index, line in enumerate(self._folded(version.text).split("\n")):
             if not line or not any(needle in line for needle in self.needles):
                 continue
+            candidates += 1
+            if candidates > MAX_CANDIDATE_LINES:
+                raise _TooManyError
             if self.count(version, index) and not self._is_excused(version, index):
                 yield index
 
@@ -202,8 +215,8 @@ def _new_matches(
                 old[after.line(index)].pop()
             else:
                 unmatched.append(index)
-        matches = iter(unmatched)
-    gone = [index for indexes in old.values() for index in indexes]
+        matches = iter(sorted(unmatched))
+    gone = sorted(chain.from_iterable(old.values()))
     for index in matches:
         line = after.line(index)
         if moved.get(line) and line not in edit.removed:

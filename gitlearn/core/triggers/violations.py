@@ -17,7 +17,7 @@ from gitlearn.core.triggers import (
     shell_files,
     steps,
 )
-from gitlearn.core.triggers.forbidden_text import Search
+from gitlearn.core.triggers.forbidden_text import MAX_CANDIDATE_LINES, Search
 from gitlearn.core.triggers.git_commands import Switch
 from gitlearn.core.triggers.shell import ROOT, SimpleCommand
 from gitlearn.core.triggers.shell_files import Write
@@ -26,6 +26,10 @@ from gitlearn.core.triggers.trigger import Action, Trigger, likely
 Kind = Literal["command", "tool", "text", "path", "step", "limit"]
 
 MAX_COMMANDS_NAMED = 10
+_TOO_MANY_LINES = (
+    f"This file is too large to check: over {MAX_CANDIDATE_LINES:,} of its lines hold the "
+    "rule's text. Split it, or leave it out of the rule's paths."
+)
 _PAST_THE_LIMITS = f"This line is too large to check ({shell.LIMITS}). Split it up."
 # So many commands of a line are checked however long that takes.
 _ALWAYS_CHECKED = 100
@@ -261,10 +265,15 @@ def _texts(rule: Trigger, search: Search) -> Iterator[tuple[Violation, bool]]:
     if not rule.adds:
         return
     for edit, number in search.lines(rule):
+        if number is None:
+            yield Violation(rule, "limit", edit.path, text=_TOO_MANY_LINES), False
+            continue
         violation = Violation(rule, "text", edit.path, number, edit.lines[number - 1].strip())
         yield violation, edit.allows(rule.id, number)
 
 
 def _changed(rule: Trigger, action: Action) -> list[str]:
-    paths = [path for edit in action.edits for path in (edit.path, edit.old_path)]
+    paths = []
+    for edit in action.edits:
+        paths += [edit.path, edit.old_path]
     return [path for path in dict.fromkeys([*paths, *action.changed]) if rule.covers(path)]

@@ -89,9 +89,11 @@ class RecentWork:
         return Replay(len(commits), len(places), len(ran), len(refused), examples, catches)
 
     def _in_commit(self, rule: Trigger, files: list[diff.Changed]) -> list[Violation]:
-        changed = [path for file in files for path in (file.path, file.old_path)]
+        changed = [file.path for file in files] + [file.old_path for file in files]
         covered = [file for file in files if rule.adds and rule.covers(file.path)]
-        edits = [Addition(*texts) for texts in diff.texts(self.ws.git, covered)]
+        edits = []
+        for file, before, after in diff.both_sides(self.ws.git, covered):
+            edits.append(Addition(file.path, before or "", after or "", file.old_path))
         return violations([rule], Action(edits=edits, changed=changed), Facts())
 
 
