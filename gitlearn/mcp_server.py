@@ -68,7 +68,7 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
         paths: Paths = None,
     ) -> str:
         """Get the team's reviewed rules for a task. Call it first, and when the task changes."""
-        flags: dict[str, Any] = {"paths": paths or (), "agent": agent, "run": run.current()}
+        flags: dict[str, Any] = {"path": paths or (), "agent": agent, "run": run.current()}
         text = call(lambda store: store.context(task, **flags).text)
         return text or "No learnings apply."
 
@@ -121,7 +121,7 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
         tasks teach nothing, and a session may propose only a few.
         """
         fields: dict[str, Any] = {"title": title, "category": category, "confidence": confidence}
-        fields |= {"paths": paths or (), "agent": agent, "run": run.current(), "source": "auto"}
+        fields |= {"path": paths or (), "agent": agent, "run": run.current(), "source": "auto"}
         fields |= {"command": command, "adds": adds, "unless": unless, "needs": needs}
         fields |= {"branch": branch, "tool": tool}
         return call(lambda store: store.capture(text, for_agent=True, **fields))
@@ -139,7 +139,7 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
     ) -> str:
         """Log a choice between real alternatives. Choices that recur become proposed rules."""
         fields: dict[str, Any] = {"why": why, "confidence": confidence, "commit": commit}
-        fields |= {"paths": paths or (), "architectural": architectural, "agent": agent}
+        fields |= {"path": paths or (), "architectural": architectural, "agent": agent}
         return call(lambda store: store.decide(text, run=run.current(), **fields))
 
     @tool
