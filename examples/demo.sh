@@ -9,6 +9,8 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 GIT_PAGER=cat
 export XDG_DATA_HOME="$scratch/.git/data"
+# The demo plays a person, even when an agent starts it.
+unset CLAUDECODE CODEX_THREAD_ID COPILOT_CLI COPILOT_AGENT CURSOR_AGENT GEMINI_CLI OPENCODE
 
 say() { printf '\n\n== %s\n' "$*"; }
 run() {

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gitlearn.adapters import hosts
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
 from gitlearn.core.errors import UsageError
@@ -81,6 +82,8 @@ def capture_command(
     TEXT may be `-`, for standard input.
     """
     flags.update(transcript=_read(transcript), comment=common.from_stdin(comment))
+    at_terminal = any(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+    flags["for_agent"] = hosts.is_agents_shell(at_terminal=at_terminal)
     if flags["history"]:
         total = agree_to_history(flags["model"], yes)
         flags["progress"] = lambda done: talk(f"Read {done} of {count(total, 'session')}.")

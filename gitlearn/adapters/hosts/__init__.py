@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
@@ -49,3 +50,11 @@ def sender(name: str | None, payload: Json) -> Host:
         return Host()
     other = HOSTS[name].other_sender(payload)
     return sender(other, payload) if other else HOSTS[name]
+
+
+def is_agents_shell(*, at_terminal: bool) -> bool:
+    """Whether this process was started by an agent, and not by a person."""
+    for host in HOSTS.values():
+        if os.environ.get(host.shell_variable) and (host.shell_may_be_terminal or not at_terminal):
+            return True
+    return False

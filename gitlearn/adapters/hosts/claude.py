@@ -20,6 +20,7 @@ class Claude(Host):
     name = "claude"
     title = "Claude Code"
     signs = (".claude", "CLAUDE.md")
+    shell_variable = "CLAUDECODE"
     # It counts characters alone, and shows only a preview past 10,000.
     tokens = None
     can_ask = True

@@ -33,6 +33,8 @@ class Codex(Host):
     name = "codex"
     title = "Codex"
     signs = (".codex", "AGENTS.md")
+    shell_variable = "CODEX_THREAD_ID"
+    shell_may_be_terminal = True
     events = {**EVENTS, "SubagentStop": "stop"}
     hook_file = ".codex/hooks.json"
     user_folder = "~/.codex"

@@ -70,6 +70,7 @@ class Copilot(CopilotHooks):
     name = "copilot"
     title = "Copilot CLI"
     signs = (".github/copilot", ".github/copilot-instructions.md", ".github/instructions")
+    shell_variable = "COPILOT_CLI"
     # It saves a prompt's context as part of the prompt, and no other.
     outlasts_resume = ("prompt",)
     servers = {".vscode/mcp.json": VSCODE_SERVER, ".mcp.json": ("mcpServers", MCP_SERVER)}

@@ -18,6 +18,8 @@ class Cursor(Host):
     name = "cursor"
     title = "Cursor"
     signs = (".cursor", ".cursorrules")
+    shell_variable = "CURSOR_AGENT"
+    shell_may_be_terminal = True
     # Its command line ignores the whole file if one event's name is unknown to it.
     events = {
         "sessionStart": "start",

@@ -32,6 +32,8 @@ class Gemini(Host):
     name = "gemini"
     title = "Gemini CLI"
     signs = (".gemini", "GEMINI.md")
+    shell_variable = "GEMINI_CLI"
+    shell_may_be_terminal = True
     events = {
         "SessionStart": "start",
         "BeforeAgent": "prompt",

@@ -44,6 +44,10 @@ class Host:
     title = "Your agent"
     # Files and folders which show that a repository is used with it. The first is its alone.
     signs: tuple[str, ...] = ()
+    # Set in its agent's shell. Unless that shell may be a terminal, a terminal with this variable
+    # is a person's: an editor's extension, or a tmux that the agent started, passes it on.
+    shell_variable = ""
+    shell_may_be_terminal = False
 
     # Its events, by its own names.
     events: Mapping[str, Kind] = {**EVENTS, FAILED_TOOL: "after-tool", "SubagentStop": "stop"}

@@ -27,6 +27,7 @@ class OpenCode(Host):
     name = "opencode"
     title = "OpenCode"
     signs = (".opencode", "opencode.json", "opencode.jsonc")
+    shell_variable = "OPENCODE"
     tokens = None
     shows_notices = False
     carries = ("prompt", "after-tool")

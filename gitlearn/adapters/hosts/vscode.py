@@ -15,6 +15,8 @@ class VSCode(CopilotHooks):
     name = "vscode"
     title = "VS Code"
     signs = (".vscode/mcp.json",)
+    shell_variable = "COPILOT_AGENT"
+    shell_may_be_terminal = True
     hooks_of = "copilot"
     servers = {".vscode/mcp.json": VSCODE_SERVER}
     next_step = "In VS Code, start a new chat, and start the gitlearn server (MCP: List Servers)."

@@ -21,7 +21,7 @@ from gitlearn.stores.local import recent_commands, trigger_cache
 from gitlearn.stores.local.files import FIRED
 from gitlearn.stores.local.trigger_cache import TriggerCache
 from gitlearn.workflows.agent import action as actions
-from gitlearn.workflows.agent import changes, notices, reminders
+from gitlearn.workflows.agent import changes, guard, notices, reminders
 from gitlearn.workflows.agent.session import Session
 from gitlearn.workflows.enforce import refuse
 
@@ -80,6 +80,8 @@ def _before_tool(session: Session) -> Reply:
         recent_commands.add(session.folder, [action.command])
     if refusing:
         return Reply(refusal=refuse.call_message(refusing))
+    if question := guard.ask_person(session):
+        return question
     if action.edits and cache.follows_edits:
         changes.note_edits(session)
     return _remind(session, cache, triggers, action, words)

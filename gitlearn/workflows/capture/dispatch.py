@@ -62,6 +62,11 @@ def capture(
         raise UsageError("--remember is empty: give the rule to keep.")
     if personal and (text is None or how.agent or how.no_commit):
         raise UsageError("--personal keeps one TEXT, and takes no --agent or --no-commit.")
+    if remember is not None:
+        given["source"] = "manual"
+    if how.for_agent and any(words is not None for words in (text, remember, comment)):
+        # An agent typed these words, whoever it says that they came from.
+        given["source"] = "auto"
     if text is not None and personal:
         from gitlearn.workflows.personal import change
 
@@ -70,7 +75,6 @@ def capture(
     if text is not None:
         return capture_text(ws, Draft(text, model=model, **given), how)
     if remember is not None:
-        given["source"] = "manual"
         return capture_text(ws, Draft(remember, evidence=comment, **given), how)
     if comment is not None:
         from gitlearn.workflows.capture.comments import capture_comment
