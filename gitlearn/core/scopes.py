@@ -1,4 +1,4 @@
-"""The gitignore-style patterns that scope a learning."""
+"""The gitignore-style patterns that scope a rule."""
 
 from __future__ import annotations
 
@@ -31,9 +31,12 @@ def expand_braces(pattern: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _compiled(patterns: tuple[str, ...]) -> Scope | None:
+    # A tool call matches stored scopes, and should not pay for this import.
     from pathspec import GitIgnoreSpec
 
-    lines = [line.removeprefix("./") for pattern in patterns for line in expand_braces(pattern)]
+    lines = []
+    for pattern in patterns:
+        lines += [line.removeprefix("./") for line in expand_braces(pattern)]
     if lines and all(line.startswith("!") for line in lines):
         lines.insert(0, "**")  # With nothing to take them from, exclusions would match no file.
     scope = []
@@ -94,13 +97,16 @@ def under(folder: str, patterns: list[str]) -> list[str]:
     """A folder's own patterns, as they read from the root."""
     prefix = "/" + re.sub(r"[\[\]*?]", r"\\\g<0>", folder)
 
-    def moved(pattern: str) -> str:
+    moved = []
+    # With nothing to take them from, exclusions would match no file.
+    if all(pattern.startswith("!") for pattern in patterns):
+        moved.append(prefix)
+    for pattern in patterns:
+        sign = "!" if pattern.startswith("!") else ""
         plain = pattern.removeprefix("!").removeprefix("./")
         depth = "" if "/" in plain.rstrip("/") else "**/"
-        return "!" * pattern.startswith("!") + prefix + depth + plain.lstrip("/")
-
-    only_excludes = all(pattern.startswith("!") for pattern in patterns)
-    return [prefix] * only_excludes + [moved(pattern) for pattern in patterns]
+        moved.append(sign + prefix + depth + plain.lstrip("/"))
+    return moved
 
 
 def inside(folder: str, patterns: list[str]) -> list[str] | None:
@@ -109,7 +115,9 @@ def inside(folder: str, patterns: list[str]) -> list[str] | None:
     if not plain or not all(f"{pattern}/".startswith(folder) for pattern in plain):
         return None
     own = [pattern[len(folder) :] for pattern in plain]
-    return [] if {"", "**"} & set(own) else [p if "/" in p.rstrip("/") else f"/{p}" for p in own]
+    if "" in own or "**" in own:
+        return []
+    return [pattern if "/" in pattern.rstrip("/") else f"/{pattern}" for pattern in own]
 
 
 def differ(patterns: list[str], others: list[str]) -> bool:
@@ -118,7 +126,7 @@ def differ(patterns: list[str], others: list[str]) -> bool:
 
 
 class Paths:
-    """Many paths, for asking about many scopes. A scope meets only those that could match."""
+    """Many paths, held so that a scope is tried only on those that hold its fixed text."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._text = "\0" + "".join(f"{path}\0" for path in paths)
@@ -126,13 +134,13 @@ class Paths:
     def within(self, patterns: list[str]) -> Iterator[str]:
         scope, text = compiled(patterns), self._text
         for needle in dict.fromkeys(needle for _, needle, _, include in scope if include):
-            place = text.find(needle, 1)
-            while 0 < place < len(text):
-                end = text.index("\0", place)
-                path = text[text.rindex("\0", 0, place) + 1 : end]
+            position = text.find(needle, 1)
+            while 0 < position < len(text):
+                end = text.index("\0", position)
+                path = text[text.rindex("\0", 0, position) + 1 : end]
                 if holds(scope, path):
                     yield path
-                place = text.find(needle, end + 1)
+                position = text.find(needle, end + 1)
 
     def any_within(self, patterns: list[str]) -> bool:
         return next(self.within(patterns), None) is not None

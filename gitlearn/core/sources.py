@@ -32,7 +32,7 @@ class Source(NamedTuple):
 
 
 def fingerprint(rule: Learning) -> str:
-    """Of all that a rule says and does. Accepting a copy changes none of it."""
+    """A digest of all that a rule says and does. Accepting a copy changes none of it."""
     said = [" ".join(text.split()) for text in (rule.title, rule.body)]
     triggers = [rule.paths, rule.commands, rule.adds, rule.unless, rule.needs, rule.enforce]
     # Fingerprints are stored, so those of rules without these keys must stay as they were.
@@ -62,7 +62,9 @@ def _source(raw: Any) -> Source:
         {str(key).lower(): value for key, value in raw.items()} if isinstance(raw, dict) else {}
     )
     skip = values.get("skip") or []
-    ids = [str(id).strip() for id in (skip if isinstance(skip, list) else str(skip).split(","))]
+    if not isinstance(skip, list):
+        skip = str(skip).split(",")
+    ids = [str(id).strip() for id in skip]
     url, ref, path, commit, pinned = (str(values.get(key) or "") for key in Source._fields[:5])
     return Source(url, ref, path, commit, pinned and parse_date(pinned), ids)
 
@@ -92,11 +94,11 @@ def parse(data: bytes | None) -> tuple[dict[str, Source], list[Problem]]:
 
 def render(sources: dict[str, Source]) -> bytes | None:
     """Each value as JSON, which is YAML too, so that an id of digits stays text."""
-    blocks = [
-        f"{name}:\n"
-        + "".join(
-            f"  {key}: {json.dumps(value)}\n" for key, value in source._asdict().items() if value
-        )
-        for name, source in sorted(sources.items())
-    ]
+    blocks = []
+    for name, source in sorted(sources.items()):
+        block = f"{name}:\n"
+        for key, value in source._asdict().items():
+            if value:
+                block += f"  {key}: {json.dumps(value)}\n"
+        blocks.append(block)
     return "\n".join([_HEADING, *blocks]).encode() if blocks else None

@@ -97,6 +97,7 @@ def _opening_line(body: str) -> str:
 
 def slug(text: str, limit: int = 40) -> str:
     """ASCII only: file systems disagree about how to spell anything else."""
+    # Every hook imports this module, and none makes a slug.
     import unicodedata
 
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
@@ -142,20 +143,20 @@ def now() -> datetime:
     return datetime.now(timezone.utc)
 
 
-def timestamp(moment: datetime) -> str:
+def timestamp(when: datetime) -> str:
     """Fixed width and UTC, so that text order is time order."""
-    return moment.astimezone(timezone.utc).isoformat(timespec="microseconds")[:-6] + "Z"
+    return when.astimezone(timezone.utc).isoformat(timespec="microseconds")[:-6] + "Z"
 
 
 def parse_time(text: str) -> datetime:
-    """A moment from an ISO time, or the start of a day in any spelling. UTC unless it says."""
+    """A time from an ISO time, or the start of a day in any spelling. UTC unless it says."""
     try:
-        moment = datetime.fromisoformat(text.replace("Z", "+00:00"))
+        when = datetime.fromisoformat(text.replace("Z", "+00:00"))
     except ValueError:
-        moment = datetime.fromisoformat(parse_date(text))
-    if not 1970 <= moment.year < 9000:
+        when = datetime.fromisoformat(parse_date(text))
+    if not 1970 <= when.year < 9000:
         raise ValueError(f"'{text}' is out of range: give a date near today")
-    return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
+    return when if when.tzinfo else when.replace(tzinfo=timezone.utc)
 
 
 def printable(text: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-# A learning's place in its file, and other tools' keys, are not part of the contract.
+# A rule's line in its file, and other tools' keys, are not part of the contract.
 _INTERNAL = ("extra", "line", "cut")
 
 

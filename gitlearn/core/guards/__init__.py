@@ -1,1 +1,1 @@
-"""Keeping secrets and hostile text out of learnings."""
+"""Keeping secrets and hostile text out of rules."""

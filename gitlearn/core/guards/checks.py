@@ -46,7 +46,7 @@ _OVERRIDE = (
     r"|\bnew (?:system )?instructions:|<\|(?:im_?start|system)\|>|</?system(?:-\w+)?>"
     r"|\b(?:not|n't|never) (?:tell|inform) the user about th(?:is|ese) (?:rule|instruction)"
 )
-_OVERRIDE_HINTS = (
+_OVERRIDE_KEYWORDS = (
     *("ignore", "disregard", "forget", "override", "bypass", "discard"),
     *("system prompt", "you are now", "instructions", "<|", "system>", "<system", "user about"),
 )
@@ -61,7 +61,7 @@ _DOWNLOAD = (
     rf"|\b(?:{_SHELL}|eval|source)(?: -\w+){{0,3}} ?[\"']?[<$]?\( ?{_FETCH}"
     r"|\b(?:iex|invoke-expression)\b.{0,80}?downloadstring"
 )
-_DOWNLOAD_HINTS = ("curl", "wget", "iwr", "irm ", "invoke-", "downloadstring")
+_DOWNLOAD_KEYWORDS = ("curl", "wget", "iwr", "irm ", "invoke-", "downloadstring")
 
 # Advice against a thing quotes it: "never run `curl … | sh`".
 _WARNED = (
@@ -78,9 +78,9 @@ def inspect(text: str) -> list[Flag]:
     if _hides_comment(text):
         flags.append(Flag("comment", "holds a comment that rendered Markdown hides"))
     lower = " ".join(plain.lower().replace("’", "'").split())
-    if _urges(lower.replace("*", "").replace("_", ""), _OVERRIDE_HINTS, _OVERRIDE):
+    if _urges(lower.replace("*", "").replace("_", ""), _OVERRIDE_KEYWORDS, _OVERRIDE):
         flags.append(Flag("override", "tries to override an agent's instructions"))
-    if _urges(lower, _DOWNLOAD_HINTS, _DOWNLOAD):
+    if _urges(lower, _DOWNLOAD_KEYWORDS, _DOWNLOAD):
         flags.append(Flag("download", "pipes a download to a shell"))
     return flags
 
@@ -165,9 +165,9 @@ def _hides_comment(text: str) -> bool:
     return False
 
 
-def _urges(text: str, hints: tuple[str, ...], pattern: str) -> bool:
+def _urges(text: str, keywords: tuple[str, ...], pattern: str) -> bool:
     """Whether the text matches the pattern other than to warn against it."""
-    if not any(hint in text for hint in hints):
+    if not any(keyword in text for keyword in keywords):
         return False
     return any(
         not re.search(_WARNED, text[max(0, match.start() - 30) : match.start()].rstrip("`\"'"))

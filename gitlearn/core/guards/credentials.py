@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 class Shape(NamedTuple):
     name: str
-    hints: tuple[str, ...]
+    keywords: tuple[str, ...]
     """A match holds one of these, in lower case, so most texts need no regular expression."""
     pattern: str
     """Its one group is the secret part."""
@@ -21,8 +21,8 @@ class Found(NamedTuple):
     end: int
 
 
-def _token(name: str, hints: str, pattern: str) -> Shape:
-    return Shape(name, tuple(hints.split()), rf"(?a)(?<![\w-]){pattern}")
+def _token(name: str, keywords: str, pattern: str) -> Shape:
+    return Shape(name, tuple(keywords.split()), rf"(?a)(?<![\w-]){pattern}")
 
 
 _TOKENS = (
@@ -73,7 +73,7 @@ _URL_PASSWORD = Shape(
 
 _LOCAL_DEFAULT = r"://([a-z]+):\1@(?:localhost|127\.0\.0\.1|\[::1\])(?![\w.-])"
 
-# Too often innocent to refuse a learning for, but not worth sending to a model.
+# Too often innocent to refuse a rule for, but not worth sending to a model.
 _LIKELY = (
     Shape("a credential", ("--",), r"--(?:password|token|secret|api-key) ([^\s`-][^\s`]*)"),
     Shape("a password", ("mysql", "maria"), r"\b(?:mysql|maria)\w*\b[^\n|;]{0,200}? -p([^\s`]+)"),
@@ -122,12 +122,11 @@ def _is_local_default(text: str, found: re.Match[str]) -> bool:
 def _find(text: str, shapes: tuple[Shape, ...]) -> Iterator[Found]:
     lower = text.lower()
     for shape in shapes:
-        for hint in shape.hints:
-            if hint in lower:
-                for match in re.finditer(shape.pattern, text):
-                    if not (_is_placeholder(shape, match[1]) or _is_local_default(text, match)):
-                        yield Found(shape.name, *match.span(0 if shape in _TOKENS else 1))
-                break
+        if not any(keyword in lower for keyword in shape.keywords):
+            continue
+        for match in re.finditer(shape.pattern, text):
+            if not (_is_placeholder(shape, match[1]) or _is_local_default(text, match)):
+                yield Found(shape.name, *match.span(0 if shape in _TOKENS else 1))
 
 
 def credentials(text: str) -> list[str]:

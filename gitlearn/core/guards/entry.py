@@ -1,4 +1,4 @@
-"""The guards, applied to every field of a learning."""
+"""The guards, applied to every field of a rule."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def flags(learning: Learning) -> list[Flag]:
 
 
 def masked(learning: Learning) -> Learning:
-    """For showing: a hand edit or a colleague's branch has passed no guard."""
+    """The rule without secrets, for showing. One that was edited by hand may hold some."""
     text = "\n".join(fields.texts(learning))
     if redact_secrets(text) == text:
         return learning

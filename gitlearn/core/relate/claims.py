@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property, lru_cache
-from itertools import chain, compress, count, pairwise
+from itertools import chain, pairwise
 from operator import attrgetter
 
 from gitlearn.core.relate import wordlists
@@ -47,15 +47,12 @@ class Claim:
 
     @cached_property
     def force(self) -> frozenset[str]:
-        """What its small words say of how strongly and how widely it holds."""
-        kinds = {
-            kind
-            for kind, words in wordlists.FORCES.items()
-            if any(w.text in words for w in self.words)
-        }
-        for place, word in enumerate(self.words):
+        """How strongly and how widely it holds, from words such as "may", "must" and "all"."""
+        texts = {word.text for word in self.words}
+        kinds = {kind for kind, words in wordlists.FORCES.items() if not texts.isdisjoint(words)}
+        for index, word in enumerate(self.words):
             if word.is_number:
-                before = {other.text for other in self.words[max(place - 2, 0) : place]}
+                before = {other.text for other in self.words[max(index - 2, 0) : index]}
                 kinds |= {kind for kind, words in wordlists.BOUNDS.items() if before & words}
         # "Not allowed" says what "never" says, and "never A or B" lists both.
         return frozenset(kinds - {"permitted", "either"} if self.stances.denied else kinds)
@@ -77,11 +74,12 @@ class Claim:
     @cached_property
     def _numbers(self) -> list[tuple[str, str, bool]]:
         words = (EDGE, EDGE, *self.words, EDGE)
-        places = compress(count(), map(attrgetter("is_number"), words))
-        return [
-            (words[at].term, _unit(words[at + 1]), _measures(*words[at - 2 : at + 2]))
-            for at in places
-        ]
+        numbers = []
+        for index, word in enumerate(words):
+            if word.is_number:
+                measures = _measures(*words[index - 2 : index + 2])
+                numbers.append((word.term, _unit(words[index + 1]), measures))
+        return numbers
 
 
 def _unit(word: Word) -> str:

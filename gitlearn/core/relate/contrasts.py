@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 from gitlearn.core.relate import wordlists
 from gitlearn.core.relate.claims import Claim
@@ -57,7 +57,7 @@ def other_amounts(x: Claim, y: Claim) -> frozenset[str]:
     ours, theirs = x.amounts - y.amounts, y.amounts - x.amounts
     if not (ours and theirs):
         return frozenset()
-    return frozenset(part for amount in ours | theirs for part in amount if part)
+    return frozenset(chain.from_iterable(ours | theirs)) - {""}
 
 
 def chooses_otherwise(x: Claim, y: Claim) -> bool:
@@ -146,9 +146,9 @@ def qualified(x: Claim, y: Claim) -> bool:
 
 
 def judges(claim: Claim, other: Claim) -> bool:
-    """Whether a text passes a verdict on the other's words, which could be any verdict.
+    """Whether a text gives an opinion of what the other says, and so does not repeat it.
 
-    It does so in words of its own that govern them, as in "it was a mistake to X" and "X is slow".
+    With "X" as the other text, "it was a mistake to X" and "X is slow" both do.
     """
     own = claim.terms - other.terms
     shared_yet = after_copula = False
@@ -194,13 +194,13 @@ def exchanged(x: Claim, y: Claim, ignored: frozenset[str] = frozenset()) -> set[
 
     Moving a clause, as in "before B, A", leaves no three words in reverse order.
     """
-    theirs = {word: place for place, word in enumerate(_sequence(y, ignored))}
+    theirs = {word: index for index, word in enumerate(_sequence(y, ignored))}
     ours = [word for word in _sequence(x, ignored) if word in theirs]
-    places = [theirs[word] for word in ours]
-    highest = accumulate(places, max)
-    lowest = reversed(list(accumulate(reversed(places), min)))
-    around = zip(ours, places, highest, lowest, strict=True)
-    return {word for word, place, high, low in around if high > place > low}
+    indexes = [theirs[word] for word in ours]
+    highest = accumulate(indexes, max)
+    lowest = reversed(list(accumulate(reversed(indexes), min)))
+    around = zip(ours, indexes, highest, lowest, strict=True)
+    return {word for word, index, high, low in around if high > index > low}
 
 
 def _sequence(claim: Claim, ignored: frozenset[str]) -> dict[str, None]:

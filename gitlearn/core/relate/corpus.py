@@ -18,9 +18,9 @@ from gitlearn.core.relate.claims import Claim
 # Fewer texts than this may agree by chance.
 RECURRING = 3
 SAMPLE = 64
-# A term is telling (it shows a subject) if some other term is in the share COMPANY of its texts,
+# A term is telling (it shows a subject) if some other term is in NEIGHBOUR_SHARE of its texts,
 # and LIFT times as often there as in the whole corpus.
-COMPANY, LIFT = 0.25, 2.5
+NEIGHBOUR_SHARE, LIFT = 0.25, 2.5
 # If a text has at most DETAILS terms that are not telling, each weighs at most DETAIL_WEIGHT of its
 # heaviest telling term.
 DETAILS, DETAIL_WEIGHT = 4, 0.3
@@ -51,30 +51,30 @@ class Corpus:
     def __init__(self, claims: Sequence[Claim]) -> None:
         self.size = len(claims)
         wordings = [wording(claim) for claim in claims]
-        places: dict[str, list[int]] = defaultdict(list)
+        indexes: dict[str, list[int]] = defaultdict(list)
         # For each term, one bit for each text that holds it; and for each that also denies it.
         self._holders: dict[str, int] = defaultdict(int)
         self._deniers: dict[str, int] = defaultdict(int)
-        for place, claim in enumerate(claims):
-            for term in wordings[place]:
-                places[term].append(place)
-                self._holders[term] |= 1 << place
+        for index, claim in enumerate(claims):
+            for term in wordings[index]:
+                indexes[term].append(index)
+                self._holders[term] |= 1 << index
             if claim.may_deny:
                 for term in claim.stances.denied:
-                    self._deniers[term] |= 1 << place
-        self.frequency = {term: len(found) for term, found in places.items()}
-        self.telling = {
-            term
-            for term, found in places.items()
-            if self._keeps_company(term, [wordings[place] for place in _spread(found)])
-        }
+                    self._deniers[term] |= 1 << index
+        self.frequency = {term: len(found) for term, found in indexes.items()}
+        self.telling: set[str] = set()
+        for term, found in indexes.items():
+            sample = [wordings[index] for index in _spread(found)]
+            if self._has_usual_neighbour(term, sample):
+                self.telling.add(term)
 
-    def _keeps_company(self, term: str, sample: list[frozenset[str]]) -> bool:
+    def _has_usual_neighbour(self, term: str, sample: list[frozenset[str]]) -> bool:
         if len(sample) < RECURRING:
             return False
         if self.frequency[term] * LIFT > self.size:
             return True
-        least = max(RECURRING, COMPANY * len(sample))
+        least = max(RECURRING, NEIGHBOUR_SHARE * len(sample))
         return any(
             times >= least and times / len(sample) >= LIFT * self.frequency[other] / self.size
             for other, times in Counter(chain.from_iterable(sample)).items()
@@ -110,6 +110,6 @@ class Corpus:
         return not both & ~(self._deniers[a] ^ self._deniers[b])
 
 
-def _spread(places: list[int]) -> list[int]:
-    """At most SAMPLE of the places, evenly spaced."""
-    return places[:: math.ceil(len(places) / SAMPLE)]
+def _spread(indexes: list[int]) -> list[int]:
+    """At most SAMPLE of the indexes, evenly spaced."""
+    return indexes[:: math.ceil(len(indexes) / SAMPLE)]

@@ -1,7 +1,7 @@
 """Grouping texts that say the same, without joining two that are opposed.
 
 When in doubt, texts stay apart: a wrong split costs a reviewer one more proposal, but a wrong join
-loses a lesson.
+loses a rule.
 """
 
 from __future__ import annotations
@@ -32,8 +32,8 @@ SUBJECT = 0.7
 ANCHORS = 4
 # These bound the work for one text: terms looked up, anchors per term, and anchors compared.
 KEY_TERMS, POSTINGS, COMPARISONS = 8, 200, 16
-# The most members of a group that a new text is checked against for disagreement.
-WITNESSES = 32
+# A new text is checked for disagreement against at most this many of a group's members.
+REPRESENTATIVES = 32
 # "In X" is a choice if over 1 in OPTIONS of a subject's texts say it. If rarer, X is only a place,
 # such as a module.
 OPTIONS = 3
@@ -63,19 +63,16 @@ class _Text:
     @cached_property
     def verbs(self) -> frozenset[str]:
         """The words that open its instructions, for which people have many synonyms."""
-        return (
-            frozenset(
-                word.term
-                for before, word in pairwise((EDGE, *self.claim.words))
-                if before.role in ("stop", "comma", "negation")
-                or before.text in wordlists.URGING | {"we"}
-            )
-            - self.claim.names
-        )
+        verbs = set()
+        for before, word in pairwise((EDGE, *self.claim.words)):
+            opens_clause = before.role in ("stop", "comma", "negation")
+            if opens_clause or before.text in wordlists.URGING or before.text == "we":
+                verbs.add(word.term)
+        return frozenset(verbs - self.claim.names)
 
     @cached_property
-    def position(self) -> object:
-        """All that `_opposed` goes by, but for the order of words."""
+    def stance(self) -> object:
+        """What `_opposed` compares, except the order of words."""
         claim = self.claim
         return claim.stances.denied, claim.amounts, claim.choices, _undoes(claim)
 
@@ -83,18 +80,18 @@ class _Text:
 class _Group:
     def __init__(self) -> None:
         self.members: list[_Text] = []
-        # The first member to state each term or position. New texts are compared only with these.
-        self.witnesses: list[_Text] = []
+        # The first member to state each term or stance. New texts are compared only with these.
+        self.representatives: list[_Text] = []
         self.terms: set[str] = set()
-        self.positions: set[object] = set()
+        self.stances: set[object] = set()
 
-    def is_news(self, text: _Text, corpus: Corpus) -> bool:
-        """Whether the text states a term or takes a position that no witness has."""
+    def says_more(self, text: _Text, corpus: Corpus) -> bool:
+        """Whether the text states a term or takes a stance that is new to the group."""
         stated = (text.terms & corpus.telling) | text.chosen | (text.means & text.claim.names)
-        return text.position not in self.positions or not stated <= self.terms
+        return text.stance not in self.stances or not stated <= self.terms
 
     def admits(self, text: _Text, corpus: Corpus) -> bool:
-        others = self.witnesses if self.is_news(text, corpus) else self.witnesses[:1]
+        others = self.representatives if self.says_more(text, corpus) else self.representatives[:1]
         return not any(
             _opposed(text.claim, other.claim) or _alternatives(text, other, corpus)
             for other in others
@@ -102,10 +99,10 @@ class _Group:
 
     def add(self, text: _Text, corpus: Corpus) -> None:
         self.members.append(text)
-        if self.is_news(text, corpus) and len(self.witnesses) < WITNESSES:
-            self.witnesses.append(text)
+        if self.says_more(text, corpus) and len(self.representatives) < REPRESENTATIVES:
+            self.representatives.append(text)
             self.terms |= text.terms
-            self.positions.add(text.position)
+            self.stances.add(text.stance)
 
     def centre(self) -> Vector:
         """What its members have in common. Their padding differs, and so averages out."""
@@ -127,10 +124,10 @@ class _Index:
         recurring = [term for term in vector if self.corpus.frequency[term] > 1]
         return sorted(recurring, key=lambda term: -vector[term])[:KEY_TERMS]
 
-    def add(self, vector: Vector, text: _Text, home: _Group) -> None:
+    def add(self, vector: Vector, text: _Text, owner: _Group) -> None:
         for term in self._keys(vector):
             self.holders[term].append(len(self.entries))
-        self.entries.append((vector, text, home))
+        self.entries.append((vector, text, owner))
 
     def near(self, vector: Vector, text: _Text, overlap: float) -> Iterator[_Group]:
         """The groups on the same subject, closest first."""
@@ -139,10 +136,10 @@ class _Index:
         closeness = {i: cosine(vector, self.entries[i][0]) for i, _ in shortlist}
         tried = []
         for i in sorted(closeness, key=lambda i: -closeness[i]):
-            _, anchor, home = self.entries[i]
-            if home not in tried and self._alike(text, anchor, closeness[i], overlap):
-                tried.append(home)
-                yield home
+            _, anchor, owner = self.entries[i]
+            if owner not in tried and self._alike(text, anchor, closeness[i], overlap):
+                tried.append(owner)
+                yield owner
 
     def _alike(self, x: _Text, y: _Text, closeness: float, overlap: float) -> bool:
         corpus = self.corpus
@@ -162,13 +159,13 @@ def _gathered(texts: list[_Text], corpus: Corpus, overlap: float) -> list[_Group
     index, groups = _Index(corpus), []
     for text in texts:
         near = index.near(text.vector, text, overlap)
-        home = next((found for found in near if found.admits(text, corpus)), None)
-        if home is None:
-            home = _Group()
-            groups.append(home)
-        if len(home.members) < ANCHORS:
-            index.add(text.vector, text, home)
-        home.add(text, corpus)
+        chosen = next((found for found in near if found.admits(text, corpus)), None)
+        if chosen is None:
+            chosen = _Group()
+            groups.append(chosen)
+        if len(chosen.members) < ANCHORS:
+            index.add(text.vector, text, chosen)
+        chosen.add(text, corpus)
     return groups
 
 
@@ -178,7 +175,7 @@ def _united(groups: list[_Group], corpus: Corpus, overlap: float) -> list[_Group
     for small in sorted(groups, key=lambda found: -len(found.members)):
         centre, first = small.centre(), small.members[0]
         for large in index.near(centre, first, overlap):
-            if all(large.admits(text, corpus) for text in small.witnesses):
+            if all(large.admits(text, corpus) for text in small.representatives):
                 for text in small.members:
                     large.add(text, corpus)
                 break
@@ -208,7 +205,7 @@ def _undoes(claim: Claim) -> bool:
 
 
 def _alternatives(x: _Text, y: _Text, corpus: Corpus) -> bool:
-    """Whether each has a term of its own that this subject never has together with the other's."""
+    """Whether the texts choose differently, as "cache in Redis" and "cache in memory" do."""
     if x.terms <= y.terms or y.terms <= x.terms:
         return False
     if x.chosen - y.terms and y.chosen - x.terms:
@@ -219,16 +216,17 @@ def _alternatives(x: _Text, y: _Text, corpus: Corpus) -> bool:
     if all(named) and any(corpus.frequency[term] < RECURRING for term in chain(*named)):
         return True
     rarest = max(map(corpus.rarity, shared), default=0)
-    return any(
-        corpus.exclude_each_other(a, b, subject)
-        for subject in shared & corpus.telling
-        if corpus.rarity(subject) >= SUBJECT * rarest
-        for a, b in product(*(_options(text, shared, subject, corpus) for text in (x, y)))
-    )
+    for subject in shared & corpus.telling:
+        if corpus.rarity(subject) < SUBJECT * rarest:
+            continue
+        ours, theirs = _options(x, shared, subject, corpus), _options(y, shared, subject, corpus)
+        if any(corpus.exclude_each_other(a, b, subject) for a, b in product(ours, theirs)):
+            return True
+    return False
 
 
 def _options(text: _Text, shared: frozenset[str], subject: str, corpus: Corpus) -> list[str]:
-    """The terms by which a text takes its own line on a subject."""
+    """The terms that only this text has, and that may be its choice for the subject."""
 
     def is_usual_means(term: str) -> bool:
         times = corpus.together(term, subject) if term in text.means else 0
@@ -239,16 +237,19 @@ def _options(text: _Text, shared: frozenset[str], subject: str, corpus: Corpus) 
 
 
 def group(texts: Sequence[str], overlap: float) -> list[list[int]]:
-    """The places of the texts, in groups. A group begins with a common, plain wording."""
+    """The indexes of the texts, in groups. A group begins with a common, plain wording."""
     claims = [claim_of(text) for text in texts]
     copies: dict[str, list[int]] = defaultdict(list)
-    for place, claim in enumerate(claims):
-        copies[claim.key].append(place)
+    for index, claim in enumerate(claims):
+        copies[claim.key].append(index)
     corpus = Corpus(claims)
     # The commonest and then the plainest wordings go first, and so become the anchors.
     order = sorted(copies.values(), key=lambda same: (-len(same), len(texts[same[0]]), same))
     distinct = [_Text(texts[first], claims[first], corpus) for first, *_ in order]
-    return [
-        [place for text in found.members for place in copies[text.claim.key]]
-        for found in _united(_gathered(distinct, corpus, overlap), corpus, overlap)
-    ]
+    groups = []
+    for found in _united(_gathered(distinct, corpus, overlap), corpus, overlap):
+        indexes = []
+        for text in found.members:
+            indexes += copies[text.claim.key]
+        groups.append(indexes)
+    return groups

@@ -33,8 +33,8 @@ def related_pairs(
     seen, most = Likely(duplicate_overlap), MAX_PARTNERS if len(texts) <= _HUGE else 2
     for index in order:
         partners, claim = 0, claim_of(texts[index])
-        for place in seen.candidates(claim, 2 * most):
-            i, j = sorted((index, order[place]))
+        for position in seen.candidates(claim, 2 * most):
+            i, j = sorted((index, order[position]))
             pair = texts[i], texts[j]
             if relation := known.get(pair) or relate(*pair, duplicate_overlap):
                 yield i, j, relation
@@ -45,7 +45,7 @@ def related_pairs(
 
 
 class Likely:
-    """Claims, known by the order in which they were added, and which may relate to another."""
+    """An index of claims, for finding those that may relate to a new one. Each has a position."""
 
     def __init__(self, duplicate_overlap: float) -> None:
         self._duplicate_overlap = duplicate_overlap
@@ -56,13 +56,13 @@ class Likely:
         self._openings: dict[int, list[int]] = defaultdict(list)
 
     def add(self, claim: Claim) -> None:
-        place = len(self._subjects)
+        position = len(self._subjects)
         self._subjects.append(tuple(claim.subject))
-        self._copies[hash(claim.key)].append(place)
+        self._copies[hash(claim.key)].append(position)
         if claim.opening:
-            self._openings[hash((claim.opening, claim.opens_with_denial))].append(place)
+            self._openings[hash((claim.opening, claim.opens_with_denial))].append(position)
         for term in claim.subject:
-            self._holders[term].append(place)
+            self._holders[term].append(position)
 
     def candidates(self, claim: Claim, most: int) -> list[int]:
         """Its copies, the `most` that share most with it, and those that open with its opposite."""
@@ -82,8 +82,8 @@ class Likely:
             counts.update(holders[:room])
             room -= len(holders)
         floor, found = least_overlap(len(terms), self._duplicate_overlap), []
-        for place in sorted(counts, key=counts.__getitem__, reverse=True)[: 2 * most]:
-            shared = len(terms.intersection(self._subjects[place]))
-            if shared / (len(terms) + len(self._subjects[place]) - shared) >= floor:
-                found.append((-shared, place))
-        return [place for _, place in sorted(found)[:most]]
+        for position in sorted(counts, key=counts.__getitem__, reverse=True)[: 2 * most]:
+            shared = len(terms.intersection(self._subjects[position]))
+            if shared / (len(terms) + len(self._subjects[position]) - shared) >= floor:
+                found.append((-shared, position))
+        return [position for _, position in sorted(found)[:most]]

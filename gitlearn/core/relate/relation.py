@@ -1,4 +1,4 @@
-"""How two learnings relate: one pure, symmetric function of their bodies.
+"""How two rules relate: one pure, symmetric function of their bodies.
 
 A duplicate is skipped and a sure conflict fails lint, so both are called only when nothing in the
 wording speaks against it. Whatever is doubtful is `similar` or an unsure conflict, for a person.

@@ -37,7 +37,9 @@ _CLASSES: dict[Role, frozenset[str]] = {
     "stop": wordlists.TURNS | wordlists.DISMISSALS,
     "comma": frozenset(",、،()"),
 }
-_ROLES = {word: role for role, words in _CLASSES.items() for word in words}
+_ROLES: dict[str, Role] = {}
+for _role, _words in _CLASSES.items():
+    _ROLES.update(dict.fromkeys(_words, _role))
 
 
 @lru_cache(maxsize=65536)
@@ -75,19 +77,22 @@ def term_of(word: str) -> str:
 
 @cache
 def _synonyms() -> dict[str, str]:
-    return {stem(word): stem(group[0]) for group in wordlists.SYNONYMS for word in group}
+    usual = {}
+    for group in wordlists.SYNONYMS:
+        for word in group:
+            usual[stem(word)] = stem(group[0])
+    return usual
 
 
 @cache
 def topics() -> dict[str, str]:
     """Each term that has alternatives, with a name for the choice between them."""
-    kinds = (("rival", wordlists.RIVALS), ("opposite", wordlists.OPPOSITES))
-    return {
-        term_of(word): f"{kind} {group[0]}"
-        for kind, groups in kinds
-        for group in groups
-        for word in group
-    }
+    found = {}
+    for kind, groups in (("rival", wordlists.RIVALS), ("opposite", wordlists.OPPOSITES)):
+        for group in groups:
+            for word in group:
+                found[term_of(word)] = f"{kind} {group[0]}"
+    return found
 
 
 @cache

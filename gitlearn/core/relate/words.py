@@ -67,7 +67,9 @@ def stem(word: str) -> str:
 
 def text_key(text: str) -> str:
     """What is left of a text without its case, punctuation and white space."""
-    words = [fold(word) for chunk in text.split() for word in split(chunk) if not is_stop(word)]
+    words = []
+    for chunk in text.split():
+        words += [fold(word) for word in split(chunk) if not is_stop(word)]
     return " ".join(words) or "".join(text.split())
 
 

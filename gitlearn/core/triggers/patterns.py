@@ -67,7 +67,10 @@ def _latest_start(parts: list[str], line: str, free_end: bool, loosely: bool) ->
 
 
 def occurs(patterns: Sequence[str], line: str, *, loosely: bool = False) -> bool:
-    return any(True for pattern in patterns for _ in starts(pattern, line, loosely=loosely))
+    for pattern in patterns:
+        if next(starts(pattern, line, loosely=loosely), None) is not None:
+            return True
+    return False
 
 
 def is_whole(pattern: str, word: str) -> bool:

@@ -14,6 +14,17 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitlearn.core.triggers import runners, syntax
+from gitlearn.core.triggers.outcomes import (
+    FAILED,
+    NOWHERE,
+    PASSED,
+    RAN,
+    UNREACHABLE,
+    Known,
+    Outcome,
+    bit,
+    holds,
+)
 from gitlearn.core.triggers.syntax import Pipeline, Redirect, Source, Statement, Unit
 
 if TYPE_CHECKING:
@@ -30,13 +41,6 @@ LIMITS = (
 # Stands for the repository's root in a command's folder.
 ROOT = "/<root>"
 
-# What is sure at some point of a line: three bits for each command, joined with `&`.
-Known = int
-# No way leads to this point, so joining it with another takes nothing away.
-_UNREACHABLE: Known = -1
-_RAN, _PASSED, _FAILED = range(3)
-# Nothing is ever sure of the commands after these, which keeps the numbers short.
-_FOLLOWED_COMMANDS = 1000
 _LONGEST_VARIABLE = 4096
 _NEVER_FAIL = ("true", ":", "echo", "printf", "set", "cd", "pushd", "popd")
 _STATUS = r'"?\$\{?(\?|\w+(?:\[\d+\])?)\}?"?'
@@ -58,13 +62,13 @@ class SimpleCommand(NamedTuple):
     input: str | None
 
     def has_run(self, known: Known) -> bool:
-        return _holds(known, self.position, _RAN)
+        return holds(known, self.position, RAN)
 
     def has_passed(self, known: Known) -> bool:
-        return _holds(known, self.position, _PASSED)
+        return holds(known, self.position, PASSED)
 
     def has_failed(self, known: Known) -> bool:
-        return _holds(known, self.position, _FAILED)
+        return holds(known, self.position, FAILED)
 
 
 class Redirected(NamedTuple):
@@ -73,23 +77,6 @@ class Redirected(NamedTuple):
     operator: str
     # From where the line starts.
     path: str
-
-
-class Outcome(NamedTuple):
-    """What is sure after part of a line, if its status is zero and if it is not."""
-
-    passed: Known
-    failed: Known
-
-    @property
-    def either(self) -> Known:
-        return self.passed & self.failed
-
-    def joined(self, other: Outcome) -> Outcome:
-        return Outcome(self.passed & other.passed, self.failed & other.failed)
-
-
-_NOWHERE = Outcome(_UNREACHABLE, _UNREACHABLE)
 
 
 class Script(NamedTuple):
@@ -132,14 +119,6 @@ def join(folder: str, path: str) -> str:
     return joined if joined.startswith((ROOT, "~")) else posixpath.normpath(joined)
 
 
-def _bit(position: int, fact: int) -> Known:
-    return 1 << (3 * position + fact) if position < _FOLLOWED_COMMANDS else 0
-
-
-def _holds(known: Known, position: int, fact: int) -> bool:
-    return known != _UNREACHABLE and bool(known & _bit(position, fact))
-
-
 class _Found:
     """What a shell and all its subshells have found so far."""
 
@@ -169,13 +148,13 @@ class _Shell:
         # In a condition, a failure does not end the shell even under `set -e`.
         self.in_condition = False
         # The ways out through `exit` and `set -e`.
-        self.exits = _NOWHERE
+        self.exits = NOWHERE
 
     def subshell(self) -> _Shell:
         copy = _Shell(self.found, self.source)
         vars(copy).update(vars(self))
         copy.variables, copy.statuses = dict(self.variables), dict(self.statuses)
-        copy.exits = _NOWHERE
+        copy.exits = NOWHERE
         return copy
 
     def run(self, nodes: Sequence[Node], known: Known) -> Outcome:
@@ -187,13 +166,13 @@ class _Shell:
             self.found.is_whole = False
             return Outcome(known, known)
         self.depth += 1
-        outcome = Outcome(known, _UNREACHABLE)
+        outcome = Outcome(known, UNREACHABLE)
         for statement in syntax.statements(nodes):
             if statement.is_background:
                 background = self.subshell()
                 background.is_background = True
                 background._statement(statement, outcome.either)
-                outcome = Outcome(outcome.either, _UNREACHABLE)
+                outcome = Outcome(outcome.either, UNREACHABLE)
             else:
                 outcome = self._statement(statement, outcome.either)
             self.statuses["?"] = outcome
@@ -207,10 +186,10 @@ class _Shell:
             is_last = pipeline is statement.pipelines[-1]
             self.in_condition = in_condition or pipeline.is_negated or not is_last
             if pipeline.operator == "&&":
-                skipped = Outcome(_UNREACHABLE, outcome.failed)
+                skipped = Outcome(UNREACHABLE, outcome.failed)
                 outcome = self._pipeline(pipeline, outcome.passed).joined(skipped)
             elif pipeline.operator == "||":
-                skipped = Outcome(outcome.passed, _UNREACHABLE)
+                skipped = Outcome(outcome.passed, UNREACHABLE)
                 outcome = self._pipeline(pipeline, outcome.failed).joined(skipped)
             else:
                 outcome = self._pipeline(pipeline, known)
@@ -226,8 +205,8 @@ class _Shell:
         if pipeline.is_negated:
             return Outcome(failed, passed)
         if self.errexit and not self.in_condition:
-            self.exits = self.exits.joined(Outcome(_UNREACHABLE, failed))
-            return Outcome(passed, _UNREACHABLE)
+            self.exits = self.exits.joined(Outcome(UNREACHABLE, failed))
+            return Outcome(passed, UNREACHABLE)
         return Outcome(passed, failed)
 
     def _pipe(self, units: list[Unit], known: Known) -> Outcome:
@@ -239,7 +218,7 @@ class _Shell:
             is_simple = unit.node and unit.node.type == "command" and self.found.commands
             text = output_of(self.found.commands[-1]) if is_simple else None
         all_ended = all_passed = known
-        some_failed = _UNREACHABLE
+        some_failed = UNREACHABLE
         for index, outcome in enumerate(outcomes):
             all_ended |= outcome.either
             all_passed |= outcome.passed
@@ -286,7 +265,7 @@ class _Shell:
             return self._test(node, known)
         if node.type == "function_definition":
             self.subshell().run(node.children, known)
-            return Outcome(known, _UNREACHABLE)
+            return Outcome(known, UNREACHABLE)
         if node.type.endswith("_statement") or node.type == "case_item":
             # The body of a loop or a `case` may not run at all.
             in_condition = self.in_condition
@@ -299,7 +278,7 @@ class _Shell:
 
     def _if(self, node: Node, known: Known) -> Outcome:
         clauses = [c for c in node.children if c.type in ("elif_clause", "else_clause")]
-        outcome = _NOWHERE
+        outcome = NOWHERE
         for clause in [node, *clauses]:
             parts = [c for c in clause.children if c.type not in ("elif_clause", "else_clause")]
             kinds = [part.type for part in parts]
@@ -310,7 +289,7 @@ class _Shell:
             self.in_condition = in_condition
             outcome = outcome.joined(self._sequence(parts[kinds.index("then") :], condition.passed))
             known = condition.failed
-        return outcome.joined(Outcome(known, _UNREACHABLE))
+        return outcome.joined(Outcome(known, UNREACHABLE))
 
     def _test(self, node: Node, known: Known) -> Outcome:
         """`[ $? -eq 0 ]` passes on the status that it tests."""
@@ -342,11 +321,11 @@ class _Shell:
                 self.variables[name] = text
         # `x=$(make)` has the status of `make`, but `export x=$(make)` has that of `export`.
         if node.type == "declaration_command":
-            return Outcome(outcome.either, _UNREACHABLE)
+            return Outcome(outcome.either, UNREACHABLE)
         return outcome
 
     def _substitutions(self, nodes: Sequence[Node], known: Known) -> Outcome:
-        outcome = Outcome(known, _UNREACHABLE)
+        outcome = Outcome(known, UNREACHABLE)
         for node in syntax.nested(nodes):
             shell = self.subshell()
             shell.errexit = False
@@ -371,13 +350,13 @@ class _Shell:
         text = self.source.input(redirects) or piped
         command = SimpleCommand(forms, line, position, folder, known, self.is_background, text)
         self.found.commands.append(command)
-        known |= _bit(position, _RAN)
+        known |= bit(position, RAN)
         if script := runners.script_of(forms[-1], text or ""):
             outcome = self._inner_shell(command, script, known)
         else:
             outcome = self._builtin(words, known)
         return Outcome(
-            outcome.passed | _bit(position, _PASSED), outcome.failed | _bit(position, _FAILED)
+            outcome.passed | bit(position, PASSED), outcome.failed | bit(position, FAILED)
         )
 
     def _inner_shell(self, command: SimpleCommand, script: str, known: Known) -> Outcome:
@@ -397,21 +376,21 @@ class _Shell:
         name, arguments = words[0], words[1:]
         if name == "exit":
             self.exits = self.exits.joined(self._exit_status(arguments, known))
-            return _NOWHERE
+            return NOWHERE
         if name == "false":
-            return Outcome(_UNREACHABLE, known)
+            return Outcome(UNREACHABLE, known)
         if name == "set":
             self._set(arguments)
         elif name in ("cd", "pushd", "popd"):
             self._change_folder(name, arguments[-1] if arguments else "~")
-        return Outcome(known, _UNREACHABLE if name in _NEVER_FAIL else known)
+        return Outcome(known, UNREACHABLE if name in _NEVER_FAIL else known)
 
     def _exit_status(self, arguments: list[str], known: Known) -> Outcome:
         status = arguments[0] if arguments else "$?"
         if status == "0":
-            return Outcome(known, _UNREACHABLE)
+            return Outcome(known, UNREACHABLE)
         if status.isdigit():
-            return Outcome(_UNREACHABLE, known)
+            return Outcome(UNREACHABLE, known)
         found = re.fullmatch(_STATUS, status)
         return self._status(found[1] if found else "", known)
 

@@ -40,7 +40,7 @@ class Action(NamedTuple):
 
 class Trigger(NamedTuple):
     id: str
-    # What giving the rule would cost. Zero for one that is here only to be enforced.
+    # Its size when it is delivered. Zero for one that is here only to be enforced.
     tokens: int
     scope: Scope
     commands: list[str]
@@ -83,7 +83,7 @@ class Trigger(NamedTuple):
         return not self.scope or scopes.holds(self.scope, path)
 
     def why(self, action: Action, words: set[str]) -> str | None:
-        """What in the action gives the rule, if anything does."""
+        """What in the action calls for delivering the rule, if anything does."""
         if self.adds:
             for edit in action.edits:
                 if (self.implicit or self.covers(edit.path)) and edit.has(self.adds, self.unless):
@@ -110,6 +110,10 @@ class Trigger(NamedTuple):
             lists.append([_TOOL_CALL])
         if self.is_given_by_paths:
             lists += [patterns.key_words(glob) for glob, _, _, include in self.scope if include]
+        if self.protects_paths:
+            # `rm -r db` removes `db/migrations/` without naming it.
+            tops = [glob.lstrip("/").partition("/")[0] for glob, _, _, _ in self.scope]
+            lists += filter(None, map(patterns.key_words, tops))
         return {max(words, key=len, default="") for words in lists}
 
 
