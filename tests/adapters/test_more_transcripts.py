@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from helpers import Repo
-from sessions import CORRECTED, CORRECTION, LEARNED, bodies, session
+from sessions import CORRECTED, CORRECTION, bodies, session
 
 from gitlearn.adapters.transcripts import opencode, read_transcript
 from gitlearn.core.hook_event import REFUSAL_MARK
@@ -145,5 +145,5 @@ def test_an_unreadable_store_does_not_stop_the_others(repo):
     files = {".claude/projects/p/s.jsonl": text, ".local/share/opencode/opencode.db": "Not SQLite"}
     Repo(Path.home()).write(files)
     result = repo.cli("capture", "--history", "--json")
-    assert bodies(result.json) == [LEARNED]
+    assert bodies(result.json) == [CORRECTION]
     assert result.err.count("The sessions of OpenCode were left out") == 1
