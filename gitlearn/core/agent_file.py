@@ -39,9 +39,7 @@ def parse_agent(path: str, data: bytes) -> Agent:
         return agent
     top = {str(key).lower(): value for key, value in raw.items()}
     if isinstance(top.get("model"), str):
-        # AgentUse lets the name of a key follow these providers' models.
-        model = re.sub(r"^((?:anthropic|openai):(?!ft:)[^:]+):\w+$", r"\1", top["model"].strip())
-        agent = agent._replace(model=model)
+        agent = agent._replace(model=_model(top["model"]))
     if "learning" not in top:
         return agent
     learning = top["learning"]
@@ -59,6 +57,8 @@ def _with_learning(agent: Agent, path: str, raw: dict[Any, Any], text: str) -> A
         "capture": lambda value: isinstance(value, dict) or _flag(value),
         "apply": _flag,
         "criteria": read_text,
+        "max": _most,
+        "model": _model,
         "evaluate": lambda value: value if isinstance(value, bool) else read_text(value),
         "file": lambda value: _collection(path, read_text(value)),
     }
@@ -75,7 +75,20 @@ def _with_learning(agent: Agent, path: str, raw: dict[Any, Any], text: str) -> A
         criteria=values.get("criteria", evaluate if isinstance(evaluate, str) else None),
         collection=values.get("file"),
         problems=problems,
+        max_applied=values.get("max"),
+        learning_model=values.get("model"),
     )
+
+
+def _model(value: Any) -> str:
+    # AgentUse lets the name of a key follow these providers' models.
+    return re.sub(r"^((?:anthropic|openai):(?!ft:)[^:]+):\w+$", r"\1", read_text(value))
+
+
+def _most(value: Any) -> int:
+    if not re.fullmatch(r"[0-9]{1,2}", str(value).strip()) or not 1 <= int(value) <= 50:
+        raise ValueError("use a whole number from 1 to 50")
+    return int(value)
 
 
 def _flag(value: Any) -> bool:

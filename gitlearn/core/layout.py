@@ -32,6 +32,9 @@ class Agent(NamedTuple):
     model: str | None = None
     collection: str | None = None
     problems: Iterable[Problem] = ()
+    # AgentUse's `learning.max` and `learning.model`.
+    max_applied: int | None = None
+    learning_model: str | None = None
 
 
 def safe_path(path: str) -> str:

@@ -82,8 +82,7 @@ def _teams_choice(
     ws: Workspace, agent: Agent | None, origin: Origin | None, default: str | None
 ) -> str | None:
     """What the repository's files name. They cannot send a session to anyone new."""
-    agents = agent.model if agent else None
-    named = agents or ws.config.model
+    named = (agent and (agent.learning_model or agent.model)) or ws.config.model
     otherwise = HOST if ws.config.host_model else default
     if not named:
         return otherwise
@@ -91,14 +90,21 @@ def _teams_choice(
         return named
     if _HOST_NAME.fullmatch(named):
         return HOST
-    if agents and origin.host not in HOSTS:
-        # The run is that agent's own, so its model has seen it.
-        return agents
+    if agent and agent.model and origin.host not in HOSTS:
+        # The run is that agent's own, so its model's provider has seen it.
+        if _provider_of(named) != _provider_of(agent.model):
+            ws.note(f"{agent.model} reads this run, since the provider of {named} has not seen it.")
+            return agent.model
+        return named
     if otherwise:
         return otherwise
     problem = f"The repository names the model {named}, but only you choose where a session goes"
     advice = f"run `git config gitlearn.model {HOST}` for its own agent, or name that model there"
     raise GitlearnError("model", problem, advice)
+
+
+def _provider_of(name: str) -> str:
+    return re.split("[/:]", name.lower())[0]
 
 
 def _timeout(ws: Workspace) -> float:

@@ -9,6 +9,7 @@ from gitlearn.adapters.rulefiles import wording
 from gitlearn.adapters.rulefiles.outline import Block, Section
 from gitlearn.adapters.rulefiles.result import Rules
 from gitlearn.core import markdown
+from gitlearn.core.model import CATEGORIES
 from gitlearn.core.text import derive_title, sentences
 
 _REASONS = {
@@ -27,6 +28,8 @@ _EXAMPLE_LABEL = re.compile(
     r"(?:do|don['’]t|do not|good|bad|right|wrong|(?:in)?correct|avoid|prefer(?:red)?|instead|not"
     r"|(?:for )?examples?|before|after)(?: this| example)?"
 )
+# How AgentUse writes a rule that it has moved into the agent file.
+_GRADUATED = re.compile(rf"\[({'|'.join(CATEGORIES)})\] +(?=\S)")
 _PROJECT_FILES = ("agents.md", "claude.md", "gemini.md")
 _RULE_LIST = re.compile(r"\b(?:rules|guidelines|conventions|principles|standards|lessons)\b")
 
@@ -159,6 +162,9 @@ class _Reader:
         return "a description" if wording.describes(self.section.heading) else None
 
     def _add(self, line: int, text: str, lead: str = "") -> None:
+        if found := _GRADUATED.match(text):
+            self._add_graduated(line, text[found.end() :], found[1])
+            return
         says_enough = len(lead.split()) > 3 and not _POINTING.search(wording.plain(lead))
         context = lead
         if not says_enough and (topic := self._topic(f"{lead} {text}")):
@@ -170,6 +176,12 @@ class _Reader:
         title = _bold_title(text) or _own_title(text, body)
         self.rules.add(line, body, title=title, category=category, date=self.date)
         self.rules.contexts[line] = context
+        self._is_open = True
+
+    def _add_graduated(self, line: int, text: str, category: str) -> None:
+        """It was a rule of its own before, so it needs no heading to stand alone."""
+        self.rules.add(line, text, category=category, date=self.date)
+        self.rules.contexts[line] = ""
         self._is_open = True
 
     def _with_governing(self, context: str, text: str) -> str:

@@ -23,17 +23,20 @@ class Captured:
     proposed: list[Learning] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     accepted: list[str] = field(default_factory=list)
+    # The ids among `proposed` that are edits of accepted rules.
+    edited: list[str] = field(default_factory=list)
 
     def absorb(self, later: Captured) -> None:
         self.commit, self.proposal = later.commit or self.commit, later.proposal or self.proposal
         self.proposed += later.proposed
         self.skipped += later.skipped
         self.accepted += later.accepted
+        self.edited += later.edited
 
 
 def capture_text(ws: Workspace, draft: Draft, options: Options) -> Captured:
     if not draft.body.strip():
-        raise UsageError('The text is empty: give the lesson, as in `gitlearn capture "Use uv."`.')
+        raise UsageError('The text is empty: give the rule, as in `gitlearn capture "Use uv."`.')
     draft = Draft(**inputs.checked(ws.git, vars(draft)))
     inputs.storable(draft.body)
     own = strip_guidelines(draft.body)

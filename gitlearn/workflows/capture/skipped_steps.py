@@ -72,6 +72,7 @@ def _store(
     ws: Workspace, changes: list[Change], evidence: dict[str, str], options: Options
 ) -> Captured:
     made = Captured(proposed=[change.learning for change in changes])
+    made.edited = [change.id for change in changes]
     if options.dry_run:
         return made
     if options.no_commit:

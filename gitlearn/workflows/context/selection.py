@@ -59,6 +59,8 @@ class Selection:
         self._left_out: dict[str, list[int]] = {}
         self._budget = self.held_back = 0
         self._cap, self._own_cap = self.config.max_applied, self.config.own_cap
+        if request.agent and request.agent.max_applied:
+            self._own_cap = request.agent.max_applied
 
         self._leave_out_withheld(rules)
         # All that the agent may have, whether or not it has it yet.

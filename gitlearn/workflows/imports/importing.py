@@ -37,8 +37,7 @@ class Imported(Captured):
     """`commit` and `proposal` are those of the last file that gave any."""
 
     proposals: list[str] = field(default_factory=list)
-    # Of `proposed`, the ids that are edits, that are removals, and that might be core.
-    edited: list[str] = field(default_factory=list)
+    # Of `proposed`, the ids that are removals, and that might be core.
     removed: list[str] = field(default_factory=list)
     core: list[str] = field(default_factory=list)
 

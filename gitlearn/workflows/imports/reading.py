@@ -150,7 +150,12 @@ def _own_format(
     wanted = (section or "").casefold()
     entries = [entry for entry in document.entries if wanted in entry.learning.title.casefold()]
     inactive = [entry.learning for entry in entries if not entry.learning.active]
-    skipped = [_left_out(name, each.line, each.text, f"it is {each.state}") for each in inactive]
+    skipped = []
+    for rule in inactive:
+        why = f"it is {rule.state}"
+        if rule.state == "graduated":
+            why += ", so the agent file has it, after <!-- agentuse:learned -->"
+        skipped.append(_left_out(name, rule.line, rule.text, why))
     return [_draft(name, entry) for entry in entries if entry.learning.active], skipped
 
 

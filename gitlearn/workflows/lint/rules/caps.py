@@ -45,13 +45,15 @@ def core_cap(subject: Subject) -> Iterator[Finding]:
 
 
 def apply_cap(subject: Subject) -> Iterator[Finding]:
-    cap, layout = subject.config.own_cap, subject.snapshot.layout
+    layout = subject.snapshot.layout
     patterns = [
         (entry, focused, layout.location_of(entry.file))
         for entry, focused in subject.active()
         if entry.tier != "core" and not entry.file.startswith(SHARED)
     ]
     for name, locations in layout.audiences.items():
+        agent = layout.agents.get(name)
+        cap = (agent and agent.max_applied) or subject.config.own_cap
         own = [(entry, focused) for entry, focused, place in patterns if place in locations]
         checked = [entry for entry, focused in own if focused]
         if len(own) > cap and checked:
@@ -62,7 +64,7 @@ def apply_cap(subject: Subject) -> Iterator[Finding]:
             message = (
                 f"{name} has {len(own)} learnings but a run is given {cap}, so with no task "
                 f"{', '.join(dropped[:20])}{more} fall off: merge or retire some, "
-                "or raise max_applied"
+                "or raise max_applied or the agent's learning.max"
             )
             yield finding("apply-cap", "warning", checked[-1], message)
 
