@@ -1,4 +1,4 @@
-"""The one table of a learning's metadata.
+"""The one table of a rule's metadata.
 
 Reading, writing, import, edit, review, `show` and the guards all loop over it, so a new key needs
 only a row here and an attribute of `Learning` and `Draft`.
@@ -64,8 +64,10 @@ FIELDS = (
     Field("distinct", "distinct", "distinct", "list"),
     Field("state", "state", "state", "choice", choices=("active", *INACTIVE_STATES)),
 )
-BY_KEY = {name: field for field in FIELDS for name in (field.key, *field.synonyms)}
-# All that a learning says, as opposed to where it is kept.
+BY_KEY: dict[str, Field] = {}
+for _field in FIELDS:
+    BY_KEY.update(dict.fromkeys((_field.key, *_field.synonyms), _field))
+# All that a rule says, as opposed to where it is kept.
 ATTRIBUTES = ("title", "body", "category", *(field.attribute for field in FIELDS), "extra")
 OTHER_KEYS = "other keys"
 # A distilled rule may come from hundreds of decisions.
@@ -73,7 +75,7 @@ LISTED_SOURCES = 10
 
 
 def texts(values: Any) -> list[str]:
-    """Every piece of text in a learning or a draft, for the guards."""
+    """Every piece of text in a rule or a draft, for the guards."""
     found = []
     for attribute in ATTRIBUTES:
         value = getattr(values, attribute)
@@ -116,7 +118,7 @@ def reviewed(learning: Learning, other_side: Learning | None) -> dict[str, str]:
 
 
 def provenance(learning: Learning) -> str:
-    """Where a learning came from, on one line. Its `ref` is left to be shown as evidence."""
+    """Where a rule came from, on one line. Its `ref` is left to be shown as evidence."""
     words = described(learning, "provenance")
     words.pop("ref", None)
     source = f"{words.pop('source')} {words.pop('confidence', '')}".rstrip()

@@ -1,4 +1,4 @@
-"""A learning, a draft of one, and a change to one."""
+"""A rule (the type `Learning`), a draft of one, and a change to one."""
 
 from __future__ import annotations
 
