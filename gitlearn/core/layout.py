@@ -9,6 +9,7 @@ import posixpath
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from gitlearn.core.errors import GitlearnError
@@ -133,7 +134,10 @@ class Layout:
 
     @cached_property
     def _claimed(self) -> set[str]:
-        return {path for agent in self.agents.values() for path in self._beside(agent)}
+        claimed: set[str] = set()
+        for agent in self.agents.values():
+            claimed.update(self._beside(agent))
+        return claimed
 
     def _beside(self, agent: Agent) -> list[str]:
         """The collections that an agent file names, or has next to it."""
@@ -158,7 +162,7 @@ class Layout:
     def audiences(self) -> dict[str, list[str]]:
         """Each known agent's own locations, by its file or else its name."""
         found = {str(file): self.own_locations(agent) for file, agent in self.agents.items()}
-        claimed = {location for locations in found.values() for location in locations}
+        claimed = set(chain.from_iterable(found.values()))
         for location in self.existing:
             if not is_for_all(location) and location not in claimed:
                 name = agent_name(location.rstrip("/"))

@@ -188,6 +188,8 @@ def note_triggers(ws: Workspace, learning: Learning) -> None:
             f"'{words[0]}' is not refused inside a comment or string. If that is where it goes, "
             f"start with the opening mark: --adds '// {words[0]}' or --adds '\"*{words[0]}'."
         )
+    if learning.enforce and not (learning.has_triggers or learning.needs):
+        ws.note(f"{learning.id} refuses nothing: give it --command, --adds, --needs or --path.")
     for problem in advice.why_never(learning):
         ws.note(f"{learning.id}: {problem}.")
 

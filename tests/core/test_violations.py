@@ -71,7 +71,7 @@ def test_a_file_that_moves_into_the_scope_is_all_new():
     [["my-hub/merge_pr"], ["my/hub_merge_pr", "my_hub/merge_pr", "my_hub_merge/pr"], ["/merge_pr"]],
 )
 def test_a_tool_matches_however_the_host_spells_it(readings):
-    for pattern in ("my-hub/merge_pr", "My-Hub/merge_*", "*/merge_pr"):
+    for pattern in ("my-hub/merge_pr", "My-Hub/merge_*", "*/merge_pr", "mcp__my-hub__merge_pr"):
         assert found(rule(tools=[pattern]), Action(tools=readings)) == [("tool", "")]
     assert not found(rule(tools=["my-hub/merge"]), Action(tools=readings))
     assert not found(rule(tools=["gitlab/*"]), Action(tools=readings))

@@ -17,11 +17,11 @@ def on_branch(branches: Sequence[str], branch: str | None) -> bool:
 
 def is_call_of(pattern: str, readings: Sequence[str]) -> bool:
     """Whether a rule's `SERVER/TOOL` names the MCP tool, in any reading of the host's name."""
-    server, _, tool = _plain(pattern).rpartition("/")
+    server, tool = _server_and_tool(pattern)
     if not server:
         return False
     for reading in readings:
-        called_server, _, called_tool = _plain(reading).rpartition("/")
+        called_server, called_tool = _server_and_tool(reading)
         if not patterns.is_whole(tool, called_tool):
             continue
         # Where the host hides the server, `github/*` must not stand for every tool there is.
@@ -43,12 +43,18 @@ def why_no_branch(pattern: str) -> str | None:
 
 def why_no_tool(pattern: str) -> str | None:
     """Why no MCP tool could have this name."""
-    server, _, tool = pattern.rpartition("/")
-    if not server or not tool or re.search(r"[\s()]", tool):
+    server, tool = _server_and_tool(pattern)
+    if not server or not tool or re.search(r"[()]", tool):
         return "an MCP tool is written SERVER/TOOL, such as github/merge_* or */delete_file"
     return None
 
 
-def _plain(name: str) -> str:
+def _server_and_tool(name: str) -> tuple[str, str]:
     """Hosts change the letter case and the punctuation of names, each in its own way."""
-    return re.sub(r"[-. ]", "_", name.lower())
+    plain = re.sub(r"[-. ]", "_", name.lower())
+    # People copy a name as Claude Code and Codex show it.
+    if plain.startswith("mcp__") and "/" not in plain:
+        server, _, tool = plain.removeprefix("mcp__").partition("__")
+        return server, tool or "*"
+    server, _, tool = plain.rpartition("/")
+    return server, tool
