@@ -51,6 +51,9 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
             result = job(Learnings(Learnings(directory).root))
         except (GitlearnError, OSError) as error:
             raise ToolError(str(error)) from None
+        if isinstance(result, list):
+            # Gemini CLI parses a result that is JSON, and fails unless it is an object.
+            result = {"results": result}
         return result if isinstance(result, str) else to_json(result)
 
     # Without these hints a tool counts as destructive, and Codex will not run it unasked.
@@ -70,7 +73,7 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
         """Get the team's reviewed rules for a task. Call it first, and when the task changes."""
         flags: dict[str, Any] = {"path": paths or (), "agent": agent, "run": run.current()}
         text = call(lambda store: store.context(task, **flags).text)
-        return text or "No learnings apply."
+        return text or "No rules apply."
 
     @reading
     def search(
@@ -115,7 +118,7 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
             list[str] | None, Field(description="MCP tools at which to recall it: `SERVER/TOOL`")
         ] = None,
     ) -> str:
-        """Propose a lesson for review: a correction you were given, or a fix you confirmed.
+        """Propose a rule for review: a correction you were given, or a fix you confirmed.
 
         Use it only for what will hold in future tasks, never for progress notes or secrets. Most
         tasks teach nothing, and a session may propose only a few.
@@ -144,7 +147,7 @@ def build(directory: str, agent: str | None, fixed_run: str | None) -> MCPServer
 
     @tool
     def record_outcome(
-        id: Annotated[str, Field(description="A decision's or a learning's id")],
+        id: Annotated[str, Field(description="A decision's or a rule's id")],
         outcome: Literal["success", "failure"],
         reason: Annotated[str | None, Field(description="For a failure, what went wrong")] = None,
     ) -> str:

@@ -13,6 +13,7 @@
       entry: gitlearn check --staged
       language: system
       pass_filenames: false
+      verbose: true
       stages: [pre-commit, pre-merge-commit, manual]
     - id: gitlearn-trailers
       name: gitlearn trailers

@@ -209,6 +209,12 @@ def status_command(as_json: bool) -> None:
     for host in found.hosts:
         state = host.advice or f"Its hooks last fired at {(host.fired or '')[:19]}Z."
         _fields({"agent": f"{host.host}. {state}"})
+        if host.fired or "no" in host.works.values():
+            say(" " * 12 + "; ".join(f"{name}: {how}" for name, how in host.works.items()))
+        for name, limit in host.limits.items():
+            say(" " * 12 + f"{name}: {limit}")
+    for name in found.unconnected_hosts:
+        _fields({"agent": f"{name}. It is not connected: run `gitlearn install {name}`."})
     for sent in found.sent:
         _fields({"sent": f"{sent.id} on {sent.branch} for {_span(sent.seconds)}: {sent.title}"})
     for failure in found.failures:

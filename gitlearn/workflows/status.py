@@ -13,7 +13,7 @@ from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local import failures
 from gitlearn.stores.local.files import JOBS
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.install.connections import Connection, connections
+from gitlearn.workflows.install.connections import Connection, connections, unconnected
 from gitlearn.workflows.remote.rolling_branch import blocked_changes
 from gitlearn.workflows.shared import updating
 
@@ -51,6 +51,7 @@ class Status:
     queued_transcripts: int
     failures: list[Failure]
     hosts: list[Connection]
+    unconnected_hosts: list[str]
     shared: list[updating.Pin]
     warnings: list[str]
 
@@ -84,6 +85,7 @@ def status(ws: Workspace) -> Status:
         queued_transcripts=len(JOBS.all(ws.folder)),
         failures=[Failure(*row) for row in failures.load(ws.folder)],
         hosts=connections(ws),
+        unconnected_hosts=unconnected(ws),
         shared=updating.listed(ws),
         warnings=warnings + blocked_changes(ws, items),
     )

@@ -1,6 +1,6 @@
 import json
 import os
-import re
+import shutil
 import sys
 
 import pexpect
@@ -10,6 +10,7 @@ from helpers import CONFIG, Repo
 from pre_commit.clientlib import load_config
 from sessions import event
 
+from gitlearn.adapters.templates import template
 from gitlearn.workflows.install.targets import TARGETS
 
 PRE_COMMIT = ".pre-commit-config.yaml"
@@ -159,13 +160,6 @@ def test_a_pre_commit_config_that_cannot_be_edited_is_left_as_it_is(repo, text):
     assert repo.read(PRE_COMMIT) == text
 
 
-def test_someone_elses_git_hook_is_never_replaced(repo):
-    repo.write({".git/hooks/pre-commit": "#!/bin/sh\nmake check\n"})
-
-    assert "gitlearn lint --staged" in repo.cli("install", "git-hooks", code=1).err
-    assert repo.read(".git/hooks/pre-commit") == "#!/bin/sh\nmake check\n"
-
-
 def test_source_changes_only_that_line_of_an_edited_workflow(repo):
     repo.cli("install", "github")
     repo.write({LINT_WORKFLOW: repo.read(LINT_WORKFLOW) + "# Ours\n"})
@@ -239,13 +233,30 @@ def test_user_hooks_need_no_repository_and_can_be_removed(host):
     assert not os.path.exists(edit["path"])
 
 
-def test_an_earlier_pre_commit_block_gains_the_check(repo):
+def test_a_teammate_without_gitlearn_can_commit_even_after_an_earlier_install(repo, tmp_path):
+    repo.commit({PRE_COMMIT: "repos:\n" + template("pre-commit-config.yaml")})
     repo.cli("install", "pre-commit")
-    current = repo.read(".pre-commit-config.yaml")
-    older = re.sub(r"(?m)^ *- id: gitlearn-check\n(?: +[a-z_]+: .*\n)+", "", current)
-    repo.write({".pre-commit-config.yaml": older})
-    repo.cli("install", "pre-commit")
-    assert repo.read(".pre-commit-config.yaml") == current != older
+    repo.git("add", "--all")
+    (tmp_path / "git").symlink_to(shutil.which("git"))
+
+    said = repo.process(sys.executable, "-m", "pre_commit", "run", env={"PATH": str(tmp_path)}).out
+
+    assert "gitlearn is not installed, so nothing was checked." in said
+
+
+def test_a_file_where_a_folder_must_be_stops_all_writing(repo):
+    repo.commit({".codex": "", "CLAUDE.md": "Hello\n"})
+    before = repo.state()
+    assert ".codex is a file" in repo.cli("init", "--yes", code=1).err
+    assert repo.state() == before
+
+
+def test_a_write_that_fails_takes_back_those_before_it(repo):
+    # The temporary file beside the last one cannot be made.
+    repo.commit(THEIRS | {"..mcp.json.gitlearn-tmp/blocked": ""})
+    before = repo.state()
+    repo.cli("install", "claude", code=1)
+    assert repo.state() == before
 
 
 def test_without_the_mcp_extra_install_says_where_to_add_it(repo, monkeypatch):

@@ -31,10 +31,11 @@ async def call(client, tool, fails=False, **arguments):
 
 def test_an_agent_reads_new_commits_and_keeps_records(repo):
     async def dialogue(client):
-        assert await call(client, "context", task="Fix the script") == "No learnings apply."
+        assert await call(client, "context", task="Fix the script") == "No rules apply."
         repo.commit(rule_file("aaaa1111", "Quote shell variables."))
         assert "[aaaa1111] Quote" in await call(client, "context", task="Fix the script")
-        assert json.loads(await call(client, "search", query="shell"))[0]["id"] == "aaaa1111"
+        found = json.loads(await call(client, "search", query="shell"))
+        assert found["results"][0]["id"] == "aaaa1111"
 
         assert "ffff" in await call(client, "cite", ids=["ffff"], fails=True)
         await call(client, "cite", ids=["aaaa1111"])

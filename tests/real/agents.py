@@ -10,6 +10,7 @@ from scripted_model import Tool
 
 
 class Agent:
+    # The program's name, which is also the host's.
     name = ""
 
     def __init__(self, repo, model):
@@ -53,6 +54,10 @@ class Claude(Agent):
 
     def write(self, path, text):
         return Tool("Write", {"file_path": self.absolute(path), "content": text})
+
+    def mcp(self, server, tool):
+        # The search also waits for the server to connect.
+        return [Tool("ToolSearch", {"query": server}), Tool(f"mcp__{server}__{tool}", {})]
 
     def delegate(self, task):
         helper = {"subagent_type": "general-purpose", "run_in_background": False}
@@ -112,6 +117,9 @@ class Codex(Agent):
             "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+{text}\n*** End Patch\n"
         )
 
+    def mcp(self, server, tool):
+        return [self.call(f"mcp__{server}__{tool}", {})]
+
     def delegate(self, task):
         spawn = {"task_name": "help", "message": task, "fork_turns": "none"}
         wait = Tool("wait_agent", {"timeout_ms": 10000}, "collaboration")
@@ -145,6 +153,9 @@ class Gemini(Agent):
     def write(self, path, text):
         return Tool("write_file", {"file_path": path, "content": text})
 
+    def mcp(self, server, tool):
+        return [Tool(f"mcp_{server}_{tool}", {})]
+
 
 class Copilot(Agent):
     name = "copilot"
@@ -170,6 +181,9 @@ class Copilot(Agent):
 
     def write(self, path, text):
         return Tool("create", {"path": self.absolute(path), "file_text": text})
+
+    def mcp(self, server, tool):
+        return [Tool(f"{server}-{tool}", {})]
 
 
 class OpenCode(Agent):
@@ -197,5 +211,27 @@ class OpenCode(Agent):
     def write(self, path, text):
         return Tool("write", {"filePath": self.absolute(path), "content": text})
 
+    def mcp(self, server, tool):
+        return [Tool(f"{server}_{tool}", {})]
 
+
+class OpenCode2(OpenCode):
+    def arguments(self, prompt, resume):
+        return ["run", "--standalone", "--auto", *["--continue"] * resume, prompt]
+
+    def shell(self, command):
+        return Tool("shell", {"command": command})
+
+    def read(self, path):
+        return Tool("read", {"path": self.absolute(path)})
+
+    def write(self, path, text):
+        return Tool("write", {"path": self.absolute(path), "content": text})
+
+    def mcp(self, server, tool):
+        return [Tool("execute", {"code": f"return await tools.{server}.{tool}({{}})"})]
+
+
+# By the folder that run.sh installs each in.
 AGENTS = {kind.name: kind for kind in (Claude, Codex, Gemini, Copilot, OpenCode)}
+AGENTS["opencode2"] = OpenCode2

@@ -27,13 +27,13 @@ def program():
 @pytest.fixture(params=AGENTS)
 def agent(request, program, repo, tmp_path, monkeypatch):
     """Its PATH has no agent program but this one."""
-    name, folder = request.param, tmp_path / "bin"
+    name, folder = AGENTS[request.param].name, tmp_path / "bin"
     folder.mkdir()
-    (folder / name).symlink_to(program(f"{name}/node_modules/.bin/{name}"))
+    (folder / name).symlink_to(program(f"{request.param}/node_modules/.bin/{name}"))
     for tool in ("gitlearn", "node", "git", "sh", "bash", "env", "sed", "touch", "cat", "uname"):
         (folder / tool).symlink_to(shutil.which(tool))
     with ScriptedModel() as model:
-        agent = AGENTS[name](repo, model)
+        agent = AGENTS[request.param](repo, model)
         common = {"PATH": str(folder), "SHELL": str(folder / "bash"), "TERM": "dumb"}
         for key, value in (common | agent.configure()).items():
             monkeypatch.setenv(key, value)

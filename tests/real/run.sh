@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the pinned agent hosts and Gitea, then tests them where there is no network but loopback.
+# Installs the pinned agent hosts, Gitea and PowerShell, then tests them where there is no network but loopback.
 set -eu
 venv=$1
 shift
@@ -28,10 +28,14 @@ host codex @openai/codex@0.177.3
 host gemini @google/gemini-cli@0.72.0
 host copilot @github/copilot@1.0.102
 host opencode opencode-ai@1.19.5
-if [ ! -x "$programs/gitea/bin/gitea" ]; then
-    micromamba create --yes --quiet --prefix "$programs/gitea" --channel conda-forge gitea=1.25.5 ||
-        echo "micromamba could not install Gitea."
-fi
+host opencode2 @opencode/cli@2.2.5
+conda_forge() {
+    [ ! -x "$programs/$1/bin/$1" ] || return 0
+    micromamba create --yes --quiet --prefix "$programs/$1" --channel conda-forge "$2" ||
+        echo "micromamba could not install $2."
+}
+conda_forge gitea gitea=1.25.5
+conda_forge pwsh powershell
 
 export REAL_PROGRAMS="$programs"
 exec $isolate sh -c 'ip link set lo up && exec "$@"' sh \

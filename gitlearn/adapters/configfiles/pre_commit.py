@@ -17,13 +17,19 @@ from gitlearn.core.text import line_ending
 CONFIG = ".pre-commit-config.yaml"
 _BLOCK = re.compile(r"^[ \t]*# gitlearn:begin.*?# gitlearn:end[^\n]*\n?", re.M | re.S)
 _NEW_FILE = "# Written by `gitlearn install pre-commit`.\n"
+# Runs gitlearn, or passes with a warning. A git alias, since git has a shell even on Windows.
+_IF_INSTALLED = (
+    "git -c 'alias.if-installed=!command -v gitlearn >/dev/null || "
+    "{ echo gitlearn is not installed, so nothing was checked.; exit; }; gitlearn' if-installed"
+)
 
 
 def with_hooks(text: str, block: str) -> str:
     """`block` is one item of `repos`, between its marker comments."""
     repos = _repos(text)
     if _has_hooks(repos):
-        return _with_check(text, block)
+        return _BLOCK.sub(lambda found: _guarded(found[0]), text)
+    block = _guarded(block)
     newline = line_ending(text)
     body = text or _NEW_FILE
     if not body.endswith("\n"):
@@ -39,14 +45,9 @@ def with_hooks(text: str, block: str) -> str:
     )
 
 
-def _with_check(text: str, block: str) -> str:
-    """An earlier block gains the hook that it lacks. The rest stays, as it may be edited."""
-    hook = re.search(r"(?m)^ *- id: gitlearn-check\n(?: {6}.*\n)+", block)
-    place = re.search(r"(?m)^( *)- id: gitlearn-trailers\r?\n.*\n *entry:", text)
-    if "gitlearn-check" in text or not (hook and place and _BLOCK.search(text)):
-        return text
-    lines = textwrap.indent(textwrap.dedent(hook[0]), place[1]).replace("\n", line_ending(text))
-    return text[: place.start()] + lines + text[place.start() :]
+def _guarded(block: str) -> str:
+    """The config is the whole team's, and a teammate without gitlearn must be able to commit."""
+    return block.replace("entry: gitlearn ", f"entry: {_IF_INSTALLED} ")
 
 
 def _insertion(text: str, block: str, is_first: bool) -> tuple[int, int, str]:

@@ -26,5 +26,13 @@ def is_set_for_all_repositories(git: Git, key: str) -> bool:
     return scope.startswith(("global", "system"))
 
 
+def origin_of(git: Git, checkout: str) -> str | None:
+    """The address of another checkout's `origin`, read from its config file alone."""
+    path = os.path.join(checkout, ".git", "config")
+    if not os.path.isfile(path):
+        return None
+    return git.text("config", "--file", path, "--get", "remote.origin.url", ok=(0, 1)) or None
+
+
 def hooks_folder(git: Git) -> str:
     return os.path.normpath(os.path.join(git.root, git.text("rev-parse", "--git-path", "hooks")))

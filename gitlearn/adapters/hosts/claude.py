@@ -8,7 +8,15 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gitlearn.adapters.hosts.host import MCP_SERVER, Host, Json, head_of, switched_off, write_json
+from gitlearn.adapters.hosts.host import (
+    MCP_SERVER,
+    CloudSetUp,
+    Host,
+    Json,
+    head_of,
+    switched_off,
+    write_json,
+)
 from gitlearn.adapters.hosts.model_call import ModelCall, other_provider
 from gitlearn.core.hook_event import HookEvent, Status
 
@@ -33,6 +41,7 @@ class Claude(Host):
     matcher = "Bash|PowerShell|Monitor|Read|Edit|MultiEdit|Write|NotebookEdit|mcp__.*"
     earlier_matcher = "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit"
     servers = {".mcp.json": ("mcpServers", MCP_SERVER)}
+    cloud = CloudSetUp("the setup script of its environment, at claude.ai/code")
     next_step = "Restart Claude Code and approve the gitlearn server when asked."
     provider_variables = (
         "ANTHROPIC_BASE_URL",

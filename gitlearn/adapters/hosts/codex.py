@@ -13,6 +13,7 @@ from gitlearn.adapters.git import repo_paths
 from gitlearn.adapters.hosts.host import (
     EVENTS,
     MCP_SERVER,
+    CloudSetUp,
     Host,
     Json,
     head_of,
@@ -41,6 +42,7 @@ class Codex(Host):
     user_folder_variable = "CODEX_HOME"
     user_hook_file = "hooks.json"
     servers = {".codex/config.toml": ("mcp_servers", MCP_SERVER)}
+    cloud = CloudSetUp("the setup script of its environment, at chatgpt.com/codex")
     next_step = (
         "Restart Codex, trust this project, and trust each gitlearn hook in /hooks: "
         "until then it skips them without a word."

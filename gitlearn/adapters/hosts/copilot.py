@@ -12,6 +12,7 @@ from gitlearn.adapters.hosts import tools
 from gitlearn.adapters.hosts.host import (
     EVENTS,
     MCP_SERVER,
+    CloudSetUp,
     Host,
     Json,
     head_of,
@@ -74,6 +75,11 @@ class Copilot(CopilotHooks):
     # It saves a prompt's context as part of the prompt, and no other.
     outlasts_resume = ("prompt",)
     servers = {".vscode/mcp.json": VSCODE_SERVER, ".mcp.json": ("mcpServers", MCP_SERVER)}
+    cloud = CloudSetUp(
+        "the steps in .github/workflows/copilot-setup-steps.yml",
+        file=".github/workflows/copilot-setup-steps.yml",
+        template="copilot/setup-steps.yml",
+    )
     next_step = "Restart Copilot CLI and trust this folder."
     provider_variables = ("COPILOT_PROVIDER_BASE_URL",)
 

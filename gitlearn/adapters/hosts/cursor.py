@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from gitlearn.adapters.configfiles.jsonc import at
-from gitlearn.adapters.hosts.host import MCP_SERVER, Host, Json
+from gitlearn.adapters.hosts.host import MCP_SERVER, CloudSetUp, Host, Json
 from gitlearn.adapters.hosts.paths import native
 from gitlearn.adapters.hosts.recent import records_with
 from gitlearn.core.hook_event import HookEvent, Kind, Reply
@@ -42,6 +42,10 @@ class Cursor(Host):
     user_folder = "~/.cursor"
     user_hook_file = "hooks.json"
     servers = {".cursor/mcp.json": ("mcpServers", MCP_SERVER)}
+    # The file is never created, since it would replace the environment saved on Cursor's website.
+    cloud = CloudSetUp(
+        "the install command of its environment", file=".cursor/environment.json", key="install"
+    )
     next_step = "Restart Cursor, and enable the gitlearn server in its MCP settings."
     limits = {
         "rules": "They come at the start and after tool calls, but not with a prompt.",

@@ -9,7 +9,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitlearn.adapters.configfiles import jsonc
 from gitlearn.adapters.files import replace_file
@@ -37,6 +37,17 @@ FAILED_TOOL = "PostToolUseFailure"
 _OUTPUT_CHARACTERS = 2000
 # How hosts begin a message of their own, which they send as a prompt.
 _NOT_TYPED = ("<task-notification>", "<system_notification>")
+
+
+class CloudSetUp(NamedTuple):
+    """How a host's cloud agent is made to run a command before it starts."""
+
+    # Where a person adds the command, if gitlearn cannot.
+    where: str
+    # A file of the repository that holds it: either the template of a new one, or its JSON key.
+    file: str = ""
+    template: str = ""
+    key: str = ""
 
 
 class Host:
@@ -91,6 +102,7 @@ class Host:
     # What a person must do once its hooks are installed, and once they have changed.
     next_step = ""
     step_after_update = ""
+    cloud: CloudSetUp | None = None
     # What works only in part, by the names of `status`: rules, blocks, stop and corrections.
     limits: Mapping[str, str] = {}
 

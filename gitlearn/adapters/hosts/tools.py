@@ -47,7 +47,7 @@ def describe(event: HookEvent, tool: str, arguments: Any) -> HookEvent:
         )
     if any(map(arguments.get, _REMOTE)):
         return event
-    if path and words & _READS:
+    if path and (words & _READS or command in _READS):
         return event._replace(reads=(native(path),))
     return event._replace(edits=tuple(_edits(words, path, arguments)))
 

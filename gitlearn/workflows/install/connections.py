@@ -7,9 +7,13 @@ from dataclasses import dataclass
 
 from gitlearn.adapters.hosts import HOSTS, settings
 from gitlearn.adapters.hosts.host import Host, head_of
+from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import parse_time
+from gitlearn.core.transcript import Origin
+from gitlearn.stores.local import failures
 from gitlearn.stores.local.files import FIRED
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import model_choice
 
 # Giving rules, refusing tool calls, holding a stop, and capturing from transcripts.
 ABILITIES = ("rules", "blocks", "stop", "corrections")
@@ -67,10 +71,8 @@ def _connection(ws: Workspace, host: Host) -> Connection:
 
     advice = None
     limits = dict(host.limits)
-    if ws.git.setting("model") in (None, "none") and not ws.git.setting("modelCommand"):
-        limits["corrections"] = (
-            "With no model, only plain ones are captured: run `git config gitlearn.model host`."
-        )
+    if problem := _capture_problem(ws, host):
+        limits["corrections"] = problem
     if obstacle:
         advice = obstacle
     elif stale[0]:
@@ -86,3 +88,20 @@ def _connection(ws: Workspace, host: Host) -> Connection:
     else:
         works = {ability: "partly" if ability in limits else "yes" for ability in ABILITIES}
     return Connection(host.name, user, stale[0], fired, advice, works, limits)
+
+
+def _capture_problem(ws: Workspace, host: Host) -> str | None:
+    """Why some corrections made in this host would be missed."""
+    missed = "Only plainly worded ones are captured."
+    named = ws.git.setting("model", "GITLEARN_MODEL") or ws.config.model or ws.config.host_model
+    if not (named or ws.git.setting("modelCommand", "GITLEARN_MODEL_COMMAND")):
+        model = model_choice.HOST if host.has_model else "PROVIDER/MODEL"
+        return f"{missed} For the rest, run `git config gitlearn.model {model}`."
+    try:
+        model_choice.require(ws, None, origin=Origin(host.name))
+    except GitlearnError as error:
+        return f"{missed} {error.message}"
+    # This includes a transcript in a format that this version cannot read.
+    if any("capture" in what for _, what, _ in failures.load(ws.folder)):
+        return "A capture has failed, for the reason below."
+    return None

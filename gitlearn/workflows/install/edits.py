@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from gitlearn.adapters.files import replace_file
 from gitlearn.adapters.git import config as git_config
 from gitlearn.adapters.git import worktree
 from gitlearn.core.decoding import decode, encode_like
+from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import line_ending
 from gitlearn.stores.workspace import Workspace
 
@@ -44,6 +46,12 @@ class Edits:
     def ws(self) -> Workspace:
         assert self._ws is not None
         return self._ws
+
+    def note(self, message: str) -> None:
+        if self._ws:
+            self._ws.note(message)
+        else:
+            self.next_steps.append(message)
 
     def _place(self, path: str) -> str:
         # A person's settings are often a link into their dotfiles, which must stay one.
@@ -85,8 +93,9 @@ class Edits:
         present = text.splitlines(keepends=True)
         if remove:
             text = "".join(line for line in present if line.strip() not in lines)
-        elif missing := [line for line in lines if line not in map(str.strip, present)]:
-            if text and not text.endswith("\n"):
+        else:
+            missing = [line for line in lines if line not in map(str.strip, present)]
+            if missing and text and not text.endswith("\n"):
                 text += newline
             text += "".join(line + newline for line in missing)
         if text != (self.read(path) or ""):
@@ -94,16 +103,17 @@ class Edits:
 
     def pending(self) -> list[Edit]:
         """The files that would differ from what is on disk."""
-        edits = (_edit(path, self._on_disk(path), text) for path, text in self._files.items())
-        return list(filter(None, edits))
+        edits = [_edit(path, self._on_disk(path), text) for path, text in self._files.items()]
+        return [edit for edit in edits if edit]
 
     def finish(self, dry_run: bool) -> Written:
         files = self.pending()
         settings = (_edit(key, self._configured(key), value) for key, value in self._config.items())
         config = list(filter(None, settings))
+        for edit in files:
+            self._check_place(edit)
         if not dry_run:
-            for edit in files:
-                self._write(edit)
+            self._write_all(files)
             for edit in config:
                 git_config.set_local(self.ws.git, edit.path, edit.after)
             for path in self._untracked:
@@ -125,6 +135,29 @@ class Edits:
         """This repository's own value: a global one is not ours to change."""
         return git_config.local_value(self.ws.git, key)
 
+    def _check_place(self, edit: Edit) -> None:
+        place = self._place(edit.path)
+        if os.path.isdir(place):
+            problem = f"Cannot write {edit.path}, which is a folder"
+            raise GitlearnError("path", problem, "move it, and run this again")
+        folder = os.path.dirname(place)
+        while not os.path.lexists(folder):
+            folder = os.path.dirname(folder)
+        if not os.path.isdir(folder):
+            problem = f"Cannot write {edit.path}, because {os.path.basename(folder)} is a file"
+            raise GitlearnError("path", problem, "move or delete it, and run this again")
+
+    def _write_all(self, files: list[Edit]) -> None:
+        """If one cannot be written, those before it are put back."""
+        for number, edit in enumerate(files):
+            try:
+                self._write(edit)
+            except OSError:
+                for done in reversed(files[:number]):
+                    with suppress(OSError):
+                        self._write(replace(done, after=done.before))
+                raise
+
     def _write(self, edit: Edit) -> None:
         data = None
         if edit.after is not None:
@@ -142,5 +175,6 @@ class Edits:
 def _edit(path: str, before: str | None, after: str | None) -> Edit | None:
     if before == after:
         return None
-    action = "create" if before is None else "delete" if after is None else "update"
-    return Edit(path, action, before, after)
+    if before is None:
+        return Edit(path, "create", before, after)
+    return Edit(path, "delete" if after is None else "update", before, after)

@@ -16,6 +16,7 @@ from gitlearn.core.errors import GitlearnError, MissingExtraError, UsageError
 from gitlearn.core.text import keyword
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.inputs import choice
+from gitlearn.workflows.install import source as sources
 from gitlearn.workflows.install.edits import Edits, Written
 from gitlearn.workflows.install.targets import CI_FILES, TARGETS, plan
 
@@ -48,11 +49,27 @@ def install(
     if not targets and not remove:
         raise UsageError(f"Name what to install: {', '.join(TARGETS)}.")
     edits = Edits(ws)
-    for target in [choice("target", target, TARGETS) for target in targets] or TARGETS:
+    targets = [choice("target", target, TARGETS) for target in targets]
+    if not remove:
+        sources.record(edits, source, detect="cloud" in targets)
+    elif not targets:
+        sources.forget(edits)
+    # The cloud set-up is for the agents that are connected, so it comes after them.
+    for target in sorted(targets or TARGETS, key=lambda target: target == "cloud"):
         plan(edits, target, remove, source)
     if not remove:
         _note_missing_server(ws, targets)
-    return edits.finish(dry_run)
+    written = edits.finish(dry_run)
+    if not (remove or dry_run):
+        note_disabled_hooks(ws, targets)
+    return written
+
+
+def note_disabled_hooks(ws: Workspace, targets: Sequence[str]) -> None:
+    """A restart, which is the usual next step, would not help."""
+    for host in [HOSTS[name] for name in targets if name in HOSTS]:
+        if cause := host.obstacle(ws.git.root, 0):
+            ws.note(f"{host.title}: {cause}")
 
 
 def _note_missing_server(ws: Workspace, targets: Sequence[str]) -> None:
@@ -119,12 +136,14 @@ def init(
                     f"every {REFRESH_MINUTES} minutes: `refresh_minutes: 0` in {CONFIG_PATH} "
                     "stops that."
                 )
+    sources.record(edits, source, detect=True)
     for target in [*found.targets, "merge-driver"]:
         if is_team or target not in CI_FILES:
             _plan_one_of_many(edits, target, source)
 
     if not dry_run:
         _note_missing_server(ws, found.targets)
+        note_disabled_hooks(ws, found.targets)
     if not set(found.targets) & set(HOSTS):
         edits.next_steps.append(
             f"No agent was detected: run `gitlearn install AGENT` ({', '.join(HOSTS)})."

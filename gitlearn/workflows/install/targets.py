@@ -11,13 +11,11 @@ import sys
 from pathlib import Path
 
 from gitlearn.adapters.configfiles import pre_commit
-from gitlearn.adapters.git import config as git_config
-from gitlearn.adapters.git.runner import Git
 from gitlearn.adapters.hosts import HOSTS, settings
 from gitlearn.adapters.templates import MARK, template
-from gitlearn.core.errors import GitlearnError, UsageError
-from gitlearn.core.guards.checks import refuse_secrets
 from gitlearn.core.layout import SHARED, SUFFIX
+from gitlearn.workflows.install import cloud, git_hooks
+from gitlearn.workflows.install import source as sources
 from gitlearn.workflows.install.edits import Edits
 
 # Where each template goes.
@@ -29,10 +27,6 @@ CI_FILES = {
     "gitea-capture": ("gitea/capture.yml", ".gitea/workflows/gitlearn-capture.yml"),
     "gitea-maintain": ("gitea/maintain.yml", ".gitea/workflows/gitlearn-maintain.yml"),
     "gitlab": ("gitlab/gitlearn.yml", ".gitlab/gitlearn.yml"),
-}
-_GIT_HOOKS = {
-    "pre-commit": "gitlearn lint --staged && gitlearn check --staged",
-    "commit-msg": 'gitlearn trailers "$1"',
 }
 
 
@@ -57,11 +51,19 @@ def _this_program() -> str:
 
 def _host(edits: Edits, name: str, remove: bool, user: bool) -> list[str]:
     host = HOSTS[name]
+    hook_files = settings.hook_files(host, user)
+    had_hooks = edits.read(hook_files[0]) or ""
     for path, text in settings.settings_edits(name, edits.read, remove, user).items():
         edits.put(path, text)
-    steps = [
-        f"Restart {host.title}, and trust its new hooks if it asks." if user else host.next_step
-    ]
+    for path in hook_files:
+        if remove and "gitlearn hook" in (edits.read(path) or ""):
+            edits.note(f"{path} still runs gitlearn, in lines that you edited: take them out.")
+    if "gitlearn hook" in had_hooks and edits.read(hook_files[0]) != had_hooks:
+        steps = [host.step_after_update or f"Restart {host.title}."]
+    elif user:
+        steps = [f"Restart {host.title}, and trust its new hooks if it asks."]
+    else:
+        steps = [host.next_step]
     if host.private_hook_file and not (user or remove):
         edits.keep_untracked(host.private_hook_file)
     if not shutil.which("gitlearn"):
@@ -82,13 +84,7 @@ def _pre_commit(edits: Edits, remove: bool) -> list[str]:
     block = template("pre-commit-config.yaml")
     steps = ["Run `pre-commit install -t pre-commit -t commit-msg`."]
     if not shutil.which("gitlearn"):
-        block = re.sub(
-            r"entry: gitlearn(.*)", lambda m: f"entry: {json.dumps(_this_program() + m[1])}", block
-        )
-        steps.append(
-            "gitlearn is not on PATH, "
-            f"so {pre_commit.CONFIG} names it by a path that is yours alone."
-        )
+        steps.append("Put gitlearn on your PATH: until then these hooks check nothing.")
     new = pre_commit.without_hooks(text) if remove else pre_commit.with_hooks(text, block)
     if not remove and pre_commit.hides(new, f"{SHARED}rule.md"):
         edits.ws.note(
@@ -101,40 +97,6 @@ def _pre_commit(edits: Edits, remove: bool) -> list[str]:
         # Without its config, pre-commit's own hooks fail every commit.
         edits.next_steps.append("Run `pre-commit uninstall -t pre-commit -t commit-msg`.")
     return steps
-
-
-def _git_hooks(edits: Edits, remove: bool) -> list[str]:
-    git = edits.ws.git
-    folder = git_config.hooks_folder(git)
-    for name, line in _GIT_HOOKS.items():
-        path = os.path.join(folder, name)
-        present = edits.read(path)
-        ours = present is None or MARK in present
-        advice = f"add the line `{line}` to it yourself."
-        if not remove and folder.endswith(os.path.join(".husky", "_")):
-            raise GitlearnError("exists", "husky runs your hooks", f"add `{line}` to .husky/{name}")
-        if remove:
-            edits.put(path, None if ours else present)
-        elif _serves_other_repositories(git, folder):
-            raise GitlearnError("exists", f"{path} serves all your repositories: {advice}")
-        elif ours:
-            edits.put(path, _hook_script(git, folder, name), executable=True)
-        elif line.partition(" &&")[0] not in (present or ""):
-            raise GitlearnError("exists", f"{path} exists already: {advice}")
-    return []
-
-
-def _serves_other_repositories(git: Git, folder: str) -> bool:
-    shared = git_config.is_set_for_all_repositories(git, "core.hooksPath")
-    return shared and not folder.startswith(git.root + os.sep)
-
-
-def _hook_script(git: Git, folder: str, name: str) -> str:
-    if not folder.startswith(git.common_dir + os.sep):
-        return template(name)
-    # A program that commits from its own window may not have your shell's PATH.
-    here = shlex.quote(os.path.dirname(sys.executable))
-    return template(name).replace("\nif ", f'\nPATH="$PATH":{here}\nif ', 1)
 
 
 def _merge_driver(edits: Edits, remove: bool) -> list[str]:
@@ -158,6 +120,8 @@ def _ci(edits: Edits, target: str, remove: bool, source: str | None) -> list[str
         edits.put(path, None if MARK in (present or "") else present)
         return []
     text = template(name) if present is None else present
+    if not source and 'GITLEARN_SOURCE: ""' in text:
+        source = sources.recorded(edits)
     edits.put(path, _with_source(text, source) if source else text)
     steps = []
     if not source and 'GITLEARN_SOURCE: ""' in text:
@@ -171,19 +135,15 @@ def _ci(edits: Edits, target: str, remove: bool, source: str | None) -> list[str
 
 
 def _with_source(text: str, source: str) -> str:
-    refuse_secrets(source)
-    if re.search(r"[\n\r$]", source):
-        raise UsageError(
-            "--source must be one pip requirement, such as git+https://HOST/gitlearn.git@TAG."
-        )
     setting = r"(?m)^([ \t]*GITLEARN_SOURCE:)[^\r\n]*"
     return re.sub(setting, lambda match: f"{match[1]} {json.dumps(source)}", text)
 
 
 _TOOLS = {
     "pre-commit": _pre_commit,
-    "git-hooks": _git_hooks,
+    "git-hooks": git_hooks.plan,
     "merge-driver": _merge_driver,
     "prettier": _prettier,
+    "cloud": cloud.plan,
 }
 TARGETS = (*HOSTS, *_TOOLS, *CI_FILES)
