@@ -171,7 +171,7 @@ def seconds_to_maintain(rows: list[Row]) -> float:
         [clone] = clones(Path(folder), 1)
         log(clone, rows)
         start = time.perf_counter()
-        gitlearn(clone, "maintain", "--no-semantic")
+        gitlearn(clone, "maintain")
         return round(time.perf_counter() - start, 2)
 
 

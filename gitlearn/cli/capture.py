@@ -77,7 +77,7 @@ def capture_command(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Propose a learning, as a commit for review.
+    """Propose a rule, as a commit for review.
 
     TEXT may be `-`, for standard input.
     """
@@ -168,13 +168,16 @@ def _print(result: Captured, dry_run: bool, show: Callable[[str], None]) -> None
     verb = "Would propose" if dry_run else "Proposed" if result.commit else "Wrote"
     # Only some kinds of result have these.
     extra, accepted = vars(result), set(result.accepted)
-    kinds = dict.fromkeys(extra.get("edited", ()), "an edit of ")
+    kinds = dict.fromkeys(result.edited, "an edit of ")
     kinds |= dict.fromkeys(extra.get("removed", ()), "retiring ")
     for learning in result.proposed:
         state = "Accepted" if learning.id in accepted else verb
         again = extra.get("repeats", {}).get(learning.id)
         marks = f" (in {again + 1} sessions)" if again else ""
-        marks += f" (enforced: {learning.enforce})" if learning.enforce else ""
+        if learning.needs:
+            marks += f" (needs `{learning.needs[0]}`)"
+        if learning.enforce:
+            marks += f" (enforced: {learning.enforce})"
         show(
             f"{state} {kinds.get(learning.id, '')}{learning.id} [{learning.category}] "
             f"{learning.title}{marks}"
@@ -188,11 +191,9 @@ def _print(result: Captured, dry_run: bool, show: Callable[[str], None]) -> None
 
 
 def _print_skipped(skipped: list[Skipped], everything: bool) -> None:
-    shown = (
-        skipped
-        if everything or len(skipped) <= MANY
-        else [s for s in skipped if s.reason not in _ROUTINE]
-    )
+    shown = skipped
+    if len(skipped) > MANY and not everything:
+        shown = [each for each in skipped if each.reason not in _ROUTINE]
     for each in shown:
         talk(f'Skipped ({each.reason}) "{one_line(each.text, 60)}": {each.message.rstrip(".")}.')
     if rest := len(skipped) - len(shown):

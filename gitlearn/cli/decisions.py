@@ -58,7 +58,7 @@ def decide_command(text: str | None, jsonl: str | None, as_json: bool, **flags: 
 @common.dry_run_option
 @common.json_option
 def cite_command(ids: tuple[str, ...], as_json: bool, **flags: Any) -> None:
-    """Count a reference to learnings or decisions, once a run."""
+    """Count a reference to rules or decisions, once a run."""
     cited = call(record.cite, ids, **flags)
     if as_json:
         common.print_json({"cited": cited})
@@ -74,23 +74,19 @@ def cite_command(ids: tuple[str, ...], as_json: bool, **flags: Any) -> None:
 @common.dry_run_option
 @common.json_option
 def outcome_command(id: str, result: str, as_json: bool, **flags: Any) -> None:
-    """Record how a decision, a learning or a run turned out."""
+    """Record how a decision, a rule or a run turned out."""
     recorded = call(record.outcome, id, result, **flags)
     if as_json:
         common.print_json(recorded)
     else:
-        say(
-            f"{'Would record' if flags['dry_run'] else 'Recorded'} {recorded.result} for "
-            f"{recorded.of} {recorded.id}"
-        )
+        verb = "Would record" if flags["dry_run"] else "Recorded"
+        noun = "rule" if recorded.of == "learning" else recorded.of
+        say(f"{verb} {recorded.result} for {noun} {recorded.id}")
 
 
 @click.command("maintain")
 @click.option("--as-of", metavar="DATE", help="Judge ages and evidence as of this date.")
 @common.model_option
-@click.option(
-    "--semantic/--no-semantic", expose_value=False, help="No effect: embeddings never merge rules."
-)
 @common.dry_run_option
 @common.json_option
 def maintain_command(as_json: bool, **flags: Any) -> None:

@@ -209,7 +209,7 @@ def cite(
     for prefix in ids:
         id = queue.complete_id(prefix, known)
         if id is None:
-            raise _unknown(prefix, "learning or decision")
+            raise _unknown(prefix, "rule or decision")
         cited[id] = event_types.cited(id, run=run)
     if not dry_run:
         ledger.record(ws, list(cited.values()))
@@ -261,7 +261,7 @@ def outcome(
     run: str | None = None,
     dry_run: bool = False,
 ) -> Outcome:
-    """Record how a decision, a learning or a whole run turned out."""
+    """Record how a decision, a rule or a whole run turned out."""
     stated = _result(result)
     _guard(reason, run)
     events = Events(ws)
@@ -269,7 +269,7 @@ def outcome(
     is_run = id not in known and (id == run or _is_run(ws, events, id))
     subject = id if is_run else queue.complete_id(id, known)
     if subject is None:
-        raise _unknown(id, "decision, learning or run")
+        raise _unknown(id, "decision, rule or run")
     of: OutcomeOf
     if is_run:
         of, run = "run", subject

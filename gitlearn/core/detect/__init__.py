@@ -1,1 +1,1 @@
-"""Finding lessons in what people and commands said, with no model."""
+"""Finding rules in what people and commands said, with no model."""

@@ -119,7 +119,9 @@ def _fix(failure: Turn, success: Turn) -> Draft | None:
         return None
     if _CREDENTIAL.search(new.shown) or _BYPASS.findall(new.shown) != _BYPASS.findall(old.shown):
         return None
-    title = None if _DESTROYS.search(new.shown) else _change(old, new, error)
+    if _DESTROYS.search(new.shown):
+        return None
+    title = _change(old, new, error)
     if not title:
         return None
     quoted = error.replace("`", "'")

@@ -1,4 +1,4 @@
-"""The generalizability filter: which review comments state a rule for future work."""
+"""Telling by its wording whether a review comment states a rule for future work."""
 
 from __future__ import annotations
 
@@ -77,7 +77,8 @@ def durable_rule(comment: str) -> str | None:
 
 def remembered(comment: str) -> list[str]:
     """The RULE of each `/remember RULE` line."""
-    return [found[1] for line in unfenced_lines(comment) if (found := _REMEMBER.match(line))]
+    matches = map(_REMEMBER.match, unfenced_lines(comment))
+    return [found[1] for found in matches if found]
 
 
 def _is_rule(sentence: Sentence) -> bool:

@@ -50,12 +50,12 @@ def corrections(turns: Sequence[Turn]) -> list[tuple[Turn, Draft]]:
         # Before the agent has done anything, "use X, not Y" only specifies the task.
         correcting = agent_acted or search(_OBJECTION, turn.text[:40])
         is_rule = partial(_is_rule, programs=programs if correcting else None)
-        rules = dict.fromkeys(stated_rules(_standing(turn.text), is_rule))
+        rules = dict.fromkeys(stated_rules(_after_retraction(turn.text), is_rule))
         found += [(turn, _draft(rule)) for rule in rules]
     return found
 
 
-def _standing(text: str) -> str:
+def _after_retraction(text: str) -> str:
     """The words after the last that the writer took back."""
     return re.split(_TAKEN_BACK, text, flags=re.I)[-1]
 

@@ -1,4 +1,4 @@
-"""The limits and comparisons that a new learning must pass."""
+"""The limits and comparisons that a new rule must pass."""
 
 from __future__ import annotations
 
@@ -89,11 +89,11 @@ class Gate:
         self.lines = FileLines(ws)
         self.admitted: dict[str, Learning] = {}
         self.repeats: list[Event] = []
-        # Pending learnings that a skipped one repeats.
+        # Pending rules that a skipped one repeats.
         self.twins: list[str] = []
-        # Admitted learnings that conflict with another, which only a person can settle.
+        # Admitted rules that conflict with another, which only a person can settle.
         self.disputed: set[str] = set()
-        self._hints: dict[str, Hint] = {}
+        self._notes: dict[str, Hint] = {}
         self._words_again: list[tuple[str, str]] = []
 
     def _add_other_side(self, on_branch: bool) -> None:
@@ -122,7 +122,7 @@ class Gate:
         if not skipped:
             self._admit(learning, matches)
             if draft.hint:
-                self._hints[learning.id] = draft.hint
+                self._notes[learning.id] = draft.hint
             if opposed := self._named(hint.contradicts):
                 self.disputed.add(learning.id)
                 self.ws.note(
@@ -134,27 +134,31 @@ class Gate:
         """A draft whose scope lies in a folder that has its own collection goes there."""
         if not self.importing:
             draft = self.lines.linked(draft)
-        parts = draft.paths[0].strip("/").split("/") if draft.paths else []
+        if self.location != SHARED or not draft.paths:
+            return draft, self.location
+        parts = draft.paths[0].strip("/").split("/")
         above = ("/".join(parts[:n]) + "/" for n in range(len(parts), 0, -1))
         # One that has only just been made is empty, so git does not know it.
         made = [
             f for f in above if ".." not in f and os.path.isdir(f"{self.ws.git.root}/{f}{SHARED}")
         ]
-        for folder in [*made, *self.snapshot.layout.folders] if self.location == SHARED else []:
+        for folder in [*made, *self.snapshot.layout.folders]:
             if (own := scopes.inside(folder, draft.paths)) is not None:
                 return replace(draft, paths=own), folder + SHARED
         return draft, self.location
 
     def keep_records(self) -> None:
         ledger.record(self.ws, self.repeats)
-        for id, hint in self._hints.items():
+        for id, hint in self._notes.items():
             proposal_notes.save(self.ws.folder, id, hint)
         for id, words in self._words_again:
             proposal_notes.add_repeat(self.ws.folder, id, words)
 
     def _named(self, id: str | None) -> Match | None:
         """The accepted or waiting rule that a model names."""
-        known = [(self.snapshot.get(id or ""), "accepted", None), *self.known.others] if id else []
+        if not id:
+            return None
+        known = [(self.snapshot.get(id), "accepted", None), *self.known.others]
         for rule, state, _ in known:
             if rule and rule.id == id and state not in queue.REFUSED_STATES:
                 return Match(rule, state, Relation("duplicate", 0, False))
@@ -244,7 +248,7 @@ class Gate:
         origin = self.run or learning.ref
         if self.importing or (origin and origin in (other.run, other.ref)):
             return
-        # An agent that says back what it was just given has learned nothing again.
+        # An agent that only echoes a rule from its own context has not found it a second time.
         was_given = self.run is not None and other.id in self.events.applied_in(self.run)
         if not (was_given and self._is_auto(learning)):
             self.repeats.append(repeated(other.id, run=self.run, once=origin))
@@ -254,7 +258,7 @@ class Gate:
             other = match.learning
             # Embeddings cannot tell a rewording from its opposite, so they never skip.
             reworded = match.relation.kind != "conflict" and match.relation.overlap > 0
-            # Reading one comment or file again is not a person asking again.
+            # A rejected rule returns if a person says it again, but not if its source is reread.
             reread = self.importing or (learning.ref is not None and learning.ref == other.ref)
             if (self._is_auto(learning) and reworded) or (
                 reread and same_text(learning.text, other.text)

@@ -83,9 +83,7 @@ def capture(
     if given:
         name = next(iter(given))
         flag = name[:-1] if name in ("paths", "commands") else name
-        raise UsageError(
-            f"--{flag} describes one learning: set it afterwards with `gitlearn edit`."
-        )
+        raise UsageError(f"--{flag} describes one rule: set it afterwards with `gitlearn edit`.")
     if history:
         from gitlearn.workflows.capture.history import capture_history
 

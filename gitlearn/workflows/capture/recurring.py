@@ -1,11 +1,11 @@
-"""Counting the same error and cure across sessions, until they make a lesson."""
+"""Counting the same error and fix across sessions, until they make a rule."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Sequence
 
-from gitlearn.core.detect.cures import Cure, cures
+from gitlearn.core.detect.repeated_fixes import Fix, possible_fixes
 from gitlearn.core.guards.checks import redact
 from gitlearn.core.model import Draft
 from gitlearn.core.transcript import Turn
@@ -16,14 +16,14 @@ from gitlearn.stores.workspace import Workspace
 SESSIONS = 3
 
 
-def lessons(ws: Workspace, turns: Sequence[Turn], run: str) -> list[Draft]:
-    """Those that this session makes recurrent. The counts stay in this clone."""
+def drafts_from(ws: Workspace, turns: Sequence[Turn], run: str) -> list[Draft]:
+    """A rule for each fix that has now come up in enough of this clone's sessions."""
     drafts = []
-    for cure in dict.fromkeys(cures(turns)):
-        # Operands that were the same each time are part of the cure.
-        is_always_so = _recurs(ws, FIX_LINES, [cure.error, redact(cure.line)], run)
-        if _recurs(ws, FIXES, [cure.error, cure.cure], run):
-            drafts.append(_draft(cure._replace(cure=cure.line) if is_always_so else cure))
+    for fix in dict.fromkeys(possible_fixes(turns)):
+        # Operands that were the same each time are part of the fix.
+        is_always_so = _recurs(ws, FIX_LINES, [fix.error, redact(fix.line)], run)
+        if _recurs(ws, FIXES, [fix.error, fix.fix], run):
+            drafts.append(_draft(fix._replace(fix=fix.line) if is_always_so else fix))
     return drafts
 
 
@@ -37,13 +37,13 @@ def _recurs(ws: Workspace, counts: StateFiles, what: list[str], run: str) -> boo
     return len(runs) + 1 == SESSIONS
 
 
-def _draft(cure: Cure) -> Draft:
-    remedy = f"run `{cure.cure}` " + ("instead" if cure.instead else "and then try again")
-    error = cure.error.replace("`", "'")
+def _draft(fix: Fix) -> Draft:
+    remedy = f"run `{fix.fix}` " + ("instead" if fix.instead else "and then try again")
+    error = fix.error.replace("`", "'")
     return Draft(
-        redact(f"If `{cure.failed}` fails with `{error}`, {remedy}."),
+        redact(f"If `{fix.failed}` fails with `{error}`, {remedy}."),
         category="error-fix",
         source="auto",
-        commands=[] if commands.why_never(cure.failed) else [cure.failed],
-        evidence=f"the same error and the same cure in {SESSIONS} sessions",
+        commands=[] if commands.why_never(fix.failed) else [fix.failed],
+        evidence=f"the same error and the same fix in {SESSIONS} sessions",
     )

@@ -43,9 +43,12 @@ class Bookmark:
         return READ.get(self._folder, name) or {}
 
     def _find(self, name: str) -> tuple[int, str | None]:
+        """Where to go on, and the id under which the run was read."""
         marks = self._marks(name)
         read = [position for position, turn in enumerate(self._turns) if turn.key in marks]
-        return (read[-1] + 1, marks[self._turns[read[-1]].key]) if read else (0, None)
+        if not read:
+            return 0, None
+        return read[-1] + 1, marks[self._turns[read[-1]].key]
 
     def move_to(self, end: int) -> None:
         # The last turn of a growing file may yet change, so the one before it is marked too.
@@ -78,7 +81,9 @@ def capture_run(
 
 def unread_batches(ws: Workspace, run: Transcript) -> list[excerpts.Batch]:
     """One for each call that a model would need."""
-    start = Bookmark(ws, run, by_model=True).start if run.turns else 0
+    if not run.turns:
+        return []
+    start = Bookmark(ws, run, by_model=True).start
     return excerpts.batches(run.turns, start) if start < len(run.turns) else []
 
 
@@ -101,8 +106,10 @@ def learn(
         ws.note(f"Capture is off in {agent.file}: set `learning: true` there to turn it on.")
         return Captured()
     result = Captured()
-    if drafts := is_real and recurring.lessons(ws, run.turns, options.run or ""):
-        result.absorb(propose(ws, drafts, options))
+    if is_real:
+        drafts = recurring.drafts_from(ws, run.turns, options.run or "")
+        if drafts:
+            result.absorb(propose(ws, drafts, options))
     if model:
         readings = _by_model(ws, run.turns, bookmark.start, people, model, options)
     else:

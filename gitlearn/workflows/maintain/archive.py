@@ -1,4 +1,4 @@
-"""Taking decisions out of context once their lesson is held elsewhere."""
+"""Taking decisions out of context once a rule or a stronger decision says the same."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from gitlearn.core.config import Config
 from gitlearn.core.events import Event, archived
+from gitlearn.core.model import Learning
 from gitlearn.core.relate.relation import differ_in_first_term, relate
 from gitlearn.core.text import timestamp
 from gitlearn.stores.ledger import decisions
@@ -25,12 +26,14 @@ def is_protected(decision: Decision, config: Config) -> bool:
     )
 
 
-def archivable(plan: Plan, groups: list[list[Decision]], moment: datetime) -> Iterator[Event]:
-    cutoff = timestamp(moment - timedelta(days=plan.config.archive_days))
+def archivable(plan: Plan, groups: list[list[Decision]], as_of: datetime) -> Iterator[Event]:
+    cutoff = timestamp(as_of - timedelta(days=plan.config.archive_days))
     # These ignore `--as-of`: a later citation or failure still keeps a decision from the archive.
     spared = {event.subject for event in plan.events.of_type("cited") if event.at > cutoff}
     spared |= {d.id for d in decisions.load(plan.events).values() if is_protected(d, plan.config)}
-    rules = {id: rule for rule in plan.accepted.values() for id in rule.derived_from}
+    rules: dict[str, Learning] = {}
+    for accepted in plan.accepted.values():
+        rules |= dict.fromkeys(accepted.derived_from, accepted)
     for members in groups:
         standing = [d for d in members if d.outcome != "failure" and not d.archived]
         standing.sort(key=lambda decision: (-decision.confidence, decision.id))

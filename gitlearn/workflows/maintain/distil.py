@@ -36,7 +36,10 @@ def groups_of(
     groups = sorted(
         group([decision.text for decision in decisions], overlap), key=len, reverse=True
     )
-    return [part for places in groups for part in parted([decisions[i] for i in places], examined)]
+    parts = []
+    for positions in groups:
+        parts += parted([decisions[n] for n in positions], examined)
+    return parts
 
 
 def parted(members: list[Decision], examined: Examined) -> list[list[Decision]]:
@@ -51,7 +54,7 @@ class Distiller:
     def __init__(self, plan: Plan, model: Model | None) -> None:
         self.plan, self.config, self.model = plan, plan.config, model
         self._calls = 0
-        # For each decision, the learnings that name it as a source, and their states.
+        # For each decision, the rules that name it as a source, and their states.
         self.uses: dict[str, list[tuple[Learning, str]]] = defaultdict(list)
         accepted = [(learning, "accepted", None) for learning in plan.accepted.values()]
         graduated = graduated_ids(plan.ws, plan.events)
@@ -76,13 +79,15 @@ class Distiller:
         self, members: list[Decision], warning: bool
     ) -> tuple[Learning | None, list[Decision]]:
         """The living rule that holds a group, if any, and the members that no rule has named."""
-        rules = {
-            learning.id: (learning, state)
-            for decision in members
-            for learning, state in self.uses[decision.id]
-            if (learning.category == "warning") == warning
-        }.values()
-        named = {id for learning, _ in rules for id in learning.derived_from}
+        by_id: dict[str, tuple[Learning, str]] = {}
+        named: set[str] = set()
+        for decision in members:
+            for learning, state in self.uses[decision.id]:
+                if (learning.category == "warning") == warning:
+                    by_id[learning.id] = (learning, state)
+        rules = by_id.values()
+        for learning, _ in rules:
+            named.update(learning.derived_from)
         living = next((learning for learning, state in rules if state not in _REFUSED), None)
         fresh = [decision for decision in members if decision.id not in named]
         if any(len(learning.derived_from) >= MAX_SOURCES for learning, _ in rules):
@@ -154,7 +159,7 @@ class Distiller:
         self.plan.add(Change(None, replace(learning, distinct=self._distinct(learning))), evidence)
 
     def _written(self, draft: Draft, members: list[Decision], others: int) -> Draft | None:
-        """None if the model finds that the group holds several lessons, or cannot be asked now."""
+        """None if the model finds that the group holds several rules, or cannot be asked now."""
         if self.model is None:
             return draft
         if self._calls == MAX_CALLS:
@@ -170,7 +175,7 @@ class Distiller:
                 self.distil(part)
             return None
         if written is None:
-            note = f"The model reversed the lesson of {members[0].id}, so its own words are used."
+            note = f"The model reversed the meaning of {members[0].id}, so its own words are used."
             self.plan.ws.note(note)
         return written or draft
 
@@ -190,17 +195,19 @@ class Distiller:
         )
 
     def _distinct(self, learning: Learning) -> list[str]:
-        """The distilled learnings that lint would wrongly call duplicates of it, or conflicts.
+        """The distilled rules that lint would wrongly call duplicates of it, or conflicts.
 
         A warning only reports a failure, so it conflicts with no warning and duplicates nothing.
         """
         warns = learning.category == "warning"
-        return [
-            match.learning.id
-            for match in self.plan.known.find(learning)
-            if match.relation.sure and match.state not in _REFUSED and _is_distilled(match.learning)
-            if _can_stand(warns, match.learning.category == "warning", match.relation.kind)
-        ]
+        ids = []
+        for match in self.plan.known.find(learning):
+            other = match.learning
+            if not match.relation.sure or match.state in _REFUSED or not _is_distilled(other):
+                continue
+            if _can_stand(warns, other.category == "warning", match.relation.kind):
+                ids.append(other.id)
+        return ids
 
 
 def _can_stand(warns: bool, other_warns: bool, relation: str) -> bool:

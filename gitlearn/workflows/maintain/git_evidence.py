@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterator
 from datetime import datetime
+from itertools import chain
 
 from gitlearn.adapters.git import log, refs
 from gitlearn.core.events import Event, Result, cited, outcome
@@ -19,7 +20,7 @@ _REVERT = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
 _Graph = dict[str, tuple[int, list[str]]]
 
 
-def outcomes(ws: Workspace, known: list[Decision], moment: datetime, at: str) -> Iterator[Event]:
+def outcomes(ws: Workspace, known: list[Decision], as_of: datetime, at: str) -> Iterator[Event]:
     """A reverted commit failed. One that has stood on the default branch long enough succeeded."""
     linked, tip = [decision for decision in known if decision.commit], ws.mainline
     if not linked or tip is None:
@@ -30,8 +31,8 @@ def outcomes(ws: Workspace, known: list[Decision], moment: datetime, at: str) ->
         )
     graph = log.parents(ws.git, tip)
     landed = _landings(graph, tip)
-    verdicts = _reverts(ws, graph, tip, moment)
-    ripe = moment.timestamp() - ws.config.outcome_hours * 3600
+    verdicts = _reverts(ws, graph, tip, as_of)
+    old_enough = as_of.timestamp() - ws.config.outcome_hours * 3600
     for decision in linked:
         commit = decision.commit or ""
         if commit in verdicts:
@@ -41,7 +42,7 @@ def outcomes(ws: Workspace, known: list[Decision], moment: datetime, at: str) ->
             yield outcome(
                 decision.id, result, of="decision", by="revert", reason=reason, once=revert, at=at
             )
-        elif commit in landed and graph[landed[commit]][0] <= ripe:
+        elif commit in landed and graph[landed[commit]][0] <= old_enough:
             yield outcome(decision.id, "success", of="decision", by="stood", once="stood", at=at)
 
 
@@ -61,7 +62,7 @@ def _landings(graph: _Graph, tip: str) -> dict[str, str]:
 
 
 def _reverts(
-    ws: Workspace, graph: _Graph, tip: str, moment: datetime
+    ws: Workspace, graph: _Graph, tip: str, as_of: datetime
 ) -> dict[str, tuple[str, bool]]:
     """For each commit that a revert touched: the last to do so, and whether it is now undone."""
     tips = {tip, ws.head or tip}
@@ -70,7 +71,7 @@ def _reverts(
     targets: dict[str, list[str]] = {}
     verdicts: dict[str, tuple[str, bool]] = {}
     for message in reversed(found):
-        if message.time > moment.timestamp():
+        if message.time > as_of.timestamp():
             continue
         named = _reverted_by(ws, message, graph)
         if not on_default and message.id not in graph:
@@ -81,7 +82,7 @@ def _reverts(
         level, undone = named, True
         while level:
             verdicts.update(dict.fromkeys(level, (message.id, undone)))
-            level = [inner for commit in level for inner in targets.get(commit, [])]
+            level = list(chain.from_iterable(targets.get(commit, []) for commit in level))
             undone = not undone
     return verdicts
 
@@ -99,8 +100,8 @@ def _reverted_by(ws: Workspace, message: log.Message, graph: _Graph) -> list[str
     return commits
 
 
-def citations(ws: Workspace, known: Container[str], moment: datetime, at: str) -> Iterator[Event]:
-    """Ids in the messages of commits that do other work than managing learnings."""
+def citations(ws: Workspace, known: Container[str], as_of: datetime, at: str) -> Iterator[Event]:
+    """Ids in the messages of commits that do other work than managing rules."""
     tip = ws.mainline
     if tip is None:
         return
@@ -109,7 +110,7 @@ def citations(ws: Workspace, known: Container[str], moment: datetime, at: str) -
     for message in log.recent_messages(ws.git, tip, MESSAGES_READ):
         if (
             message.id in managing
-            or message.time > moment.timestamp()
+            or message.time > as_of.timestamp()
             or _REVERT.search(message.text)
         ):
             continue

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from gitlearn.adapters.models import schema
 from gitlearn.adapters.models.llm import Model
 from gitlearn.core.model import Draft
 from gitlearn.core.relate.relation import relate, search_keys
@@ -23,13 +24,16 @@ warn against them; but if `others_did_not_fail` is given, only say what to watch
 Use only what the decisions say; leave out a reason that none gives.
 {models.DATA_NOTICE} Its form is {{"title": a few words, "rule": one or two sentences,
 "strays": the `n` of each decision that only resembles the rest, and teaches another rule}}."""
+_SCHEMA = schema.record(title=schema.TEXT, rule=schema.TEXT, strays=schema.list_of(schema.INTEGER))
 
 
 def best_supported(members: list[Decision]) -> Decision:
     """A wording that many share; then the most typical, the most cited, and one that worked."""
     keys = {decision.id: search_keys(decision.text) for decision in members}
     wordings = Counter(wording for wording, _ in keys.values())
-    terms = Counter(term for _, its_terms in keys.values() for term in its_terms)
+    terms: Counter[str] = Counter()
+    for _, its_terms in keys.values():
+        terms.update(its_terms)
     many = max(2, MANY * len(members))
 
     def support(decision: Decision) -> tuple[float, ...]:
@@ -83,7 +87,7 @@ def by_model(
         for n, d in enumerate(wordings, 1)
     ]
     data = models.as_data(failed=failed, others_did_not_fail=caution and others, decisions=shown)
-    title, rule, numbers = model.ask(_SYSTEM, data, _answer)
+    title, rule, numbers = model.ask(_SYSTEM, data, _answer, _SCHEMA)
     strays = [d.text for n, d in enumerate(wordings, 1) if n in numbers and len(wordings) > 1]
     relation = relate(rule, best_supported(members).text, overlap)
     if relation and relation.sure and (relation.kind == "conflict") != failed:

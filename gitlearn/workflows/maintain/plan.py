@@ -40,7 +40,7 @@ class Plan:
                 self.rejections[change.id].append((event.at, change))
 
     def is_free(self, learning: Learning) -> bool:
-        """A learning gets one change at a time, and a shared one is changed only at its source."""
+        """A rule gets one change at a time, and a shared one is changed only at its source."""
         return learning.id not in self.waiting and not learning.shared_from
 
     @cached_property

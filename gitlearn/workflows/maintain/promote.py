@@ -20,12 +20,12 @@ CLEAR_LEAD = 1.5
 def merge_duplicates(plan: Plan) -> None:
     """Keep the one with the strongest source, in the words of the other if those say more."""
     rules = list(plan.accepted.values())
-    place = plan.snapshot.layout.location_of
+    location_of = plan.snapshot.layout.location_of
     for i, j, relation in related_pairs(
         [rule.text for rule in rules], plan.config.duplicate_overlap
     ):
         other, keeper = sorted((rules[i], rules[j]), key=lambda rule: (rule.strength, rule.id))
-        alike = keeper.paths == other.paths and place(keeper.file) == place(other.file)
+        alike = keeper.paths == other.paths and location_of(keeper.file) == location_of(other.file)
         declared = keeper.is_distinct_from(other)
         removal = Change(other, None)
         if relation.kind != "duplicate" or declared or not alike or plan.rejected_at(removal):
@@ -94,26 +94,29 @@ def mend_stale(plan: Plan) -> None:
     """A rename is offered as an edit. A rule about what is gone is offered for retirement."""
     files = Files(plan.ws, commit=plan.ws.trust.commit)
     for rule in plan.accepted.values():
-        gone = files.gone_from(rule) if plan.is_free(rule) else []
+        if not plan.is_free(rule):
+            continue
+        gone = files.gone_from(rule)
         if not gone:
             continue
         after = following_renames(rule, gone)
         dead = [item.name for item in gone if not item.moved_to]
         living_scopes = [pattern for pattern in after.paths if pattern not in dead]
-        mendable = all(name in rule.paths for name in dead) and (living_scopes or not rule.paths)
-        change = Change(rule, replace(after, paths=living_scopes) if mendable else None)
+        can_be_fixed = all(name in rule.paths for name in dead) and (
+            living_scopes or not rule.paths
+        )
+        change = Change(rule, replace(after, paths=living_scopes) if can_be_fixed else None)
         if not plan.rejected_at(change):
             plan.add(change, "; ".join(map(str, gone)))
 
 
 def promote(plan: Plan, failing: set[str]) -> None:
     references = plan.events.references(until=plan.until)
-    earned = [
-        rule
-        for rule in plan.accepted.values()
-        if rule.tier != "core" and references[rule.id] >= plan.config.core_references
-        if rule.id not in failing and plan.is_free(rule)
-    ]
+    earned = []
+    for rule in plan.accepted.values():
+        is_used_enough = references[rule.id] >= plan.config.core_references
+        if is_used_enough and rule.tier != "core" and rule.id not in failing and plan.is_free(rule):
+            earned.append(rule)
     for rule in sorted(earned, key=lambda rule: (-references[rule.id], rule.id)):
         change = with_tier(rule, "core")
         rejected = plan.rejected_at(change)
@@ -133,12 +136,11 @@ def promote(plan: Plan, failing: set[str]) -> None:
 def _room_for(plan: Plan, rule: Learning, references: Counter[str]) -> list[Learning] | None:
     """The weakest core rules that must make way, or None if too few are weaker than this one."""
     core = plan.core_beside(rule)
-    weaker = [
-        other
-        for other in sorted(core, key=lambda other: (references[other.id], other.strength))
-        if plan.is_free(other) and _bar(plan, references[other.id]) < references[rule.id]
-        if not plan.rejected_at(with_tier(other, "pattern"))
-    ]
+    weaker = []
+    for other in sorted(core, key=lambda other: (references[other.id], other.strength)):
+        is_weaker = _bar(plan, references[other.id]) < references[rule.id]
+        if is_weaker and plan.is_free(other) and not plan.rejected_at(with_tier(other, "pattern")):
+            weaker.append(other)
     for size in range(len(weaker) + 1):
         if plan.fits_core(rule, [other for other in core if other not in weaker[:size]]):
             return weaker[:size]

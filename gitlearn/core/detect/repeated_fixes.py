@@ -12,21 +12,21 @@ from gitlearn.core.transcript import Turn
 from gitlearn.core.triggers import runners, shell
 
 _EDITING_TOOL = re.compile(r"edit|write|patch|replace|create", re.I)
-# An agent waits and looks between a cure and its retry, and these deserve no credit.
+# Between a fix and its retry an agent often waits or looks. Those commands are not the fix.
 _ONLY_WAITS = re.compile(
     r"(?:sleep|wait|true|date|curl)\b|(?:\S+ ){1,2}(?:ps|logs?|status|list|ls|show|info)\b"
 )
 
 
-class Cure(NamedTuple):
+class Fix(NamedTuple):
     # The error's line, without the numbers and paths that differ each time.
     error: str
     # The commands, each without its operands.
     failed: str
-    cure: str
-    # Whether the cure takes the failed command's place, or comes before it.
+    fix: str
+    # Whether the fix takes the failed command's place, or comes before it.
     instead: bool
-    # The cure with its operands.
+    # The fix with its operands.
     line: str
 
 
@@ -53,37 +53,38 @@ def _signature(output: str) -> str | None:
     return line and re.sub(r"\b[0-9a-f]{7,}\b|\b\d+\b|(?<![\w.@])/[\w./-]+/", "…", line)
 
 
-def cures(turns: Sequence[Turn]) -> Iterator[Cure]:
+def possible_fixes(turns: Sequence[Turn]) -> Iterator[Fix]:
     explained = {turn.key for turn, _ in error_fixes(turns)}
-    for place, turn in enumerate(turns):
-        error = _signature(turn.text) if turn.failed and turn.command else None
-        later = turns[place + 1 : place + 1 + WINDOW]
+    for position, turn in enumerate(turns):
+        if not (turn.failed and turn.command):
+            continue
+        error = _signature(turn.text)
+        later = turns[position + 1 : position + 1 + WINDOW]
         if error and explained.isdisjoint(each.key for each in [turn, *later[:2]]):
             yield from _after(error, _work(turn), later)
 
 
 def _after(
     error: str, failed: dict[str, shell.SimpleCommand], later: Sequence[Turn]
-) -> Iterator[Cure]:
+) -> Iterator[Fix]:
     step: shell.SimpleCommand | None = None
     for turn in later:
-        # After an edit, or a person's word, no command can be given the credit.
+        # After an edit or a person's turn, that may be what made it work.
         if turn.role == "person" or _EDITING_TOOL.search(turn.tool or ""):
             return
-        for head, run in ({} if turn.failed else _work(turn)).items():
-            if head in failed and step:
-                yield Cure(error, head, _head(step), instead=False, line=step.line)
+        if turn.failed:
+            continue
+        for head, run in _work(turn).items():
             if head in failed:
+                if step:
+                    yield Fix(error, head, _head(step), instead=False, line=step.line)
                 return
-            redone = (
-                old
-                for old, its in failed.items()
-                if _program(its) == _program(run) and _tail(old) == _tail(head)
-            )
-            if old := next(redone, None):
-                yield Cure(error, old, head, instead=True, line=head)
-                return
-            step = step if _ONLY_WAITS.match(run.line) else run
+            for old_head, old_run in failed.items():
+                if _program(old_run) == _program(run) and _tail(old_head) == _tail(head):
+                    yield Fix(error, old_head, head, instead=True, line=head)
+                    return
+            if not _ONLY_WAITS.match(run.line):
+                step = run
 
 
 def _tail(head: str) -> str:
