@@ -39,5 +39,5 @@ def mid_sized_first(own: str | None) -> list[str | None]:
 
 def other_provider(problem: str) -> GitlearnError:
     """The refusal of a call that could take a session to a provider which has not seen it."""
-    advice = "choose where it may go with `git config gitlearn.model PROVIDER/MODEL`"
-    return GitlearnError("model", f"{problem}, so the session was not sent", advice)
+    advice = "say where it may go, as `git config gitlearn.model host/NAME` or PROVIDER/MODEL"
+    return UnreachableModelError("model", f"{problem}, so the session was not sent", advice)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from gitlearn.adapters.hosts import HOSTS, settings
 from gitlearn.adapters.hosts.host import Host, head_of
+from gitlearn.adapters.hosts.model_call import UnreachableModelError
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import parse_time
 from gitlearn.core.transcript import Origin
@@ -99,6 +100,8 @@ def _capture_problem(ws: Workspace, host: Host) -> str | None:
         return f"{missed} For the rest, run `git config gitlearn.model {model}`."
     try:
         model_choice.require(ws, None, origin=Origin(host.name))
+    except UnreachableModelError:
+        pass  # Whether its provider can be reached depends on the session.
     except GitlearnError as error:
         return f"{missed} {error.message}"
     # This includes a transcript in a format that this version cannot read.
