@@ -71,6 +71,8 @@ class HookEvent(NamedTuple):
     last_message: str = ""
     # Of a start: the kinds of event whose context is still in the conversation.
     kept: tuple[Kind, ...] = ()
+    # The kind of subagent, by the host's name for it.
+    subagent_type: str = ""
 
     @property
     def failed(self) -> bool:

@@ -14,6 +14,7 @@ from gitlearn.adapters.hosts.host import (
     Host,
     Json,
     head_of,
+    read_settings,
     switched_off,
     write_json,
 )
@@ -21,6 +22,7 @@ from gitlearn.adapters.hosts.model_call import ModelCall, other_provider
 from gitlearn.core.hook_event import HookEvent, Status
 
 if TYPE_CHECKING:
+    from gitlearn.adapters.hosts.loading import Loads
     from gitlearn.core.transcript import Origin
 
 
@@ -49,6 +51,39 @@ class Claude(Host):
         "CLAUDE_CODE_USE_VERTEX",
         "CLAUDE_CODE_USE_FOUNDRY",
     )
+
+    def loads(self, root: str, start: str) -> Loads:
+        from gitlearn.adapters.hosts.loading import Loads, RuleFolder  # Few tool calls need it.
+
+        settings = self.hook_files(root)
+        excluded: list[str] = []
+        for path in settings:
+            patterns = read_settings(path).get("claudeMdExcludes")
+            if isinstance(patterns, list):
+                excluded += map(str, patterns)
+        return Loads(
+            names=("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"),
+            fallback=("AGENTS.md",) if _reads_agents_md() else (),
+            above_root=True,
+            personal_file=os.path.join(self.home, "CLAUDE.md"),
+            nested="read",
+            import_depth=4,
+            asks_for_outside=True,
+            rule_folders=[RuleFolder(".claude/rules", ".md", loads_unmarked=True)],
+            excluded=excluded,
+            settings=settings,
+        )
+
+    def loads_from(self, event: HookEvent) -> str | None:
+        if os.environ.get("CLAUDE_CODE_DISABLE_CLAUDE_MDS"):
+            return None
+        if event.subagent and event.subagent_type in ("", "Explore", "Plan"):
+            return None
+        # The event's folder follows the agent's `cd`.
+        return os.environ.get("CLAUDE_PROJECT_DIR") or event.directory
+
+    def version_mark(self) -> str:
+        return str(_reads_agents_md())
 
     def other_sender(self, payload: Json) -> str | None:
         if "cursor_version" in payload:
@@ -136,3 +171,11 @@ class Claude(Host):
             "that login run `gitlearn capture --history` in a terminal; otherwise run `claude` "
             "and log in"
         )
+
+
+def _reads_agents_md() -> bool:
+    version = re.match(r"claude-code_(\d+)-(\d+)-(\d+)", os.environ.get("AI_AGENT", ""))
+    if version:
+        return tuple(map(int, version.groups())) >= (2, 1, 277)
+    # A version that gives its hooks a project but not its number is older still.
+    return "CLAUDE_PROJECT_DIR" not in os.environ

@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from gitlearn.adapters.configfiles.jsonc import at
 from gitlearn.adapters.files import replace_file
@@ -24,6 +25,9 @@ from gitlearn.adapters.hosts.model_call import ModelCall
 from gitlearn.adapters.hosts.recent import records_with
 from gitlearn.core.hook_event import HookEvent, Status
 
+if TYPE_CHECKING:
+    from gitlearn.adapters.hosts.loading import Loads
+
 _TOOL_FEATURES = (
     "hooks shell_tool unified_exec multi_agent apps plugins view_image image_generation goals "
     "browser_use computer_use sleep_tool tool_suggest memories shell_snapshot code_mode_host"
@@ -37,6 +41,7 @@ class Codex(Host):
     shell_variable = "CODEX_THREAD_ID"
     shell_may_be_terminal = True
     events = {**EVENTS, "SubagentStop": "stop"}
+    subagents_load = True
     hook_file = ".codex/hooks.json"
     user_folder = "~/.codex"
     user_folder_variable = "CODEX_HOME"
@@ -52,6 +57,23 @@ class Codex(Host):
         "So must each teammate who uses Codex."
     )
     provider_variables = ("OPENAI_BASE_URL", "CODEX_HOME")
+
+    def loads(self, root: str, start: str) -> Loads:
+        # Few tool calls need these.
+        from gitlearn.adapters.configfiles import toml_edit
+        from gitlearn.adapters.hosts.loading import Loads
+
+        paths = [os.path.join(self.home, "config.toml"), os.path.join(root, ".codex/config.toml")]
+        settings: Json = {}
+        for path in paths:
+            if "project_doc" in (text := head_of(path)):
+                settings |= toml_edit.read(text)
+        names = ["AGENTS.override.md", "AGENTS.md"]
+        if isinstance(more := settings.get("project_doc_fallback_filenames"), list):
+            names += map(str, more)
+        limit = settings.get("project_doc_max_bytes")
+        total = limit if isinstance(limit, int) else 32 * 2**10
+        return Loads(names, first_only=True, total_bytes=total, settings=paths)
 
     def with_result(self, event: HookEvent, payload: Json) -> HookEvent:
         # The payload is the same for a call that failed. The transcript has the status by now.

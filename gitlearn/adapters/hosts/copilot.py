@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from typing import TYPE_CHECKING
 
 from gitlearn.adapters.configfiles.jsonc import at
 from gitlearn.adapters.hosts import tools
@@ -22,6 +23,9 @@ from gitlearn.adapters.hosts.host import (
 from gitlearn.adapters.hosts.model_call import ModelCall, UnreachableModelError, mid_sized_first
 from gitlearn.adapters.hosts.recent import records_with
 from gitlearn.core.hook_event import HookEvent, Kind, Status
+
+if TYPE_CHECKING:
+    from gitlearn.adapters.hosts.loading import Loads
 
 VSCODE_SERVER = ("servers", {"type": "stdio", **MCP_SERVER})
 
@@ -82,6 +86,21 @@ class Copilot(CopilotHooks):
     )
     next_step = "Restart Copilot CLI and trust this folder."
     provider_variables = ("COPILOT_PROVIDER_BASE_URL",)
+
+    def loads(self, root: str, start: str) -> Loads:
+        from gitlearn.adapters.hosts.loading import Loads, RuleFolder  # Few tool calls need it.
+
+        return Loads(
+            names=(".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"),
+            nested="read",
+            # How much deeper it goes is not known.
+            import_depth=1,
+            no_imports_in=("GEMINI.md",),
+            rule_folders=[
+                RuleFolder(".github/instructions", ".instructions.md"),
+                RuleFolder(".claude/rules", ".md", loads_unmarked=True),
+            ],
+        )
 
     def other_sender(self, payload: Json) -> str | None:
         if "COPILOT_CLI" in os.environ:

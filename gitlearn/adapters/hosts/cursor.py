@@ -5,13 +5,16 @@ from __future__ import annotations
 import json
 import os
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gitlearn.adapters.configfiles.jsonc import at
 from gitlearn.adapters.hosts.host import MCP_SERVER, CloudSetUp, Host, Json
 from gitlearn.adapters.hosts.paths import native
 from gitlearn.adapters.hosts.recent import records_with
 from gitlearn.core.hook_event import HookEvent, Kind, Reply
+
+if TYPE_CHECKING:
+    from gitlearn.adapters.hosts.loading import Loads
 
 
 class Cursor(Host):
@@ -51,6 +54,13 @@ class Cursor(Host):
         "rules": "They come at the start and after tool calls, but not with a prompt.",
         "stop": "Its command line has no stop with `-p`.",
     }
+
+    def loads(self, root: str, start: str) -> Loads:
+        from gitlearn.adapters.hosts.loading import Loads, RuleFolder  # Few tool calls need it.
+
+        # Its command line loads CLAUDE.md too, but whether its editor does is not known.
+        rules = RuleFolder(".cursor/rules", ".mdc")
+        return Loads(("AGENTS.md",), nested="use", rule_folders=[rules])
 
     def read(self, payload: Json, directory: str) -> HookEvent | None:
         roots = payload.get("workspace_roots")

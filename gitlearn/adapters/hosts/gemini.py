@@ -22,6 +22,7 @@ from gitlearn.adapters.hosts.model_call import ModelCall, other_provider
 from gitlearn.core.hook_event import HookEvent, Kind
 
 if TYPE_CHECKING:
+    from gitlearn.adapters.hosts.loading import Loads
     from gitlearn.core.transcript import Origin
 
 # Removal has to know what was the team's own, so the server's description records it.
@@ -49,6 +50,7 @@ class Gemini(Host):
     can_ask = False
     # It saves a tool call's context as part of the result, and no other.
     outlasts_resume = ("after-tool",)
+    subagents_load = True
     hook_file = ".gemini/settings.json"
     allows_comments = True
     user_folder = "~/.gemini"
@@ -61,6 +63,16 @@ class Gemini(Host):
         "run `gitlearn install gemini --user`."
     )
     provider_variables = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_GENAI_USE_VERTEXAI")
+
+    def loads(self, root: str, start: str) -> Loads:
+        from gitlearn.adapters.hosts.loading import Loads  # Few tool calls need it.
+
+        # Started in a folder below, it does not read the root's settings.
+        paths = [os.path.join(start, self.hook_file), os.path.join(self.home, self.user_hook_file)]
+        chosen = (jsonc.at(read_settings(path), "context", "fileName") for path in paths)
+        names = next(filter(None, chosen), "GEMINI.md")
+        listed = [str(name) for name in names] if isinstance(names, list) else [str(names)]
+        return Loads(listed, nested="use", import_depth=5, settings=paths)
 
     def read(self, payload: Json, directory: str) -> HookEvent | None:
         event = super().read(payload, directory)

@@ -18,6 +18,7 @@ from gitlearn.adapters.hosts.paths import native
 from gitlearn.core.hook_event import HookEvent, Kind, Reply, Status
 
 if TYPE_CHECKING:
+    from gitlearn.adapters.hosts.loading import Loads
     from gitlearn.adapters.hosts.model_call import ModelCall
     from gitlearn.core.transcript import Origin
 
@@ -76,6 +77,8 @@ class Host:
     )
     # Whether it shows the person a reply's notice. If not, the agent is asked to pass it on.
     shows_notices = True
+    # Whether it is known to load the instruction files for its subagents too.
+    subagents_load = False
     # Whether a hook can have it ask the person about a tool call.
     can_ask = False
     # If a resume loses context and so counts as a start: the events whose context it keeps.
@@ -116,6 +119,22 @@ class Host:
         """The folder of a person's own settings and sessions."""
         return os.environ.get(self.user_folder_variable) or os.path.expanduser(self.user_folder)
 
+    # What it loads by itself.
+
+    def loads(self, root: str, start: str) -> Loads:
+        """How it finds instruction files, when it is started in that folder of a repository."""
+        from gitlearn.adapters.hosts.loading import Loads  # Few tool calls need it.
+
+        return Loads()
+
+    def loads_from(self, event: HookEvent) -> str | None:
+        """The folder in which it was started. None if this agent may have no instruction files."""
+        return None if event.subagent and not self.subagents_load else event.directory
+
+    def version_mark(self) -> str:
+        """Differs between versions of the host that load different files."""
+        return ""
+
     # Reading its events.
 
     def other_sender(self, payload: Json) -> str | None:
@@ -134,6 +153,7 @@ class Host:
             session=text.get("session_id") or "unknown",
             directory=cwd if os.path.isdir(cwd) else directory,
             subagent=text.get("agent_id"),
+            subagent_type=text.get("agent_type", ""),
             transcript=native(text.get("transcript_path", "")) or None,
             prompt=text.get("prompt", ""),
             call=text.get("tool_use_id", ""),

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING
 
 from gitlearn.adapters import programs
 from gitlearn.adapters.hosts import tools
-from gitlearn.adapters.hosts.host import Host, Json, head_of
+from gitlearn.adapters.hosts.host import Host, Json, head_of, read_settings
 from gitlearn.adapters.hosts.model_call import ModelCall, mid_sized_first, other_provider
 from gitlearn.core.hook_event import HookEvent
 
 if TYPE_CHECKING:
+    from gitlearn.adapters.hosts.loading import Loads
     from gitlearn.core.transcript import Origin
 
 # A name of its own, or the person's permissions for an agent of that name would be merged in.
@@ -30,6 +31,7 @@ class OpenCode(Host):
     shell_variable = "OPENCODE"
     tokens = None
     shows_notices = False
+    subagents_load = True
     carries = ("prompt", "after-tool")
     allows_comments = True
     hook_file = ".opencode/plugins/gitlearn.js"
@@ -48,6 +50,17 @@ class OpenCode(Host):
     def _database(self) -> str:
         data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
         return os.path.join(data, "opencode", "opencode.db")
+
+    def loads(self, root: str, start: str) -> Loads:
+        from gitlearn.adapters.hosts.loading import Loads  # Few tool calls need it.
+
+        paths = [os.path.join(root, name) for name in ("opencode.json", "opencode.jsonc")]
+        patterns: list[str] = []
+        for path in paths:
+            if isinstance(listed := read_settings(path).get("instructions"), list):
+                patterns += map(str, listed)
+        # Only version 1 falls back on CLAUDE.md, and a hook cannot tell the versions apart.
+        return Loads(("AGENTS.md",), at_root=patterns, nested="read", settings=paths)
 
     def mcp_names(self, tool: str, payload: Json) -> tuple[str, ...]:
         return () if tool == "apply_patch" else tools.mcp_readings(tool, "_")

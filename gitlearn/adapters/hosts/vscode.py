@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+from typing import TYPE_CHECKING
 
 from gitlearn.adapters.hosts import tools
 from gitlearn.adapters.hosts.copilot import VSCODE_SERVER, CopilotHooks
-from gitlearn.adapters.hosts.host import Json, switched_off
+from gitlearn.adapters.hosts.host import Json, read_settings, switched_off
 from gitlearn.core.hook_event import HookEvent
+
+if TYPE_CHECKING:
+    from gitlearn.adapters.hosts.loading import Loads
 
 
 class VSCode(CopilotHooks):
@@ -20,6 +24,26 @@ class VSCode(CopilotHooks):
     hooks_of = "copilot"
     servers = {".vscode/mcp.json": VSCODE_SERVER}
     next_step = "In VS Code, start a new chat, and start the gitlearn server (MCP: List Servers)."
+
+    def loads(self, root: str, start: str) -> Loads:
+        from gitlearn.adapters.hosts.loading import Loads, RuleFolder  # Few tool calls need it.
+
+        path = os.path.join(root, ".vscode", "settings.json")
+        settings = read_settings(path)
+        own_switch = "github.copilot.chat.codeGeneration.useInstructionFiles"
+        switches = {
+            ".github/copilot-instructions.md": own_switch,
+            "AGENTS.md": "chat.useAgentsMdFile",
+            "CLAUDE.md": "chat.useClaudeMdFile",
+        }
+        return Loads(
+            at_root=[name for name, key in switches.items() if settings.get(key) is not False],
+            # For a file that the agent finds by itself, these are only listed.
+            rule_folders=[
+                RuleFolder(".github/instructions", ".instructions.md", loads_scoped=False)
+            ],
+            settings=[path],
+        )
 
     def mcp_names(self, tool: str, payload: Json) -> tuple[str, ...]:
         return tools.mcp_readings(tool.removeprefix("mcp_"), "_") if tool.startswith("mcp_") else ()

@@ -206,6 +206,11 @@ class Snapshot:
             IndexedFile(*row) for row in self.db.rows(query, json.dumps(list(numbers_of(packed))))
         ]
 
+    def other_markdown_paths(self) -> list[str]:
+        """Outside the collections. Some may be of other commits."""
+        query = "SELECT DISTINCT path FROM files WHERE entries IS NULL"
+        return [path for (path,) in self.db.rows(query)]
+
     @cached_property
     def _collected(self) -> list[IndexedFile]:
         return [file for file in self.files if self.layout.location_of(file.path)]

@@ -5,7 +5,8 @@ from __future__ import annotations
 from gitlearn.core.hook_event import REFUSAL_MARK, Reply
 from gitlearn.core.text import count
 from gitlearn.stores import trust
-from gitlearn.stores.learnings import in_force
+from gitlearn.stores.learnings import in_force, loaded
+from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.agent import background
 from gitlearn.workflows.agent.reminders import Due
@@ -29,7 +30,7 @@ def at_start(ws: Workspace, session: Session) -> Reply:
         session.state.forget(event.kept)
     if event.kind != "subagent":
         background.pick_up(ws, session.id)
-    if event.kind not in session.host.carries:
+    if not session.host.takes_context(session.event):
         return Reply()
     request = _request(ws, session, "resume" if event.kind == "resume" else "start")
     delivery = deliver(ws, request, session.state)
@@ -68,15 +69,33 @@ def at_action(ws: Workspace, session: Session, due: Due) -> Reply:
 
 
 def _request(ws: Workspace, session: Session, step: Step) -> Request:
+    agent = in_force.agent_of_hook(ws, session.agent)
+    snapshot = in_force.load(ws, Events(ws, quick=True), agent).snapshot
+    in_files = loaded.by_host(ws, snapshot, session.host, session.host.loads_from(session.event))
+    # A host reads its files at the start, so what is added to them later is not in its context.
+    is_opening = not session.state.context.deliveries
     return Request(
         step,
-        in_force.agent_of_hook(ws, session.agent),
+        agent,
+        loaded=[*(in_files.at_start if is_opening else []), *_loaded_by_call(session, in_files)],
+        # If a call triggers a rule without loading its file, the rule is given.
+        loaded_later=[] if step == "action" else in_files.later,
         directory=session.event.directory,
         tokens=session.host.tokens,
         characters=session.host.characters,
         run=session.id,
         at=session.event.kind,
     )
+
+
+def _loaded_by_call(session: Session, in_files: loaded.Loaded) -> list[str]:
+    """The rules in the nested files that the host loads for this tool call."""
+    event = session.event
+    used = list(event.reads)
+    if not in_files.needs_read:
+        used += [edit.path for edit in event.edits]
+    paths = [session.repo.relative(event.directory, path) for path in used]
+    return in_files.for_paths(filter(None, paths))
 
 
 def _is_ready(ws: Workspace) -> bool:

@@ -18,7 +18,7 @@ def after_failure(session: Session, error: Exception) -> Reply:
     session.notes.append(of_failure(error))
     # In a sandbox only the agent is there to fetch what is missing.
     is_missing = isinstance(error, GitlearnError) and error.code == "missing-ref"
-    can_be_told = session.event.kind in session.host.carries and session.host.shows_notices
+    can_be_told = session.host.takes_context(session.event) and session.host.shows_notices
     if is_missing and can_be_told and session.state.tell_once("missing-ref"):
         return Reply(f"gitlearn: {of_failure(error)}")
     return Reply()
@@ -43,7 +43,7 @@ def added_to(reply: Reply, session: Session) -> Reply:
     through_agent = not session.host.shows_notices
     if through_agent and (reply.refusal or session.event.subagent):
         return reply
-    if through_agent and kind not in session.host.carries:
+    if through_agent and not session.host.takes_context(session.event):
         return reply
 
     lines = []

@@ -61,7 +61,7 @@ def due(
             if trigger.id not in enforced and _is_about_the_call(session, trigger, action, words):
                 found.about_the_call.add(trigger.id)
 
-    if session.event.kind not in session.host.carries and not found.about_the_call:
+    if not session.host.takes_context(session.event) and not found.about_the_call:
         return None
     # Some hosts send no start after they compact, so the next tool call has to serve as one.
     if context.owes_start:

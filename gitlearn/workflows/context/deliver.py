@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitlearn.core.events import applied
 from gitlearn.core.tokens import estimate
@@ -18,13 +18,25 @@ from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local.session import SessionState
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.context import order, tasks
-from gitlearn.workflows.context.request import Delivery, Request
+from gitlearn.workflows.context.request import Request
 from gitlearn.workflows.context.selection import GivenRule, Selection
 
 if TYPE_CHECKING:
     from gitlearn.stores.ledger.decisions import Decision
 
 MAX_REMINDERS = 2
+
+
+class Delivery(NamedTuple):
+    text: str
+    rules: list[GivenRule]
+    decisions: list[Decision]
+    # Whether it answers a task, as "ok, continue" is not.
+    is_for_task: bool
+    # How many changes await review.
+    pending: int
+    # Knows what was left out, and why.
+    selection: Selection
 
 
 def deliver(ws: Workspace, request: Request, state: SessionState) -> Delivery:
@@ -98,7 +110,7 @@ class _Step:
             chosen.take(order.untriggered(chosen, self.events) | in_hand)
 
     def resume(self) -> None:
-        if not self.state.context.given or not self.state.context.deliveries:
+        if not self.chosen.had_delivery or not self.state.context.deliveries:
             self.start()
             return
         # It has its opening, but the team may have added to the core since.

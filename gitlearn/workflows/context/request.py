@@ -1,15 +1,11 @@
-"""What `deliver` is asked for, and what it returns."""
+"""What `deliver` is asked for."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from gitlearn.core.layout import Agent
-
-if TYPE_CHECKING:
-    from gitlearn.stores.ledger.decisions import Decision
-    from gitlearn.workflows.context.selection import GivenRule, Selection
 
 Step = Literal[
     # A conversation begins, or has lost its context.
@@ -54,15 +50,3 @@ class Request(NamedTuple):
     at: str = "context"
     # Whether to count the rules as applied.
     counts: bool = True
-
-
-class Delivery(NamedTuple):
-    text: str
-    rules: list[GivenRule]
-    decisions: list[Decision]
-    # Whether it answers a task, as "ok, continue" is not.
-    is_for_task: bool
-    # How many changes await review.
-    pending: int
-    # Knows what was left out, and why.
-    selection: Selection
