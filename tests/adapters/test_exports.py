@@ -2,13 +2,12 @@ import pytest
 import yaml
 
 from gitlearn.adapters.instructions import standing_rules
-from gitlearn.adapters.markup import BEGIN, END
+from gitlearn.adapters.markup import BEGIN, END, is_export
 from gitlearn.adapters.rulefiles import read_rules
 from gitlearn.adapters.rulefiles.exports import (
     TARGETS,
     export_files,
     export_folder,
-    is_export,
     with_block,
 )
 from gitlearn.adapters.rulefiles.globs import from_gitignore

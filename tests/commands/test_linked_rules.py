@@ -162,3 +162,54 @@ def test_rules_that_were_moved_out_as_an_older_version_advised_stay_and_are_name
 
     assert refusal(repo)
     assert "no longer holds 2 rules" in repo.json("status")["warnings"][0]
+
+
+@pytest.mark.parametrize("flags", [[], ["--path", "api/**", "--title", "Packages"]])
+def test_a_graduated_rule_is_enforced_at_its_new_line(repo, flags):
+    repo.commit({"api/a.py": ""})
+    id = repo.learn("Add packages with uv.", *BLOCK[:-1], *flags)
+
+    assert "stays enforced" in repo.cli("graduate", id).err
+    repo.commit()
+
+    assert "AGENTS.md:3: " in refusal(repo, "cd api && pip install x")
+    repo.commit({"AGENTS.md": ""})
+    assert refusal(repo, "cd api && pip install x") is None
+
+
+def test_lint_names_a_rule_whose_line_is_changing_and_lets_the_commit_pass(linked):
+    linked.git("tag", "before")
+    linked.write({"AGENTS.md": AGENTS.replace(LINE, "- Only use pip, never uv."), "a.md": "A\n"})
+
+    def named(*args):
+        return [(each["rule"], each["id"]) for each in linked.json("lint", *args)]
+
+    expected = [("outdated", linked.rule)]
+    assert named() == named("AGENTS.md") == named("--base", "before") == expected
+    assert named("--staged") == named("a.md") == []
+    assert 'AGENTS.md:5 has changed, to "Packages: Only use pip' in linked.cli("lint").out
+    linked.git("add", ".")
+    assert named("--staged") == expected
+    linked.commit()
+    assert named("--base", "HEAD") == []
+
+
+def test_lint_names_a_rule_that_contradicts_a_line(repo):
+    repo.commit({"AGENTS.md": "- Always squash migrations.\n"})
+    repo.commit(rule_file("aaaa1111", "Never squash migrations."))
+
+    [found] = repo.json("lint")
+
+    assert found["rule"] == "contradiction" and "AGENTS.md:1" in found["message"]
+
+
+def test_check_drops_a_rule_whose_line_the_base_has_deleted(repo):
+    repo.commit({"AGENTS.md": "- Never call `eval()`.\n"})
+    repo.cli("capture", "AGENTS.md:1", "--adds", "eval(", "--enforce", "block", "--accept")
+    repo.git("tag", "enforced")
+    repo.commit({"AGENTS.md": "# Shop\n"})
+    repo.git("tag", "lifted")
+    repo.commit({"a.py": "eval(x)\n"})
+
+    repo.cli("check", "--base", "enforced", code=1)
+    repo.cli("check", "--base", "lifted")

@@ -21,6 +21,8 @@ from gitlearn.core.text import sentences
 
 # A text is compared in full with this many passages: those that share most of its words.
 SHORTLIST = 12
+# A rule and its rewording share fewer words than this only if a long heading has gone too.
+_SHARED_AFTER_REWORDING = 0.25
 # The share of their terms that a passage has in common with the one that it has replaced.
 _SUCCESSOR_OVERLAP = 0.5
 
@@ -79,12 +81,15 @@ class Matcher:
                 found[word].append(number)
         return found
 
-    def _likely(self, text: str) -> list[Passage]:
+    def _likely(self, text: str, least: float = 1 / 3) -> list[Passage]:
+        """The passages that hold at least this share of a text's words, in the files' order."""
+        words = _word_starts(text)
         shared: Counter[int] = Counter()
-        for word in _word_starts(text):
+        for word in words:
             shared.update(self._by_word.get(word, ()))
+        enough = [number for number, total in shared.items() if total >= least * len(words)]
         # Of those that share as many words, the shortest are the most alike.
-        ranked = sorted(shared, key=lambda n: (-shared[n], len(self.passages[n].text), n))
+        ranked = sorted(enough, key=lambda n: (-shared[n], len(self.passages[n].text), n))
         return [self.passages[number] for number in sorted(ranked[:SHORTLIST])]
 
     def holding(self, text: str, original: str | None = None) -> list[Found]:
@@ -93,7 +98,7 @@ class Matcher:
         if unchanged:
             return [Found(passage) for passage in unchanged]
         found = []
-        for passage in self._likely(text):
+        for passage in self._likely(text, _SHARED_AFTER_REWORDING):
             # A person may have reworded the rule that one statement gave.
             parts = [s for s in statements.of_passage(passage) if mark(s.text) == original]
             if parts := parts or _counterparts(text, passage):

@@ -152,7 +152,7 @@ def binding_rows(ws: Workspace, rules: InForce, agent: Agent | None) -> list[int
 
 def sources(ws: Workspace) -> list[str]:
     """Where, outside git's refs, a change may change what is in force."""
-    uncommitted = links.watched_paths(ws, links.load(ws).watched)
+    uncommitted = links.watched_paths(ws, links.load(ws).watched) if ws.is_quick_to_index() else []
     return [USED_LOCALLY.path(ws.folder), *personal.marks(), *uncommitted]
 
 

@@ -39,9 +39,11 @@ class Instructions(NamedTuple):
 
 
 class CommitFiles:
-    def __init__(self, git: Git, commit: str | None) -> None:
+    """The files of a commit, or of the index."""
+
+    def __init__(self, git: Git, blobs: dict[str, objects.Blob]) -> None:
         self._git = git
-        self.blobs = objects.list_tree(git, commit)
+        self.blobs = blobs
         self._contents: dict[str, bytes] = {}
         # The blob, or None, at each path that was looked at. The same blobs give the same result.
         self.consulted: dict[str, str | None] = {}
@@ -98,11 +100,13 @@ class CommitFiles:
 class DiskFiles:
     """The working tree and, by their absolute paths, files outside it."""
 
-    def __init__(self, git: Git) -> None:
+    def __init__(self, git: Git, edited: dict[str, str] | None = None) -> None:
+        """`edited` holds texts that are not written yet, by the real file's path."""
         self._git = git
+        self._edited = edited or {}
 
     def team_files(self) -> list[str]:
-        paths = worktree.list_files(self._git)
+        paths = [*worktree.list_files(self._git), *self._edited]
         return discovery.team_files(paths + discovery.through_links(paths, self._target))
 
     def usual_files(self) -> list[str]:
@@ -127,9 +131,12 @@ class DiskFiles:
         if os.path.isabs(path):
             return path if os.path.isfile(path) else None
         place = worktree.locate(self._git, path)
-        return self._from_root(place) if os.path.isfile(place) else None
+        real = self._from_root(place)
+        return real if real in self._edited or os.path.isfile(place) else None
 
     def read(self, real: str) -> str:
+        if real in self._edited:
+            return self._edited[real]
         try:
             with open(os.path.join(self._git.root, real), "rb") as file:
                 return decode(file.read(MAX_FILE_BYTES + 1), real)
@@ -137,9 +144,9 @@ class DiskFiles:
             raise GitlearnError("path", f"Cannot read {real} ({error.strerror}).") from None
 
 
-def read(names: list[str], files: Files) -> Instructions:
+def read(names: list[str], files: Files, *, imports: bool = True) -> Instructions:
     """One file that cannot be read does not hide the others."""
-    return _parsed(*follow(names, files))
+    return _parsed(*follow(names, files, imports=imports))
 
 
 def _parsed(reached: list[Reached], errors: dict[str, GitlearnError]) -> Instructions:
@@ -155,8 +162,15 @@ def _parsed(reached: list[Reached], errors: dict[str, GitlearnError]) -> Instruc
     return Instructions(found, real_paths, unread)
 
 
-def on_disk(git: Git) -> Instructions:
-    files = DiskFiles(git)
+def staged(git: Git) -> Instructions:
+    files = CommitFiles(git, worktree.list_index(git, [])[0])
+    names = files.team_files()
+    files.preload(names)
+    return read(names, files)
+
+
+def on_disk(git: Git, edited: dict[str, str] | None = None) -> Instructions:
+    files = DiskFiles(git, edited)
     return read(files.team_files(), files)
 
 
@@ -176,7 +190,7 @@ def at(ws: Workspace, commit: str | None) -> Instructions:
     """They are parsed again only when one of the files that they came from has changed."""
     _, stored = ws.db.recall("instructions")
     if not stored or stored["commit"] != commit:
-        files = CommitFiles(ws.git, commit)
+        files = CommitFiles(ws.git, objects.list_tree(ws.git, commit))
         names = files.team_files()
         if not stored or stored["key"] != _key(names, files, stored["consulted"]):
             files.preload(names)

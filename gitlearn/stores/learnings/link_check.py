@@ -99,21 +99,18 @@ def matcher_for(files: Instructions) -> Matcher:
     return Matcher([passage for passage in files.passages if passage.is_instruction])
 
 
-def contradicted(rule: Learning, matcher: Matcher, overlap: float) -> list[Found]:
+def contradicted(
+    rule: Learning, matcher: Matcher, overlap: float, *, sure: bool = False
+) -> list[Found]:
     """The lines that cannot be followed together with a rule, the surest first."""
-    opposed = [
-        (not relation.sure, found)
-        for found, relation in matcher.related(rule.text, overlap)
-        if relation.kind == "conflict"
-        and found.passage.is_rule
-        and not scopes.differ(rule.scope, found.passage.paths)
-    ]
-    # The authors of a file meant all its lines, and a rule that says one of them is no different.
-    if (
-        not opposed
-        or rule.link not in (None, UNLINKED)
-        or matcher.holding(rule.text, rule.original)
-    ):
+    opposed = []
+    for found, relation in matcher.related(rule.text, overlap):
+        is_conflict = relation.kind == "conflict" and (relation.sure or not sure)
+        may_meet = not scopes.differ(rule.scope, found.passage.paths)
+        if is_conflict and may_meet and found.passage.is_rule:
+            opposed.append((not relation.sure, found))
+    # The authors of a file meant all its lines, so a rule that says one of them opposes none.
+    if not opposed or matcher.holding(rule.text, rule.original):
         return []
     return [found for _, found in sorted(opposed, key=lambda pair: pair[0])]
 
@@ -148,11 +145,15 @@ def check(rules: Iterable[Learning], files: Instructions) -> Checked:
 
 def _has_scope_of(rule: Learning, passage: Passage) -> bool:
     """Whether the passage still holds wherever the rule does."""
-    if not passage.paths or rule.link == link_to(passage):
+    # The rule's own paths may have been narrowed or replaced on purpose, so the digest decides.
+    if rule.link == link_to(passage) or (rule.link is None and rule.scope):
         return True
-    if rule.link is None:
-        return bool(rule.scope)
-    return bool(rule.scope) and set(rule.scope) <= set(passage.paths)
+    return covers(passage, rule)
+
+
+def covers(passage: Passage, rule: Learning) -> bool:
+    """Whether a passage plainly holds wherever a rule does."""
+    return not passage.paths or (bool(rule.scope) and set(rule.scope) <= set(passage.paths))
 
 
 def _moved_out(checked: Checked) -> list[Stale]:
@@ -176,7 +177,8 @@ def trusted_links(
     if known and known.key == key and not known.watched:
         return known, None
 
-    checked = check(ws.trusted().load(numbers), files)
+    rules = ws.trusted().load(numbers)
+    checked = check(rules, files)
     watched = []
     missing = checked.stale + checked.moved_out
     if missing and ws.trust.local:
@@ -200,7 +202,10 @@ def trusted_links(
         "`gitlearn import --keep` confirms that, and `gitlearn import` proposes to retire them."
         for file, total in Counter(each.file for each in checked.moved_out).items()
     ]
-    return Links(held, stale, watched, key, remarks), places
+    guarded = []
+    if any(rule.enforce and rule.id in places for rule in rules):
+        guarded = sorted({*files.real_paths, *held})
+    return Links(held, stale, watched, key, remarks, guarded), places
 
 
 def _place(found: Found) -> Place:

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gitlearn.core.text import count
-from gitlearn.stores.index.snapshot import IN_MASK
+from gitlearn.stores.index.snapshot import IN_MASK, Snapshot
 from gitlearn.stores.local.trigger_cache import stamps
 from gitlearn.stores.workspace import Workspace
 
@@ -43,6 +43,8 @@ class Links(NamedTuple):
     key: str
     # About the rules that 0.2.0 imported and that were then taken out of their file.
     remarks: list[str]
+    # If an enforced rule is linked: every instruction file, since one may import another.
+    guarded: list[str]
 
     @property
     def notes(self) -> list[str]:
@@ -53,43 +55,50 @@ class Links(NamedTuple):
 
 
 def load(ws: Workspace) -> Links:
-    key, stored = ws.db.recall("links")
-    if not stored or key != _key(ws, stored[2]):
-        stored = _refreshed(ws, stored)
-    return Links(*stored)
+    key, stored = ws.db.recall(_slot(ws, "links"))
+    known = Links(*stored) if stored else None
+    if known and key == _key(ws, known.watched):
+        return known
+    return _refreshed(ws, known)
 
 
 def places(ws: Workspace) -> dict[str, Place]:
     """By its id, the place of each linked rule that is still in force."""
     if not load(ws).held:
         return {}
-    return {id: Place(*row) for id, row in ws.db.recall("link-places")[1].items()}
+    return {id: Place(*row) for id, row in ws.db.recall(_slot(ws, "places"))[1].items()}
 
 
 def watched_paths(ws: Workspace, watched: list[str]) -> list[str]:
     return [os.path.join(ws.git.root, path) for path in watched]
 
 
+def _slot(ws: Workspace, name: str) -> str:
+    """Worktrees share the index, and each may trust another commit."""
+    return f"linked-{name}:{ws.git.root}"
+
+
 def _key(ws: Workspace, watched: list[str]) -> str:
     return json.dumps([ws.trust.commit, ws.trust.local, stamps(watched_paths(ws, watched))])
 
 
-def _imported_rows(ws: Workspace) -> list[int]:
+def imported_rows(snapshot: Snapshot) -> list[int]:
+    """The rules that have an `of` key, as every linked rule does."""
     query = f"SELECT n FROM learning_json WHERE {IN_MASK.format('n')} AND instr(json, ?)"
-    return [number for (number,) in ws.db.rows(query, ws.trusted().everything, '"original": ')]
+    return [number for (number,) in snapshot.db.rows(query, snapshot.everything, '"original": ')]
 
 
-def _refreshed(ws: Workspace, stored: list[Any] | None) -> Links:
-    numbers = [] if ws.is_personal else _imported_rows(ws)
-    links = Links({}, {}, [], "", [])
+def _refreshed(ws: Workspace, known: Links | None) -> Links:
+    numbers = [] if ws.is_personal else imported_rows(ws.trusted())
+    links = Links({}, {}, [], "", [], [])
     found: dict[str, Place] | None = None
     if numbers:
         # This loads the Markdown parser and the word lists, which a prompt does without.
         from gitlearn.stores.learnings import link_check
 
-        links, found = link_check.trusted_links(ws, numbers, Links(*stored) if stored else None)
+        links, found = link_check.trusted_links(ws, numbers, known)
     with ws.db.transaction():
         if found is not None:
-            ws.db.remember("link-places", links.key, found)
-        ws.db.remember("links", _key(ws, links.watched), links)
+            ws.db.remember(_slot(ws, "places"), links.key, found)
+        ws.db.remember(_slot(ws, "links"), _key(ws, links.watched), links)
     return links

@@ -59,12 +59,14 @@ _OFF_SWITCHES = (
 )
 
 
-class _FileChange(NamedTuple):
+class FileChange(NamedTuple):
     # Absolute. It may be a folder that is removed.
     path: str
     before: str
     # None where the call does not show what the file will hold.
     after: str | None
+    # Whether git puts it back as it was committed.
+    is_restored: bool = False
 
 
 def ask_person(session: Session) -> Reply | None:
@@ -105,7 +107,7 @@ def _decisions(session: Session) -> Iterator[str]:
         for words in command.forms:
             if what := _command_decides(words):
                 yield what
-    for change in _file_changes(session):
+    for change in file_changes(session):
         if what := _change_decides(session, change):
             yield what
 
@@ -162,17 +164,17 @@ def _git_changes_settings(words: list[str]) -> bool:
     return False
 
 
-def _file_changes(session: Session) -> Iterator[_FileChange]:
+def file_changes(session: Session) -> Iterator[FileChange]:
     event = session.event
     for edit in event.edits:
         path = _absolute(event.directory, edit.path)
         before, new = head_of(path), edit.new or ""
         if edit.old is None:
-            yield _FileChange(path, before, new)
+            yield FileChange(path, before, new)
         elif edit.old and edit.old in before:
-            yield _FileChange(path, before, before.replace(edit.old, new))
+            yield FileChange(path, before, before.replace(edit.old, new))
         else:
-            yield _FileChange(path, edit.old, new)
+            yield FileChange(path, edit.old, new)
     start = os.path.join(event.directory, event.folder)
     for write in shell_files.writes(event.command or ""):
         path = _absolute(start, write.path.replace(shell.ROOT, session.repo.root))
@@ -182,14 +184,14 @@ def _file_changes(session: Session) -> Iterator[_FileChange]:
             after = ""
         elif write.text is not None:
             after = before + write.text if write.how == "append" else write.text
-        yield _FileChange(path, before, after)
+        yield FileChange(path, before, after, write.how == "restore")
 
 
 def _absolute(directory: str, path: str) -> str:
     return os.path.realpath(os.path.join(directory, os.path.expanduser(path)))
 
 
-def _change_decides(session: Session, change: _FileChange) -> str | None:
+def _change_decides(session: Session, change: FileChange) -> str | None:
     from gitlearn.core.layout import SUFFIX
     from gitlearn.stores.workspace import personal_root
 
@@ -211,7 +213,7 @@ def _gitlearn_section(config: str) -> list[str]:
     return "".join(re.findall(r"(?i)\[gitlearn\][^\[]*", config)).split()
 
 
-def _switches_hooks_off(session: Session, change: _FileChange) -> bool:
+def _switches_hooks_off(session: Session, change: FileChange) -> bool:
     hook_files, folders = [], []
     for host in HOSTS.values():
         for name in filter(None, (host.hook_file, host.private_hook_file)):

@@ -52,10 +52,11 @@ class FileLines:
     def repeated_by(self, rule: Learning) -> Found | None:
         """The line that makes a rule needless. One that a rule is linked to does not."""
         found = None if rule.link else self.said_at(rule)
-        if found and found.passage.paths and not _FILE_AND_LINE.fullmatch(rule.body):
-            is_within = rule.scope and set(rule.scope) <= set(found.passage.paths)
-            return found if is_within else None
-        return found
+        if found and (
+            link_check.covers(found.passage, rule) or _FILE_AND_LINE.fullmatch(rule.body)
+        ):
+            return found
+        return None
 
     def contradicted_by(self, rule: Learning) -> list[Found]:
         overlap = self._ws.config.duplicate_overlap

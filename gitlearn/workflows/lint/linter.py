@@ -1,4 +1,4 @@
-"""Checking learnings: the whole store, some files of it, or what a branch changes."""
+"""Checking the rules: all of them, those of some files, or what a branch changes."""
 
 from __future__ import annotations
 
@@ -12,13 +12,19 @@ from gitlearn.core.model import Change
 from gitlearn.core.text import keyword
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.lint.rules import caps, entries, relations, stale, triggers
+from gitlearn.workflows.lint.rules import (
+    caps,
+    entries,
+    instruction_files,
+    relations,
+    stale,
+    triggers,
+)
 from gitlearn.workflows.lint.scope import subject_of
 from gitlearn.workflows.lint.subject import Subject
 
-RULES = {
-    rule.name: rule for group in (entries, relations, caps, stale, triggers) for rule in group.RULES
-}
+_GROUPS = (entries, relations, caps, stale, triggers, instruction_files)
+RULES = {rule.name: rule for group in _GROUPS for rule in group.RULES}
 # The findings that a reviewer answers with "replace" or "keep both".
 CLASHES = ("duplicate", "conflict")
 

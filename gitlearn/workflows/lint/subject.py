@@ -1,9 +1,10 @@
-"""What one lint run looks at, and the shape of a rule."""
+"""What one lint run looks at, and the shape of a lint rule."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from gitlearn.core.config import Config
@@ -11,6 +12,8 @@ from gitlearn.core.findings import Finding
 from gitlearn.core.model import Learning, Problem, Severity
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.index.vectors import Vectors
+from gitlearn.stores.learnings import instructions
+from gitlearn.stores.learnings.instructions import Instructions
 from gitlearn.stores.workspace import Workspace
 
 
@@ -34,10 +37,18 @@ class Subject:
     superseded: set[str] = field(default_factory=set)
     first_focused: int = 0
     staged: bool = False
+    # With `--base`: the commit at which the branch left the base.
+    fork: str | None = None
     vectors: Vectors | None = None
 
     def __post_init__(self) -> None:
         self.entries = sorted(self.entries, key=lambda entry: entry.date or "")
+
+    @cached_property
+    def instructions(self) -> Instructions:
+        return (
+            instructions.staged(self.ws.git) if self.staged else instructions.on_disk(self.ws.git)
+        )
 
     def focus_on(self, entries: Iterable[Learning]) -> None:
         focused = list(entries)
