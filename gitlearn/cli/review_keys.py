@@ -13,11 +13,10 @@ from gitlearn.core import scopes
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count, one_line
-from gitlearn.core.triggers import in_words
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.local import proposal_notes
 from gitlearn.workflows import inputs
-from gitlearn.workflows.enforce import replay
+from gitlearn.workflows.enforce.replay import Replay
 from gitlearn.workflows.lint.rules.relations import clash_with
 from gitlearn.workflows.review.batch import ReviewBatch
 from gitlearn.workflows.review.verdict import (
@@ -30,16 +29,16 @@ from gitlearn.workflows.review.verdict import (
 )
 
 _KEYS = {
-    "a": ("[a]ccept", "keep it"),
+    "a": ("[a]ccept", "make it a rule"),
     "r": ("[r]eject", "drop it with a reason, so that agents do not propose it again"),
-    "b": ("[b]lock", "accept it, and always refuse what it forbids"),
-    "o": ("[o]nce", "accept it, and refuse that once in each session"),
+    "b": ("[b]lock", "accept it, and block what it forbids"),
+    "o": ("[o]nce", "the same, but let a second try pass"),
     "p": ("re[p]lace", "accept it and retire the related rule"),
-    "k": ("[k]eep both", "accept it and mark it as distinct from the related rule"),
+    "k": ("[k]eep both", "accept it and keep the related rule too"),
     "e": ("[e]dit", "reword it in git's editor"),
     "x": ("[x] no quotation", "leave the quotation out of the commit"),
-    "c": ("[c]ore", "accept it as a core rule, which every session is given"),
-    "f": ("[f]iles", "set its scope"),
+    "c": ("[c]ore", "accept it, and give it to every session"),
+    "f": ("[f]iles", "set the files that it applies to"),
     "m": ("[m]ine", "this is only my preference: keep it as a personal rule"),
     "t": ("[t]he same", "repeat the last verdict for the rest of this section"),
     "u": ("[u]ndo", "take back the last verdict"),
@@ -66,7 +65,7 @@ def ask_about_each(batch: ReviewBatch) -> None:
 
 class _Keys:
     def __init__(self, batch: ReviewBatch) -> None:
-        self.batch, self.past = batch, replay.RecentWork(batch.ws)
+        self.batch = batch
         # By handle. Undo takes back a verdict, and not the edits before it.
         self.edited: dict[str, Learning] = {}
         # The handles of the changes whose quotation is to stay in this clone.
@@ -116,29 +115,22 @@ class _Keys:
         self.edited[item.handle] = learning
 
     def _show(self, item: Item, position: str) -> Learning | None:
-        """Returns the learning as it would be enforced, if that is offered."""
+        """Returns the rule as it would be enforced, if that is offered."""
         say()
         show_change(item, position)
         if item.quotation:
             say("The quotation goes into the commit, unless you press x.", fg="cyan")
         if proposal_notes.load(self.batch.ws.folder, item.id).is_core:
-            say("Suggested for the core: press c.", fg="cyan")
-        offered = replay.offer(self.batch.ws, item)
-        if offered:
-            refused = in_words.refused(replace(offered, enforce="block")) or ""
-            say(f"Can be enforced, refusing: {refused.removesuffix(' (always)')}", fg="magenta")
-        if offered or item.is_newly_enforced:
-            tried = self.past.replay(offered or item.learning)
-            catches = {
-                True: ", and catches the mistake",
-                False: ", but misses the mistake",
-                None: "",
-            }
-            ending = "" if tried.catches_mistake is None else " that prompted it"
-            say(f"It {tried.counts}{catches[tried.catches_mistake]}{ending}.", fg="magenta")
-            for example in tried.examples:
-                say(f"  {one_line(example)}", fg="magenta")
-        return offered
+            say("Every session may need this one: press c.", fg="cyan")
+        offer = self.batch.offers.of(item)
+        if offer:
+            say(f"Can block: {offer.refuses}", fg="magenta")
+            _show_replay(offer.replay)
+            if offer.rule.enforce == "once":
+                say("It has exceptions: press o, which lets a second try pass.", fg="magenta")
+        elif item.is_newly_enforced:
+            _show_replay(self.batch.offers.past.replay(item.learning))
+        return offer.rule if offer else None
 
     def _keys(self, item: Item, offered: Learning | None) -> list[str]:
         states = {other.state for other in item.related}
@@ -218,6 +210,12 @@ class _Keys:
         return verdict
 
 
+def _show_replay(replay: Replay) -> None:
+    say(replay.sentence, fg="magenta")
+    for example in replay.examples:
+        say(f"  {one_line(example)}", fg="magenta")
+
+
 def _ask(keys: list[str]) -> str:
     labels = ", ".join(_KEYS[key][0] for key in keys if key not in _ONLY_IN_HELP)
     while True:
@@ -228,7 +226,7 @@ def _ask(keys: list[str]) -> str:
         if key in keys and key != "?":
             return key
         if key in ("b", "o"):
-            say("  To enforce it, name the mistake: `gitlearn edit ID --command …` or `--adds …`.")
+            say("  To block it, name the mistake: `gitlearn edit ID --command …` or `--adds …`.")
             continue
         for label, meaning in (_KEYS[each] for each in keys if typed not in "\r\n"):
             say(f"  {label:12} {meaning}")

@@ -40,6 +40,11 @@ _MEMBERS = [frozenset(family.rivals.split() + family.others.split()) for family 
 
 TOOLS = frozenset[str]().union(*_MEMBERS)
 RIVAL_TOOLS = tuple(tuple(family.rivals.split()) for family in _FAMILIES if family.rivals)
+# "Never use pip" is about these subcommands. `pip list` and `npm view` harm nothing.
+INSTALLING = {
+    "pip": ("install", "uninstall"),
+    "npm": ("install", "ci", "uninstall", "update"),
+}
 
 
 def interchangeable(one: str, other: str) -> bool:

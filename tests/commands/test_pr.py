@@ -56,7 +56,7 @@ def test_one_pull_request_is_updated_and_a_reviewers_commit_is_kept(team, ada, g
     assert (result["url"], result["sent"]) == (url, [third])
     assert team.remote.git("rev-parse", f"{BRANCH}^") == theirs
     [pull] = github.pulls
-    assert (pull["title"], pull["base"]["ref"]) == ("Learnings: 2 changes", "main")
+    assert (pull["title"], pull["base"]["ref"]) == ("Rules: 2 changes", "main")
     assert pull["body"].startswith("| Change | Source | Evidence | Repeats | Related |")
     assert "Zulu time" in pull["body"] and second not in pull["body"]
 
@@ -190,7 +190,7 @@ def test_a_shallow_clone_describes_only_its_branch(team, ada, github):
 
     laptop.cli("pr")
 
-    assert github.pulls[0]["title"] == "Learnings: 2 changes"
+    assert github.pulls[0]["title"] == "Rules: 2 changes"
 
 
 def test_a_branch_left_by_a_squash_starts_again_without_force(team, ada):

@@ -1,14 +1,13 @@
 """What a person said leaves their clone only after they have seen it on its way out."""
 
-import io
 import json
 import shlex
 
-import pexpect
 import pytest
 from helpers import CONFIG, RULES
 from sessions import agent, person, session
 from teamwork import BRANCH, states
+from terminal import in_terminal
 
 RULE = "Do not edit the seed files."
 REMARK = "our client is clueless, why are you editing the seeds?"
@@ -36,18 +35,6 @@ def capture(repo, words):
 def everything_in(repo, *refs):
     """Messages, file names and contents."""
     return repo.git("log", "-p", *(refs or ["--all"]))
-
-
-def in_terminal(repo, command, *answers):
-    child = pexpect.spawn(f"gitlearn {command}", cwd=repo.path, encoding="utf-8", timeout=60)
-    child.logfile_read = screen = io.StringIO()
-    for answer in answers:
-        if child.expect([r"\[q\]uit\? ", r"(?i)\[y/n\]: "]) == 0:
-            child.waitnoecho()
-        child.send(answer)
-    child.expect(pexpect.EOF)
-    child.close()
-    return screen.getvalue()
 
 
 @pytest.mark.parametrize("way", ["all", "id", "library", "list"])

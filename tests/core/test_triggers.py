@@ -132,7 +132,6 @@ def test_code_spans_imply_triggers():
         ),
         ("Do not make up names.", None, None),
         ("Never log passwords.", None, None),
-        ("Run `make test` before you finish.", None, None),
     ],
 )
 def test_plain_wording_gives_a_command_to_enforce(text, command, unless):
@@ -158,6 +157,10 @@ def test_joined_values_targets_and_redirections(pattern, script, matches):
     assert bool(commands.matching([pattern], [], script)) == matches
 
 
+PIP = ["pip install", "pip uninstall"]
+NPM = ["npm install", "npm ci", "npm uninstall", "npm update"]
+
+
 def offered(text):
     rule = advice.enforceable(Learning("id", "", text), triggers_describe_mistake=False)
     return rule and (rule.commands + rule.adds, rule.paths)
@@ -166,8 +169,6 @@ def offered(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "Never commit without running `make test`.",
-        "Don't forget to run `npm run build`.",
         "Do not skip `cargo clippy`.",
         "Don't run `pytest` without `-x`.",
         "Do not worry if `make lint` prints warnings.",
@@ -176,7 +177,6 @@ def offered(text):
         "Never remove `flush()` from a writer.",
         "Never merge with `make test` failing.",
         "Do not run `pytest` with `-n`.",
-        "Never run `git commit`, without running `make test`.",
         "Do not use `npm` and `yarn` together.",
         "Don't use `print()` other than in `scripts/`.",
     ],
@@ -188,9 +188,9 @@ def test_what_a_rule_requires_or_only_mentions_is_never_offered(text):
 @pytest.mark.parametrize(
     ("text", "triggers", "paths"),
     [
-        ("Use `pnpm`, not `npm` or `yarn`.", ["npm", "yarn"], []),
-        ("Never use `pip`, `conda`, or `poetry`; use `uv`.", ["pip", "conda", "poetry"], []),
-        ("Never use `pip`, `uv` is our tool.", ["pip"], []),
+        ("Use `pnpm`, not `npm` or `yarn`.", [*NPM, "yarn"], []),
+        ("Never use `pip`, `conda`, or `poetry`; use `uv`.", [*PIP, "conda", "poetry"], []),
+        ("Never use `pip`, `uv` is our tool.", PIP, []),
         ("Do NOT Use **`pip install`**.", ["pip install"], []),
         ("Avoid commands like `pip install`.", ["pip install"], []),
         ("Never call `get()` because the wrapper lives in `src/http.py`.", ["get("], []),

@@ -26,6 +26,8 @@ def list_changes(items: list[Item]) -> None:
         )
         if item.is_from_session and item.learning.text.rstrip(".") != item.learning.title:
             say(f"    {one_line(item.learning.text)}")
+        if item.can_block:
+            say(f"    Can block: {item.can_block}")
         for remark, _ in _remarks(item):
             say(f"    {remark}")
 
@@ -87,8 +89,10 @@ def _remarks(item: Item) -> list[tuple[str, str]]:
     if item.action != "remove" and (refused := in_words.refused(item.learning)):
         remarks.append((f"Refuses: {refused}", "red" if item.is_newly_enforced else "cyan"))
     if item.repeats:
-        remarks.append((f"Learned again in {count(item.repeats, 'other run')}", "cyan"))
+        remarks.append((f"Came up again in {count(item.repeats, 'other session')}", "cyan"))
     for other in item.related:
-        relation = f"{_RELATIONS[other.relation]} {other.id} ({other.state})"
+        relation = f"{_RELATIONS[other.relation]} {other.id}"
+        if other.state != "in-file":
+            relation += f" ({other.state})"
         remarks.append((f"{relation}: {one_line(other.text, 300)}", "yellow"))
     return remarks

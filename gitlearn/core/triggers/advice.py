@@ -8,82 +8,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gitlearn.core.model import Learning
-from gitlearn.core.text import CODE_SPAN, sentences
-from gitlearn.core.triggers import commands, conditions, implicit, patterns
-
-_CONTRAST = r"\b(?:instead of|rather than|not|never|don't|avoid|over)\b"
-_CLAUSE_END = rf"[;:,—–]| - |\bbut\b|(?={_CONTRAST})"
-_URGING = (
-    r"(?:^\W*(?:(?:always|only|please|just|instead) )*(?:use|run|call|prefer)"
-    r"|\b(?:with|via|using|through))"
-)
-# "Run X only after Y" does not recommend X at all times.
-_CONDITION = r"\b(?:only|unless|after|until|once|if)\b"
-# A code span, as `_advice` masks it, and several that are listed.
-_SPAN = r"`\d+`"
-_SPANS = rf"{_SPAN}(?:(?:, {_SPAN})*,?(?: (?:or|nor|and) |/){_SPAN})*"
-_PLACE = rf"(?: (?:in|under|inside) ({_SPANS}))?"
-# "Never commit before `make test`" forbids neither committing nor testing.
-_CIRCUMSTANCE = r"\b(?:without|before|after|until|unless|except|if|outside|other than|together)\b"
-# What may stand between a "never" and the thing that it forbids. "Never skip `X`" forbids no X.
-_AS_OBJECT = (
-    r"(?:(?:ever|just|directly) )?"
-    r"(?:(?:use|using|run|running|call|calling|invoke|execute|add|do) )?"
-    rf"(?:(?:the|an?|any|bare|plain|raw|\w+ like|\w+ such as) )*({_SPANS})(?! with `){_PLACE}"
-)
-_AS_MEANS = rf"[^`]*\b(?:with|via|using) ({_SPANS}){_PLACE}$"
+from gitlearn.core.tools import INSTALLING
+from gitlearn.core.triggers import commands, conditions, implicit, patterns, wording
 
 
-class _Advice(NamedTuple):
-    wanted: list[str]
-    # Each forbidden thing, with the paths to which the words confine that.
-    forbidden: dict[str, list[str]]
+class Worded(NamedTuple):
+    """A rule with the triggers that its wording gives."""
 
-
-def _clauses(masked: str) -> Iterator[str]:
-    for sentence in sentences(masked):
-        # The commas of a list end no clause, nor does one before an exception.
-        sentence = re.sub(r", (?=without|unless|except)", " ", sentence)
-        joined = re.sub(_SPANS, lambda found: re.sub(r",(?: or)?", " or", found[0]), sentence)
-        yield from (part.strip() for part in re.split(_CLAUSE_END, joined.rstrip(".!"), flags=re.I))
-
-
-def _advice(text: str) -> _Advice:
-    """What the text recommends, and what it forbids outright."""
-    spans = [span.strip("`").strip() for span in re.findall(CODE_SPAN, text)]
-    places = iter(range(len(spans)))
-    masked = re.sub(CODE_SPAN, lambda _: f"`{next(places)}`", text.replace("’", "'"))
-    masked = masked.replace("**", "")
-
-    def unmasked(words: str) -> str:
-        return re.sub(r"`(\d+)`", lambda found: "".join(spans[int(found[1]) :][:1]), words)
-
-    wanted: list[str] = []
-    discouraged: set[str] = set()
-    forbidden: dict[str, list[str]] = {}
-    for clause in _clauses(masked):
-        if against := re.match(rf"{_CONTRAST} (.*)", clause, re.I):
-            things, where = _forbidden_in(against[1])
-            paths = [unmasked(span) for span in where if implicit.is_path(unmasked(span))]
-            forbidden |= dict.fromkeys(map(unmasked, things), paths)
-            discouraged.update(map(unmasked, [*things, *re.findall(_SPAN, clause)[:1]]))
-            continue
-        for urged in re.finditer(rf"{_URGING} (?=({_SPAN}|.+)(.*))", clause, re.I):
-            if not re.search(_CONDITION, urged[1] + urged[2], re.I):
-                wanted.append(unmasked(urged[1]))
-    wanted = [thing for thing in wanted if thing not in discouraged]
-    return _Advice(wanted[: implicit.MAX_SPANS], forbidden)
-
-
-def _forbidden_in(words: str) -> tuple[list[str], list[str]]:
-    """Of the words after a "never": the things that it forbids, and the spans that say where."""
-    if re.search(_CIRCUMSTANCE, words, re.I):
-        return [], []
-    if "`" not in words:
-        return [re.sub(r"(?i)^(?:use|run|call|with) ", "", words)], []
-    found = re.match(_AS_OBJECT, words, re.I) or re.match(_AS_MEANS, words, re.I)
-    things, where = found.groups("") if found else ("", "")
-    return re.findall(_SPAN, things), re.findall(_SPAN, where)
+    rule: Learning
+    # False if the wording sets a limit that the triggers lack, so that they also match right work.
+    is_outright: bool
 
 
 def _would_refuse(rule: Learning, thing: str) -> bool:
@@ -95,7 +29,8 @@ def refused_advice(rule: Learning) -> str | None:
     """Something that the rule recommends, and that its own triggers match."""
     if rule.needs or rule.branches or not (rule.commands or rule.adds):
         return None
-    return next((thing for thing in _advice(rule.text).wanted if _would_refuse(rule, thing)), None)
+    recommended = wording.advice(rule.text).recommended
+    return next((thing for thing in recommended if _would_refuse(rule, thing)), None)
 
 
 def with_excuse(rule: Learning) -> Learning:
@@ -125,37 +60,83 @@ def _command(thing: str, is_quoted: bool) -> str | None:
     return " ".join([head if is_quoted else " ".join(words[:2]), *flags])
 
 
-def _with_forbidden(rule: Learning) -> Learning | None:
-    """With the triggers that plain wording gives: "not `pip install`", or "never `print()`"."""
-    forbidden, quoted = _advice(rule.text).forbidden, implicit.spans(rule.text)
-    runs = {thing: run for thing in forbidden if (run := _command(thing, thing in quoted))}
-    calls = {thing: thing[:-1] for thing in forbidden if re.fullmatch(r"[\w.]+\(\)", thing)}
-    if not (found := runs or calls):
+def _added_text(thing: str) -> str | None:
+    """The trigger for a forbidden thing that is code: a call, a directive or a block's opening."""
+    if re.fullmatch(r"[\w.]+\(\)", thing):
+        return thing.removesuffix(")")
+    if re.fullmatch(r"(?:#|//) ?@?\w[\w :-]*|@ts-[\w-]+", thing):
+        return thing
+    return thing.removesuffix(":") if re.fullmatch(r"[a-z]+ [\w.]+:", thing) else None
+
+
+def _with_forbidden(rule: Learning) -> Worded | None:
+    """From "not `pip install`", or "never `print()`"."""
+    forbidden, quoted = wording.advice(rule.text).forbidden, implicit.spans(rule.text)
+    runs, texts = {}, {}
+    for thing in forbidden:
+        if command := _command(thing, thing in quoted):
+            runs[thing] = command
+        elif text := _added_text(thing):
+            texts[thing] = text
+    found = runs or texts
+    if not found:
         return None
-    # One rule has one scope, so what is forbidden elsewhere than the first thing is left out.
-    where = forbidden[next(iter(found))]
-    triggers = list(
-        dict.fromkeys(text for thing, text in found.items() if forbidden[thing] == where)
+    # One rule has one scope, so what is forbidden otherwise than the first thing is left out.
+    ban = forbidden[next(iter(found))]
+    triggers = []
+    for thing, trigger in found.items():
+        if forbidden[thing] == ban:
+            triggers += [f"{trigger} {verb}" for verb in INSTALLING.get(trigger, ())] or [trigger]
+    triggers = list(dict.fromkeys(triggers))
+    rule = (
+        replace(rule, commands=triggers, adds=[])
+        if runs
+        else replace(rule, commands=[], adds=triggers)
     )
-    return replace(
-        rule,
-        commands=triggers if runs else [],
-        adds=[] if runs else triggers,
-        unless=[],
-        paths=rule.paths or ([] if rule.folder else where),
-    )
+    return Worded(_within(rule, ban.paths), ban.is_outright)
+
+
+def _with_step(rule: Learning) -> Worded | None:
+    """From "Run `make test` before you commit"."""
+    step = wording.step(rule.text)
+    if step is None:
+        return None
+    for need in step.needs:
+        # A placeholder, such as FILE or ..., is in no command that really runs.
+        has_placeholder = re.search(r"\b[A-Z]{3,}\b|\.\.\.$|[…*{\[]", need.replace("./...", ""))
+        if commands.why_never(need) or has_placeholder or commands.matching(step.before, [], need):
+            return None
+    rule = replace(rule, needs=step.needs, commands=step.before, adds=[])
+    return Worded(_within(rule, step.paths), step.is_outright)
+
+
+def _within(rule: Learning, paths: list[str]) -> Learning:
+    """Without the triggers that served to recall it, and with a scope if it had none."""
+    paths = rule.paths or ([] if rule.folder else paths)
+    return replace(rule, paths=paths, unless=[], tools=[])
+
+
+def from_wording(rule: Learning) -> Worded | None:
+    found = _with_forbidden(rule) or _with_step(rule)
+    if found is None:
+        return None
+    usable = _usable(found.rule)
+    return Worded(usable, found.is_outright) if usable else None
+
+
+def _usable(rule: Learning) -> Learning | None:
+    rule = with_excuse(rule)
+    return None if refused_advice(rule) else rule
 
 
 def enforceable(rule: Learning, *, triggers_describe_mistake: bool) -> Learning | None:
     """The rule with the triggers that enforcing it would use, if it has or implies any."""
     if rule.enforce:
         return None
-    is_ready = triggers_describe_mistake and (rule.names_an_act or rule.needs)
-    found = rule if is_ready else _with_forbidden(rule)
-    if found is None:
-        return None
-    rule = with_excuse(found)
-    return None if refused_advice(rule) else rule
+    if triggers_describe_mistake and (rule.names_an_act or rule.needs):
+        return _usable(rule)
+    found = from_wording(rule)
+    return found.rule if found else None
 
 
 def dead(rule: Learning) -> dict[str, str]:
@@ -189,5 +170,6 @@ def why_never(rule: Learning) -> Iterator[str]:
         yield f"'{pattern}' can never fire, as {why}"
     if rule.unless and not (rule.commands or rule.adds):
         yield "`unless` has no `command` or `adds` to excuse"
-    if rule.needs and not rule.enforce:
+    # A model's `needs` waits for a person to enforce it.
+    if rule.needs and not (rule.enforce or rule.model):
         yield "`needs` does nothing without `enforce`"

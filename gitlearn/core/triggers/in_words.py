@@ -56,7 +56,7 @@ def given(rule: Learning) -> str:
     return _on_branch(rule) + text
 
 
-def _refused_acts(rule: Learning) -> str:
+def _acts(rule: Learning) -> str:
     scope = _any_of(rule.scope)
     acts = []
     if rule.commands:
@@ -75,16 +75,20 @@ def _refused_acts(rule: Learning) -> str:
     return f"edits to {scope}" if scope else "nothing"
 
 
-def refused(rule: Learning) -> str | None:
-    if not rule.enforce:
-        return None
-    text = _on_branch(rule) + _refused_acts(rule)
+def refused_acts(rule: Learning) -> str:
+    text = _on_branch(rule) + _acts(rule)
     if rule.unless:
         text += f", unless it has {_any_of(rule.unless)}"
     if rule.needs:
         text += f", until {_any_of(rule.needs)} has run"
+    return text
+
+
+def refused(rule: Learning) -> str | None:
+    if not rule.enforce:
+        return None
     how_often = "always" if rule.enforce == "block" else "once in a session"
-    return f"{text} ({how_often})"
+    return f"{refused_acts(rule)} ({how_often})"
 
 
 def lines(rule: Learning) -> dict[str, str]:

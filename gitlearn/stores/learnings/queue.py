@@ -19,9 +19,18 @@ if TYPE_CHECKING:
     from gitlearn.core.relate.relation import RelationKind
 
 # Of a change. `branch` is on another ref; `settled` has its verdict, but is still in its proposal.
-# Of a learning that a change relates to, also the last three.
+# Of a rule that a change relates to, also the last four. `in-file` is a line of AGENTS.md or the
+# like, and its id is FILE:LINE.
 State = Literal[
-    "pending", "sent", "uncommitted", "branch", "settled", "accepted", "rejected", "retired"
+    "pending",
+    "sent",
+    "uncommitted",
+    "branch",
+    "settled",
+    "accepted",
+    "rejected",
+    "retired",
+    "in-file",
 ]
 REFUSED_STATES = ("rejected", "retired")
 # A change's proposal, if it has one, and its id.
@@ -49,6 +58,8 @@ class Item:
     repeats: int = 0
     flags: list[str] = field(default_factory=list)
     agent: str | None = None
+    # What it would refuse, if review offers to enforce it.
+    can_block: str | None = None
 
     @classmethod
     def of(cls, change: Change, state: State, proposal: proposals.Proposal | None = None) -> Item:

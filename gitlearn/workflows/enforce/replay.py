@@ -10,7 +10,7 @@ from gitlearn.adapters.git import diff
 from gitlearn.core.guards.checks import redact
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count, one_line
-from gitlearn.core.triggers import advice, steps
+from gitlearn.core.triggers import steps
 from gitlearn.core.triggers.added import Addition
 from gitlearn.core.triggers.trigger import Action, Trigger
 from gitlearn.core.triggers.violations import Facts, Violation, violations
@@ -33,6 +33,8 @@ class Replay:
     examples: list[str]
     # Whether it refuses what the agent did just before the correction. None if that is not known.
     catches_mistake: bool | None
+    # Of a step: how many recent commits changed a file that calls for it, and of how many.
+    step_due: tuple[int, int] | None = None
 
     @property
     def counts(self) -> str:
@@ -41,20 +43,19 @@ class Replay:
             (self.commands_refused, self.commands, "recent agent command"),
         ]
         parts = [f"{refused:,} of {count(total, noun)}" for refused, total, noun in tried if total]
-        return (
-            f"would have refused {' and '.join(parts)}" if parts else "has no past to be tried on"
-        )
+        if parts:
+            return f"would have refused {' and '.join(parts)}"
+        if self.step_due:
+            due, total = self.step_due
+            return f"would have been due in {due:,} of {count(total, 'recent commit')}"
+        return "has no past to be tried on"
 
-
-def offer(ws: Workspace, item: Item) -> Learning | None:
-    """The learning as it would be enforced, if that can be offered."""
-    rule = item.learning
-    if item.action == "remove" or rule.shared_from:
-        return None
-    # A model's triggers may only mark the moment to recall a rule, unless it said otherwise.
-    said = proposal_notes.load(ws.folder, rule.id).is_mistake
-    by_model = rule.model or (item.proposal or "").startswith(("maintain", "import"))
-    return advice.enforceable(rule, triggers_describe_mistake=bool(said or not by_model))
+    @property
+    def sentence(self) -> str:
+        if self.catches_mistake is None:
+            return f"It {self.counts}."
+        verb = "and catches" if self.catches_mistake else "but misses"
+        return f"It {self.counts}, {verb} the mistake that prompted it."
 
 
 class RecentWork:
@@ -86,7 +87,15 @@ class RecentWork:
         actions = proposal_notes.load(self.ws.folder, rule.id).actions if rule.commands else []
         catches = bool(_refused(trigger, actions)) if actions else None
         examples = places[:EXAMPLES] + shown[:EXAMPLES]
-        return Replay(len(commits), len(places), len(ran), len(refused), examples, catches)
+        if trigger.needs:
+            # The person may have spoken before the agent came to the command.
+            catches = catches or None
+        due = self._step_due(trigger) if trigger.needs else None
+        return Replay(len(commits), len(places), len(ran), len(refused), examples, catches, due)
+
+    def _step_due(self, rule: Trigger) -> tuple[int, int] | None:
+        due = [any(rule.covers(file.path) for file in files) for _, files in self._commits]
+        return (sum(due), len(due)) if due else None
 
     def _in_commit(self, rule: Trigger, files: list[diff.Changed]) -> list[Violation]:
         changed = [file.path for file in files] + [file.old_path for file in files]

@@ -40,6 +40,8 @@ def changes_on(ws: Workspace, head: str, default: str) -> list[Item]:
 
 def note_doubts(ws: Workspace, items: list[Item], new: set[str]) -> None:
     """Tell the sender now what the pull request's lint is likely to object to."""
+    if notice := upgrade_notice(ws, items):
+        ws.note(notice)
     leaving = {item.id for item in items if item.action == "remove"}
     for item in items:
         if item.id not in new:
@@ -52,8 +54,24 @@ def note_doubts(ws: Workspace, items: list[Item], new: set[str]) -> None:
                 ws.note(f"{item.id} {verb} {other.id}, so lint may fail the pull request.")
 
 
+def upgrade_notice(ws: Workspace, items: list[Item]) -> str | None:
+    """For the first rule with a condition that gitlearn 0.2 ignores, and so applies too widely."""
+    new = [i for i in items if i.action != "remove" and (i.learning.branches or i.learning.tools)]
+    if not new:
+        return None
+    if any(rule.branches or rule.tools for rule in ws.snapshot(ws.default_commit).learnings):
+        return None
+    return (
+        "Everyone must upgrade to gitlearn 0.3 before this is merged. It has the team's first rule "
+        "for a `branch` or `tool`, and older versions would apply that rule everywhere."
+    )
+
+
 def title_and_body(ws: Workspace, items: list[Item]) -> tuple[str, str]:
     subject = count(len(items), "change")
     if len(items) == 1:
         subject = inert(one_line(listing.masked(items[0]).learning.title, 80))
-    return f"Learnings: {subject}", f"{change_table(items, replay.counts(ws, items))}\n\n{_FOOTER}"
+    paragraphs = [change_table(items, replay.counts(ws, items)), _FOOTER]
+    if notice := upgrade_notice(ws, items):
+        paragraphs.insert(0, f"**{notice}**")
+    return f"Rules: {subject}", "\n\n".join(paragraphs)

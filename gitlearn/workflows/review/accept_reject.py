@@ -11,7 +11,7 @@ from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.inputs import storable
 from gitlearn.workflows.review.apply import apply
-from gitlearn.workflows.review.listing import Annotator, masked
+from gitlearn.workflows.review.listing import Annotator, masked, with_contradicted_lines
 from gitlearn.workflows.review.verdict import (
     Refusal,
     ReviewResult,
@@ -48,7 +48,7 @@ def accept(
         items = _chosen(ws, queue.in_proposal(queue.everything(ws), proposal), ids)
         unread = {}
         if not is_read:
-            unread = _unread(items, in_bulk=in_bulk, by_person=sign)
+            unread = _unread(ws, items, in_bulk=in_bulk or not sign, by_person=sign)
         items = [item for item in items if item.key not in unread]
         verdicts = accepting(ws, items, replace=replace, keep_both=keep_both, in_bulk=in_bulk)
         result = apply(ws, verdicts, atomic=is_read, dry_run=dry_run, sign=sign)
@@ -84,8 +84,12 @@ def accepting(
     return verdicts
 
 
-def _unread(items: list[Item], *, in_bulk: bool, by_person: bool) -> dict[queue.Key, Refusal]:
+def _unread(
+    ws: Workspace, items: list[Item], *, in_bulk: bool, by_person: bool
+) -> dict[queue.Key, Refusal]:
     refusals = {}
+    if in_bulk:
+        items = with_contradicted_lines(ws, items)
     for item in items:
         refusal = needs_reading(item, in_bulk=in_bulk)
         # With no model, such a rule is the person's own sentence, and a commit is on its way out.

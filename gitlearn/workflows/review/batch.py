@@ -16,6 +16,7 @@ from gitlearn.stores.local.files import REVIEW
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.review import listing
 from gitlearn.workflows.review.apply import apply, refusals
+from gitlearn.workflows.review.offers import Offers
 from gitlearn.workflows.review.verdict import Choice, Refusal, ReviewResult, Verdict
 
 # How the journal spells each choice.
@@ -34,6 +35,8 @@ class ReviewBatch:
         self.by_pull_request = listing.by_pull_request(ws)
         self._all = [item for item in queue.everything(ws) if item.state != "settled"]
         waiting = listing.seen_by(ws, [item for item in self._all if item.state != "sent"], agent)
+        self.offers = Offers(ws)
+        waiting = listing.with_offers(listing.with_contradicted_lines(ws, waiting), self.offers)
         self.items = listing.in_order(waiting, Events(ws).runs_with(("repeated", "corrected")))
         # By each change's handle, in the order given.
         self.verdicts: dict[str, Verdict] = {}

@@ -12,13 +12,14 @@ from gitlearn.core.model import Learning
 from gitlearn.core.relate.relation import Relation
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.index.vectors import INLINE_LIMIT
-from gitlearn.stores.learnings import changesets, proposals, queue
+from gitlearn.stores.learnings import changesets, instructions, link_check, proposals, queue
 from gitlearn.stores.learnings.neighbours import Match, Neighbours
-from gitlearn.stores.learnings.queue import Item
+from gitlearn.stores.learnings.queue import Item, Related
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local import proposal_notes
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.inputs import flags_of
+from gitlearn.workflows.review.offers import Offers
 
 MAX_RELATED = 3
 
@@ -31,7 +32,7 @@ def review(
     agent: str | None = None,
     semantic: bool | None = None,
 ) -> list[Item]:
-    """The queue, people's corrections and repeated lessons first; or the changes on a ref."""
+    """The queue in the order of review, or the changes on a ref."""
     if ref:
         target = refs.require(ws.git, base) if base else ws.trust.commit
         tip = refs.require(ws.git, _spelled_out(ws, ref))
@@ -40,6 +41,7 @@ def review(
         items, snapshot = on_ref(ws, tip, target), ws.snapshot(target)
     else:
         items = [item for item in queue.everything(ws) if item.state != "settled"]
+        items = with_offers(with_contradicted_lines(ws, items), Offers(ws))
         snapshot = ws.trusted()
     items = seen_by(ws, annotated(ws, items, snapshot, semantic), agent)
     return in_order(items, {item.id: item.repeats for item in items})
@@ -52,7 +54,7 @@ def _spelled_out(ws: Workspace, ref: str) -> str:
 
 
 def on_ref(ws: Workspace, tip: str, target: str | None) -> list[Item]:
-    """What a branch does to the learnings since it left `target`."""
+    """What a branch does to the rules since it left `target`."""
     fork = target and refs.merge_base(ws.git, target, tip)
     if target and not fork:
         ws.note(
@@ -69,8 +71,34 @@ def annotated(
     if semantic is None and len(items) > INLINE_LIMIT:
         # Embedding each of so many would take most of a minute.
         semantic = False
-    annotator = items and Annotator(ws, items, snapshot, semantic)
-    return [annotator.complete(item) for item in items] if annotator else []
+    if not items:
+        return []
+    annotator = Annotator(ws, items, snapshot, semantic)
+    return [annotator.complete(item) for item in items]
+
+
+def with_offers(items: list[Item], offers: Offers) -> list[Item]:
+    result = []
+    for item in items:
+        offer = offers.of(item)
+        result.append(replace(item, can_block=offer.refuses if offer else None))
+    return result
+
+
+def with_contradicted_lines(ws: Workspace, items: list[Item]) -> list[Item]:
+    """Each new wording is related to the lines of AGENTS.md and the like that it contradicts."""
+    matcher = None
+    result = []
+    for item in items:
+        rule = item.learning
+        is_reworded = item.before is None or item.before.text != rule.text
+        if item.action != "remove" and is_reworded and rule.link in (None, link_check.UNLINKED):
+            matcher = matcher or link_check.matcher_for(instructions.for_whole_repository(ws))
+            lines = link_check.contradicted(rule, matcher, ws.config.duplicate_overlap)
+            related = [Related(line.id, "conflict", "in-file", line.text) for line in lines]
+            item = replace(item, related=related[:MAX_RELATED])
+        result.append(item)
+    return result
 
 
 class Annotator:
@@ -86,7 +114,7 @@ class Annotator:
         self.repeats = events.runs_with(("repeated", "corrected"))
 
     def matches(self, learning: Learning) -> list[Match]:
-        """Each related learning once, the closest first."""
+        """Each related rule once, the closest first."""
         found = self.neighbours.find(learning)
         named = proposal_notes.load(self.ws.folder, learning.id).contradicts
         if named and (opposed := self.snapshot.get(named)):
@@ -100,16 +128,20 @@ class Annotator:
         if item.action == "remove":
             return item
         matches = self.matches(item.learning) if matches is None else matches
-        related = [match.related for match in matches[:MAX_RELATED]]
+        related = [other for other in item.related if other.state == "in-file"]
+        related += [match.related for match in matches[:MAX_RELATED]]
         flags = flags_of(item.learning)
         return replace(item, related=related, repeats=self.repeats[item.id], flags=flags)
 
 
 def in_order(items: list[Item], repeats: Mapping[str, int]) -> list[Item]:
-    """People's corrections and repeated lessons come first."""
-    return sorted(
-        items, key=lambda i: (i.state == "sent", i.learning.source == "auto", -repeats.get(i.id, 0))
-    )
+    """First what can be enforced, then people's own rules, and of those the most repeated."""
+
+    def position(item: Item) -> tuple[bool, bool, bool, int]:
+        is_auto = item.learning.source == "auto"
+        return item.state == "sent", not item.can_block, is_auto, -repeats.get(item.id, 0)
+
+    return sorted(items, key=position)
 
 
 def seen_by(ws: Workspace, items: list[Item], agent: str | None) -> list[Item]:
@@ -130,6 +162,7 @@ def masked(item: Item) -> Item:
         before=item.before and guards.masked(item.before),
         learning=guards.masked(item.learning),
         related=related,
+        can_block=item.can_block and redact_secrets(item.can_block),
     )
 
 

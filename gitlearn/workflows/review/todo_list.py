@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.fileformat.grammar import clean_body
-from gitlearn.core.model import Learning
+from gitlearn.core.model import ENFORCEMENTS, Learning
 from gitlearn.core.text import derive_title, one_line, printable
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.local import proposal_notes
@@ -19,15 +19,24 @@ from gitlearn.workflows.review.batch import ReviewBatch
 from gitlearn.workflows.review.listing import masked, summary
 from gitlearn.workflows.review.verdict import Choice, Verdict, needs_reading, without_old_words
 
-VERBS: dict[str, Choice] = {"keep": "accept", "core": "accept", "drop": "reject", "skip": "skip"}
+VERBS: dict[str, Choice] = {
+    "keep": "accept",
+    "block": "accept",
+    "once": "accept",
+    "core": "accept",
+    "drop": "reject",
+    "skip": "skip",
+}
 TEXT_CHARACTERS = 400
 _ERROR = "# ERROR: "
 _HELP = """\
 # Change the first word of each line, then save and close. You may reword a rule too.
-#   keep (k)  accept it
-#   core (c)  accept it as a core rule, which every session is given
-#   drop (d)  reject it
-#   skip (s)  leave it pending, as deleting its line does
+#   keep (k)   make it a rule
+#   block (b)  the same, and block what the comment above it names
+#   once (o)   as block, but a second try passes
+#   core (c)   make it a rule that every session is given
+#   drop (d)   reject it
+#   skip (s)   leave it pending, as deleting its line does
 """
 
 
@@ -53,7 +62,8 @@ class TodoList:
 
         sections: dict[str, list[str]] = defaultdict(list)
         for name, item in self.items.items():
-            sections[self.batch.section(item)] += [*self._comments(item), rows[name]]
+            heading = "Rules that can block" if item.can_block else self.batch.section(item)
+            sections[heading] += [*self._comments(item), rows[name]]
         lines = []
         for heading, section in sections.items():
             lines += ["", f"# {heading}", *section]
@@ -63,6 +73,10 @@ class TodoList:
         comments = []
         if item.is_from_session and item.learning.has_own_title:
             comments.append(f"# Title: {masked(item).learning.title}")
+        if offer := self.batch.offers.of(item):
+            advised = f"{offer.rule.enforce}: {masked(item).can_block}"
+            comments.append(f"# {advised}. {offer.replay.sentence}")
+            comments += [f"#   {example}" for example in offer.replay.examples]
         if refusal := needs_reading(item):
             comments.append(f"# Read this one in `gitlearn review`, as {refusal.message}:")
         return comments
@@ -126,7 +140,20 @@ class TodoList:
             choice = "skip"
         elif verb == "core":
             rule = replace(rule, tier="core")
+        elif verb in ENFORCEMENTS:
+            rule = self._enforced(item, rule, verb)
         return Verdict(item, choice, None if rule == item.learning else rule)
+
+    def _enforced(self, item: Item, rule: Learning, how: str) -> Learning:
+        """Only what the list showed is enforced, so a rewording must leave the offer as it was."""
+        offer = self.batch.offers.of(replace(item, learning=rule))
+        if rule.enforce:
+            return replace(rule, enforce=how)
+        if offer is None or offer.refuses != item.can_block:
+            problem = f"the list names nothing that {item.id} can block in these words"
+            advice = f"keep it, then run `gitlearn edit {item.id} --command … --enforce {how}`"
+            raise GitlearnError("review", problem, advice)
+        return replace(offer.rule, enforce=how)
 
     def _reworded(self, item: Item, name: str, words: str) -> Learning:
         rule, shown, labels = item.learning, _text(item), one_line(self._labels(item))

@@ -25,7 +25,9 @@ def scope(subject: Subject) -> Iterator[Finding]:
 
 def trigger(subject: Subject) -> Iterator[Finding]:
     for entry in subject.focused:
-        for problem in advice.why_never(entry) if entry.active else []:
+        if not entry.active:
+            continue
+        for problem in advice.why_never(entry):
             yield finding("trigger", "warning", entry, f"{problem}: correct or remove it")
 
 
