@@ -59,7 +59,7 @@ def test_the_block_stays_within_what_codex_reads(repo):
     assert f"{30 - text.count('[aaaa00')} rules did not fit" in result.err
     assert repo.json("export", "--check")["changes"] == []
 
-    repo.write({".codex/config.toml": "project_doc_max_bytes = 65_536\n"})
+    repo.write({".codex/config.toml": "project_doc_max_bytes = 131_072\n"})
     repo.cli("export")
     assert repo.read("AGENTS.md").count("[aaaa00") == 30
 

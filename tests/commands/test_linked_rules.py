@@ -161,7 +161,7 @@ def test_rules_that_were_moved_out_as_an_older_version_advised_stay_and_are_name
     repo.commit({"AGENTS.md": "# Shop\n", **OLDER})
 
     assert refusal(repo)
-    assert "no longer holds 2 rules" in repo.json("status")["warnings"][0]
+    assert "2 rules that came from AGENTS.md still apply" in repo.json("status")["warnings"][0]
 
 
 @pytest.mark.parametrize("flags", [[], ["--path", "api/**", "--title", "Packages"]])

@@ -29,6 +29,8 @@ class Instructions(NamedTuple):
     real_paths: dict[str, str]
     # Why a file could not be read, by its name.
     unread: dict[str, str]
+    # The files that hold records, such as a log's, rather than instructions.
+    logs: list[str]
     # For a commit's files: a digest that changes whenever they do.
     key: str = ""
 
@@ -146,10 +148,10 @@ class DiskFiles:
 
 def read(names: list[str], files: Files, *, imports: bool = True) -> Instructions:
     """One file that cannot be read does not hide the others."""
-    return _parsed(*follow(names, files, imports=imports))
+    return parsed(*follow(names, files, imports=imports))
 
 
-def _parsed(reached: list[Reached], errors: dict[str, GitlearnError]) -> Instructions:
+def parsed(reached: list[Reached], errors: dict[str, GitlearnError]) -> Instructions:
     unread = {name: error.message for name, error in errors.items()}
     found: list[Passage] = []
     real_paths = {}
@@ -159,7 +161,8 @@ def _parsed(reached: list[Reached], errors: dict[str, GitlearnError]) -> Instruc
         except GitlearnError as error:
             unread[file.path] = error.message
         real_paths.update(dict.fromkeys([file.path, *file.names], file.path))
-    return Instructions(found, real_paths, unread)
+    logs = sorted({passage.file for passage in found if not passage.is_instruction})
+    return Instructions(found, real_paths, unread, logs)
 
 
 def staged(git: Git) -> Instructions:
@@ -181,9 +184,9 @@ def for_whole_repository(ws: Workspace) -> Instructions:
     files = DiskFiles(ws.git)
     reached, errors = follow(files.usual_files(), files)
     if not reached:
-        return _parsed([], errors)
+        return parsed([], errors)
     key = digest(repr(reached))
-    return _loaded(ws.db.memo("root-instructions", key, lambda: _parsed(reached, errors)))
+    return _loaded(ws.db.memo("root-instructions", key, lambda: parsed(reached, errors)))
 
 
 def at(ws: Workspace, commit: str | None) -> Instructions:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -16,10 +15,7 @@ from gitlearn.core.events import digest
 from gitlearn.core.guards.checks import redact
 from gitlearn.core.model import Draft, Hint, Learning
 from gitlearn.core.text import count, one_line
-from gitlearn.stores.learnings import instructions
 from gitlearn.stores.learnings.instructions import Instructions
-from gitlearn.stores.learnings.links import Links, Place
-from gitlearn.stores.workspace import Workspace
 
 # The `link` of a rule that stands by itself, though it was imported.
 UNLINKED = "none"
@@ -43,19 +39,39 @@ class Stale(NamedTuple):
             return "`gitlearn import` proposes the edit"
         return "`gitlearn import` proposes to retire it, and `gitlearn import --keep` to keep it"
 
+    def sentence(self, where: str) -> str:
+        state = "given or enforced" if self.rule.enforce else "given"
+        title = one_line(redact(self.rule.title), 60)
+        problem = self.problem(where)
+        return f'Rule {self.rule.id} "{title}" is no longer {state}: {problem}. {self.fix}.'
+
 
 @dataclass
 class Checked:
-    # Each place that holds a rule, by the rule's id. That in its own file is first.
+    # Each place that holds a rule, by the rule's id. The one to cite is first.
     found: dict[str, list[Found]] = field(default_factory=dict)
     stale: list[Stale] = field(default_factory=list)
     # Rules that 0.2.0 imported, and that have left their file as it advised. They stay in force.
     moved_out: list[Stale] = field(default_factory=list)
 
+    def add_found(self, found: dict[str, list[Found]]) -> None:
+        self.found |= found
+        self.stale = [each for each in self.stale if each.rule.id not in found]
+        self.moved_out = [each for each in self.moved_out if each.rule.id not in found]
 
-def link_to(passage: Passage) -> str:
+    @property
+    def remarks(self) -> list[str]:
+        return [
+            f"{count(total, 'rule')} that came from {file} still apply, though it no longer holds "
+            "them: `gitlearn import --keep` confirms that, and `gitlearn import` proposes to "
+            "retire them."
+            for file, total in Counter(each.file for each in self.moved_out).items()
+        ]
+
+
+def link_to(scope: list[str]) -> str:
     """A rule's `link` is a digest of where its passage holds, so that a new scope is seen."""
-    return digest(*sorted(passage.paths), digits=4)
+    return digest(*sorted(scope), digits=4)
 
 
 def linked_draft(found: Found | Passage, draft: Draft | None = None) -> Draft:
@@ -72,7 +88,7 @@ def linked_draft(found: Found | Passage, draft: Draft | None = None) -> Draft:
         paths=draft.paths or passage.paths,
         ref=f"{passage.file}#L{found.line}",
         original=mark(found.text),
-        link=link_to(passage),
+        link=link_to(passage.paths),
         hint=(draft.hint or Hint())._replace(section=section),
     )
 
@@ -84,15 +100,13 @@ def source_file(rule: Learning, files: Instructions) -> str | None:
         return None
     if rule.shared_from or rule.is_personal or not rule.active:
         return None
-    # Version 0.2.0 wrote no `link`, so there the file's name decides.
     real = files.real_paths.get(name)
-    if real and rule.link is None:
-        return (
-            None if any(p.file == real and not p.is_instruction for p in files.passages) else real
-        )
-    if rule.link or (discovery.is_team_file(name) and not name.endswith(".jsonl")):
+    if rule.link:
         return real or name
-    return None
+    # Version 0.2.0 wrote no `link`, so there the file decides.
+    if real:
+        return None if real in files.logs else real
+    return name if discovery.is_team_file(name) and not name.endswith(".jsonl") else None
 
 
 def matcher_for(files: Instructions) -> Matcher:
@@ -116,37 +130,49 @@ def contradicted(
 
 
 def check(rules: Iterable[Learning], files: Instructions) -> Checked:
-    matcher = matcher_for(files)
+    """Only the rules that are linked are looked for."""
     unread = {files.real_paths.get(name, name) for name in files.unread}
-    checked = Checked()
-    missing: list[tuple[Learning, str, list[Found]]] = []
+    linked = []
     for rule in rules:
         file = source_file(rule, files)
         # A file that cannot be read has taken nothing back.
-        if file is None or file in unread:
-            continue
+        if file and file not in unread:
+            linked.append((rule, file))
+    checked = compare(linked, matcher_for(files))
+    checked.moved_out = _moved_out(checked)
+    moved_out = {each.rule.id for each in checked.moved_out}
+    checked.stale = [each for each in checked.stale if each.rule.id not in moved_out]
+    return checked
+
+
+def compare(rules: list[tuple[Learning, str]], matcher: Matcher) -> Checked:
+    """Look for each rule's words. Beside each rule is the file that it came from."""
+    checked = Checked()
+    missing: list[tuple[Learning, str, list[Found]]] = []
+    # The passages that are wholly some rule's, and so have replaced no other.
+    taken: set[str] = set()
+    for rule, file in rules:
         places = matcher.holding(rule.text, rule.original)
         places.sort(key=lambda place: place.passage.file != file)
-        if any(_has_scope_of(rule, place.passage) for place in places):
-            checked.found[rule.id] = places
+        in_scope = [place for place in places if _has_scope_of(rule, place.passage)]
+        if in_scope:
+            checked.found[rule.id] = in_scope + [p for p in places if p not in in_scope]
+            taken.update(place.passage.id for place in places if not place.parts)
         else:
             missing.append((rule, file, places))
 
-    taken = {p.passage.id for places in checked.found.values() for p in places if not p.parts}
     for rule, file, rescoped in missing:
         successor = rescoped[0] if rescoped else matcher.successor(rule.text, file, taken)
         if successor and not successor.parts:
             taken.add(successor.passage.id)
         checked.stale.append(Stale(rule, file, successor))
-    checked.moved_out = _moved_out(checked)
-    checked.stale = [each for each in checked.stale if each not in checked.moved_out]
     return checked
 
 
 def _has_scope_of(rule: Learning, passage: Passage) -> bool:
     """Whether the passage still holds wherever the rule does."""
     # The rule's own paths may have been narrowed or replaced on purpose, so the digest decides.
-    if rule.link == link_to(passage) or (rule.link is None and rule.scope):
+    if rule.link == link_to(passage.paths) or (rule.link is None and rule.scope):
         return True
     return covers(passage, rule)
 
@@ -166,55 +192,3 @@ def _moved_out(checked: Checked) -> list[Stale]:
     left_in = Counter(places[0].passage.file for places in checked.found.values())
     left_in.update(each.file for each in checked.stale if each.successor)
     return [each for each in gone if gone_from[each.file] > max(left_in[each.file], 1)]
-
-
-def trusted_links(
-    ws: Workspace, numbers: list[int], known: Links | None
-) -> tuple[Links, dict[str, Place] | None]:
-    """The links of these rows of the index, and their places if those differ from `known`."""
-    files = instructions.at(ws, ws.trust.commit)
-    key = digest(json.dumps([numbers, files.key, ws.trust.local]))
-    if known and known.key == key and not known.watched:
-        return known, None
-
-    rules = ws.trusted().load(numbers)
-    checked = check(rules, files)
-    watched = []
-    missing = checked.stale + checked.moved_out
-    if missing and ws.trust.local:
-        # Working alone, a person may accept a rule before they commit its line.
-        watched = sorted({each.file for each in missing})
-        uncommitted = check([each.rule for each in missing], instructions.on_disk(ws.git))
-        checked.found |= uncommitted.found
-        checked.stale = [each for each in checked.stale if each.rule.id not in checked.found]
-        checked.moved_out = [e for e in checked.moved_out if e.rule.id not in checked.found]
-        key = digest(key, json.dumps(uncommitted.found))
-
-    held = defaultdict(list)
-    for id, found in checked.found.items():
-        for file in {each.passage.file for each in found}:
-            held[file].append(id)
-    where = "" if ws.trust.local else f" on {ws.trust.name}"
-    stale = {each.rule.id: _sentence(each, where) for each in checked.stale}
-    places = {id: _place(found[0]) for id, found in checked.found.items()}
-    remarks = [
-        f"{file} no longer holds {count(total, 'rule')} that came from it, and that still apply: "
-        "`gitlearn import --keep` confirms that, and `gitlearn import` proposes to retire them."
-        for file, total in Counter(each.file for each in checked.moved_out).items()
-    ]
-    guarded = []
-    if any(rule.enforce and rule.id in places for rule in rules):
-        guarded = sorted({*files.real_paths, *held})
-    return Links(held, stale, watched, key, remarks, guarded), places
-
-
-def _place(found: Found) -> Place:
-    passage = found.passage
-    return Place(passage.file, found.line, found.text, passage.id, not found.parts)
-
-
-def _sentence(stale: Stale, where: str) -> str:
-    rule = stale.rule
-    state = "given or enforced" if rule.enforce else "given"
-    title = one_line(redact(rule.title), 60)
-    return f'Rule {rule.id} "{title}" is no longer {state}: {stale.problem(where)}. {stale.fix}.'

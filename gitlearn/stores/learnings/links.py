@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import json
 import os
+from collections import defaultdict
 from typing import NamedTuple
 
+from gitlearn.core.events import digest
 from gitlearn.core.text import count
 from gitlearn.stores.index.snapshot import IN_MASK, Snapshot
 from gitlearn.stores.local.trigger_cache import stamps
@@ -90,15 +92,43 @@ def imported_rows(snapshot: Snapshot) -> list[int]:
 
 def _refreshed(ws: Workspace, known: Links | None) -> Links:
     numbers = [] if ws.is_personal else imported_rows(ws.trusted())
-    links = Links({}, {}, [], "", [], [])
-    found: dict[str, Place] | None = None
-    if numbers:
-        # This loads the Markdown parser and the word lists, which a prompt does without.
-        from gitlearn.stores.learnings import link_check
-
-        links, found = link_check.trusted_links(ws, numbers, known)
-    with ws.db.transaction():
-        if found is not None:
-            ws.db.remember(_slot(ws, "places"), links.key, found)
-        ws.db.remember(_slot(ws, "links"), _key(ws, links.watched), links)
+    links = _compared(ws, numbers, known) if numbers else Links({}, {}, [], "", [], [])
+    ws.db.remember(_slot(ws, "links"), _key(ws, links.watched), links)
     return links
+
+
+def _compared(ws: Workspace, numbers: list[int], known: Links | None) -> Links:
+    """Compare these rows of the index with the files, and remember their places."""
+    # These load the parsers and the word lists, which a prompt does without.
+    from gitlearn.stores.learnings import instructions, link_check
+
+    files = instructions.at(ws, ws.trust.commit)
+    key = digest(json.dumps([numbers, files.key, ws.trust.local]))
+    if known and known.key == key and not known.watched:
+        return known
+
+    rules = ws.trusted().load(numbers)
+    checked = link_check.check(rules, files)
+    watched = []
+    missing = checked.stale + checked.moved_out
+    if missing and ws.trust.local:
+        # Working alone, a person may accept a rule before they commit its line.
+        watched = sorted({each.file for each in missing})
+        on_disk = link_check.check([each.rule for each in missing], instructions.on_disk(ws.git))
+        checked.add_found(on_disk.found)
+        key = digest(key, json.dumps(on_disk.found))
+
+    held = defaultdict(list)
+    cited = {}
+    for id, found in checked.found.items():
+        for file in {each.passage.file for each in found}:
+            held[file].append(id)
+        first, passage = found[0], found[0].passage
+        cited[id] = Place(passage.file, first.line, first.text, passage.id, not first.parts)
+    ws.db.remember(_slot(ws, "places"), key, cited)
+
+    where = "" if ws.trust.local else f" on {ws.trust.name}"
+    stale = {each.rule.id: each.sentence(where) for each in checked.stale}
+    is_enforced = any(rule.enforce and rule.id in cited for rule in rules)
+    guarded = sorted({*files.real_paths, *held}) if is_enforced else []
+    return Links(held, stale, watched, key, checked.remarks, guarded)
