@@ -17,8 +17,8 @@ from gitlearn.core.hook_event import HookEvent, Reply
 from gitlearn.stores.local import failures
 from gitlearn.stores.local.files import folder_in
 from gitlearn.stores.local.session import SessionState
-from gitlearn.stores.local.session_log import SessionLog
-from gitlearn.workflows.agent import handle, notices, session
+from gitlearn.workflows.agent import handle, notices, places
+from gitlearn.workflows.agent.session import Session
 
 _AT_A_TERMINAL = "An agent calls this with an event on stdin: see `gitlearn install --help`."
 
@@ -74,31 +74,48 @@ def respond(stdin: bytes, directory: str, options: Options) -> str:
 
 
 def _reply(host: Host, event: HookEvent, name: str, options: Options) -> Reply:
-    repo = _repository(event)
-    if not repo or (options.user and not _uses_gitlearn(repo, event)):
+    """Each repository that the event concerns answers by its own rules."""
+    home = places.home(event)
+    state = _state(home, event) if home else SessionState()
+    reply = Reply()
+    if home:
+        reply = _reply_in(Session(home, host, options.agent, event, state, []), name, options)
+    for repo in places.others(event, home, state.visited):
+        if repo.root not in state.visited:
+            state.add("visited", root=repo.root)
+        visit = Session(repo, host, None, event, _state(repo, event), [], is_visit=True)
+        texts = zip(reply, _reply_in(visit, name, options), strict=True)
+        reply = Reply(*("\n".join(filter(None, pair)) for pair in texts))
+    return reply
+
+
+def _state(repo: RepoPaths, event: HookEvent) -> SessionState:
+    try:
+        return SessionState(folder_in(repo.common_dir), event.session, event.subagent)
+    except Exception as error:  # a damaged log must not switch the rules off
+        _note_failure(repo.root, "session log", error)
+        return SessionState()
+
+
+def _reply_in(session: Session, name: str, options: Options) -> Reply:
+    repo, host = session.repo, session.host
+    if options.user and not _uses_gitlearn(repo, session.event):
         return Reply()
     # A host that also runs another's lines is answered through its own, which see more events.
     if options.host not in (host.name, host.hooks_of) and host.has_hooks(repo.root):
         return Reply()
-    line = f"{options.host} {options.agent} {options.user}"
-    current = session.Session(repo, host, options.agent, event, SessionState(), [])
     try:
-        current = session.load(repo, host, options.agent, event)
-        reply = handle.handle(current, line)
-        failures.clear(folder_in(repo.common_dir), f"{name} hook")
+        reply = handle.handle(session, f"{options.host} {options.agent} {options.user}")
+        failures.clear(session.folder, f"{name} hook")
     except Exception as error:  # even a bug must not stop the agent
         _note_failure(repo.root, f"{name} hook", error)
-        reply = notices.after_failure(current, error)
-    return notices.added_to(reply, current)
-
-
-def _has_rules(repo: RepoPaths) -> bool:
-    return os.path.isdir(f"{repo.root}/.gitlearn")
+        reply = notices.after_failure(session, error)
+    return notices.added_to(reply, session)
 
 
 def _uses_gitlearn(repo: RepoPaths, event: HookEvent) -> bool:
     """On a branch from before the team took it up, only the default branch shows that it does."""
-    if _has_rules(repo) or SessionLog(folder_in(repo.common_dir), event.session).size():
+    if places.has_rules(repo) or places.has_log(repo, event):
         return True
     if event.kind not in ("start", "resume"):
         return False
@@ -106,18 +123,6 @@ def _uses_gitlearn(repo: RepoPaths, event: HookEvent) -> bool:
     from gitlearn.stores.learnings import in_use
 
     return in_use.on_default_branch(repo.root)
-
-
-def _repository(event: HookEvent) -> RepoPaths | None:
-    """A session that steps into a submodule with no rules stays under those of its repository."""
-    found = repo_paths.find(event.directory)
-    if found is None or _has_rules(found):
-        return found
-    outer = repo_paths.find(os.path.dirname(found.root))
-    if outer is None or outer.common_dir == found.common_dir:
-        return found
-    began_there = SessionLog(folder_in(outer.common_dir), event.session).size()
-    return outer if began_there else found
 
 
 def drain(directory: str, only_due: bool) -> None:

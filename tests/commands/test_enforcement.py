@@ -81,7 +81,7 @@ def test_needs_is_met_by_a_run_after_the_last_edit_or_earlier_in_the_chain(repo)
     assert session.run("git commit -m x").refusal
     session.ran("pytest")
     assert not session.run("git commit -m x").refusal
-    session.write("a.py", "x = 1")
+    session.wrote("a.py", "x = 1")
     assert session.run("git commit -m x").refusal
 
 
@@ -89,7 +89,7 @@ def test_a_scoped_command_is_refused_only_after_work_there(repo):
     rule = rule_file("dep", "Ask first.", command="make deploy", paths="infra/", enforce="block")
     session = started(repo, rule)
     assert not session.run("make deploy").refusal
-    repo.write({"infra/main.tf": "written through the shell"})
+    session.did("mkdir infra; touch infra/main.tf")
     assert session.run("make deploy").refusal
 
 
@@ -102,12 +102,10 @@ def test_only_accepted_rules_bind_and_retiring_one_stops_it_at_once(repo):
     assert not session.run("pip install x").refusal
 
 
-def test_a_failure_lets_the_call_through_and_shows_in_status(repo):
+def test_a_mistake_in_the_config_leaves_the_rules_enforced(repo):
     session = started(repo, PIP)
     repo.write({CONFIG: "budget: plenty\n"})
-    assert session.run("pip install x").json == {}
-    repo.write({CONFIG: None})
-    assert repo.json("status")["failures"][0]["what"] == "PreToolUse hook"
+    assert session.run("pip install x").refusal
 
 
 def test_the_stop_sees_shell_writes_but_not_the_persons_work_and_asks_once(repo):
@@ -118,9 +116,10 @@ def test_the_stop_sees_shell_writes_but_not_the_persons_work_and_asks_once(repo)
     repo.write({"mine.py": "x = 1\nprint('mine')\n"})
     assert session.stop().json == {}
     session.prompt("Do more")
-    repo.write({"new.py": "x = 1\nprint(x)\n", "gen/out.txt": ""})
-    repo.git("add", "new.py")
-    repo.git("commit", "-m", "Committed by the agent")
+    with session.running("./generate.sh"):
+        repo.write({"new.py": "x = 1\nprint(x)\n", "gen/out.txt": ""})
+        repo.git("add", "new.py")
+        repo.git("commit", "-m", "Committed by the agent")
     refusal = session.stop().refusal
     assert "Added at new.py:2." in refusal and "You changed gen/out.txt." in refusal
     assert "mine" not in refusal
@@ -135,7 +134,7 @@ def test_the_stop_asks_for_a_needed_command(repo):
         repo, rule_file("lock", "Lock.", paths="*.toml", needs="uv lock", enforce="once")
     )
     assert not session.write("a.toml", "").refusal
-    repo.write({"a.toml": ""})
+    session.wrote("a.toml", "")
     assert "Run `uv lock` first" in session.stop().refusal
     session.ran("uv lock")
     session.stop(again=True)
@@ -148,7 +147,7 @@ def test_work_that_was_checked_out_is_not_the_agents(repo):
     repo.commit({"theirs.py": "print(1)\n"}, env={"GIT_COMMITTER_DATE": "2020-01-01T00:00:00Z"})
     repo.git("switch", "--quiet", "main")
     session = started(repo, {})
-    repo.git("switch", "--quiet", "theirs")
+    session.did("git switch --quiet theirs")
     assert session.stop().json == {}
 
 
@@ -275,8 +274,8 @@ def test_neither_a_pull_nor_a_stash_is_the_agents_work(repo):
     other = Repo(repo.path.with_name("other"))
     repo.git("clone", "--quiet", ".", other.path)
     other.commit({"theirs.py": "print(1)\n"})
-    for command in (["stash"], ["pull", "--ff-only", other.path], ["stash", "pop"]):
-        repo.git(*command)
+    for command in ("git stash", f"git pull --ff-only {other.path}", "git stash pop"):
+        session.did(command)
     assert session.stop().json == {}
 
 
@@ -351,8 +350,9 @@ def test_a_scoped_command_is_refused_where_it_would_really_run(repo):
 def test_the_stop_does_not_blame_the_agent_for_a_commit_that_it_rewrites(repo, undoing):
     repo.commit(PRINT | LOCKED)
     session = started(repo, {"a.py": "print(1)\n", "b.py": "print(2)\n", "gen/x": ""})
-    repo.write({"a.py": "print(1)\nx = 1\nprint(3)\n"})
-    repo.git(*undoing.split())
+    with session.running(f"./fix.sh && git {undoing}"):
+        repo.write({"a.py": "print(1)\nx = 1\nprint(3)\n"})
+        repo.git(*undoing.split())
     refusal = session.stop().refusal
     assert "Added at a.py:3." in refusal and "[locked]" not in refusal
 

@@ -2,6 +2,8 @@
 
 import json
 import re
+import time
+from contextlib import contextmanager
 
 CORRECTION = "From now on, always add dependencies with uv."
 LEARNED = "Always add dependencies with uv."
@@ -93,6 +95,30 @@ class Agent:
 
     def ran(self, command, failed=False):
         return self.call("Bash", "PostToolUse" + "Failure" * failed, command=command)
+
+    @contextmanager
+    def running(self, command, failed=False):
+        """A whole shell call, whose effect is what the `with` block does."""
+        self.run(command)
+        yield
+        self.ran(command, failed)
+        let_clock_tick()
+
+    def did(self, command, code=0):
+        """A whole shell call, really run."""
+        with self.running(command, failed=code != 0):
+            self.repo.process("bash", "-c", command, code=code)
+
+    def wrote(self, path, text):
+        """A whole call of the Write tool."""
+        self.write(path, text)
+        self.repo.write({path: text})
+        self.call("Write", "PostToolUse", file_path=path, content=text)
+
+
+def let_clock_tick():
+    """Files are dated by a coarse clock, so what follows at once would seem to come before."""
+    time.sleep(0.025)
 
 
 class Answer:

@@ -41,7 +41,8 @@ def rebuild(ws: Workspace, place: RepoPaths, agent: str | None) -> trigger_cache
 
     # A commit changes the stamps, and seldom the rules.
     key = digest(json.dumps([giving, binding, ws.config.budget, links.load(ws).key]))
-    return trigger_cache.save(place, agent, stamps, ws.db.memo(f"watch:{agent}", key, compute))
+    packed = ws.db.memo(f"watch:{agent}", key, compute) | {"judge": ws.git.flag("gitlearn.judge")}
+    return trigger_cache.save(place, agent, stamps, packed)
 
 
 def _sources(ws: Workspace, place: RepoPaths, agent: Agent | None) -> list[str]:
@@ -50,7 +51,14 @@ def _sources(ws: Workspace, place: RepoPaths, agent: Agent | None) -> list[str]:
     refs = ["refs/gitlearn/proposals", f"{remote}/HEAD", remote, *trusted]
     settings = filter(None, [CONFIG_PATH, agent and agent.file])
     files = [os.path.join(place.root, path) for path in settings]
-    return [*place.files_behind(refs), *files, *in_force.sources(ws)]
+    return [*place.files_behind(refs), *files, *_personal_git_config(), *in_force.sources(ws)]
+
+
+def _personal_git_config() -> list[str]:
+    """A person may switch the judge on there."""
+    folder = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    usual = [os.path.expanduser("~/.gitconfig"), os.path.join(folder, "git", "config")]
+    return [os.environ["GIT_CONFIG_GLOBAL"]] if os.environ.get("GIT_CONFIG_GLOBAL") else usual
 
 
 def _reminder(rule: Learning, tokens: int) -> Trigger | None:

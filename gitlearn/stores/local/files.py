@@ -78,6 +78,8 @@ class VersionedCache(NamedTuple):
 
 # Agents' sessions.
 SESSIONS = StateFiles("sessions", days=30)
+# Copies of the files that agents changed, for the session's record.
+TEXTS = StateFiles("texts", days=3)
 # When each host's hooks last ran.
 FIRED = StateFiles("fired", days=None)
 # What went wrong in a hook or in the background, for `status`.
@@ -94,6 +96,13 @@ MODEL_CALLS = StateFiles("calls", days=7)
 # The sessions in which a command fixed an error, by the command alone and with its operands.
 FIXES = StateFiles("cures", days=90)
 FIX_LINES = StateFiles("cure-lines", days=90)
+
+# The judge: its answers, the turns that it works on, what is open in each session, and why agents
+# disputed findings.
+JUDGE_ANSWERS = StateFiles("judge-answers", days=90, is_cache=True)
+JUDGE_JOBS = StateFiles("judge-jobs", days=7)
+JUDGED_SESSIONS = StateFiles("judged", days=30)
+DISPUTES = StateFiles("disputes", days=90)
 
 # What review shows beside a proposal, and the words in which people said a rule again.
 PROPOSAL_NOTES = StateFiles("hints", days=90)

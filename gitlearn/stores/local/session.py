@@ -14,19 +14,18 @@ from gitlearn.core.events import random_id
 from gitlearn.stores.local.session_log import Entry, SessionLog
 
 Kind = Literal[
-    # The agent lost its context, had a prompt, began a tool call, or came to a stop or an end.
+    # The agent lost its context, had a prompt, or came to an end.
     "forgot",
     "prompt",
-    "call",
-    "stop",
     "end",
+    # A tool call began. This and the next two also hold what the session's record is made from.
+    "call",
+    "result",
+    "request",
+    # It worked in another repository too.
+    "visited",
     # Its hook lines may have changed.
     "rewired",
-    # The working tree as it was before the agent's turn.
-    "baseline",
-    "edited",
-    # A command that some rule `needs`.
-    "ran",
     # The host put rules in the context by itself.
     "seen",
     # The rest are claims.
@@ -35,10 +34,13 @@ Kind = Literal[
     "refused",
     "asked",
     "told",
+    # The places for which a `once` rule has refused a call, which the stop then leaves alone.
+    "warned",
 ]
 # Raise it when the saved state changes shape. An older one is then made again from the log.
-_VERSION = 1
-_SAVE_AFTER_BYTES = 4096
+_VERSION = 2
+_SAVED_FIELDS = ("in_hand", "lines", "visited", "_claims", "_offset")
+_SAVE_AFTER_BYTES = 8192
 _MAX_SUBAGENTS = 30
 _MAX_IN_HAND = 200
 _MAX_CLAIMS = 300
@@ -124,10 +126,8 @@ class SessionState:
         self.in_hand: list[str] = []
         # For each kind of event, the hook line that answers it, and since when.
         self.lines: dict[str, tuple[str, float]] = {}
-        self.baseline: Entry | None = None
-        self.is_in_turn = False
-        self.edited: dict[str, float] = {}
-        self.ran: dict[str, float] = {}
+        # The roots of the other repositories that it has worked in.
+        self.visited: list[str] = []
         # The main agent's is under "".
         self._contexts: dict[str, Context] = {}
         # For each kind of claim, who first claimed each name.
@@ -206,10 +206,10 @@ class SessionState:
         names = ["", *list(self._contexts)[-_MAX_SUBAGENTS:]]
         contexts = {name: it.saved() for name, it in self._contexts.items() if name in names}
         fields = {name: getattr(self, name) for name in _SAVED_FIELDS}
-        self.log.save_summary([_VERSION, contexts, fields])
+        self.log.save_summary("state", [_VERSION, contexts, fields])
 
     def _restore(self) -> None:
-        saved = self.log.load_summary() if self.log else None
+        saved = self.log.load_summary("state") if self.log else None
         if not (self.log and saved) or saved[0] != _VERSION:
             return
         _, contexts, fields = saved
@@ -220,12 +220,12 @@ class SessionState:
     def _catch_up(self) -> None:
         if self.log:
             entries, self._offset = self.log.read(self._offset)
-            for _, entry in entries:
+            for entry in entries:
                 self._apply(entry)
 
     def _claimed(self, kind: str, subagent: str | None) -> dict[str, str]:
-        # A subagent has not read its parent's refusals. The person is the same for both.
-        owner = "" if kind == "told" else subagent or ""
+        # A subagent has not read its parent's refusals, so it has its own.
+        owner = subagent if subagent and kind == "refused" else ""
         return self._claims.setdefault(f"{kind} {owner}", {})
 
     def _apply(self, entry: Entry) -> None:
@@ -246,34 +246,13 @@ class SessionState:
                 self.in_hand = [*others, *reversed(entry["names"])][-_MAX_IN_HAND:]
         elif kind == "line":
             self.lines.setdefault(entry["names"][0], (entry["line"], entry["time"]))
-        elif kind in ("refused", "asked", "told"):
+        elif kind in ("refused", "asked", "told", "warned"):
             first = self._claimed(kind, entry["subagent"])
             for name in entry["names"]:
                 first.setdefault(name, entry["claim"])
             for name in list(first)[:-_MAX_CLAIMS]:
                 del first[name]
-        elif kind == "baseline":
-            self.baseline = entry
-            self.is_in_turn = True
-        elif kind == "edited":
-            self.edited |= dict.fromkeys(entry["paths"], entry["time"])
-        elif kind == "ran":
-            self.ran |= dict.fromkeys(entry["commands"], entry["time"])
-        elif kind == "stop":
-            self.edited |= entry["edited"]
-        if kind in ("stop", "end"):
-            self.is_in_turn = False
-        if kind in ("end", "rewired"):
+        elif kind == "visited":
+            self.visited.append(entry["root"])
+        elif kind in ("end", "rewired"):
             self.lines = {}
-
-
-_SAVED_FIELDS = (
-    "in_hand",
-    "lines",
-    "baseline",
-    "is_in_turn",
-    "edited",
-    "ran",
-    "_claims",
-    "_offset",
-)

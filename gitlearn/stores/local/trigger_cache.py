@@ -23,8 +23,9 @@ class TriggerCache:
     def __init__(self, packed: dict[str, Any]) -> None:
         self._packed = packed
         self.budget: int = packed["budget"]
-        # Whether some rule depends on what the session has edited.
-        self.follows_edits: bool = packed["follows_edits"]
+        self.judge: bool = packed.get("judge", False)
+        # Whether anything reads the session's record. If not, none is kept.
+        self.keeps_record: bool = self.judge or packed.get("about_files", True)
 
     def concerning(self, words: set[str]) -> list[Trigger]:
         """The triggers that an action with these words might meet."""
@@ -47,7 +48,7 @@ def pack(triggers: list[Trigger], budget: int) -> dict[str, Any]:
     enforced = {row: trigger for row, trigger in enumerate(triggers) if trigger.enforce}
     return {
         "budget": budget,
-        "follows_edits": any(t.needs or (t.commands and t.scope) for t in enforced.values()),
+        "about_files": any(rule.adds or rule.uses_record for rule in enforced.values()),
         "enforced": list(enforced),
         "index": index,
         "rows": [json.dumps(trigger) for trigger in triggers],

@@ -3,46 +3,88 @@
 from __future__ import annotations
 
 import os
-import re
+from collections.abc import Iterable
 from contextlib import suppress
+from typing import NamedTuple
 
 from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.core.hook_event import Edit, HookEvent
 from gitlearn.core.triggers.added import Addition
+from gitlearn.core.triggers.patterns import words_of
+from gitlearn.core.triggers.skim import Skim, skim
 from gitlearn.core.triggers.trigger import Action
+from gitlearn.workflows.agent import places
 
-MAX_NAMED_FILES = 50
 MAX_FILE_BYTES = 16 * 2**20
+Edits = dict[RepoPaths, list[Addition]]
 
 
-def of_call(repo: RepoPaths, event: HookEvent) -> Action:
-    named = _files_named(os.path.join(event.directory, event.folder), event.command or "")
-    reads = [*event.reads, *(os.path.join(event.folder, name) for name in named)]
-    edits: dict[tuple[str, str], list[Edit]] = {}
-    for edit in event.edits:
-        if found := repo.locate(event.directory, edit.path):
-            edits.setdefault(found, []).append(edit)
-    is_done = event.kind == "after-tool"
-    return Action(
+class ToolCall(NamedTuple):
+    # Each of its paths is from the root of the worktree that holds the file.
+    action: Action
+    words: set[str]
+    # The action's edits, by worktree.
+    edits: Edits
+    line: Skim
+    # The rest are absolute. The folders that its command works in, starting with the first.
+    folders: list[str]
+    # The files that it names and may change.
+    written: list[str]
+
+
+def of_event(repo: RepoPaths, event: HookEvent) -> ToolCall:
+    start = places.start_of(event)
+    line = skim(event.command or "")
+    folders = [os.path.realpath(places.absolute(start, folder)) for folder in line.folders]
+    # Some agents read every file through the shell.
+    named = [path for path in line.paths if os.path.isfile(places.absolute(start, path))]
+    reads = _located(repo, event.directory, event.reads) | _located(repo, start, named)
+    written = _located(repo, event.directory, [edit.path for edit in event.edits])
+    if line.writes and not line.moves:
+        written |= _located(repo, start, [*named, *line.targets])
+
+    edits = additions(repo, event.directory, event.edits, is_done=event.kind == "after-tool")
+    action = Action(
         event.command,
-        [found[1] for read in reads if (found := repo.locate(event.directory, read))],
-        [_addition(root, path, own, is_done) for (root, path), own in edits.items()],
+        reads=[places.inside(tree.root, path) for path, tree in reads.items()],
+        edits=[addition for own in edits.values() for addition in own],
+        tools=event.tools,
     )
+    return ToolCall(action, words_of(action.text), edits, line, folders, list(written))
 
 
-def _files_named(directory: str, command: str) -> list[str]:
-    """Some agents read every file through the shell."""
-    words = dict.fromkeys(re.findall(r"[\w@+./\[\]-]+", command[:5000]))
-    likely = [word for word in words if not word.isalpha() or not word.islower()]
-    return [w for w in likely[:MAX_NAMED_FILES] if os.path.isfile(os.path.join(directory, w))]
+def additions(repo: RepoPaths, directory: str, edits: Iterable[Edit], *, is_done: bool) -> Edits:
+    by_path: dict[str, list[Edit]] = {}
+    for edit in edits:
+        by_path.setdefault(edit.path, []).append(edit)
+    found: Edits = {}
+    for name, own in by_path.items():
+        for path, tree in _located(repo, directory, [name]).items():
+            before = "" if is_done else _text(path)
+            addition = Addition(places.inside(tree.root, path), *_applied(before, own))
+            found.setdefault(tree, []).append(addition)
+    return found
 
 
-def _addition(root: str, path: str, edits: list[Edit], is_done: bool) -> Addition:
-    """On the whole file where it can be, since only that shows what is in a comment or string."""
-    before = ""
-    if not is_done and os.path.isfile(os.path.join(root, path)):
-        with suppress(OSError), open(f"{root}/{path}", encoding="utf-8", errors="replace") as file:
-            before = file.read(MAX_FILE_BYTES)
+def _located(repo: RepoPaths, directory: str, names: Iterable[str]) -> dict[str, RepoPaths]:
+    """The absolute paths of those that are under the repository's rules, with their worktrees."""
+    found = {}
+    for name in names:
+        for path in places.spellings(places.absolute(directory, name)):
+            if tree := places.tree_of(repo, path):
+                found[path] = tree
+    return found
+
+
+def _text(path: str) -> str:
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
+            return file.read(MAX_FILE_BYTES)
+    return ""
+
+
+def _applied(before: str, edits: list[Edit]) -> tuple[str, str]:
+    """The whole file before and after, since only that shows what is in a comment or string."""
     after = before
     for _, old, new, everywhere, below in edits:
         new = (new or "").replace("\r\n", "\n")
@@ -50,8 +92,9 @@ def _addition(root: str, path: str, edits: list[Edit], is_done: bool) -> Additio
             after = new
         elif old and old in after:
             start = max(after.find(below), 0)
-            start = start if old in after[start:] else 0
+            if old not in after[start:]:
+                start = 0
             after = after[:start] + after[start:].replace(old, new, -1 if everywhere else 1)
         else:
             before, after = f"{before}\n{old}", f"{after}\n{new}"
-    return Addition(path, before, after)
+    return before, after

@@ -1,239 +1,330 @@
-"""What an agent has changed in its turn, by whatever means, and whether that breaks a rule."""
+"""Working out which changes to files are the agent's.
+
+Each file has a series of sightings: when its tree was last looked at, before and after each call
+that names it, and now. A change between two sightings is the agent's if the file was written during
+one of its calls, unless git brought the new content or another session wrote it.
+"""
 
 from __future__ import annotations
 
 import os
 import re
+import time
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING
+from itertools import pairwise
+from typing import NamedTuple
 
-from gitlearn.core import events
-from gitlearn.core.triggers import commands
-from gitlearn.core.triggers.added import Addition
-from gitlearn.core.triggers.shell import ROOT, SimpleCommand
-from gitlearn.core.triggers.trigger import Action, Trigger, likely
+from gitlearn.adapters.git.repo_paths import RepoPaths
+from gitlearn.stores.local import session_log, texts
+from gitlearn.stores.local.record import Call, File, Outcome, Record, Tree
 from gitlearn.stores.local.session_log import Entry
-from gitlearn.stores.local.trigger_cache import stamps
+from gitlearn.stores.local.texts import ABSENT, UNREAD
+from gitlearn.workflows.agent import places
 from gitlearn.workflows.agent.session import Session
-from gitlearn.workflows.enforce.refuse import Broken
+from gitlearn.workflows.agent.survey import CLOCK_SLACK, Survey
 
-if TYPE_CHECKING:
-    from gitlearn.adapters.git.diff import Changed
-    from gitlearn.adapters.git.runner import Git
-
-
-_SUMMED_FILES = 100
-# With these, a program works in another folder than the shell's.
-_FOLDER_OPTION = r" (?:-C|--prefix|--dir|--directory|--cwd|--project)[ =](\S+)"
-
-
-def _about_files(enforced: list[Trigger]) -> list[Trigger]:
-    return [t for t in enforced if t.adds or t.scope or t.needs]
-
-
-def _git(session: Session) -> Git:
-    from gitlearn.adapters.git.runner import Git
-
-    return Git(session.repo.root)
+# During a command that takes longer, a person may have saved a file too.
+_LONG_SECONDS = 5
+# The most files that are copied at one look: of the agent's, and of other people's.
+_MAX_OWN_COPIES = 500
+_MAX_OTHER_COPIES = 100
+_MAX_RUNNING = 10
+# Stands for a file's version in the commit that the agent's work started from, until that is read.
+_AT_BASE = "base"
+_REMOVES = r"\b(rm|mv|rmdir|rmtree|unlink|rename|remove|delete|clean)\b"
+# These can leave other people's work in the tree, uncommitted.
+_BRINGS_WORK = frozenset({"am", "cherry-pick", "merge", "revert", "stash"})
+_DISCARDS = frozenset({"checkout", "clean", "reset", "restore"})
 
 
-def begin(session: Session, enforced: list[Trigger]) -> None:
-    """Note the person's uncommitted work, so that the agent is not blamed for it."""
-    # A compaction does not end a turn. A prompt may follow one that was cut short with no stop.
-    is_midway = session.event.kind == "start" and session.state.is_in_turn
-    if session.event.subagent or is_midway or not (triggers := _about_files(enforced)):
-        return
-    from gitlearn.adapters.git import diff, refs
-
-    git = _git(session)
-    head = refs.resolve(git, "HEAD")
-    files = diff.since(git, head)
-    known = [key for _, _, _, key in _violations(git, triggers, files)]
-    sums = {file.path: diff.checksum(git, file.path) for file in files[:_SUMMED_FILES]}
-    session.state.add("baseline", head=head, files=_stamps(git, files), sums=sums, known=known)
+class _Sighting(NamedTuple):
+    version: str
+    written_at: float
+    # The call that named the file, if this is how it left it.
+    left_by: Call | None = None
 
 
-def _stamps(git: Git, files: list[Changed]) -> dict[str, list[int] | None]:
-    found = stamps(os.path.join(git.root, file.path) for file in files)
-    return {file.path: found[os.path.join(git.root, file.path)] for file in files}
+def update(session: Session, look: bool) -> Record:
+    record = Record(session.state.log)
+    if record.log is None:
+        return record
+    entries = _read(record)
+    if _note_late_results(session, record):
+        entries += _read(record)
+    if not (entries or look):
+        return record
+
+    trees = _trees(session.repo, record, look)
+    while trees:
+        tree, must_look = trees.popitem()
+        submodules = _Attribution(session, record, tree, must_look).run()
+        trees |= dict.fromkeys(submodules, True)
+    # A call that was declined or cut short has no result, and the next prompt shows that.
+    has_request = any(entry["kind"] == "request" for entry in entries)
+    record.calls = [call for call in record.calls if call.end is None and not has_request]
+    waiting = {call.id for call in record.calls}
+    for id, entry in list(record.running.items()):
+        if entry["kind"] == "call" and id not in waiting:
+            del record.running[id]
+    record.save()
+    return record
 
 
-def _violations(
-    git: Git, triggers: list[Trigger], files: list[Changed]
-) -> list[tuple[Trigger, str, int, str]]:
-    """Each one's rule, file and line number, and a key that outlasts a change of line."""
-    from gitlearn.adapters.git import diff
+def _read(record: Record) -> list[Entry]:
+    entries, record.offset = record.log.read(record.offset) if record.log else ([], 0)
+    for entry in entries:
+        _take(record, entry)
+    return entries
 
-    rules = [trigger for trigger in triggers if trigger.adds]
-    covered = [file for file in files if any(rule.covers(file.path) for rule in rules)]
-    found = []
-    for path, before, after in diff.texts(git, covered):
-        change = Addition(path, before, after)
-        for rule in (rule for rule in rules if rule.covers(path)):
-            for number in change.violations(rule.id, rule.adds, rule.unless):
-                key = events.digest(rule.id, change.lines[number - 1].strip())
-                found.append((rule, path, number, key))
+
+def _note_late_results(session: Session, record: Record) -> bool:
+    """A command that was left running has no hook at its end, but the transcript may tell."""
+    has_found = False
+    for id, entry in list(record.running.items())[-_MAX_RUNNING:]:
+        if status := session.host.late_status(session.event, id):
+            described = {key: entry[key] for key in entry.keys() - {"kind", "time", "subagent"}}
+            session.state.add("result", **described | {"status": status, "output": "", "files": {}})
+            has_found = True
+    return has_found
+
+
+def _take(record: Record, entry: Entry) -> None:
+    kind = entry["kind"]
+    if kind == "request":
+        record.turn += 1
+        record.request = entry["text"] or record.request
+    elif kind == "call" and "id" in entry:
+        record.calls.append(_call(entry, entry["time"], entry["files"]))
+        if entry["command"] and entry["writes"]:
+            record.running[entry["id"]] = entry
+    elif kind == "result":
+        _take_result(record, entry)
+    if kind in ("request", "call", "result") or not record.time:
+        record.time = entry["time"]
+
+
+def _call(entry: Entry, start: float, before: dict[str, tuple[str, float]]) -> Call:
+    what = entry["command"], entry["folders"], entry["writes"], entry["moves"]
+    return Call(entry["id"], start, None, *what, before, after={}, later_writes=[])
+
+
+def _take_result(record: Record, entry: Entry) -> None:
+    begun = [call for call in record.calls if call.id == entry["id"] and call.end is None]
+    if begun:
+        record.calls.remove(begun[-1])
+    earlier = record.running.pop(entry["id"], {})
+    call = begun[-1] if begun else _call(entry, earlier.get("start", record.time), {})
+    later_writes = [run["writes_after"] for run in entry["runs"]]
+    call = call._replace(end=entry["time"], after=entry["files"], later_writes=later_writes)
+    record.calls.append(call)
+    if entry["status"] == "started" and entry["runs"]:
+        record.running[call.id] = entry | {"start": call.start}
+    for number, run in enumerate(entry["runs"]):
+        outcome = _outcome(run, entry["status"])
+        record.last_outcome[run["need"]] = outcome
+        if outcome in ("passed", "failed"):
+            record.ran.setdefault(run["need"], {})[run["folder"]] = (call.run_time(number), outcome)
+
+
+def _outcome(run: Entry, status: str) -> Outcome:
+    if status in ("started", "interrupted") or run["status"] == "background":
+        return "unfinished"
+    if status == "failed":
+        return "failed" if run["explains_failure"] else "unknown"
+    # Where the host does not say how a command ended, one that finished counts.
+    return "passed" if run["status"] == "shown" else "hidden"
+
+
+def _trees(repo: RepoPaths, record: Record, look: bool) -> dict[RepoPaths, bool]:
+    """The working trees that the calls reached, and whether git must be asked about each."""
+    reached = {repo.root: look}
+    for call in record.calls:
+        is_open_ended = bool(call.end and (call.writes or call.moves))
+        for path in [repo.root, *call.folders, *call.before, *call.after]:
+            reached[path] = reached.get(path, False) or is_open_ended
+    for root in list(record.trees):
+        if os.path.isdir(root):
+            # Once the agent has worked in a tree, any of its commands may write there.
+            reached[root] = reached.get(root, False) or reached[repo.root]
+        else:
+            del record.trees[root]
+            record.files = {
+                p: f for p, f in record.files.items() if not p.startswith(root + os.sep)
+            }
+    found: dict[RepoPaths, bool] = {}
+    for path, must_look in reached.items():
+        if places.tree_of(repo, path):
+            tree = next(places.trees_around(path))
+            found[tree] = found.get(tree, False) or must_look
     return found
 
 
-def _changed(git: Git, baseline: Entry) -> list[Changed]:
-    from gitlearn.adapters.git import diff
+class _Attribution:
+    """Adds the agent's changes in one working tree to the record."""
 
-    base = diff.before_own_commits(git, baseline["head"], baseline["time"])
-    files = diff.since(git, base)
-    if base != baseline["head"]:
-        # An amend or a soft reset uncovers the person's commit, and changes none of its files.
-        differing = {file.path for file in diff.since(git, baseline["head"])}
-        files = [file for file in files if file.path in differing]
-    now = _stamps(git, files)
-    touched = [file for file in files if baseline["files"].get(file.path, "") != now[file.path]]
-    # A stash touches the person's files, and leaves them as they were.
-    sums = {path: known for path, known in baseline.get("sums", {}).items() if known is not None}
-    return [f for f in touched if f.path not in sums or sums[f.path] != diff.checksum(git, f.path)]
+    def __init__(self, session: Session, record: Record, tree: RepoPaths, look: bool) -> None:
+        self.session, self.record, self.tree = session, record, tree
+        self.started = time.time()
+        first_call = min((call.start for call in record.calls), default=self.started)
+        self.previous = record.trees.get(tree.root) or Tree(first_call, None, None, {}, False)
+        self.survey = Survey(tree, self.previous, look)
+        self.sightings = self._named()
+        self._written_by_others: set[tuple[str, str]] | None = None
 
+    def run(self) -> list[RepoPaths]:
+        """Returns the submodules that have changes, which need the same."""
+        self._sight_candidates()
+        changes = []
+        for path, seen in self.sightings.items():
+            first = _Sighting(self.previous.dirty.get(path, _AT_BASE), 0)
+            for old, new in pairwise([first, *seen]):
+                owner = self._owner(path, new) if old.version != new.version else None
+                if owner:
+                    changes.append((path, old.version, new, *owner))
+        if changes:
+            self._add(changes)
+        self.record.trees[self.tree.root] = self._now()
+        return self.survey.submodules
 
-def _uncovered(git: Git, files: list[Changed], baseline: Entry) -> list[Changed]:
-    """What the person had committed to these files, where that commit has since been undone."""
-    from gitlearn.adapters.git import objects
+    def _named(self) -> dict[str, list[_Sighting]]:
+        timed = []
+        for call in self.record.calls:
+            if call.end is None:
+                continue
+            for path, (version, written_at) in call.before.items():
+                timed.append((call.start, path, _Sighting(version, written_at)))
+            for path, (version, written_at) in call.after.items():
+                left_by = call if path in call.before else None
+                timed.append((call.end, path, _Sighting(version, written_at, left_by)))
+        for call in self.record.calls:
+            # A command that was cut short has no result, but may have got as far as its files.
+            if call.end is None and call.command:
+                for path, (version, written_at) in call.before.items():
+                    timed.append((call.start, path, _Sighting(version, written_at)))
+                    timed.append((self.started, path, _Sighting(*self._sight(path))))
+        found: dict[str, list[_Sighting]] = {}
+        for _, path, sighting in sorted(timed, key=lambda each: each[0]):
+            if next(places.trees_around(os.path.dirname(path)), None) == self.tree:
+                found.setdefault(path, []).append(sighting)
+        return found
 
-    at_start = objects.list_tree(git, baseline["head"], [file.path for file in files])
-    blobs = ((file, at_start[file.path].id) for file in files if file.path in at_start)
-    return [file._replace(new=blob) for file, blob in blobs if blob != file.old]
+    def _sight(self, path: str) -> tuple[str, float]:
+        return texts.sighting(self.session.folder, path)
 
+    def _sight_candidates(self) -> None:
+        """Add how the files that git names are now. Past a number, their content is not read."""
+        copies = Counter[bool]()
+        for path, written_at in self.survey.candidates():
+            exists = os.path.lexists(path)
+            unread = _Sighting(UNREAD if exists else ABSENT, written_at)
+            is_own = self._owner(path, unread) is not None
+            if not (is_own or path in self.survey.dirty):
+                continue
+            copies[is_own] += 1
+            most = _MAX_OWN_COPIES if is_own else _MAX_OTHER_COPIES
+            if copies[is_own] <= most or path in self.record.files:
+                sighting = _Sighting(*self._sight(path))
+            else:
+                sighting = unread._replace(version=unread.version and f"{UNREAD}{written_at}")
+            self.sightings.setdefault(path, []).append(sighting)
 
-def _times(git: Git, files: list[Changed], baseline: Entry) -> dict[str, float]:
-    """When each was last changed. Of a deleted file, only that it was in this turn."""
-    times = {file.path: baseline["time"] for file in files}
-    for path in times:
-        with suppress(OSError):
-            times[path] = max(times[path], os.path.getmtime(os.path.join(git.root, path)))
-    return times
-
-
-def last_edit(session: Session, trigger: Trigger) -> float:
-    """When the session last changed a file in a rule's scope. Zero if it never has."""
-    times = list(session.state.edited.items())
-    if baseline := session.state.baseline:
-        git = _git(session)
-        times += _times(git, _changed(git, baseline), baseline).items()
-    return max((time for path, time in times if trigger.covers(path)), default=0)
-
-
-def has_run(session: Session, trigger: Trigger, after: float) -> bool:
-    return any(session.state.ran.get(need, -1) >= after for need in trigger.needs)
-
-
-def what_it_needs(trigger: Trigger) -> str:
-    needed = " or ".join(f"`{need}`" for need in trigger.needs)
-    return needed and f"Run {needed} first, after your last edit."
-
-
-def check(session: Session, enforced: list[Trigger]) -> tuple[list[Broken], list[Broken]]:
-    """The rules that the turn breaks, and those of them that the agent has yet to be asked of."""
-    state = session.state
-    baseline = state.baseline
-    if baseline is None or not (triggers := _about_files(enforced)):
-        return [], []
-    git = _git(session)
-    files = _changed(git, baseline)
-    broken = _broken(session, git, triggers, files, baseline)
-    turn = f"@{baseline['time']}"
-    names = [t.id + turn for t, _ in broken if not state.has_claim("asked", t.id + turn)]
-    first = (state.claim("asked", names) or []) if names and not session.event.again else []
-    asking = [(trigger, what) for trigger, what in broken if trigger.id + turn in first]
-    if not asking:
-        state.add("stop", edited=_times(git, files, baseline))
-    return broken, asking
-
-
-def _broken(
-    session: Session, git: Git, triggers: list[Trigger], files: list[Changed], baseline: Entry
-) -> list[tuple[Trigger, str]]:
-    places: dict[str, list[str]] = {}
-    committed = _violations(git, triggers, _uncovered(git, files, baseline))
-    known: Counter[str] = Counter([*baseline["known"], *(key for *_, key in committed)])
-    for rule, path, number, key in _violations(git, triggers, files):
-        known[key] -= 1
-        if known[key] < 0:
-            places.setdefault(rule.id, []).append(f"{path}:{number}")
-    broken = []
-    for trigger in triggers:
-        inside = [p for file in files for p in {file.path, file.old_path} if trigger.covers(p)]
-        if trigger.id in places:
-            what = f"Added at {', '.join(places[trigger.id][:10])}."
-        elif inside and not (trigger.commands or trigger.adds):
-            what = f"You changed {', '.join(inside[:10])}."
-            what += "" if trigger.needs else " If a tool that the rule allows did that, leave it."
-        else:
-            continue
-        if not (trigger.needs and has_run(session, trigger, last_edit(session, trigger))):
-            broken.append((trigger, f"{what} {what_it_needs(trigger)}".rstrip()))
-    return broken
-
-
-def broken_by_call(
-    session: Session, triggers: list[Trigger], action: Action, words: set[str]
-) -> list[Broken]:
-    enforced = [trigger for trigger in triggers if trigger.enforce]
-    return [(t, what) for t in enforced if (what := _how_broken(session, t, action, words))]
-
-
-def _how_broken(session: Session, trigger: Trigger, action: Action, words: set[str]) -> str | None:
-    """How the action breaks the rule."""
-    script = action.command or ""
-    for command in likely(trigger.commands, words) if script else []:
-        runs = commands.matching([command], trigger.unless, script)
-        if runs := [run for run in runs if not commands.follows(run, trigger.needs, script)]:
-            return _unless_excused(session, trigger, f"This runs `{command}`.", runs)
-    for edit in action.edits:
-        if not trigger.covers(edit.path):
-            continue
-        if trigger.protects_paths:
-            return f"This changes {edit.path}, which agents may not edit."
-        if trigger.adds and (lines := edit.violations(trigger.id, trigger.adds, trigger.unless)):
-            shown = edit.lines[lines[0] - 1].strip()[:100]
-            return _unless_excused(session, trigger, f"This adds to {edit.path}: {shown}")
-    return None
-
-
-def _unless_excused(
-    session: Session, trigger: Trigger, what: str, runs: Sequence[SimpleCommand] = ()
-) -> str | None:
-    needs_work = bool(runs and trigger.scope)
-    if not (needs_work or trigger.needs):
-        return what
-    edited = last_edit(session, trigger)
-    is_elsewhere = needs_work and not (
-        edited or any(_is_in_scope(session, trigger, run) for run in runs)
-    )
-    if is_elsewhere or has_run(session, trigger, after=edited):
+    def _owner(self, path: str, seen: _Sighting) -> tuple[Call, bool] | None:
+        """The call during which a file came to be as it was seen, and whether that is sure."""
+        if seen.left_by:
+            return seen.left_by, True
+        is_gone = seen.version == ABSENT
+        # Neither a deletion nor the move of its folder leaves a time on the file itself.
+        if is_gone or (self.previous.was_seen and seen.written_at < self.previous.time):
+            for call in reversed(self.record.calls):
+                if call.end and _removes(call, path, self.tree.root):
+                    return call, True
+        for call in reversed(self.record.calls):
+            if not _is_during(call, seen.written_at):
+                continue
+            if call.end is None:
+                if call.command and path in call.before:
+                    return call, False
+            elif path in call.after and path not in call.before:
+                return call, True
+            elif call.writes or call.moves:
+                is_short = call.end - call.start < _LONG_SECONDS
+                is_alone = is_short and self.previous.was_seen and (call.moves or not is_gone)
+                return call, bool(is_alone) or os.path.basename(path) in call.command
         return None
-    return f"{what} {what_it_needs(trigger)}".rstrip()
+
+    def _add(self, changes: list[tuple[str, str, _Sighting, Call, bool]]) -> None:
+        paths = list(dict.fromkeys(change[0] for change in changes))
+        at_base = self.survey.base_versions(self.session.folder, paths, _MAX_OWN_COPIES)
+        ignored = self.survey.ignored([path for path in paths if path not in self.record.files])
+        for path, before, seen, call, is_sure in changes:
+            after = seen.version
+            if before == _AT_BASE:
+                before = at_base[path]
+            file = self.record.files.get(path) or File([(0, before)], path in ignored)
+            is_replaced = call.moves and not call.writes
+            if path in self.survey.brought and (after == at_base[path] or is_replaced):
+                self._note_brought(path, file, after, call)
+                continue
+            if before == after or not self._is_own(path, file, seen, call):
+                continue
+            file = file.with_version(before, after, call.change_time(path), is_sure)
+            is_restored = call.moves and (not call.writes or after == at_base[path])
+            if call.moves and file.edits and file.edits[-1][1] == after:
+                is_restored = True
+            self.record.files[path] = file if is_restored else file.with_edit(before, after)
+
+    def _is_own(self, path: str, file: File, seen: _Sighting, call: Call) -> bool:
+        if not call.moves:
+            return seen.left_by is not None or (path, seen.version) not in self._others()
+        if path in self.record.files and file.has_been(seen.version):
+            return True
+        if self.survey.is_merging or not _BRINGS_WORK.isdisjoint(call.moves):
+            return False
+        return call.writes or not _DISCARDS.isdisjoint(call.moves)
+
+    def _note_brought(self, path: str, file: File, version: str, call: Call) -> None:
+        """Git has replaced a file. That matters only if the agent had changed it."""
+        if path not in self.record.files:
+            return
+        left = self.previous.branch if self.previous.branch != self.survey.branch else None
+        if version == file.version:
+            file = file._replace(left_on=None)
+        elif left:
+            file = file._replace(left_on=file.left_on or (left, file.version))
+        elif file.has_been(version):
+            file = file.with_version(file.version, version, call.change_time(path), True)
+        self.record.files[path] = file
+
+    def _others(self) -> set[tuple[str, str]]:
+        """The files, with their versions, that other sessions' editing tools wrote meanwhile."""
+        if self._written_by_others is None:
+            self._written_by_others = set()
+            since = self.previous.time
+            for entry in session_log.recent_in_others(self.session.folder, self.session.id, since):
+                if entry["kind"] == "result" and entry["edited"]:
+                    for path, (version, _) in entry["files"].items():
+                        self._written_by_others.add((path, version))
+        return self._written_by_others
+
+    def _now(self) -> Tree:
+        known = self.previous.dirty | {
+            path: seen[-1].version for path, seen in self.sightings.items()
+        }
+        if not self.survey.has_looked:
+            return self.previous._replace(dirty=known)
+        dirty = {path: known.get(path, UNREAD) for path in self.survey.dirty}
+        return Tree(self.started, self.survey.head, self.survey.branch, dirty)
 
 
-def _is_in_scope(session: Session, trigger: Trigger, run: SimpleCommand) -> bool:
-    """Whether a command works in a folder that the rule covers."""
-    event = session.event
-    reached = os.path.expanduser(run.folder).replace(ROOT, session.repo.root)
-    start = os.path.join(event.directory, event.folder, reached)
-    named = (os.path.join(start, name) for name in re.findall(_FOLDER_OPTION, run.line))
-    folder = session.repo.relative(next(filter(os.path.isdir, named), start), ".")
-    return bool(folder) and trigger.covers(f"{folder}/-")
+def _is_during(call: Call, written_at: float) -> bool:
+    # Some file systems keep only whole seconds.
+    start = int(call.start) if written_at % 1 == 0 else call.start - CLOCK_SLACK
+    return start <= written_at <= (call.end or written_at)
 
 
-def note_needed_commands(
-    session: Session, triggers: list[Trigger], action: Action, words: set[str]
-) -> None:
-    needs = likely(sorted({need for trigger in triggers for need in trigger.needs}), words)
-    if ran := [need for need in needs if commands.matching([need], [], action.command or "")]:
-        session.state.add("ran", commands=ran)
-
-
-def note_edits(session: Session) -> None:
-    """Work in another worktree says nothing of what this one needs."""
-    event, place = session.event, session.repo
-    found = filter(None, (place.locate(event.directory, edit.path) for edit in event.edits))
-    if paths := [path for root, path in found if root == place.root]:
-        session.state.add("edited", paths=list(dict.fromkeys(paths)))
+def _removes(call: Call, path: str, root: str) -> bool:
+    """Whether a command removes or moves something, and names the file or a folder above it."""
+    if not (call.writes and re.search(_REMOVES, call.command)):
+        return False
+    words = set(re.findall(r"[^\s/'\";&|()]+", call.command))
+    return not words.isdisjoint(places.inside(root, path).split("/"))

@@ -8,25 +8,21 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from contextlib import ExitStack, suppress
+from typing import Any, TypeVar
 
-from gitlearn.core import events
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.hook_event import REFUSAL_MARK, Kind, Reply
 from gitlearn.core.text import now, timestamp
-from gitlearn.core.triggers.patterns import words_of
-from gitlearn.core.triggers.trigger import Action, Trigger
+from gitlearn.core.triggers.trigger import Trigger
 from gitlearn.stores.local import recent_commands, trigger_cache
 from gitlearn.stores.local.files import FIRED
 from gitlearn.stores.local.trigger_cache import TriggerCache
 from gitlearn.workflows.agent import action as actions
-from gitlearn.workflows.agent import changes, guard, notices, reminders
+from gitlearn.workflows.agent import checks, guard, notices, record, refusals, reminders
+from gitlearn.workflows.agent.action import ToolCall
 from gitlearn.workflows.agent.session import Session
 from gitlearn.workflows.enforce import refuse
-
-if TYPE_CHECKING:
-    from gitlearn.workflows.enforce.refuse import Broken
 
 T = TypeVar("T")
 _SAME_EVENT_SECONDS = 5
@@ -45,8 +41,6 @@ def _start(session: Session) -> Reply:
     """A conversation begins or goes on, or a subagent starts."""
     from gitlearn.workflows.agent import delivery
 
-    with suppress(OSError, GitlearnError):
-        changes.begin(session, _triggers(session).enforced())
     return _in_workspace(session, delivery.at_start, session)
 
 
@@ -56,9 +50,11 @@ def _prompt(session: Session) -> Reply:
     # Some hosts hand a stop's refusal back as if the person had typed it.
     if session.event.prompt.lstrip().startswith(REFUSAL_MARK):
         return Reply()
-    with suppress(OSError, GitlearnError):
-        changes.begin(session, _triggers(session).enforced())
-    reply = _in_workspace(session, delivery.at_prompt, session)
+    with ExitStack() as beside:
+        with suppress(OSError, GitlearnError):
+            if _triggers(session).keeps_record:
+                beside.callback(record.note_request(session))
+        reply = _in_workspace(session, delivery.at_prompt, session)
     # The rules are counted as given by now, so nothing may keep them from the agent.
     with suppress(OSError, GitlearnError):
         if not session.event.subagent:
@@ -68,50 +64,61 @@ def _prompt(session: Session) -> Reply:
 
 def _before_tool(session: Session) -> Reply:
     cache = _triggers(session)
-    action = actions.of_call(session.repo, session.event)
-    words = words_of(action.text)
-    triggers = cache.concerning(words) if words else []
+    call = actions.of_event(session.repo, session.event)
+    triggers = cache.concerning(call.words) if call.words else []
+    rules = [trigger for trigger in triggers if trigger.enforce]
 
-    broken = changes.broken_by_call(session, triggers, action, words)
-    refusing = _refusing(session, broken)
+    found = checks.of_call(session, call, rules)
+    if refusing := refusals.refusing_call(session, found.broken):
+        reply = Reply(refusal=refuse.call_message(refusing))
+    elif hidden := refusals.first_hidden_run(session, call, rules):
+        reply = Reply(refusal=refuse.hidden_status_message(*hidden))
+    else:
+        reply = guard.ask_person(session) or _remind(session, cache, triggers, call)
 
-    session.state.add("call")
-    if action.command:
-        recent_commands.add(session.folder, [action.command])
-    if refusing:
-        return Reply(refusal=refuse.call_message(refusing))
-    if question := guard.ask_person(session):
-        return question
-    if action.edits and cache.follows_edits:
-        changes.note_edits(session)
-    return _remind(session, cache, triggers, action, words)
+    will_run = not reply.refusal or (reply.question and session.host.can_ask)
+    if cache.keeps_record and will_run:
+        record.note_call(session, call, rules)
+        session.notes.extend(refusals.new_exemptions(session, found.exempted))
+    else:
+        session.state.add("call")
+    if call.action.command:
+        recent_commands.add(session.folder, [call.action.command])
+    return reply
 
 
 def _after_tool(session: Session) -> Reply:
     cache = _triggers(session)
-    action = actions.of_call(session.repo, session.event)
-    words = words_of(action.text)
-    triggers = cache.concerning(words) if words else []
+    call = actions.of_event(session.repo, session.event)
+    triggers = cache.concerning(call.words) if call.words else []
 
-    if not session.event.failed:
-        changes.note_needed_commands(session, triggers, action, words)
-    if action.edits and cache.follows_edits:
-        changes.note_edits(session)
-    return _remind(session, cache, triggers, action, words)
+    if cache.keeps_record:
+        record.note_result(session, call, triggers, with_output=cache.judge)
+    return _remind(session, cache, triggers, call)
 
 
 def _stop(session: Session) -> Reply:
+    """A subagent's work is in the same record, so the main agent answers for it."""
     from gitlearn.workflows.agent import background
 
     if session.event.subagent:
         return Reply()
-    background.enqueue(session)
-    broken, asking = changes.check(session, _triggers(session).enforced())
-    if not asking:
-        _count(session, events.overridden, broken)
+    if not session.is_visit:
+        background.enqueue(session)
+    cache = _triggers(session)
+    if not cache.keeps_record:
         return Reply()
-    _count(session, events.stopped, asking)
-    return Reply(refusal=refuse.stop_message(asking))
+    work = record.load(session)
+
+    found = checks.of_turn(session, work, cache.enforced())
+    asking = refusals.asking_at_stop(session, work.turn, found.broken)
+    exemptions = refusals.new_exemptions(session, found.exempted)
+    notice = "\n".join(f"gitlearn: {line}" for line in exemptions)
+
+    if asking:
+        return Reply(refusal=refuse.stop_message(asking), notice=notice)
+    work.end_turn()
+    return Reply(notice=notice)
 
 
 def _compacting(session: Session) -> Reply:
@@ -185,36 +192,12 @@ def _triggers(session: Session) -> TriggerCache:
 
 
 def _remind(
-    session: Session, cache: TriggerCache, triggers: list[Trigger], action: Action, words: set[str]
+    session: Session, cache: TriggerCache, triggers: list[Trigger], call: ToolCall
 ) -> Reply:
     """Give the rules that a tool call triggers."""
-    due = reminders.due(session, cache.budget, triggers, action, words)
+    due = reminders.due(session, cache.budget, triggers, call.action, call.words)
     if due is None:
         return Reply()
     from gitlearn.workflows.agent import delivery
 
     return _in_workspace(session, delivery.at_action, session, due)
-
-
-def _refusing(session: Session, broken: list[Broken]) -> list[Broken]:
-    """Of the rules that a call breaks, those that refuse it: a `once` rule does so only once."""
-    if not broken:
-        return []
-    # If the claim cannot be kept, `once` passes: it must never turn into `block`.
-    first = session.state.claim("refused", [rule.id for rule, _ in broken]) or []
-    refusing = [(rule, how) for rule, how in broken if rule.enforce == "block" or rule.id in first]
-    if refusing:
-        _count(session, events.stopped, refusing)
-    else:
-        _count(session, events.overridden, broken)
-    return refusing
-
-
-def _count(session: Session, event: Callable[..., events.Event], broken: list[Broken]) -> None:
-    # The ledger is the team's, so it holds nothing of a person's own rules.
-    counted = [event(rule.id, run=session.id) for rule, _ in broken if not rule.is_personal]
-    if counted:
-        from gitlearn.stores.ledger import spool
-
-        with suppress(OSError):
-            spool.write(session.folder, counted)

@@ -20,6 +20,8 @@ class Session(NamedTuple):
     state: SessionState
     # What to show the person with the reply.
     notes: list[str]
+    # The session is in another repository or folder, and only reaches into this one.
+    is_visit: bool = False
 
     @property
     def id(self) -> str:
@@ -28,8 +30,3 @@ class Session(NamedTuple):
     @property
     def folder(self) -> str:
         return folder_in(self.repo.common_dir)
-
-
-def load(repo: RepoPaths, host: Host, agent: str | None, event: HookEvent) -> Session:
-    state = SessionState(folder_in(repo.common_dir), event.session, event.subagent)
-    return Session(repo, host, agent, event, state, [])

@@ -1,0 +1,86 @@
+"""How often an agent is refused or asked for a rule, and the counts that `stats` shows of that."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from gitlearn.core import events
+from gitlearn.core.triggers.steps import Run
+from gitlearn.core.triggers.trigger import Trigger
+from gitlearn.core.triggers.violations import Violation
+from gitlearn.workflows.agent import checks
+from gitlearn.workflows.agent.action import ToolCall
+from gitlearn.workflows.agent.session import Session
+from gitlearn.workflows.enforce import refuse
+from gitlearn.workflows.enforce.refuse import Broken
+
+_MAX_PLACES = 50
+_MAX_EXEMPTIONS = 5
+
+
+def refusing_call(session: Session, broken: list[Broken]) -> list[Broken]:
+    """Of what a call breaks, that which refuses it: always if final, otherwise once a session."""
+    if not broken:
+        return []
+    names = {_name(each) for each in broken if not each.is_final}
+    # If the claim cannot be kept, the call passes: `once` must never turn into `block`.
+    first = (names and session.state.claim("refused", names)) or []
+    refusing = [each for each in broken if each.is_final or _name(each) in first]
+    if not refusing:
+        _count(session, events.overridden, refuse.rules_of(broken))
+        return []
+    if warned := [each.key for each in refusing if not each.is_final]:
+        session.state.claim("warned", warned[:_MAX_PLACES])
+    _count(session, events.stopped, refuse.rules_of(refusing))
+    return refusing
+
+
+def _name(broken: Broken) -> str:
+    return broken.rule.id if broken.is_sure else f"{broken.rule.id} unsure"
+
+
+def first_hidden_run(
+    session: Session, call: ToolCall, rules: list[Trigger]
+) -> tuple[Trigger, Run] | None:
+    """A note would arrive with the result, and the whole run would have to be made again."""
+    if not rules or session.state.has_claim("refused", "hidden status"):
+        return None
+    hidden = checks.hidden_run(session, call, rules)
+    return hidden if hidden and session.state.claim("refused", ["hidden status"]) else None
+
+
+def asking_at_stop(session: Session, turn: int, broken: list[Broken]) -> list[Broken]:
+    """An agent is asked about a rule once in a turn, and not about a call that it was let retry."""
+    state = session.state
+    broken = [each for each in broken if not state.has_claim("warned", each.key)]
+    if not broken:
+        return []
+    first = state.claim("asked", {f"{each.rule.id} {turn}" for each in broken}) or []
+    asking = [each for each in broken if f"{each.rule.id} {turn}" in first]
+    if asking:
+        _count(session, events.stopped, refuse.rules_of(asking))
+    else:
+        _count(session, events.overridden, refuse.rules_of([b for b in broken if b.is_sure]))
+    return asking
+
+
+def new_exemptions(session: Session, exempted: list[Violation]) -> list[str]:
+    """What to tell the person of the agent's own `gitlearn:allow`s. Each counts as an override."""
+    new = []
+    for violation in exempted[:_MAX_PLACES]:
+        if session.state.tell_once(f"allow {refuse.key_of(violation)}"):
+            new.append(violation)
+    _count(session, events.overridden, [violation.rule for violation in new])
+    return [refuse.exemption_notice(violation) for violation in new[:_MAX_EXEMPTIONS]]
+
+
+def _count(session: Session, event: Callable[..., events.Event], rules: list[Trigger]) -> None:
+    # The ledger is the team's, so it holds nothing of a person's own rules.
+    counted = [event(rule.id, run=session.id) for rule in rules if not rule.is_personal]
+    if counted:
+        # Most tool calls count nothing, and do without the ledger's modules.
+        from gitlearn.stores.ledger import spool
+
+        with suppress(OSError):
+            spool.write(session.folder, counted)
