@@ -1,13 +1,14 @@
 """Cursor's, VS Code's and OpenCode 2's transcripts, and the edits in any host's."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from helpers import Repo
-from sessions import CORRECTED, CORRECTION, bodies, session
+from sessions import CORRECTED, CORRECTION, bodies, pending, session
 
 from gitlearn.adapters.transcripts import opencode, read_transcript
 from gitlearn.core.hook_event import REFUSAL_MARK
@@ -147,3 +148,28 @@ def test_an_unreadable_store_does_not_stop_the_others(repo):
     result = repo.cli("capture", "--history", "--json")
     assert bodies(result.json) == [CORRECTION]
     assert result.err.count("The sessions of OpenCode were left out") == 1
+
+
+def test_history_finds_the_sessions_of_cursor_vs_code_and_opencode_2(repo):
+    slug = re.sub(r"[^A-Za-z0-9]", "-", str(repo.path)).lstrip("-")
+    storage = ".config/Code/User/workspaceStorage"
+    transcript = "GitHub.copilot-chat/transcripts/v1.jsonl"
+    files = {
+        f".cursor/projects/{slug}/agent-transcripts/c1/c1.jsonl": CURSOR,
+        f".cursor/projects/{slug}/agent-transcripts/c1/subagents/c2.jsonl": CURSOR,
+        f".cursor/projects/{slug}-other/agent-transcripts/c3.jsonl": CURSOR,
+        f"{storage}/a/workspace.json": json.dumps({"folder": repo.path.as_uri()}),
+        f"{storage}/a/{transcript}": vscode(None),
+        f"{storage}/b/{transcript}": vscode("/elsewhere").replace("v1", "v2"),
+    }
+    Repo(Path.home()).write(files)
+    upgraded_database(Path.home() / ".local/share/opencode/opencode.db", str(repo.path))
+    result = repo.json("capture", "--history")
+    assert (result["sessions"], bodies(result)) == (4, [CORRECTION])
+    assert list(result["repeats"].values()) == [2]
+
+
+def test_a_session_of_cursor_is_not_sent_to_another_host(repo):
+    repo.git("config", "gitlearn.model", "host")
+    said = repo.cli("capture", "--transcript", "-", input=CURSOR).err
+    assert "cannot ask the model of Cursor" in said and len(pending(repo)) == 1

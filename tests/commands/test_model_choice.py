@@ -143,3 +143,16 @@ def test_sessions_that_end_together_share_the_worker_that_waits(repo, monkeypatc
         waiter.start()
     waiter.join()
     assert started == [False, True] and not locks.is_held(NEXT_WORKER_LOCK.path(folder))
+
+
+@pytest.mark.parametrize("provider", ["ollama", None])
+def test_codex_is_told_the_sessions_provider_or_not_asked(repo, tmp_path, monkeypatch, provider):
+    codex = StandIn("codex", tmp_path, monkeypatch)
+    repo.git("config", "gitlearn.model", "host")
+    records = [
+        {"type": "session_meta", "payload": {"id": "c", "model_provider": provider}},
+        {"type": "event_msg", "payload": {"type": "user_message", "message": SEEDS}},
+    ]
+    repo.cli("capture", "--transcript", "-", input="\n".join(map(json.dumps, records)))
+    told = ["model_provider=ollama" in words for words in codex.arguments]
+    assert told == ([True] if provider else [])

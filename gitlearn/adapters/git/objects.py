@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import filterfalse
 from typing import NamedTuple
 
 from gitlearn.adapters.git.runner import Git, GitError, literal, split_fields
@@ -197,8 +199,16 @@ def _subtree(git: Git, base: str | None, files: dict[bytes, str | None], at: byt
             entries[name] = b"%b %b\0%b" % (_FOLDER, name, bytes.fromhex(new))
     if not entries:
         return None
-    # Git sorts a folder as if its name ended with a slash.
-    order = sorted(entries, key=lambda n: n + b"/" if entries[n].startswith(b"4") else n)
+
+    def position(name: bytes) -> bytes:
+        # Git sorts a folder as if its name ended with a slash.
+        return name + b"/" if entries[name].startswith(b"4") else name
+
+    # The names that were there are in order already, and may be thousands.
+    changed = {path.partition(b"/")[0] for path in files} & entries.keys()
+    order = list(filterfalse(changed.__contains__, entries))
+    for name in changed:
+        insort(order, name, key=position)
     tree = b"".join(map(entries.__getitem__, order))
     return git.run("hash-object", "-w", "-t", "tree", "--stdin", input=tree).decode().strip()
 

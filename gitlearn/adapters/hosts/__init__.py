@@ -9,21 +9,21 @@ from importlib import import_module
 
 from gitlearn.adapters.hosts.host import Host, Json
 
-# A host's name, which is also its module's, and its class.
+# A host's name, which is also its module's; its class; and a variable that its shell sets.
 _CLASSES = {
-    "claude": "Claude",
-    "codex": "Codex",
-    "cursor": "Cursor",
-    "copilot": "Copilot",
-    "vscode": "VSCode",
-    "gemini": "Gemini",
-    "opencode": "OpenCode",
+    "claude": ("Claude", "CLAUDECODE"),
+    "codex": ("Codex", "CODEX_THREAD_ID"),
+    "cursor": ("Cursor", "CURSOR_AGENT"),
+    "copilot": ("Copilot", "COPILOT_CLI"),
+    "vscode": ("VSCode", "COPILOT_AGENT"),
+    "gemini": ("Gemini", "GEMINI_CLI"),
+    "opencode": ("OpenCode", "OPENCODE"),
 }
 
 
 @cache
 def _load(name: str) -> Host:
-    class_name = _CLASSES[name]
+    class_name, _ = _CLASSES[name]
     host: Host = getattr(import_module(f"{__name__}.{name}"), class_name)()
     return host
 
@@ -54,7 +54,7 @@ def sender(name: str | None, payload: Json) -> Host:
 
 def is_agents_shell(*, at_terminal: bool) -> bool:
     """Whether this process was started by an agent, and not by a person."""
-    for host in HOSTS.values():
-        if os.environ.get(host.shell_variable) and (host.shell_may_be_terminal or not at_terminal):
+    for name, (_, variable) in _CLASSES.items():
+        if os.environ.get(variable) and (not at_terminal or HOSTS[name].shell_may_be_terminal):
             return True
     return False

@@ -30,7 +30,6 @@ class Claude(Host):
     name = "claude"
     title = "Claude Code"
     signs = (".claude", "CLAUDE.md")
-    shell_variable = "CLAUDECODE"
     # It counts characters alone, and shows only a preview past 10,000.
     tokens = None
     can_ask = True
@@ -114,7 +113,7 @@ class Claude(Host):
     def obstacle(self, root: str, fired: float) -> str | None:
         return switched_off(self.hook_files(root), ("disableAllHooks",), off=True)
 
-    def past_sessions(self) -> Iterator[tuple[str, str]]:
+    def past_sessions(self, root: str) -> Iterator[tuple[str, str]]:
         return self._sessions_naming_cwd("projects/*/*.jsonl")
 
     def check_provider(self, origin: Origin, root: str) -> None:

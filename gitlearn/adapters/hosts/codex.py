@@ -21,12 +21,13 @@ from gitlearn.adapters.hosts.host import (
     read_settings,
     write_json,
 )
-from gitlearn.adapters.hosts.model_call import ModelCall
+from gitlearn.adapters.hosts.model_call import ModelCall, other_provider
 from gitlearn.adapters.hosts.recent import records_with
 from gitlearn.core.hook_event import HookEvent, Status
 
 if TYPE_CHECKING:
     from gitlearn.adapters.hosts.loading import Loads
+    from gitlearn.core.transcript import Origin
 
 _TOOL_FEATURES = (
     "hooks shell_tool unified_exec multi_agent apps plugins view_image image_generation goals "
@@ -38,7 +39,6 @@ class Codex(Host):
     name = "codex"
     title = "Codex"
     signs = (".codex", "AGENTS.md")
-    shell_variable = "CODEX_THREAD_ID"
     shell_may_be_terminal = True
     events = {**EVENTS, "SubagentStop": "stop"}
     subagents_load = True
@@ -120,8 +120,13 @@ class Codex(Host):
             "start Codex here, trust the project, and trust gitlearn's hooks in /hooks."
         )
 
-    def past_sessions(self) -> Iterator[tuple[str, str]]:
+    def past_sessions(self, root: str) -> Iterator[tuple[str, str]]:
         return self._sessions_naming_cwd("sessions/**/rollout-*.jsonl")
+
+    def check_provider(self, origin: Origin, root: str) -> None:
+        # `--oss` or a profile may have chosen another than the config's.
+        if not origin.provider:
+            raise other_provider("This record of a Codex session does not name its provider")
 
     def models_for(self, own: str | None) -> list[str | None]:
         # Any other model is mid-sized already, or belongs to a provider with names of its own.

@@ -75,7 +75,6 @@ class Copilot(CopilotHooks):
     name = "copilot"
     title = "Copilot CLI"
     signs = (".github/copilot", ".github/copilot-instructions.md", ".github/instructions")
-    shell_variable = "COPILOT_CLI"
     # It saves a prompt's context as part of the prompt, and no other.
     outlasts_resume = ("prompt",)
     servers = {".vscode/mcp.json": VSCODE_SERVER, ".mcp.json": ("mcpServers", MCP_SERVER)}
@@ -149,7 +148,7 @@ class Copilot(CopilotHooks):
         usual = os.path.join(self.home, "session-state", event.session, "events.jsonl")
         return super().transcript(event) or usual
 
-    def past_sessions(self) -> Iterator[tuple[str, str]]:
+    def past_sessions(self, root: str) -> Iterator[tuple[str, str]]:
         return self._sessions_naming_cwd("session-state/*/events.jsonl")
 
     def models_for(self, own: str | None) -> list[str | None]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +23,6 @@ class Cursor(Host):
     name = "cursor"
     title = "Cursor"
     signs = (".cursor", ".cursorrules")
-    shell_variable = "CURSOR_AGENT"
     shell_may_be_terminal = True
     # Its command line ignores the whole file if one event's name is unknown to it.
     events = {
@@ -128,6 +129,18 @@ class Cursor(Host):
 
     def hook_entry(self, event: str, line: str) -> Json:
         return {"command": line, **self.timeout_keys(self.seconds(event))}
+
+    def past_sessions(self, root: str) -> Iterator[tuple[str, str]]:
+        # A project's folder is named for its path, in a way that cannot be undone.
+        for project in self._files("projects/*"):
+            if _plain(os.path.basename(project)) == _plain(root):
+                folder = os.path.join("projects", os.path.basename(project), "agent-transcripts")
+                for pattern in ("*.jsonl", "*/*.jsonl"):
+                    yield from ((path, root) for path in self._files(f"{folder}/{pattern}"))
+
+
+def _plain(path: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", os.path.normcase(path)).strip("-")
 
 
 def _decoded(value: Any) -> Any:

@@ -33,7 +33,6 @@ class Gemini(Host):
     name = "gemini"
     title = "Gemini CLI"
     signs = (".gemini", "GEMINI.md")
-    shell_variable = "GEMINI_CLI"
     shell_may_be_terminal = True
     events = {
         "SessionStart": "start",
@@ -165,7 +164,7 @@ class Gemini(Host):
         for mark in self._files("*/*/.project_root"):
             yield os.path.dirname(mark), head_of(mark).strip()
 
-    def past_sessions(self) -> Iterator[tuple[str, str]]:
+    def past_sessions(self, root: str) -> Iterator[tuple[str, str]]:
         for kept, project in self._projects():
             pattern = os.path.join(os.path.relpath(kept, self.home), "chats", "session-*.json*")
             yield from ((path, project) for path in self._files(pattern))

@@ -56,9 +56,8 @@ class Host:
     title = "Your agent"
     # Files and folders which show that a repository is used with it. The first is its alone.
     signs: tuple[str, ...] = ()
-    # Set in its agent's shell. Unless that shell may be a terminal, a terminal with this variable
-    # is a person's: an editor's extension, or a tmux that the agent started, passes it on.
-    shell_variable = ""
+    # Whether its agent's shell may be a terminal. If not, a terminal with the host's variable is a
+    # person's: an editor's extension, or a tmux that the agent started, passes it on.
     shell_may_be_terminal = False
 
     # Its events, by its own names.
@@ -318,8 +317,11 @@ class Host:
             event.directory, os.path.expanduser(event.transcript)
         )
 
-    def past_sessions(self) -> Iterator[tuple[str, str]]:
-        """Each transcript that it has kept, with the folder in which the session began."""
+    def past_sessions(self, root: str) -> Iterator[tuple[str, str]]:
+        """Each transcript that it has kept, with the folder in which the session began.
+
+        Those of other repositories than `root` may be among them.
+        """
         return iter(())
 
     @property

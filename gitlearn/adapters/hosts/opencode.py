@@ -28,7 +28,6 @@ class OpenCode(Host):
     name = "opencode"
     title = "OpenCode"
     signs = (".opencode", "opencode.json", "opencode.jsonc")
-    shell_variable = "OPENCODE"
     tokens = None
     shows_notices = False
     subagents_load = True
@@ -76,7 +75,7 @@ class OpenCode(Host):
     def transcript(self, event: HookEvent) -> str | None:
         return super().transcript(event) or f"{self._database}#{event.session}"
 
-    def past_sessions(self) -> Iterator[tuple[str, str]]:
+    def past_sessions(self, root: str) -> Iterator[tuple[str, str]]:
         from gitlearn.adapters.transcripts import opencode
 
         for session, folder in opencode.sessions(self._database):

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gitlearn.adapters.hosts import tools
 from gitlearn.adapters.hosts.copilot import VSCODE_SERVER, CopilotHooks
-from gitlearn.adapters.hosts.host import Json, read_settings, switched_off
+from gitlearn.adapters.hosts.host import Json, head_of, read_settings, switched_off
+from gitlearn.adapters.hosts.paths import native
 from gitlearn.core.hook_event import HookEvent
 
 if TYPE_CHECKING:
@@ -19,7 +22,6 @@ class VSCode(CopilotHooks):
     name = "vscode"
     title = "VS Code"
     signs = (".vscode/mcp.json",)
-    shell_variable = "COPILOT_AGENT"
     shell_may_be_terminal = True
     hooks_of = "copilot"
     servers = {".vscode/mcp.json": VSCODE_SERVER}
@@ -58,3 +60,29 @@ class VSCode(CopilotHooks):
     def obstacle(self, root: str, fired: float) -> str | None:
         settings = os.path.join(root, ".vscode", "settings.json")
         return switched_off([settings], ("chat.useHooks",), off=False)
+
+    def past_sessions(self, root: str) -> Iterator[tuple[str, str]]:
+        """It writes a transcript only where hooks are set, and keeps a workspace's last twenty."""
+        from glob import escape, glob  # Only `capture --history` asks.
+
+        for data in _data_folders():
+            pattern = "User/workspaceStorage/*/[Gg]it[Hh]ub.copilot-chat/transcripts/*.jsonl"
+            for path in glob(os.path.join(escape(data), pattern)):
+                workspace = os.path.normpath(os.path.join(path, "../../../workspace.json"))
+                named = head_of(workspace) + head_of(path).partition("\n")[0]
+                if found := re.search(r'"(?:folder|cwd)": ?("(?:[^"\\]|\\.)*")', named):
+                    yield path, native(json.loads(found[1]))
+
+
+def _data_folders() -> list[str]:
+    """Where it keeps its state on Linux, macOS and Windows, and on a remote machine."""
+    home = os.path.expanduser("~")
+    systems = [
+        os.environ.get("XDG_CONFIG_HOME") or os.path.join(home, ".config"),
+        os.path.join(home, "Library", "Application Support"),
+        os.environ.get("APPDATA") or os.path.join(home, "AppData", "Roaming"),
+    ]
+    folders = [os.path.join(home, ".vscode-server", "data")]
+    for system in systems:
+        folders += [os.path.join(system, "Code"), os.path.join(system, "Code - Insiders")]
+    return folders

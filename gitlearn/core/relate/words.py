@@ -16,19 +16,24 @@ _KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff"
 _PUNCTUATION = r"\x00-/:-@\[-`{-\xbf\u060c\u061b\u061f\u0964\u2000-\u206f\u3000-\u3040\u30fb\ufeff"
 # Defined by exclusion because `\w` omits the vowel signs of Indic scripts, and emoji.
 _LETTER = rf"[^{_PUNCTUATION}\u3041-\u9fff]"
+_NEVER = "(?!)"
 _STOPS = frozenset(".,;:!?()—–。、،؛؟।")
 
 
 @cache
-def _word_pattern() -> re.Pattern[str]:
-    phrases = sorted(wordlists.UNSPACED, key=len, reverse=True)
+def _word_pattern(is_ascii: bool) -> re.Pattern[str]:
+    """Most text needs only the ASCII one, which compiles ten times as fast."""
+    phrases = "|".join(sorted(wordlists.UNSPACED, key=len, reverse=True))
+    letter, unspaced = _LETTER, f"[{_KATAKANA}]+ | [{_IDEOGRAPHS}{_HIRAGANA}]"
+    if is_ascii:
+        phrases, letter, unspaced = _NEVER, "[A-Za-z0-9]", _NEVER
     return re.compile(
         rf"""
           (?<![A-Za-z0-9_-]) --?[A-Za-z][A-Za-z0-9-]*     # an option
         | (?:(?<![\w-])-)? [0-9]+ (?:[.,][0-9]+)* (?![A-Za-z]+[0-9])
-        | {"|".join(phrases)}
-        | {_LETTER}+ (?:'{_LETTER}+)* (?:\+\+|\#)?
-        | [{_KATAKANA}]+ | [{_IDEOGRAPHS}{_HIRAGANA}]
+        | {phrases}
+        | {letter}+ (?:'{letter}+)* (?:\+\+|\#)?
+        | {unspaced}
         | (?<=`) [^\w`]{{1,3}} (?=`)                      # punctuation that is the subject
         | [<>=!]=+ | && | \|\| | \?[.?](?=\w) | \.\./ | [<>=+%^~$]
         | [.:!?](?![A-Za-z0-9/]) | [,;()—–。、،؛؟।]
@@ -41,7 +46,8 @@ def split(chunk: str) -> list[str]:
     """The words, symbols and stops of a run of text that holds no white space."""
     if chunk.isascii() and chunk.isalpha():
         return [chunk]
-    return _word_pattern().findall(unicodedata.normalize("NFKC", chunk).replace("’", "'"))
+    chunk = unicodedata.normalize("NFKC", chunk).replace("’", "'")
+    return _word_pattern(chunk.isascii()).findall(chunk)
 
 
 def fold(word: str) -> str:

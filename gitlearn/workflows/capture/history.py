@@ -45,7 +45,7 @@ def past_sessions(ws: Workspace) -> list[str]:
     paths = []
     for host in HOSTS.values():
         try:
-            for path, folder in host.past_sessions():
+            for path, folder in host.past_sessions(ws.git.root):
                 if os.path.normcase(os.path.realpath(folder) + os.sep).startswith(inside):
                     paths.append(path)
         except (GitlearnError, OSError, ValueError) as error:
