@@ -101,13 +101,6 @@ class Addition:
                 return True
         return False
 
-    def violations(self, id: str, adds: list[str], unless: list[str]) -> list[int]:
-        from gitlearn.core.triggers.forbidden_text import Search
-        from gitlearn.core.triggers.trigger import Trigger
-
-        found = Search([self]).lines(Trigger(id, 0, [], [], adds, unless))
-        return [number for _, number in found if number and not self.allows(id, number)]
-
     def allows(self, id: str, number: int) -> bool:
         """Whether a line has `gitlearn:allow ID` on it, at its statement's end, or just above."""
         index = number - 1

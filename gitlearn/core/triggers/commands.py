@@ -163,10 +163,6 @@ def excuses(unless: Sequence[str], run: SimpleCommand) -> bool:
     return patterns.occurs(unless, run.line) or is_run_of(through, run)
 
 
-def follows(run: SimpleCommand, needs: Sequence[str], script: str) -> list[SimpleCommand]:
-    return [c for c in parse(script) if c.has_passed(run.before) and is_run_of(needs, c)]
-
-
 def key_words(command: str) -> list[str]:
     """Words that a script must hold to match. The parser is loaded only for those that do."""
     pattern = _pattern(command)

@@ -106,6 +106,8 @@ def _of_turn(broken: list[Broken]) -> str:
         return f"{named} changed while a command ran. If that was not your doing, leave it."
     if kind == "text":
         return f"Added at {named}."
+    if kind == "limit":
+        return f"You changed {named}. {first.violation.text}"
     if kind == "path":
         return f"You changed {named}. If a tool that the rule allows did that, leave it."
     return f"You changed {named}."

@@ -74,18 +74,20 @@ class RecentWork:
 
     def replay(self, rule: Learning) -> Replay:
         trigger = binding_trigger(replace(rule, enforce=rule.enforce or "block"))
-        # A commit does not show which commands were run for it.
+        # The past does not show which branch a commit or a command was made on, nor which commands
+        # were run for a commit.
         judges_commits = (trigger.adds or trigger.protects_paths) and not trigger.needs
-        commits = self._commits if judges_commits else []
+        commits = self._commits if judges_commits and not trigger.branches else []
         places = []
         for commit, files in commits:
             if found := self._in_commit(trigger, files):
                 places.append(f"{commit[:8]} {found[0].path}:{found[0].line}")
-        ran = self._commands if trigger.commands else []
+        ran = self._commands if trigger.commands and not trigger.branches else []
         refused = _refused(trigger, ran)
         shown = [one_line(redact(command), 100) for command in dict.fromkeys(refused[::-1])]
         actions = proposal_notes.load(self.ws.folder, rule.id).actions if rule.commands else []
-        catches = bool(_refused(trigger, actions)) if actions else None
+        on_any_branch = trigger._replace(branches=())
+        catches = bool(_refused(on_any_branch, actions)) if actions else None
         examples = places[:EXAMPLES] + shown[:EXAMPLES]
         if trigger.needs:
             # The person may have spoken before the agent came to the command.
