@@ -43,6 +43,7 @@ def test_status_says_what_works_once_a_hook_has_run(repo):
         ("gemini", "~/.gemini/settings.json", '{"hooksConfig": {"enabled": false}}', "hooksConfig"),
         ("gemini", "~/.gemini/trustedFolders.json", '{"REPO": "DO_NOT_TRUST"}', "not trusted"),
         ("vscode", ".vscode/settings.json", '// Ours\n{"chat.useHooks": false,}', "chat.useHooks"),
+        ("claude", ".claude/settings.json", '{"gitlearn hook": ', "line 1 is not valid JSON"),
         ("codex", "~/.codex/config.toml", "[features]\nhooks = false\n", "`features`"),
         ("codex", "~/.codex/config.toml", 'model = "m"\n', "have not trusted"),
     ],

@@ -2,9 +2,13 @@
 
 import json
 import shutil
+import socket
+import subprocess
 import sys
+import time
 from pathlib import Path
 
+import pytest
 from helpers import rule_file
 
 from gitlearn.adapters import hosts
@@ -104,3 +108,42 @@ def test_without_gitlearn_the_agent_works_and_is_pointed_to_the_rules(agent):
     assert sent[0].count("Read the rules in .gitlearn/learnings/") == 1
     assert (agent.repo.path / "marker").exists() and len(sent) == 2
     assert "gitlearn: command not found" not in sent[1] and "gitlearn: not found" not in sent[1]
+
+
+@pytest.mark.parametrize("agent", ["codex"], indirect=True)
+def test_status_knows_which_hooks_codex_trusts(agent):
+    def advice():
+        return agent.repo.json("status")["hosts"][0]["advice"]
+
+    agent.repo.cli("install", "codex")
+    assert "have not trusted" in advice()
+    agent.trust()
+    assert "never fired" in advice()
+    path = ".codex/hooks.json"
+    agent.repo.write({path: agent.repo.read(path).replace('"timeout": 60', '"timeout": 90')})
+    assert "as they are now (Stop)" in advice()
+
+
+@pytest.mark.parametrize("agent", ["opencode", "opencode2"], indirect=True)
+def test_an_opencode_that_keeps_running_is_sent_back_at_its_stop(agent, request, monkeypatch):
+    agent.repo.cli("install", "opencode")
+    agent.repo.commit(rule_file("log", "Log it (EDIT).", adds="print(", enforce="block"))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    monkeypatch.setenv("OPENCODE_SERVER_PASSWORD", "dummy")
+    flag = "--attach" if request.node.callspec.id == "opencode" else "--server"
+    agent.arguments = lambda prompt, resume: ["run", flag, f"http://127.0.0.1:{port}", prompt]
+    serve = ["opencode", "serve", "--hostname", "127.0.0.1", "--port", str(port)]
+
+    with subprocess.Popen(serve, cwd=agent.repo.path, stdout=subprocess.PIPE) as server:
+        try:
+            assert any(str(port).encode() in line for line in server.stdout)
+            sent = agent.say("Go", agent.shell("echo 'print(2)' | cat > a.py"))
+            for _ in range(300):
+                if len(sent) > 2:
+                    break
+                time.sleep(0.2)
+        finally:
+            server.kill()
+
+    assert "a.py:1" in sent[2]

@@ -10,7 +10,7 @@ class TestInPowerShell(HookLines):
     @pytest.fixture
     def shell(self, program, monkeypatch):
         monkeypatch.setenv("POWERSHELL_TELEMETRY_OPTOUT", "1")
-        return lambda line: [program("pwsh/bin/pwsh"), "-NoProfile", "-Command", line]
+        return lambda line: [program("pwsh/powershell/pwsh"), "-NoProfile", "-Command", line]
 
     def test_the_event_may_be_piped_into_the_line(self, repo, shell, tmp_path):
         repo.cli("install", "cursor")

@@ -83,13 +83,11 @@ class HookLines:
         assert held["decision"] == "block" and "(STEP)" in held["reason"]
 
     @pytest.mark.parametrize("host", ["claude", "codex", "gemini", "copilot", "cursor"])
-    @pytest.mark.parametrize("program", [None, "exit 2"], ids=["missing", "broken"])
-    def test_a_line_that_cannot_run_gitlearn_stops_nothing(
-        self, repo, run, tmp_path, host, program
-    ):
+    @pytest.mark.parametrize("script", [None, "exit 2"], ids=["missing", "broken"])
+    def test_a_line_that_cannot_run_gitlearn_stops_nothing(self, repo, run, tmp_path, host, script):
         repo.cli("install", host, "--source", SOURCE)
-        if program:
-            (tmp_path / "gitlearn").write_text(f"#!/bin/sh\n{program}\n")
+        if script:
+            (tmp_path / "gitlearn").write_text(f"#!/bin/sh\n{script}\n")
             os.chmod(tmp_path / "gitlearn", 0o755)
         names = {kind: event for event, kind in HOSTS[host].events.items()}
 

@@ -57,11 +57,11 @@ def without_block(text: str, block: str) -> str:
     rest = _BLOCK.sub(lambda found: "" if _is_unedited(found[0], block) else found[0], plain)
     if _EARLIER_COMMANDS.search(rest):
         rest = _EARLIER_HEADING.sub("", _EARLIER_COMMANDS.sub("", rest))
-    kept: list[str] = []
+    kept, previous = [], ""
     for line in rest.splitlines(keepends=True):
-        is_needed = _UNFINISHED.search("".join(kept).rstrip())
-        if is_needed or not _COPIED.fullmatch(line.rstrip()):
+        if not _COPIED.fullmatch(line.rstrip()) or _UNFINISHED.search(previous):
             kept.append(line)
+            previous = line.rstrip() or previous
     rest = "".join(kept)
     return text if rest == plain else rest.replace("\n", line_ending(text))
 

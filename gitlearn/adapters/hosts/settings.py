@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -168,18 +169,14 @@ def _edit_plugin(hooks: Hooks, path: str, text: str, remove: bool) -> str:
         return text  # Without the mark, it is the user's own.
     if remove:
         return ""
-    plugin = template(f"{hooks.host.name}/gitlearn.js")
-    plugin = plugin.replace(
-        'MISSING = ""', f"MISSING = {json.dumps(hooks.without_gitlearn.context)}"
-    )
-    # A team may have added `--agent` to the arguments.
-    wanted = f"const ARGUMENTS = {json.dumps(hooks.call.split()[1:])}"
-    for line in text.splitlines():
-        if line.startswith("const ARGUMENTS = [") and line.endswith("]"):
-            wanted = line
-    return plugin.replace('const ARGUMENTS = ["hook", "--host", "opencode"]', wanted).replace(
-        "\n", line_ending(text)
-    )
+    arguments = f"const ARGUMENTS = {json.dumps(hooks.call.split()[1:])}"
+    # A team may have added `--agent` there.
+    if present := re.search(r"(?m)^const ARGUMENTS = \[.*\]", text):
+        arguments = present[0]
+    missing = f"const MISSING = {json.dumps(hooks.without_gitlearn.context)}"
+    plugin = template(f"{hooks.host.name}/gitlearn.js").replace('const MISSING = ""', missing)
+    plugin = re.sub(r"(?m)^const ARGUMENTS = .*", lambda _: arguments, plugin)
+    return plugin.replace("\n", line_ending(text))
 
 
 def _hook_editor(hooks: Hooks) -> Editor:
@@ -259,8 +256,5 @@ def _serves_another(path: str, host: Host, read: Read) -> bool:
 
 
 def is_outdated(hooks: Hooks, text: str) -> bool:
-    """Whether `install` would change the hooks in a file that holds this text."""
-    try:
-        return _hook_editor(hooks)(hooks.host.hook_file, text, False) != text
-    except jsonc.ShapeError:
-        return False
+    """Whether `install` would change the hooks in a file. Raises ShapeError if it is broken."""
+    return _hook_editor(hooks)(hooks.host.hook_file, text, False) != text

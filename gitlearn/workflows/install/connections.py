@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 
+from gitlearn.adapters.configfiles.jsonc import ShapeError
 from gitlearn.adapters.hosts import HOSTS, settings
 from gitlearn.adapters.hosts.host import Host, head_of
 from gitlearn.adapters.hosts.model_call import UnreachableModelError
@@ -65,9 +66,15 @@ def _connection(ws: Workspace, host: Host) -> Connection:
 
     user = not any("gitlearn hook" in read(path) for path in settings.hook_files(host, False))
     hooks = settings.Hooks(host, user, None if user else settings.recorded_source(read))
-    stale = [settings.is_outdated(hooks, read(path)) for path in settings.hook_files(host, user)]
     fired = FIRED.get(ws.folder, host.name)
     obstacle = host.obstacle(ws.git.root, parse_time(fired).timestamp() if fired else 0)
+    stale = []
+    for path in settings.hook_files(host, user):
+        try:
+            stale.append(settings.is_outdated(hooks, read(path)))
+        except ShapeError as error:
+            stale.append(False)
+            obstacle = f"It cannot read {path}, because {error}: fix that."
     install = f"gitlearn install {host.name}" + (" --user" if user else "")
 
     advice = None
