@@ -2,7 +2,7 @@
 # passed; gitlearn ignores those that are not its own.
 - id: gitlearn-lint
   name: gitlearn lint
-  description: Check learnings, agent files and the config with every rule.
+  description: Check the rules, agent files and the config with every lint rule.
   entry: gitlearn lint --no-semantic
   language: python
   files: &files ^\.gitlearn/|\.(md|agentuse)$
@@ -12,7 +12,7 @@
 
 - id: gitlearn-duplicates
   name: gitlearn duplicates
-  description: Refuse a learning that repeats another, or another's id.
+  description: Refuse a rule that repeats another, or another's id.
   entry: gitlearn lint --no-semantic --select duplicate,duplicate-id
   language: python
   files: *files
@@ -22,7 +22,7 @@
 
 - id: gitlearn-confidence
   name: gitlearn confidence
-  description: Refuse a learning under min_confidence.
+  description: Refuse a rule under min_confidence.
   entry: gitlearn lint --no-semantic --select low-confidence
   language: python
   files: *files
@@ -32,7 +32,7 @@
 
 - id: gitlearn-run-cap
   name: gitlearn run cap
-  description: Refuse more than max_per_run auto learnings from one run.
+  description: Refuse more than max_per_run auto rules from one run.
   entry: gitlearn lint --no-semantic --select run-cap
   language: python
   files: *files
@@ -42,7 +42,7 @@
 
 - id: gitlearn-check
   name: gitlearn check
-  description: Refuse added lines that an enforced learning forbids.
+  description: Refuse added lines that an enforced rule forbids.
   entry: gitlearn check --staged
   language: python
   # It reads the staged diff itself, which shows renames as a list of names cannot.
@@ -52,7 +52,7 @@
 
 - id: gitlearn-trailers
   name: gitlearn trailers
-  description: Add a Learning-Id trailer for each learning that a commit changes.
+  description: Add a Learning-Id trailer for each rule that a commit changes.
   entry: gitlearn trailers
   language: python
   stages: [commit-msg]

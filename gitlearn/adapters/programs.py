@@ -13,10 +13,16 @@ NO_WINDOW = 0x08000000 if IS_WINDOWS else 0
 def find(name: str) -> str | None:
     """A program's full path. Never the current folder's, which Windows would try first."""
     endings = os.environ.get("PATHEXT", ".EXE").split(";") if IS_WINDOWS else []
-    names = [name + ending for ending in endings] + [name] * (not endings or "." in name)
+    names = [name + ending for ending in endings]
+    if not endings or "." in name:
+        names.append(name)
     folders = [os.getcwd()] if os.path.dirname(name) else filter(os.path.isabs, os.get_exec_path())
-    paths = (os.path.join(folder, each) for folder in folders for each in names)
-    return next((p for p in paths if os.path.isfile(p) and os.access(p, os.X_OK)), None)
+    for folder in folders:
+        for each in names:
+            path = os.path.join(folder, each)
+            if os.path.isfile(path) and os.access(path, os.X_OK):
+                return path
+    return None
 
 
 def require(name: str) -> str:

@@ -25,7 +25,7 @@ def merge_files(ws: Workspace, base: str, ours: str, theirs: str, path: str) -> 
 
 
 def add_trailers(ws: Workspace, message_file: str) -> None:
-    """Name, in a hand-made commit's message, each learning that it changes."""
+    """Name, in a hand-made commit's message, each rule that it changes."""
     file = Path(message_file)
     message = file.read_bytes()
     # An empty message aborts the commit, and a trailer would make it go through.

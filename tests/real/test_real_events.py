@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from helpers import rule_file
+from scripted_model import Tool
 
 from gitlearn.adapters import hosts
 
@@ -147,3 +148,12 @@ def test_an_opencode_that_keeps_running_is_sent_back_at_its_stop(agent, request,
             server.kill()
 
     assert "a.py:1" in sent[2]
+
+
+@pytest.mark.parametrize("agent", ["gemini"], indirect=True)
+def test_gemini_accepts_the_result_of_a_search(agent):
+    agent.repo.cli("install", "gemini")
+    agent.repo.commit(rule_file("aaaa1111", "Quote shell variables."))
+    sent = agent.say("Go", Tool("mcp_gitlearn_search", {"query": "shell"}))
+    result = json.dumps(json.loads(sent[-1])["contents"][-1])
+    assert "results" in result and "Quote shell variables" in result

@@ -90,9 +90,11 @@ def _update(hooks: Hooks, event: str, entries: list[Json]) -> None:
         for hook in filter(lines.runs_gitlearn, lines.hooks_in(entry)):
             if call := lines.call_in(lines.text_of(hook)):
                 [wanted] = lines.hooks_in(hooks.entry(event, call))
-                hook.pop("bash", None)
-                hook.pop("powershell", None)
                 hook["command"] = wanted["command"]
+                # Earlier versions gave Copilot a line for each shell.
+                hook.pop("bash", None)
+                if str(hook.get("powershell")).startswith("if (Get-Command gitlearn "):
+                    del hook["powershell"]
             seconds = host.seconds_of(hook)
             if seconds is not None and seconds < host.seconds(event):
                 hook.update(host.timeout_keys(host.seconds(event)))

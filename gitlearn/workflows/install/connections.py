@@ -17,7 +17,7 @@ from gitlearn.stores.local.files import FIRED
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice
 
-# Giving rules, refusing tool calls, holding a stop, and capturing from transcripts.
+# Delivering rules, refusing tool calls, holding a stop, and capturing from transcripts.
 ABILITIES = ("rules", "blocks", "stop", "corrections")
 
 

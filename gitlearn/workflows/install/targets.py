@@ -89,7 +89,7 @@ def _pre_commit(edits: Edits, remove: bool) -> list[str]:
     if not remove and pre_commit.hides(new, f"{SHARED}rule.md"):
         edits.ws.note(
             f"The top-level `files` or `exclude` of {pre_commit.CONFIG} hides {SHARED} from every "
-            "hook: let it through, or learnings will not be linted."
+            "hook: let it through, or the rules will not be linted."
         )
     if new != text:
         edits.put(pre_commit.CONFIG, new or None)
