@@ -2,7 +2,7 @@
 
 import pytest
 from helpers import rule_file
-from sessions import Agent
+from sessions import Agent, event
 
 ON_MAIN = rule_file(
     "main", "Commit on a branch.", command="git commit", branch="main", enforce="block"
@@ -71,3 +71,14 @@ def test_a_tool_brings_its_rule_to_the_agent(repo):
     assert agent.call("mcp__github__list_issues").json == {}
     answer = agent.call("mcp__github__create_issue", title="A")
     assert "[labels]" in answer.context + answer.refusal
+
+
+def test_a_call_that_concerns_no_rule_does_not_load_the_matcher(repo):
+    repo.commit(ON_MAIN)
+    call = event(repo, "PreToolUse", tool_name="Bash", tool_input={"command": "ls -l"})
+    command = ("python", "-X", "importtime", "-m", "gitlearn", "hook", "--host", "claude")
+    repo.process(*command, input=call)
+    imported = repo.process(*command, input=call).err
+    assert "gitlearn.core.triggers.trigger" in imported
+    assert "gitlearn.core.triggers.commands" not in imported
+    assert "gitlearn.core.triggers.syntax" not in imported

@@ -181,6 +181,11 @@ def key_words(command: str) -> list[str]:
     return patterns.key_words(" ".join(words))
 
 
+def likely(wanted: list[str], words: set[str]) -> list[str]:
+    """The commands whose words are all there."""
+    return [command for command in wanted if words.issuperset(key_words(command))]
+
+
 def why_never(command: str) -> str | None:
     """Why no command could ever match this pattern."""
     if re.search(r"[|;&<>`\n]|\$\(", command):

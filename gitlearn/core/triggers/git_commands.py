@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitlearn.core.triggers import arguments, shell
+from gitlearn.core.triggers import arguments, shell, shell_paths
 from gitlearn.core.triggers.arguments import Arguments
 from gitlearn.core.triggers.shell import SimpleCommand
 
@@ -44,7 +44,9 @@ def switches(script: str) -> Iterator[Switch]:
         if found.name == "git worktree" and operands[:1] == ["add"] and operands[1:]:
             path = operands[1]
             branch = created or (operands[2] if operands[2:] else posixpath.basename(path))
-            yield Switch(command, shell.join(command.folder, path), branch, makes_worktree=True)
+            yield Switch(
+                command, shell_paths.join(command.folder, path), branch, makes_worktree=True
+            )
         elif found.name not in ("git switch", "git checkout"):
             continue
         elif created:

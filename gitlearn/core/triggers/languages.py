@@ -101,6 +101,7 @@ def is_builtin(path: str, name: str) -> bool:
     return bool(token[:2] == ("Name", "Builtin") and text == name)
 
 
+@lru_cache(maxsize=8)
 def not_code(path: str, text: str, *, quickly: bool) -> Spans:
     """The comments, strings and page text of code, or all of prose but its fenced blocks."""
     if is_prose(path):

@@ -6,7 +6,6 @@ run, passed or failed. Where two ways join, only what is sure on both is kept.
 
 from __future__ import annotations
 
-import posixpath
 import re
 import time
 from collections.abc import Sequence
@@ -25,6 +24,7 @@ from gitlearn.core.triggers.outcomes import (
     bit,
     holds,
 )
+from gitlearn.core.triggers.shell_paths import is_path, join
 from gitlearn.core.triggers.syntax import Pipeline, Redirect, Source, Statement, Unit
 
 if TYPE_CHECKING:
@@ -38,8 +38,6 @@ LIMITS = (
     f"the limits are {MAX_COMMANDS:,} commands, {MAX_DEPTH} levels of nesting, "
     f"and {syntax.MAX_CHARACTERS:,} characters outside heredocs"
 )
-# Stands for the repository's root in a command's folder.
-ROOT = "/<root>"
 
 _LONGEST_VARIABLE = 4096
 _NEVER_FAIL = ("true", ":", "echo", "printf", "set", "cd", "pushd", "popd")
@@ -102,21 +100,6 @@ def read(script: str, *, pipefail: bool = False) -> Script:
     if not is_whole:
         outcome = Outcome(0, 0)
     return Script(found.commands, found.redirects, outcome, is_whole)
-
-
-def join(folder: str, path: str) -> str:
-    """A path as a command in this folder means it."""
-    if found := re.match(r"\$(?:\(.*\)|\{[^}]*\}|\w+)|`.*`", path):
-        name = found[0].strip("$(){}`").lower()
-        if re.search("tmp|temp(?!l)", name):
-            return "/tmp" + path[found.end() :]
-        # What cannot be known is taken for the root, which is what agents keep in a variable.
-        return {"pwd": folder, "home": "~"}.get(name, ROOT) + path[found.end() :]
-    if re.match(r"~|[A-Za-z]:[/\\]", path):
-        return path
-    joined = posixpath.join(folder, path)
-    # Normalising would cancel the stand-in for the root, or `~`, against a `..`.
-    return joined if joined.startswith((ROOT, "~")) else posixpath.normpath(joined)
 
 
 class _Found:
@@ -414,13 +397,6 @@ class _Shell:
         if builtin == "pushd":
             self.pushed_folders += (present,)
         self.previous_folder = present
-
-
-def is_path(word: str) -> bool:
-    """Whether a word could name a file, and does not depend on what is known only as it runs."""
-    rest = re.sub(r"^\$(?:\{?(?:PWD|HOME)\b\}?|\(pwd\))", "", word)
-    # Some frameworks' file names hold a `$`, as in `routes/$id.tsx`.
-    return 0 < len(word) < 4096 and not re.search(r"^\$|\$[({]|[`\n\0]", rest)
 
 
 def output_of(command: SimpleCommand) -> str | None:

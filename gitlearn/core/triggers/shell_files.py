@@ -1,6 +1,6 @@
 """The files that a line of shell names, and those that it plainly writes.
 
-Paths are from where the line starts, and may be absolute or start with `~` or `shell.ROOT`.
+Paths are from where the line starts, and may be absolute or start with `~` or `ROOT`.
 `Facts.locate` turns one into a path from the repository's root. They may hold wildcards.
 """
 
@@ -10,7 +10,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from gitlearn.core.triggers import arguments, git_commands, programs, runners, shell
+from gitlearn.core.triggers import arguments, git_commands, programs, runners, shell, shell_paths
 from gitlearn.core.triggers.arguments import Arguments
 from gitlearn.core.triggers.shell import SimpleCommand
 
@@ -40,7 +40,11 @@ def named(script: str) -> list[str]:
             names = [word.partition("=")[2]] if word.startswith("-") else [word]
             if ":" in word:
                 names += word.split(":")[:2]
-            paths += [shell.join(command.folder, name) for name in names if shell.is_path(name)]
+            paths += [
+                shell_paths.join(command.folder, name)
+                for name in names
+                if shell_paths.is_path(name)
+            ]
     return list(dict.fromkeys(paths))
 
 
@@ -60,8 +64,10 @@ def writes(script: str) -> list[Write]:
     for command in found.commands:
         text = command.input if command.forms[-1][0] == "tee" else None
         for name, how in _written_by(command):
-            if shell.is_path(name) and not name.startswith("/dev/"):
-                written.append(Write(shell.join(command.folder, name), how, command.position, text))
+            if shell_paths.is_path(name) and not name.startswith("/dev/"):
+                written.append(
+                    Write(shell_paths.join(command.folder, name), how, command.position, text)
+                )
     return sorted(written, key=lambda write: write.position)
 
 

@@ -1,4 +1,8 @@
-"""A rule as the hook holds it between tool calls: only what is needed to match and to refuse."""
+"""A rule as the hook holds it between tool calls: only what is needed to match and to refuse.
+
+Every tool call loads this module. Matching commands would add a fifth to its cost, so that part is
+imported where it is used.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,7 @@ from typing import NamedTuple
 
 from gitlearn.core import scopes
 from gitlearn.core.scopes import Scope
-from gitlearn.core.triggers import commands, conditions, patterns, steps
+from gitlearn.core.triggers import conditions, patterns
 from gitlearn.core.triggers.added import Addition
 
 # Hosts spell a tool's name in many ways, so every rule about a tool is indexed under this word.
@@ -92,8 +96,10 @@ class Trigger(NamedTuple):
             for path in action.paths:
                 if self.covers(path):
                     return f"work on {path}"
-        if action.command:
-            for command in likely(self.commands, words):
+        if action.command and self.commands:
+            from gitlearn.core.triggers import commands
+
+            for command in commands.likely(self.commands, words):
                 if commands.matching([command], self.unless, action.command):
                     return f"the command {command}"
         for tool in self.tools:
@@ -103,6 +109,8 @@ class Trigger(NamedTuple):
 
     def index_words(self) -> set[str]:
         """An action that concerns the rule holds one of these words. '' stands for any."""
+        from gitlearn.core.triggers import commands, steps
+
         lists = [commands.key_words(command) for command in self.commands]
         lists += [steps.key_words(need) for need in self.needs]
         lists += [patterns.key_words(pattern) for pattern in self.adds]
@@ -115,8 +123,3 @@ class Trigger(NamedTuple):
             tops = [glob.lstrip("/").partition("/")[0] for glob, _, _, _ in self.scope]
             lists += filter(None, map(patterns.key_words, tops))
         return {max(words, key=len, default="") for words in lists}
-
-
-def likely(wanted: list[str], words: set[str]) -> list[str]:
-    """The commands whose words are all there."""
-    return [command for command in wanted if words.issuperset(commands.key_words(command))]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from gitlearn.core.triggers import (
@@ -19,9 +19,10 @@ from gitlearn.core.triggers import (
 )
 from gitlearn.core.triggers.forbidden_text import MAX_CANDIDATE_LINES, Search
 from gitlearn.core.triggers.git_commands import Switch
-from gitlearn.core.triggers.shell import ROOT, SimpleCommand
+from gitlearn.core.triggers.shell import SimpleCommand
 from gitlearn.core.triggers.shell_files import Write
-from gitlearn.core.triggers.trigger import Action, Trigger, likely
+from gitlearn.core.triggers.shell_paths import ROOT
+from gitlearn.core.triggers.trigger import Action, Trigger
 
 Kind = Literal["command", "tool", "text", "path", "step", "limit"]
 
@@ -127,11 +128,11 @@ class _Line:
     def __init__(self, script: str, facts: Facts) -> None:
         self.script = script
         self.facts = facts
-        self.words = patterns.words_of(script)
+        self.words = _words_of(script)
         self.deadline = time.process_time() + 1.3 * shell.MAX_CPU_SECONDS
 
     def forbidden_commands(self, rule: Trigger) -> Iterator[Violation]:
-        wanted = likely(rule.commands, self.words) if self.script else []
+        wanted = commands.likely(rule.commands, self.words) if self.script else []
         if not wanted:
             return
         line = shell.read(self.script)
@@ -226,6 +227,12 @@ class _Line:
             if switch.command.has_run(run.before) and self._worktree(switch.folder) == root:
                 return switch.branch
         return self.facts.branch if root == "." else self.facts.worktrees.get(root or "")
+
+
+@lru_cache(maxsize=1)
+def _words_of(script: str) -> set[str]:
+    """Callers ask about one line for rule after rule, and it may hold megabytes of heredoc."""
+    return patterns.words_of(script)
 
 
 def _is_outside(path: str) -> bool:

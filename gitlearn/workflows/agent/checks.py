@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.core.hook_event import Edit
@@ -16,7 +16,7 @@ from gitlearn.workflows.agent import action as actions
 from gitlearn.workflows.agent import places, record
 from gitlearn.workflows.agent.action import ToolCall
 from gitlearn.workflows.agent.session import Session
-from gitlearn.workflows.enforce.refuse import Broken
+from gitlearn.workflows.enforce.refuse import Broken, Found
 
 if TYPE_CHECKING:
     from gitlearn.stores.local.record import Record
@@ -25,16 +25,8 @@ if TYPE_CHECKING:
 _PROJECT_FILES = ("Makefile", "package.json", "pyproject.toml", "Cargo.toml", "go.mod", "justfile")
 
 
-class Found(NamedTuple):
-    broken: list[Broken]
-    # The lines that break a `block` rule, and that the agent exempts with `gitlearn:allow`.
-    exempted: list[Violation]
-
-
 def of_call(session: Session, call: ToolCall, rules: list[Trigger]) -> Found:
     found = Found([], [])
-    if not rules:
-        return found
     edits = _with_shell_text(session, call, rules)
     trees = [places.tree_of(session.repo, path) for path in [*call.folders, *call.written]]
     reached = list(dict.fromkeys([session.repo, *filter(None, trees), *edits]))

@@ -1,7 +1,8 @@
 """Tool calls that only a person may decide on: changing the rules, or switching them off.
 
 This stops accidents and eager agents. A script or a library call hides any of it.
-Every tool call loads this module, so what needs git is imported only once a call may concern it.
+Every tool call loads this module, so git and the shell parser are imported only once a call may
+concern it.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from gitlearn.adapters.hosts import HOSTS
 from gitlearn.adapters.hosts.host import head_of
 from gitlearn.core.hook_event import REFUSAL_MARK, HookEvent, Reply
 from gitlearn.core.text import one_line
-from gitlearn.core.triggers import runners, shell, shell_files
+from gitlearn.core.triggers.shell_paths import ROOT
 from gitlearn.workflows.agent.session import Session
 
 # What each of gitlearn's commands decides: always, or with one of the flags.
@@ -103,6 +104,8 @@ def _may_concern(event: HookEvent) -> bool:
 
 
 def _decisions(session: Session) -> Iterator[str]:
+    from gitlearn.core.triggers import shell
+
     for command in shell.parse(session.event.command or ""):
         for words in command.forms:
             if what := _command_decides(words):
@@ -125,6 +128,8 @@ def _is_reviewed_in_pull_requests(session: Session) -> bool:
 
 
 def _command_decides(words: list[str]) -> str | None:
+    from gitlearn.core.triggers import runners
+
     program = runners.names_of(words[0])[1]
     rest = words[1:]
     while rest[:1] == ["-C"] or (program == "git" and rest[:1] == ["-c"]):
@@ -165,6 +170,8 @@ def _git_changes_settings(words: list[str]) -> bool:
 
 
 def file_changes(session: Session) -> Iterator[FileChange]:
+    from gitlearn.core.triggers import shell_files
+
     event = session.event
     for edit in event.edits:
         path = _absolute(event.directory, edit.path)
@@ -177,7 +184,7 @@ def file_changes(session: Session) -> Iterator[FileChange]:
             yield FileChange(path, edit.old, new)
     start = os.path.join(event.directory, event.folder)
     for write in shell_files.writes(event.command or ""):
-        path = _absolute(start, write.path.replace(shell.ROOT, session.repo.root))
+        path = _absolute(start, write.path.replace(ROOT, session.repo.root))
         before = head_of(path)
         after = None
         if write.how == "remove":

@@ -19,7 +19,7 @@ from gitlearn.stores.local import recent_commands, trigger_cache
 from gitlearn.stores.local.files import FIRED
 from gitlearn.stores.local.trigger_cache import TriggerCache
 from gitlearn.workflows.agent import action as actions
-from gitlearn.workflows.agent import checks, guard, notices, record, refusals, reminders
+from gitlearn.workflows.agent import guard, notices, record, refusals, reminders
 from gitlearn.workflows.agent.action import ToolCall
 from gitlearn.workflows.agent.session import Session
 from gitlearn.workflows.enforce import refuse
@@ -68,7 +68,12 @@ def _before_tool(session: Session) -> Reply:
     triggers = cache.concerning(call.words) if call.words else []
     rules = [trigger for trigger in triggers if trigger.enforce]
 
-    found = checks.of_call(session, call, rules)
+    found = refuse.Found([], [])
+    if rules:
+        # The matcher adds a fifth to the cost of a tool call, and most calls concern no rule.
+        from gitlearn.workflows.agent import checks
+
+        found = checks.of_call(session, call, rules)
     if refusing := refusals.refusing_call(session, found.broken):
         reply = Reply(refusal=refuse.call_message(refusing))
     elif hidden := refusals.first_hidden_run(session, call, rules):
@@ -99,7 +104,7 @@ def _after_tool(session: Session) -> Reply:
 
 def _stop(session: Session) -> Reply:
     """A subagent's work is in the same record, so the main agent answers for it."""
-    from gitlearn.workflows.agent import background
+    from gitlearn.workflows.agent import background, checks
 
     if session.event.subagent:
         return Reply()

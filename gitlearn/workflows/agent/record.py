@@ -14,9 +14,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.triggers import steps
 from gitlearn.core.triggers.added import Addition
-from gitlearn.core.triggers.shell import ROOT
+from gitlearn.core.triggers.shell_paths import ROOT
 from gitlearn.core.triggers.trigger import Trigger
 from gitlearn.stores.local import texts
 from gitlearn.workflows.agent import places
@@ -109,6 +108,11 @@ def _described(session: Session, call: ToolCall, rules: list[Trigger]) -> dict[s
 def _runs(session: Session, call: ToolCall, rules: list[Trigger]) -> list[dict[str, Any]]:
     """The call's runs of commands that rules need."""
     needs = sorted({need for rule in rules for need in rule.needs})
+    if not needs:
+        return []
+    # The matcher adds a fifth to the cost of a tool call, and most calls concern no rule.
+    from gitlearn.core.triggers import steps
+
     found = []
     for run in steps.runs(needs, session.event.command or ""):
         # What a later command only redirects to is most often a log.

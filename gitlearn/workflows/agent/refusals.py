@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from gitlearn.core import events
-from gitlearn.core.triggers.steps import Run
 from gitlearn.core.triggers.trigger import Trigger
-from gitlearn.core.triggers.violations import Violation
-from gitlearn.workflows.agent import checks
 from gitlearn.workflows.agent.action import ToolCall
 from gitlearn.workflows.agent.session import Session
 from gitlearn.workflows.enforce import refuse
 from gitlearn.workflows.enforce.refuse import Broken
+
+if TYPE_CHECKING:
+    from gitlearn.core.triggers.steps import Run
+    from gitlearn.core.triggers.violations import Violation
 
 _MAX_PLACES = 50
 _MAX_EXEMPTIONS = 5
@@ -46,6 +48,9 @@ def first_hidden_run(
     """A note would arrive with the result, and the whole run would have to be made again."""
     if not rules or session.state.has_claim("refused", "hidden status"):
         return None
+    # As in `handle`, the matcher is loaded only for a call that concerns some rule.
+    from gitlearn.workflows.agent import checks
+
     hidden = checks.hidden_run(session, call, rules)
     return hidden if hidden and session.state.claim("refused", ["hidden status"]) else None
 

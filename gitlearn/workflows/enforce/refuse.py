@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitlearn.core.hook_event import REFUSAL_MARK
 from gitlearn.core.text import one_line, printable
-from gitlearn.core.triggers.steps import Run
 from gitlearn.core.triggers.trigger import Trigger
-from gitlearn.core.triggers.violations import Violation
+
+if TYPE_CHECKING:
+    from gitlearn.core.triggers.steps import Run
+    from gitlearn.core.triggers.violations import Violation
 
 _MAX_RULES_NAMED = 5
 _MAX_PLACES_NAMED = 10
@@ -42,6 +44,12 @@ class Broken(NamedTuple):
     def key(self) -> str:
         """The same for the same line, wherever in its file that moves."""
         return key_of(self.violation)
+
+
+class Found(NamedTuple):
+    broken: list[Broken]
+    # The lines that break a `block` rule, and that the agent exempts with `gitlearn:allow`.
+    exempted: list[Violation]
 
 
 def key_of(violation: Violation) -> str:
