@@ -16,6 +16,27 @@ _NOT_PROSE = re.compile(r"#{1,6}(?:\s|$)|\||[-=*_ ]+$|<[^<>]*>$|@\S+$|```|~~~")
 _COMMENT = re.compile(r"^ *<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 _BOLD = re.compile(r"(?<![\w/`])\*\*(?!/)([^*]+)\*\*")
+# The files and folders at the root that hold rules for the whole repository.
+USUAL_PLACES = (
+    "AGENTS.md",
+    "CLAUDE.md",
+    "GEMINI.md",
+    ".cursorrules",
+    ".windsurfrules",
+    ".clinerules",
+    ".claude/CLAUDE.md",
+    ".claude/rules",
+    ".cursor/rules",
+    ".windsurf/rules",
+    ".kiro/steering",
+    ".github/copilot-instructions.md",
+    ".github/instructions",
+)
+
+
+def names_a_line(text: str) -> bool:
+    """Whether a text is only a place, such as `AGENTS.md:28`."""
+    return re.fullmatch(r"\S+(?:\.mdc?|rules):\d+", text) is not None
 
 
 def imports_of(path: str, text: str) -> list[str]:

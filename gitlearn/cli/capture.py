@@ -130,6 +130,7 @@ def _read(transcript: str | None) -> Transcript | None:
 @click.command("import")
 @click.argument("files", nargs=-1, type=click.Path(), metavar="[FILE...]")
 @click.option("--section", metavar="HEADING", help="Only what is under this heading.")
+@click.option("--keep", is_flag=True, help="Keep the rules whose line has gone, unlinked.")
 @personal_option
 @common.model_option
 @common.agent_option
@@ -142,10 +143,11 @@ def import_command(files: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Propose the rules in AGENTS.md and other tools' files.
 
     With no FILE it finds them. A FILE may be a folder. The files are left as they are.
+    Run it again after a file has changed, and it proposes the edits and retirements.
     """
     from gitlearn.workflows.imports.importing import import_files
 
-    how = {name: flags.pop(name) for name in ("section", "model", "personal")}
+    how = {name: flags.pop(name) for name in ("section", "model", "personal", "keep")}
     result = call(import_files, files, Options(**flags), **how)
     report(result, as_json, flags["dry_run"])
 

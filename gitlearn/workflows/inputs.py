@@ -151,6 +151,11 @@ def build(draft: Draft, location: str, run: str | None, author: str | None) -> L
     return learning
 
 
+def has_trigger(rule: Learning | Draft) -> bool:
+    """Whether it says more of when it applies than its paths do."""
+    return bool(rule.enforce or rule.commands or rule.tools or rule.adds or rule.needs)
+
+
 def with_implied_trigger(learning: Learning) -> Learning:
     """An enforced rule with no command or text to refuse gets the one that its words forbid."""
     if not learning.enforce or learning.names_an_act or learning.needs:

@@ -129,6 +129,14 @@ def test_a_line_with_no_trigger_is_skipped_with_the_way_to_enforce_it(linked):
     assert "AGENTS.md:6 already says it" in skipped["message"] and "--enforce" in skipped["message"]
 
 
+def test_an_imported_line_gains_the_trigger_itself(repo):
+    repo.commit({"AGENTS.md": AGENTS})
+    ids = repo.json("import", "--accept")["accepted"]
+
+    assert repo.json("capture", LINE[2:], *BLOCK)["accepted"] == ids[:1]
+    assert "AGENTS.md:5" in refusal(repo)
+
+
 def test_a_rule_that_contradicts_a_line_is_shown_beside_it(linked):
     result = linked.cli("capture", "Always log a card number.")
     assert 'conflicts with AGENTS.md:6 "Packages: Never log a card number."' in result.err

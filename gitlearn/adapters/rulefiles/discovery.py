@@ -26,22 +26,6 @@ _NOT_OURS = re.compile(
     r"(?:^|/)(?:node_modules|vendor|third[_-]party|fixtures|testdata|(?:rules|instructions)/gitlearn)/"
 )
 _PRIVATE = re.compile(r"\.local\.md$|^agents\.override\.md$", re.I)
-# Where a generator may write rule files that git is told to ignore.
-USUAL_PLACES = (
-    "AGENTS.md",
-    "CLAUDE.md",
-    "GEMINI.md",
-    ".cursorrules",
-    ".windsurfrules",
-    ".clinerules",
-    ".claude/CLAUDE.md",
-    ".claude/rules",
-    ".cursor/rules",
-    ".windsurf/rules",
-    ".kiro/steering",
-    ".github/copilot-instructions.md",
-    ".github/instructions",
-)
 
 
 def is_team_file(path: str) -> bool:

@@ -57,27 +57,28 @@ def follow(
     """Each file that these names lead to, and why each of the others could not be read."""
     reached: dict[str, Reached] = {}
     unread: dict[str, GitlearnError] = {}
-    # A name, and for one that is imported with `@`, the scope of the file that imports it.
-    todo: deque[tuple[str, list[str] | None]] = deque((name, None) for name in names)
+    # A name, and for one that is imported with `@`, the file that imports it and where that holds.
+    todo: deque[tuple[str, Reached | None, list[str]]] = deque((name, None, []) for name in names)
     while todo:
-        name, inherited = todo.popleft()
+        name, importer, inherited = todo.popleft()
         try:
             real = files.resolve(name)
-            if real is None or (inherited is not None and discovery.is_private(real)):
+            if real is None or (importer and discovery.is_private(real)):
                 continue
             file = reached.get(real) or Reached(real, files.read(real))
-            scope = front_matter.scope_of(name, file.text) or inherited or []
+            scope = front_matter.scope_of(name, file.text) or inherited
         except GitlearnError as error:
             unread[name] = error
             continue
         reached[real] = file
-        if inherited is None:
+        if importer:
+            importer.has_imports = True
+        if importer is None:
             file.names.append(name)
         if scope not in file.scopes:
             file.scopes.append(scope)
             imported = _imported(file) if imports else []
-            file.has_imports = bool(imported)
-            todo.extend((path, scope) for path in imported)
+            todo.extend((path, file, scope) for path in imported)
     return list(reached.values()), unread
 
 

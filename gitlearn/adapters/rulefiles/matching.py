@@ -197,5 +197,7 @@ def _overlap(text: str, found: Found) -> float:
 
 def _word_starts(text: str) -> set[str]:
     """A quick stand-in for stems. Scripts without spaces give a word for each character."""
-    words = re.findall(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+", text.casefold())
+    if not text.isascii():
+        text = "".join(f" {each} " if "\u3040" <= each <= "\u9fff" else each for each in text)
+    words = re.findall(r"[^\W_]+", text.casefold())
     return {word[:4] for word in words if word not in wordlists.FILLER}

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from gitlearn.adapters.git import objects, worktree
 from gitlearn.adapters.git.runner import Git
+from gitlearn.adapters.instructions import USUAL_PLACES
 from gitlearn.adapters.rulefiles import discovery
 from gitlearn.adapters.rulefiles.following import Files, Reached, follow
 from gitlearn.adapters.rulefiles.passages import Passage, passages_in
@@ -114,7 +115,7 @@ class DiskFiles:
     def usual_files(self) -> list[str]:
         """The rule files in the root's usual places, found without git, and so ignored ones too."""
         paths = []
-        for name in discovery.USUAL_PLACES:
+        for name in USUAL_PLACES:
             place = os.path.join(self._git.root, name)
             if os.path.isfile(place):
                 paths.append(name)

@@ -145,7 +145,9 @@ def check(rules: Iterable[Learning], files: Instructions) -> Checked:
     return checked
 
 
-def compare(rules: list[tuple[Learning, str]], matcher: Matcher) -> Checked:
+def compare(
+    rules: list[tuple[Learning, str]], matcher: Matcher, *, with_scopes: bool = True
+) -> Checked:
     """Look for each rule's words. Beside each rule is the file that it came from."""
     checked = Checked()
     missing: list[tuple[Learning, str, list[Found]]] = []
@@ -154,7 +156,9 @@ def compare(rules: list[tuple[Learning, str]], matcher: Matcher) -> Checked:
     for rule, file in rules:
         places = matcher.holding(rule.text, rule.original)
         places.sort(key=lambda place: place.passage.file != file)
-        in_scope = [place for place in places if _has_scope_of(rule, place.passage)]
+        in_scope = [
+            place for place in places if not with_scopes or _has_scope_of(rule, place.passage)
+        ]
         if in_scope:
             checked.found[rule.id] = in_scope + [p for p in places if p not in in_scope]
             taken.update(place.passage.id for place in places if not place.parts)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from gitlearn.adapters.instructions import standing_rules, with_imports
+from gitlearn.adapters.instructions import USUAL_PLACES, names_a_line, standing_rules, with_imports
 from gitlearn.core import scopes
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import Event, corrected, repeated
@@ -22,7 +22,9 @@ from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local import proposal_notes
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
-from gitlearn.workflows.capture.file_lines import FileLines
+
+if TYPE_CHECKING:
+    from gitlearn.workflows.capture.file_lines import FileLines
 
 INSTRUCTION_FILES = (
     "AGENTS.md",
@@ -69,6 +71,13 @@ def _with_imports(ws: Workspace, paths: list[str]) -> dict[str, str]:
     return with_imports(paths, read)
 
 
+def file_lines(ws: Workspace) -> FileLines:
+    # Reading instruction files takes a fifth of a capture's time, so it waits until it is needed.
+    from gitlearn.workflows.capture.file_lines import FileLines
+
+    return FileLines(ws)
+
+
 class Gate:
     def __init__(
         self, ws: Workspace, agent: Agent | None, options: Options, importing: bool
@@ -86,7 +95,6 @@ class Gate:
         self.known.add_past(ws, self.events)
         if ws.head != ws.trust.commit:
             self._add_other_side(options.no_commit)
-        self.lines = FileLines(ws)
         self.admitted: dict[str, Learning] = {}
         self.repeats: list[Event] = []
         # Pending rules that a skipped one repeats.
@@ -95,6 +103,17 @@ class Gate:
         self.disputed: set[str] = set()
         self._notes: dict[str, Hint] = {}
         self._words_again: list[tuple[str, str]] = []
+
+    @cached_property
+    def _lines(self) -> FileLines:
+        return file_lines(self.ws)
+
+    def _may_concern_a_line(self, rule: Learning | Draft) -> bool:
+        if self.importing:
+            return False
+        if rule.paths or inputs.has_trigger(rule) or names_a_line(rule.body):
+            return True
+        return any(os.path.exists(os.path.join(self.ws.git.root, name)) for name in USUAL_PLACES)
 
     def _add_other_side(self, on_branch: bool) -> None:
         """The trusted commit and the current branch may each have what the other lacks."""
@@ -132,8 +151,8 @@ class Gate:
 
     def placed(self, draft: Draft) -> tuple[Draft, str]:
         """A draft whose scope lies in a folder that has its own collection goes there."""
-        if not self.importing:
-            draft = self.lines.linked(draft)
+        if self._may_concern_a_line(draft):
+            draft = self._lines.linked(draft)
         if self.location != SHARED or not draft.paths:
             return draft, self.location
         parts = draft.paths[0].strip("/").split("/")
@@ -196,7 +215,8 @@ class Gate:
         if not self.importing:
             for match in matches[:3]:
                 self.ws.note(f"{learning.id} {_describe(match)}")
-            for line in self.lines.contradicted_by(learning)[:3]:
+        if self._may_concern_a_line(learning):
+            for line in self._lines.contradicted_by(learning)[:3]:
                 self.disputed.add(learning.id)
                 words = inputs.quotation(line.text)
                 self.ws.note(f'{learning.id} conflicts with {line.id} "{one_line(words, 120)}"')
@@ -284,7 +304,8 @@ class Gate:
 
         if self.importing or learning.link:
             return None
-        if line := self.lines.repeated_by(learning):
+        line = self._lines.repeated_by(learning) if self._may_concern_a_line(learning) else None
+        if line:
             why = f"{line.id} already says it"
             if learning.source == "manual":
                 why += "; to enforce that line, add --enforce and --command, --adds or --needs"

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from functools import cached_property
 
+from gitlearn.adapters.instructions import names_a_line
 from gitlearn.adapters.rulefiles.matching import Found, Matcher
 from gitlearn.core.errors import UsageError
 from gitlearn.core.model import Draft, Learning
 from gitlearn.stores.learnings import instructions, link_check, links
 from gitlearn.stores.workspace import Workspace
-
-_FILE_AND_LINE = re.compile(r"\S+(?:\.mdc?|rules):\d+")
+from gitlearn.workflows.inputs import has_trigger
 
 
 class FileLines:
@@ -29,7 +28,7 @@ class FileLines:
 
     def _matcher(self, rule: Learning | Draft) -> Matcher:
         """Finding every nested file takes a listing of the repository, which most rules skip."""
-        needs_nested = rule.paths or _has_trigger(rule) or _FILE_AND_LINE.fullmatch(rule.body)
+        needs_nested = rule.paths or has_trigger(rule) or names_a_line(rule.body)
         return self._on_disk if needs_nested else self._for_whole_repository
 
     def said_at(self, rule: Learning | Draft) -> Found | None:
@@ -37,7 +36,7 @@ class FileLines:
         matcher = self._matcher(rule)
         if found := matcher.quoted(rule.body):
             return found
-        if _FILE_AND_LINE.fullmatch(rule.body):
+        if names_a_line(rule.body):
             raise UsageError(
                 f"{rule.body} is not a line of an instruction file's text: "
                 "give the file from the repository's root, or type the line's words."
@@ -52,9 +51,7 @@ class FileLines:
     def repeated_by(self, rule: Learning) -> Found | None:
         """The line that makes a rule needless. One that a rule is linked to does not."""
         found = None if rule.link else self.said_at(rule)
-        if found and (
-            link_check.covers(found.passage, rule) or _FILE_AND_LINE.fullmatch(rule.body)
-        ):
+        if found and (link_check.covers(found.passage, rule) or names_a_line(rule.body)):
             return found
         return None
 
@@ -64,7 +61,7 @@ class FileLines:
 
     def linked(self, draft: Draft) -> Draft:
         """A draft that gives triggers to a line becomes that line's rule. Others are unchanged."""
-        if draft.link or not _has_trigger(draft):
+        if draft.link or not has_trigger(draft):
             return draft
         found = self.said_at(draft)
         if found is None:
@@ -75,7 +72,7 @@ class FileLines:
 
     def plain_rule_for(self, draft: Draft) -> Learning | None:
         """The accepted rule, not yet enforced, whose words are the line that a draft quotes."""
-        found = self.said_at(draft) if _has_trigger(draft) else None
+        found = self.said_at(draft) if has_trigger(draft) else None
         if found is None:
             return None
         for id, place in links.places(self._ws).items():
@@ -83,7 +80,3 @@ class FileLines:
                 rule = self._ws.trusted().get(id)
                 return rule if rule and not rule.enforce else None
         return None
-
-
-def _has_trigger(rule: Learning | Draft) -> bool:
-    return bool(rule.enforce or rule.commands or rule.tools or rule.adds or rule.needs)

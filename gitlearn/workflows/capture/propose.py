@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 from gitlearn.adapters.git import refs
+from gitlearn.core import fields
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.guards.checks import redact
 from gitlearn.core.model import Change, Draft, Learning
@@ -13,7 +14,7 @@ from gitlearn.core.transcript import strip_guidelines
 from gitlearn.stores.learnings import changesets, proposals
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
-from gitlearn.workflows.capture.admission import Gate, Options, Skipped
+from gitlearn.workflows.capture.admission import Gate, Options, Skipped, file_lines
 
 
 @dataclass
@@ -43,9 +44,49 @@ def capture_text(ws: Workspace, draft: Draft, options: Options) -> Captured:
     if not own.strip():
         why = "it is gitlearn's own context"
         return Captured(skipped=[Skipped(draft.body, "known", None, why)])
-    result = propose(ws, [replace(draft, body=own)], options, strict=True)
+    draft = replace(draft, body=own)
+    if change := _triggers_for_imported_line(ws, draft, options):
+        result = propose_changes(ws, [change], options, kind="edit")
+    else:
+        result = propose(ws, [draft], options, strict=True)
     for learning in result.proposed:
         inputs.note_triggers(ws, learning)
+    return result
+
+
+def _triggers_for_imported_line(ws: Workspace, draft: Draft, options: Options) -> Change | None:
+    """Where a line is a rule already, that rule gains the triggers, and no second one is made."""
+    if not inputs.has_trigger(draft) or options.agent or draft.source != "manual":
+        return None
+    rule = file_lines(ws).plain_rule_for(draft)
+    if rule is None or rule.folder:
+        return None
+    triggers = {name: getattr(draft, name) for name in (*inputs.TRIGGER_LISTS, "enforce")}
+    after = replace(rule, **triggers, paths=draft.paths or rule.paths)
+    if not draft.paths:
+        after = inputs.with_implied_trigger(after)
+    return Change(rule, inputs.with_excuse(after)) if after != rule else None
+
+
+def propose_changes(
+    ws: Workspace, changes: list[Change], options: Options, *, kind: str
+) -> Captured:
+    """One proposal of edits and removals of accepted rules."""
+    result = Captured(proposed=[change.learning for change in changes])
+    result.edited = [change.id for change in changes if change.after]
+    if not changes or options.dry_run:
+        return result
+    for change in changes:
+        if change.after:
+            inputs.storable(*fields.texts(change.after))
+    if options.no_commit:
+        changesets.write_working_files(ws.git, changes)
+        return result
+    with ws.writing():
+        proposal = proposals.create(ws, kind, changes, {})
+        result.commit, result.proposal = proposal.commit, proposal.name
+        if options.accept:
+            _accept(ws, result, [f"{change.id}@{proposal.name}" for change in changes], asked=True)
     return result
 
 

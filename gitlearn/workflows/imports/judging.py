@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from gitlearn.adapters.models import schema
+from gitlearn.adapters.rulefiles.result import line_of
 from gitlearn.core.guards.checks import redact
 from gitlearn.core.model import Draft, Hint
 from gitlearn.core.relate.relation import relate
@@ -52,7 +53,7 @@ Ask = Callable[[str], list[dict[str, Any]]]
 def passages(file: File) -> list[Draft]:
     """In the file's order. An entry with an id of its own has been judged already."""
     unjudged = [draft for draft in file.drafts + file.doubtful if not draft.id]
-    return sorted(unjudged, key=lambda draft: int((draft.ref or "").rpartition("#L")[2]))
+    return sorted(unjudged, key=line_of)
 
 
 def calls(file: File) -> int:
