@@ -12,7 +12,7 @@ from gitlearn.core.text import keyword, parse_date, parse_fraction
 
 
 def split(comment: str) -> list[str]:
-    return [piece for raw in comment.split("|") if (piece := raw.strip())]
+    return [piece.strip() for piece in comment.split("|") if piece.strip()]
 
 
 def join(pieces: list[str]) -> str:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 from gitlearn.core.triggers import patterns
 
 ALLOW = "gitlearn:allow"
 # A wrapped statement is followed for this many lines.
 MAX_STATEMENT_LINES = 30
+# Comparing more would take seconds. Old matches in such a file are still told by their text.
+_MAX_COMPARED_LINES = 400_000
+_MAX_REMINDER_LINES = 1000
 # Adding or removing one of these may bring distant lines out of a comment or a string.
 _BLOCK_MARKS = ('"""', "'''", "/*", "*/", "`", "<!--", "-->")
 
@@ -31,8 +35,16 @@ class Addition:
         return self.after.split("\n")
 
     @cached_property
-    def _compared(self) -> tuple[list[int], list[int], Counter[str]]:
+    def _is_too_long_to_compare(self) -> bool:
+        line_count = self.before.count("\n") + self.after.count("\n")
+        return line_count > _MAX_COMPARED_LINES
+
+    @cached_property
+    def _compared(self) -> tuple[Sequence[int], Sequence[int], Counter[str]]:
         """The new lines, those whose neighbours changed, and the text of the removed ones."""
+        if self._is_too_long_to_compare:
+            every_line = range(len(self.lines))
+            return every_line, every_line, Counter()
         old = [line.strip() for line in self.before.split("\n")]
         now = [line.strip() for line in self.lines]
         unused = Counter(old)
@@ -54,7 +66,7 @@ class Addition:
         return new, disturbed, +unused
 
     @property
-    def new(self) -> list[int]:
+    def new(self) -> Sequence[int]:
         """The indexes of the new lines. One that only moved, or was indented, is not new."""
         return self._compared[0]
 
@@ -64,13 +76,11 @@ class Addition:
         return self._compared[2]
 
     @cached_property
-    def affected(self) -> list[int]:
+    def affected(self) -> Sequence[int]:
         """The indexes of the lines whose meaning the change may have altered."""
-        if not self.before:
-            return list(range(len(self.lines)))
         changed = "\n".join([*self.removed, *(self.lines[index] for index in self.new)])
         if any(mark in changed for mark in _BLOCK_MARKS):
-            return list(range(len(self.lines)))
+            return range(len(self.lines))
         if not self.removed:
             return self.new
         # A removed line may have been part of a statement that starts above it.
@@ -83,20 +93,20 @@ class Addition:
     @cached_property
     def text(self) -> str:
         """All that an `adds` could newly match."""
-        if not self.before:
+        if not self.before or self._is_too_long_to_compare:
             return self.after
         return "\n".join(self.lines[index] for index in self.affected)
+
+    @cached_property
+    def _new_text(self) -> str:
+        if not self.before or self._is_too_long_to_compare:
+            return self.after
+        return "\n".join(self.lines[index] for index in self.new)
 
     def has(self, adds: list[str], unless: list[str]) -> bool:
         """Whether a new line matches, be it in code or not. That is enough for a reminder."""
         needles = [patterns.needle(pattern) for pattern in adds]
-        needles = [needle for needle in needles if needle in self.text]
-        if not needles:
-            return False
-        for index in self.new:
-            line = self.lines[index]
-            if not any(needle in line for needle in needles):
-                continue
+        for _, line in islice(lines_holding(needles, self._new_text), _MAX_REMINDER_LINES):
             if patterns.occurs(adds, line, loosely=True) and not patterns.occurs(unless, line):
                 return True
         return False
@@ -109,6 +119,22 @@ class Addition:
         if index and re.match(rf"\s*(#|//|\{{?/\*|--|<!--|[;%*']|{ALLOW})", self.lines[index - 1]):
             lines.append(self.lines[index - 1])
         return any(id in re.split(r"[^\w-]+", line.partition(ALLOW)[2]) for line in lines)
+
+
+def lines_holding(needles: Iterable[str], text: str) -> Iterator[tuple[int, str]]:
+    """The index and the text of each line that holds a needle. The others cost next to nothing."""
+    present = [re.escape(needle) for needle in needles if needle and needle in text]
+    if not present:
+        return
+    search = re.compile("|".join(present)).search
+    index = end = 0
+    while found := search(text, end):
+        index += text.count("\n", end, found.start())
+        start = text.rfind("\n", 0, found.start()) + 1
+        end = text.find("\n", found.end())
+        if end < 0:
+            end = len(text)
+        yield index, text[start:end]
 
 
 def statement(lines: list[str], first: int) -> Iterator[str]:

@@ -44,7 +44,8 @@ def with_excuse(rule: Learning) -> Learning:
     runner = forms[0][: len(forms[0]) - len(inner)]
     # Or the advice differs in its program's version, or by a flag.
     known = " ".join(rule.commands).split()
-    extra = [w for w in inner[:1] + [w for w in inner if w.startswith("-")] if w not in known]
+    flags = [word for word in inner if word.startswith("-")]
+    extra = [word for word in [inner[0], *flags] if word not in known]
     excuse = " ".join(runner) or next(iter(extra), None)
     return replace(rule, unless=[excuse]) if excuse else rule
 

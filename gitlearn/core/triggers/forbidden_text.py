@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import accumulate, chain, islice
 
 from gitlearn.core.triggers import languages, patterns
-from gitlearn.core.triggers.added import Addition, statement
+from gitlearn.core.triggers.added import Addition, lines_holding, statement
 from gitlearn.core.triggers.trigger import Trigger
 
 # For one rule in one file. No message lists more, and finding them all could take seconds.
@@ -139,12 +139,9 @@ class _Wanted:
 
     def lines_in(self, version: _Version) -> Iterator[int]:
         """The indexes of the lines that match in code, and that `unless` does not excuse."""
-        candidates = 0
-        for index, line in enumerate(self._folded(version.text).split("\n")):
-            if not line or not any(needle in line for needle in self.needles):
-                continue
-            candidates += 1
-            if candidates > MAX_CANDIDATE_LINES:
+        candidates = lines_holding(self.needles, self._folded(version.text))
+        for count, (index, _) in enumerate(candidates):
+            if count >= MAX_CANDIDATE_LINES:
                 raise _TooManyError
             if self.count(version, index) and not self._is_excused(version, index):
                 yield index
