@@ -1,4 +1,4 @@
-"""`init`, `install`, `export` and `completion`."""
+"""`install`, `export` and `completion`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from gitlearn.adapters.rulefiles import exports
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
 from gitlearn.core.errors import UsageError
-from gitlearn.core.text import count
 from gitlearn.core.to_json import to_json
 from gitlearn.workflows import browse
 from gitlearn.workflows.install import setup
@@ -22,78 +21,6 @@ from gitlearn.workflows.install.targets import TARGETS
 source_option = click.option(
     "--source", metavar="REQUIREMENT", help="Where CI installs gitlearn from, as pip takes it."
 )
-
-
-@click.command("init")
-@click.option("--workflow", metavar="NAME", help="local (solo) or pull-request (team).")
-@click.option(
-    "--yes", "-y", is_flag=True, help="Ask nothing; keep the current workflow unless told."
-)
-@source_option
-@common.dry_run_option
-@common.json_option
-def init_command(
-    workflow: str | None, yes: bool, source: str | None, dry_run: bool, as_json: bool
-) -> None:
-    """Connect the agents, hooks and CI that this repository uses."""
-    found = call(setup.detect)
-    talk(f"Detected: {', '.join(found.targets) or 'no agent, pre-commit or forge'}.")
-    host_model = None
-    if not (workflow or yes or dry_run):
-        workflow = _ask_workflow(found.workflow, source)
-        if found.can_offer_model:
-            say(f"gitlearn can use the model `host`. {setup.HOST_MODEL_OFFER}")
-            host_model = click.confirm("Use it?", default=True)
-    result = call(
-        setup.init, workflow=workflow, source=source, host_model=host_model, dry_run=dry_run
-    )
-    _report(result, dry_run, as_json)
-    _offer_what_exists(ask=not (yes or dry_run or as_json) and common.is_interactive())
-
-
-def _offer_what_exists(ask: bool) -> None:
-    from gitlearn.cli.capture import capture_command, import_command
-    from gitlearn.workflows.capture.history import past_sessions
-    from gitlearn.workflows.imports.reading import discover
-
-    files, sessions = call(discover), call(past_sessions)
-    named = files[0] if len(files) == 1 else count(len(files), "rule file")
-    offers = [
-        (files, f"import the rules in {named}", import_command, []),
-        (
-            sessions,
-            f"learn from {count(len(sessions), 'past session')}",
-            capture_command,
-            ["--history"],
-        ),
-    ]
-    for found, what, command, args in offers:
-        if found and ask and click.confirm(f"Do you want to {what} now?", default=True):
-            command.main(args, obj=common.directory(), standalone_mode=False)
-        elif found:
-            talk(f"Next: To {what}, run `{' '.join(['gitlearn', command.name or '', *args])}`.")
-
-
-def _ask_workflow(current: str, source: str | None) -> str:
-    if not common.is_interactive():
-        raise UsageError(
-            "There is no terminal to ask in: give --workflow local|pull-request, or --yes."
-        )
-
-    def paths(workflow: str) -> list[str]:
-        planned = call(setup.init, workflow=workflow, source=source, dry_run=True)
-        return [edit.path for edit in planned.changes]
-
-    solo, team = paths("solo"), paths("team")
-    for path in dict.fromkeys(solo + team):
-        only = " (solo only)" if path not in team else " (team only)" if path not in solo else ""
-        say(f"Will write {path}{only}")
-    answer: str = click.prompt(
-        "Do you accept learnings by yourself, or in pull requests?",
-        type=click.Choice(["solo", "team"], case_sensitive=False),
-        default="solo" if current == "local" else "team",
-    )
-    return answer
 
 
 @click.command("install", epilog=f"Targets: {', '.join(TARGETS)}.")
@@ -164,7 +91,7 @@ def _report(result: Written, dry_run: bool, as_json: bool) -> None:
         common.print_json(result)
     else:
         for edit in result.changes:
-            _print_edit(edit, dry_run)
+            print_edit(edit, dry_run)
     if not result.changes:
         talk("Nothing to change.")
     elif not dry_run:
@@ -172,7 +99,7 @@ def _report(result: Written, dry_run: bool, as_json: bool) -> None:
             talk(f"Next: {step}")
 
 
-def _print_edit(edit: Edit, dry_run: bool) -> None:
+def print_edit(edit: Edit, dry_run: bool) -> None:
     if not dry_run:
         say(f"{edit.action.capitalize()}d {edit.path}")
         return

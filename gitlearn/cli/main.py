@@ -16,7 +16,7 @@ BUG, INTERRUPTED = 3, 130
 # Each command's module, which is imported only when the command is run.
 SECTIONS = {
     "Everyday": {
-        "init": "install",
+        "init": "init",
         "import": "capture",
         "capture": "capture",
         "review": "review",

@@ -42,7 +42,6 @@ def test_200_rules_are_imported_and_reviewed_in_one_commit_and_lint_clean(repo, 
         for n in range(200)
     ]
     repo.commit({"AGENTS.md": "## Jobs\n" + "".join(lines)})
-    assert "gitlearn import" in repo.cli("init", "--yes").err
     assert "review --edit" in repo.cli("import").err
     shown = edit(
         KEEP_ALL + ".replace('\\nkeep ', '\\nCore ', 1).replace('\\nkeep ', '\\r\\nd ', 1)"

@@ -201,7 +201,7 @@ def test_one_correction_reaches_a_teammates_agent(team, tmp_path):
     installed(ada, "Stop", transcript_path=str(transcript), stop_hook_active=False)
     wait_for_capture(ada)
     [learning] = pending(ada)
-    team.squash(ada.json("pr")["branch"])
+    team.squash(ada.json("pr", learning["id"])["branch"])
 
     bob = team.clone("bob")
     start = installed(bob, "SessionStart", id="b1", source="startup")

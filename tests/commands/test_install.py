@@ -3,12 +3,12 @@ import os
 import shutil
 import sys
 
-import pexpect
 import pytest
 import yaml
 from helpers import CONFIG, Repo
 from pre_commit.clientlib import load_config
 from sessions import event
+from terminal import in_terminal
 
 from gitlearn.adapters.templates import template
 from gitlearn.workflows.install.targets import TARGETS
@@ -45,7 +45,7 @@ def test_init_connects_what_it_detects_and_keeps_what_was_there(repo):
     result = repo.cli("init", "--workflow", "team")
 
     assert "Detected: claude, codex, pre-commit, prettier, github." in result.err
-    assert result.err.splitlines()[-1].startswith("Next: Commit these files and push")
+    assert result.err.splitlines()[-1].startswith("Next: Commit these files and get")
     assert repo.read(CONFIG) == "workflow: pull-request\nrefresh_minutes: 30\n"
     assert "fetch the team's rules in the background" in result.err
     assert json.loads(repo.read(".claude/settings.json")).keys() == {"model", "env", "hooks"}
@@ -110,23 +110,10 @@ def test_init_needs_a_terminal_or_an_answer_but_no_commit(unborn):
     assert "No agent was detected" in unborn.cli("init", "--yes").err
 
 
-def test_init_shows_its_plan_then_asks(repo):
-    repo.commit({"CLAUDE.md": "Hello\n"})
-    repo.git("remote", "add", "origin", "git@github.com:acme/app.git")
-    terminal = pexpect.spawn("gitlearn init", cwd=repo.path, encoding="utf-8", timeout=60)
-
-    terminal.expect_exact("(solo, team) [solo]: ")
-    plan, written_early = terminal.before, repo.git("status", "--short")
-    terminal.sendline("Team")
-    terminal.expect_exact("Use it?")
-    terminal.sendline("n")
-    terminal.expect_exact("import the rules in CLAUDE.md now?")
-    terminal.sendline("n")
-    terminal.expect(pexpect.EOF)
-
-    assert "Will write .claude/settings.json" in plan and f"{LINT_WORKFLOW} (team only)" in plan
-    assert (written_early, terminal.wait()) == ("", 0)
-    assert repo.read(CONFIG).startswith("workflow: pull-request\n")
+def test_init_asks_about_the_workflow_where_there_is_a_remote(repo):
+    repo.git("remote", "add", "origin", "git@example.com:acme/app.git")
+    in_terminal(repo, "init", "team\n")
+    assert "workflow: pull-request" in repo.read(CONFIG)
 
 
 @pytest.mark.parametrize("text", LAYOUTS.values(), ids=LAYOUTS)

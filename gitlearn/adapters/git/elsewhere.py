@@ -1,4 +1,4 @@
-"""A scratch repository for reaching another project's remote, with the user's credentials."""
+"""Repositories of gitlearn's own making, such as one for reaching another project's remote."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gitlearn.adapters.git import config, refs
+from gitlearn.adapters.git import config, refs, worktree
 from gitlearn.adapters.git.runner import Git
 
 # What says how to reach a remote and who the user is. They may have set it for this clone alone.
@@ -22,6 +22,22 @@ def init(git: Git, path: str) -> Git:
     outside = {"GIT_DIR": os.path.join(path, ".git"), "GIT_WORK_TREE": path}
     git.run("init", "--quiet", "--template=", "--initial-branch=main", env=outside)
     return Git(path)
+
+
+def with_files(git: Git, path: str, files: dict[str, bytes]) -> Git:
+    """A new repository whose one commit holds these files."""
+    other = init(git, path)
+    for name, data in files.items():
+        worktree.write(other, name, data)
+    # A person's global settings must not make the hook ask a model here.
+    config.set_local(other, "gitlearn.judge", "false")
+    other.run("add", "--all", "--force")
+    nobody = ("-c", "user.name=gitlearn", "-c", "user.email=gitlearn@localhost")
+    commit = other.text(
+        *nobody, "commit-tree", "--no-gpg-sign", "-m", "Trial", other.text("write-tree")
+    )
+    refs.move(other, "refs/heads/main", commit, None)
+    return other
 
 
 @contextmanager

@@ -129,7 +129,7 @@ def advice(text: str) -> Advice:
 
 
 def _with_plain_negation(sentence: str) -> str:
-    """ "FORBIDDEN: `x`" and "`x` is forbidden" both become "never `x`"."""
+    """Both "FORBIDDEN: `x`" and "`x` is forbidden" become "never `x`"."""
     sentence = re.sub(rf"({_SPANS}) (?:is|are) {_BANNED}", r"never \1", sentence, flags=re.I)
     sentence = re.sub(_BANNING_LABEL, "never ", sentence, flags=re.I)
     return re.sub(r"(?i)\bnever (?=never |do not |don't |avoid )", "", sentence)
@@ -172,6 +172,11 @@ def _is_limited(thing: str, statement: str) -> bool:
     has_many_purposes = " " not in thing
     limit = f"{_LIMIT}|{_PURPOSE}" if has_many_purposes else _LIMIT
     return re.search(limit, statement, re.I) is not None
+
+
+def is_preference(text: str) -> bool:
+    """Whether it says "avoid" or "prefer", which leave room for exceptions."""
+    return re.search(r"(?i)\b(?:avoid|prefer)\b", _Numbered(text).text) is not None
 
 
 def step(text: str) -> Step | None:

@@ -22,8 +22,12 @@ from gitlearn.workflows.install.targets import CI_FILES, TARGETS, plan
 
 REFRESH_MINUTES = 30
 HOST_MODEL_OFFER = (
-    "Your agent's own model then hears your corrections, most of which are otherwise missed. "
-    "That needs no key, and spends about one small call of your quota a session, 50 a day at most."
+    "Your agent's own model can turn your corrections into proposals; without it, most are missed. "
+    "It needs no key, and spends about one small call of your quota a session, 50 a day at most."
+)
+JUDGE_OFFER = (
+    "A model can also check each turn's work against all your rules, and send the agent back once. "
+    "That spends one call of 5,000 to 12,000 tokens, and up to 45 s, for each turn that edits."
 )
 _ALIASES = {"solo": "local", "team": "pull-request"}
 _WORKFLOW_SETTING = re.compile(r"^(workflow[ \t]*:)[ \t]*[^\s#]*", re.M | re.I)
@@ -33,8 +37,12 @@ _WORKFLOW_SETTING = re.compile(r"^(workflow[ \t]*:)[ \t]*[^\s#]*", re.M | re.I)
 class Detected:
     targets: list[str]
     workflow: str
-    # Whether an agent is in use whose own model could hear corrections, and none is chosen yet.
+    # Whether there is a remote for pull requests, and no workflow is chosen yet.
+    can_offer_team: bool
+    # Whether an agent is in use that has a model of its own, and no model is chosen yet.
     can_offer_model: bool
+    # Whether there may be a model for the judge, and the person has not said yes or no to that.
+    can_offer_judge: bool
 
 
 def install(
@@ -105,7 +113,13 @@ def detect(ws: Workspace) -> Detected:
         or ws.git.setting("modelCommand")
     )
     has_host = any(HOSTS[name].has_model for name in targets if name in HOSTS)
-    return Detected(targets, config.workflow, has_host and not chosen)
+    return Detected(
+        targets,
+        config.workflow,
+        can_offer_team=bool(ws.remote) and not edits.exists(CONFIG_PATH),
+        can_offer_model=has_host and not chosen,
+        can_offer_judge=has_host and chosen != "none" and ws.git.setting("judge") is None,
+    )
 
 
 def _uses_prettier(edits: Edits) -> bool:
@@ -120,6 +134,7 @@ def init(
     workflow: str | None = None,
     source: str | None = None,
     host_model: bool | None = None,
+    judge: bool | None = None,
     dry_run: bool = False,
 ) -> Written:
     found, edits = detect(ws), Edits(ws)
@@ -151,10 +166,14 @@ def init(
     if host_model is not None:
         edits.configure("gitlearn.model", "host" if host_model else "none")
     elif found.can_offer_model:
-        edits.next_steps.append(f"Run `git config gitlearn.model host`. {HOST_MODEL_OFFER}")
-    share = " and push them to the default branch" if is_team else ""
+        edits.next_steps.append(f"{HOST_MODEL_OFFER} To use it: `git config gitlearn.model host`.")
+    if judge is not None:
+        edits.configure("gitlearn.judge", "true" if judge else "false")
+    # The last step is the one that `init` calls "Next".
+    share = " and get them onto the default branch" if is_team else ""
     edits.next_steps.append(
-        f'Commit these files{share}. Then correct your agent, or run `gitlearn capture "A rule."`.'
+        f"Commit these files{share}. Then work as usual: "
+        "when you correct your agent, `gitlearn review` has a proposal."
     )
     return edits.finish(dry_run)
 

@@ -70,6 +70,15 @@ def trigger_request(rules: list[Learning], repository: Repository) -> str:
     return models.as_data(**repository.described(words, 3000), rules=_shown(rules))
 
 
+def ask_triggers(
+    model: Model, rules: list[Learning], repository: Repository
+) -> dict[str | None, dict[str, Any]]:
+    """The model's answer for each rule, by its id."""
+    request = trigger_request(rules, repository)
+    answers = model.ask(TRIGGERS, request, _listed("rules"), _TRIGGERS_SCHEMA)
+    return {models.text_field(answer, "id"): answer for answer in answers}
+
+
 def with_triggers(
     rule: Learning, answer: dict[str, Any], repository: Repository
 ) -> tuple[Learning, bool]:
@@ -83,9 +92,7 @@ def propose_triggers(plan: Plan, model: Model, dry_run: bool) -> None:
     repository = Repository.of(plan.ws)
     bare = [rule for rule in plan.accepted.values() if _is_bare(rule) and plan.is_free(rule)]
     for batch in _unexamined(plan, "triggers and steps", bare):
-        request = trigger_request(batch, repository)
-        answers = model.ask(TRIGGERS, request, _listed("rules"), _TRIGGERS_SCHEMA)
-        by_id = {models.text_field(answer, "id"): answer for answer in answers}
+        by_id = ask_triggers(model, batch, repository)
         for rule in batch:
             answer = by_id.get(rule.id, {})
             after, is_mistake = with_triggers(rule, answer, repository)

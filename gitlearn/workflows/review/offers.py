@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitlearn.core.model import Learning
-from gitlearn.core.triggers import advice, in_words
+from gitlearn.core.triggers import advice, in_words, wording
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.local import proposal_notes
 from gitlearn.stores.workspace import Workspace
@@ -100,5 +100,5 @@ def _matches_ordinary_work(replay: Replay) -> bool:
 
 def _offer(rule: Learning, replay: Replay, *, is_exact: bool) -> Offer:
     """Where there are exceptions, as past commits may show, a second try must be able to pass."""
-    has_exceptions = replay.commits_refused or not is_exact
+    has_exceptions = replay.commits_refused or not is_exact or wording.is_preference(rule.text)
     return Offer(replace(rule, enforce="once" if has_exceptions else "block"), replay)
