@@ -62,6 +62,11 @@ def replace_program(text):
         program.chmod(0o755)
 
 
+def last_messages(log):
+    events = map(json.loads, log.read_text().splitlines())
+    return [event["last_message"] for event in events if event["kind"] == "stop"]
+
+
 def serve_instead(agent, script):
     """Put a server named my_forge where `install` listed gitlearn's."""
     for path in hosts.HOSTS[agent.name].servers:
@@ -94,7 +99,8 @@ def test_results_mcp_calls_and_the_last_message_reach_the_hook(agent, tmp_path):
     assert "good" in good["output"] and "bad" in bad["output"]
     assert any("my_forge/merge_it" in event["tools"] for event in events)
     assert "A person merges" in sent[-1] and "(MERGED)" not in sent[-1]
-    assert [event["last_message"] for event in events if event["kind"] == "stop"] == ["All done."]
+    # `opencode run` may exit before its stop.
+    assert last_messages(log) == ["All done."] or agent.name == "opencode"
     assert {event["host"] for event in events} == {agent.name}
 
 
@@ -126,9 +132,13 @@ def test_status_knows_which_hooks_codex_trusts(agent):
 
 
 @pytest.mark.parametrize("agent", ["opencode", "opencode2"], indirect=True)
-def test_an_opencode_that_keeps_running_is_sent_back_at_its_stop(agent, request, monkeypatch):
+def test_an_opencode_that_keeps_running_is_sent_back_at_its_stop(
+    agent, request, monkeypatch, tmp_path
+):
     agent.repo.cli("install", "opencode")
     agent.repo.commit(rule_file("log", "Log it (EDIT).", adds="print(", enforce="block"))
+    log = tmp_path / "events.jsonl"
+    replace_program(SPY.format(python=sys.executable, log=str(log)))
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     monkeypatch.setenv("OPENCODE_SERVER_PASSWORD", "dummy")
@@ -139,7 +149,7 @@ def test_an_opencode_that_keeps_running_is_sent_back_at_its_stop(agent, request,
     with subprocess.Popen(serve, cwd=agent.repo.path, stdout=subprocess.PIPE) as server:
         try:
             assert any(str(port).encode() in line for line in server.stdout)
-            sent = agent.say("Go", agent.shell("echo 'print(2)' | cat > a.py"))
+            sent = agent.say("Go", agent.shell("echo 'print(2)' | cat > a.py"), "All done.")
             for _ in range(300):
                 if len(sent) > 2:
                     break
@@ -147,7 +157,7 @@ def test_an_opencode_that_keeps_running_is_sent_back_at_its_stop(agent, request,
         finally:
             server.kill()
 
-    assert "a.py:1" in sent[2]
+    assert "a.py:1" in sent[2] and last_messages(log)[0] == "All done."
 
 
 @pytest.mark.parametrize("agent", ["gemini"], indirect=True)
