@@ -82,3 +82,14 @@ def test_a_call_that_concerns_no_rule_does_not_load_the_matcher(repo):
     assert "gitlearn.core.triggers.trigger" in imported
     assert "gitlearn.core.triggers.commands" not in imported
     assert "gitlearn.core.triggers.syntax" not in imported
+
+
+def test_a_step_that_guards_its_command_is_not_refused_for_a_hidden_status(repo):
+    repo.commit(
+        rule_file("test", "Test first.", command="git push", needs="pytest", enforce="block")
+    )
+    agent = Agent(repo)
+    agent.prompt("Ship it")
+    agent.wrote("a.py", "x = 1")
+    assert not agent.run("if pytest; then git push; fi").refusal
+    assert "pipefail" in agent.run("pytest | tail").refusal

@@ -36,7 +36,7 @@ MAX_DEPTH = 50
 MAX_CPU_SECONDS = 0.7
 LIMITS = (
     f"the limits are {MAX_COMMANDS:,} commands, {MAX_DEPTH} levels of nesting, "
-    f"and {syntax.MAX_CHARACTERS:,} characters outside heredocs"
+    f"{syntax.MAX_CHARACTERS:,} characters outside heredocs, and {MAX_CPU_SECONDS} s to read it"
 )
 
 _LONGEST_VARIABLE = 4096

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.core.hook_event import Edit
-from gitlearn.core.triggers import shell_files, steps
+from gitlearn.core.triggers import commands, shell_files, steps
 from gitlearn.core.triggers.added import Addition
 from gitlearn.core.triggers.trigger import Action, Trigger
 from gitlearn.core.triggers.violations import Facts, Violation, exemptions, has_run, violations
@@ -57,6 +57,9 @@ def hidden_run(
     for rule in rules:
         runs = steps.runs(rule.needs, call.action.command or "") if rule.needs else []
         if not runs or runs[-1].status not in ("piped", "hidden"):
+            continue
+        # In `if pytest; then git push; fi`, the run already decides the command that needs it.
+        if commands.matching(rule.commands, rule.unless, call.action.command or ""):
             continue
         tree = places.tree_of(session.repo, record.located(session, call, runs[-1].folder))
         if tree is None or any(run.status == "shown" for run in runs):
