@@ -209,7 +209,9 @@ class _Step:
     def _pay_from(self, account: str) -> None:
         self._account = account
         spent = 0 if account == "prompt" else self.state.context.spent.get(account, 0)
-        self.chosen.open_budget(spent, shares_caps=account == "opening")
+        # Only a session's first opening: a later one restores what was given at many steps.
+        is_first = self.request.step == "spare" or not self.state.context.had_task
+        self.chosen.open_budget(spent, shares_caps=account == "opening" and is_first)
 
     def _work_in_hand(self) -> order.Ordered | None:
         """What prompts and tool calls have brought, the latest first. None if a prompt follows."""
