@@ -135,7 +135,7 @@ def test_the_stop_asks_for_a_needed_command(repo):
     )
     assert not session.write("a.toml", "").refusal
     session.wrote("a.toml", "")
-    assert "Run `uv lock` first" in session.stop().refusal
+    assert "Run `uv lock` now" in session.stop().refusal
     session.ran("uv lock")
     session.stop(again=True)
     assert usage(repo, "lock") == (1, 0)

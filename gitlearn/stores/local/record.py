@@ -157,6 +157,12 @@ class Record:
             saved = {name: value for name, value in vars(self).items() if name != "log"}
             self.log.save_summary("record", [_VERSION, saved])
 
+    def forget_tree(self, root: str) -> None:
+        del self.trees[root]
+        for path in list(self.files):
+            if path.startswith(root + os.sep):
+                del self.files[path]
+
     def end_turn(self) -> None:
         self.turn += 1
         self.turn_offset = self.offset

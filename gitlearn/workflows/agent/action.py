@@ -40,8 +40,10 @@ def of_event(repo: RepoPaths, event: HookEvent) -> ToolCall:
     named = [path for path in line.paths if os.path.isfile(places.absolute(start, path))]
     reads = _located(repo, event.directory, event.reads) | _located(repo, start, named)
     written = _located(repo, event.directory, [edit.path for edit in event.edits])
+    written |= _located(repo, start, line.targets)
+    # In a line such as `git pull && pytest a.py`, it may be git that changes the file.
     if line.writes and not line.moves:
-        written |= _located(repo, start, [*named, *line.targets])
+        written |= _located(repo, start, named)
 
     edits = additions(repo, event.directory, event.edits, is_done=event.kind == "after-tool")
     action = Action(

@@ -1,17 +1,21 @@
-"""What one session was given, when and why."""
+"""What one session was given, when and why, and what its agent did."""
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import Any
 
 from gitlearn.core.errors import GitlearnError
+from gitlearn.core.guards.checks import redact_secrets
 from gitlearn.core.text import timestamp
 from gitlearn.stores.learnings import in_force, queue
 from gitlearn.stores.ledger.reader import Events, applied_ids
 from gitlearn.stores.local import session_log
+from gitlearn.stores.local.record import Record
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.agent import record
 from gitlearn.workflows.context.reasons import Omission, Reason
 
 
@@ -27,12 +31,22 @@ class Delivery:
 
 
 @dataclass
+class Command:
+    command: str
+    # passed, failed, interrupted, started (in the background) or unknown.
+    status: str
+
+
+@dataclass
 class SessionReport:
     session: str
     deliveries: list[Delivery]
     # The ids of the rules that refused one of its actions, and of those that it then overrode.
     stopped: list[str]
     overridden: list[str]
+    # From the session's record, which is kept only while a rule or the judge reads it.
+    changed: list[str]
+    commands: list[Command]
 
 
 def report(ws: Workspace, events: Events, prefix: str) -> SessionReport | None:
@@ -57,7 +71,8 @@ def report(ws: Workspace, events: Events, prefix: str) -> SessionReport | None:
         omitted = [Omission(**omission) for omission in entry["omitted"]]
         return Delivery(at, entry["at"], entry["subagent"], entry["tokens"], rules, omitted)
 
-    entries = session_log.SessionLog(ws.folder, name).entries()
+    log = session_log.SessionLog(ws.folder, name)
+    entries = log.entries()
     deliveries = [logged(entry) for entry in entries if entry["kind"] == "gave"]
     for event in [] if deliveries else events.in_run(name, "applied"):
         rules = [given(id, "") for id in applied_ids(event)]
@@ -66,4 +81,15 @@ def report(ws: Workspace, events: Events, prefix: str) -> SessionReport | None:
         list(dict.fromkeys(event.subject or "" for event in events.in_run(name, type)))
         for type in ("stopped", "overridden")
     )
-    return SessionReport(name, deliveries, stopped, overridden)
+    commands = []
+    for step in record.steps_in(entries):
+        if step.command:
+            commands.append(Command(redact_secrets(step.command), step.status))
+    changed = _changed(ws.git.root, Record(log))
+    return SessionReport(name, deliveries, stopped, overridden, changed, commands)
+
+
+def _changed(root: str, work: Record) -> list[str]:
+    """As of the session's last prompt or stop. Those of other worktrees have their whole path."""
+    paths = [path for path, file in work.files.items() if file.is_changed]
+    return sorted(path.removeprefix(root + os.sep).replace(os.sep, "/") for path in paths)

@@ -15,12 +15,13 @@ from gitlearn.workflows.agent import places
 
 # Files are dated by a coarser clock than Python's, which may be this many seconds behind.
 CLOCK_SLACK = 0.011
+_MAX_READ = 500
 
 
 class Survey:
     """Its paths are absolute. Without `look`, it takes the tree to be as it was."""
 
-    def __init__(self, tree: RepoPaths, previous: Tree, look: bool) -> None:
+    def __init__(self, tree: RepoPaths, previous: Tree, look: bool, has_calls: bool) -> None:
         self.tree, self.previous = tree, previous
         self.has_looked = look
         self.head, self.branch = previous.head, previous.branch
@@ -33,13 +34,13 @@ class Survey:
         self.brought: set[str] = set()
         self.committed: set[str] = set()
         if look:
-            self._look()
+            self._look(has_calls)
 
     @cached_property
     def _git(self) -> Git:
         return Git(self.tree.root)
 
-    def _look(self) -> None:
+    def _look(self, has_calls: bool) -> None:
         previous = self.previous
         found = status.read(self._git)
         self.head, self.branch = found.head, self.tree.branch()
@@ -51,8 +52,8 @@ class Survey:
                 self.submodules.append(inner)
 
         self.base = found.head
-        is_first_look = not previous.was_seen
-        if not found.head or found.head == previous.head or (is_first_look and not previous.time):
+        # With no call since the last look, whatever moved HEAD was not the agent.
+        if not (found.head and has_calls) or found.head == previous.head:
             return
         self.base = status.before_commits(self._git, found.head, previous.time, previous.head)
         self.committed = self._between(self.base, found.head)
@@ -78,14 +79,13 @@ class Survey:
             if not (os.path.isdir(path) or (is_old and path in known)):
                 yield path, written_at
 
-    def base_versions(self, folder: str, paths: list[str], most: int) -> dict[str, str]:
-        """Each file's version in `base`. Only so many are read."""
+    def versions(self, folder: str, commit: str | None, paths: list[str]) -> dict[str, str]:
+        """Each file's version in a commit."""
         names = {path: places.inside(self.tree.root, path) for path in paths}
-        base = self.base
-        if base == "HEAD":
-            base = refs.resolve(self._git, "HEAD")
-        blobs = objects.list_tree(self._git, base, list(names.values()))
-        ids = [blobs[name].id for name in names.values() if name in blobs][:most]
+        if commit == "HEAD":
+            commit = refs.resolve(self._git, commit)
+        blobs = objects.list_tree(self._git, commit, list(names.values()))
+        ids = [blobs[name].id for name in names.values() if name in blobs][:_MAX_READ]
         contents = objects.read_objects(self._git, objects.at_most(self._git, ids, texts.MAX_BYTES))
         versions = {}
         for path, name in names.items():
