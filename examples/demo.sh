@@ -29,7 +29,8 @@ event() {
     printf '{"hook_event_name": "%s", "session_id": "%s", %s}' "$@" | gitlearn hook --host claude
 }
 field() {
-    python3 -c 'import json, sys; print("\n" + json.load(sys.stdin)["hookSpecificOutput"][sys.argv[1]].strip())' "$1"
+    python3 -c 'import json, sys; reply = json.load(sys.stdin)
+print("\n" + reply.get("hookSpecificOutput", reply)[sys.argv[1]].strip())' "$1"
 }
 
 git init --quiet --initial-branch=main
@@ -68,6 +69,27 @@ say "The rule is a file in a commit, and what it stops is counted."
 run 'git log -1 --format="%h %s%n%(trailers)"'
 run 'cat .gitlearn/learnings/*.md'
 run 'gitlearn show last'
+
+say "A step that agents forget becomes a rule too. This one edits, and says that it is done."
+run 'gitlearn capture "Lint before you finish." --needs "make lint" --enforce once --accept'
+edit='"tool_name": "Write", "tool_input": {"file_path": "total.py", "content": "x = 1"}'
+printf '\nagent> write total.py\n'
+event PreToolUse wednesday "$edit" >/dev/null
+echo 'x = 1' >total.py
+event PostToolUse wednesday "$edit" >/dev/null
+printf 'agent> Done.\n'
+event Stop wednesday '"stop_hook_active": false' | field reason
+
+say "A run counts only if it is seen to pass."
+lint() { printf '"tool_name": "Bash", "tool_input": {"command": "%s"}' "$1"; }
+printf '\nagent> make lint | tail\n'
+event PreToolUse wednesday "$(lint 'make lint | tail')" | field permissionDecisionReason
+printf '\nagent> make lint\n'
+event PreToolUse wednesday "$(lint 'make lint')" >/dev/null
+event PostToolUse wednesday "$(lint 'make lint')" >/dev/null
+printf 'agent> Done.\n'
+[ -z "$(event Stop wednesday '"stop_hook_active": true')" ]
+printf '\nThis time it may finish.\n'
 
 say "Git hooks hold people to the rules too, and lint the rules that they write by hand."
 run 'gitlearn capture "Log with the logger." --adds "print(" --enforce block --accept'

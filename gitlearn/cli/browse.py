@@ -23,6 +23,8 @@ decisions_option = click.option(
     "--decisions", is_flag=True, help="Raw decisions instead of learnings."
 )
 
+_COMMANDS_SHOWN = 10
+
 
 @click.command("list")
 @click.option("--path", "paths", multiple=True, help="Only those that hold for this; repeatable.")
@@ -125,7 +127,14 @@ def _show_session(report: SessionReport) -> None:
             ids = " ".join(omission.ids[:5]) + " …" * (omission.count > 5)
             words, _ = REASONS.get(omission.reason, (omission.reason, ""))
             say(f"  Left out {omission.count:,} {words}: {ids}")
+    if report.commands:
+        last = f", of which the last {_COMMANDS_SHOWN}"
+        is_cut = len(report.commands) > _COMMANDS_SHOWN
+        say(f"\nRan {count(len(report.commands), 'command')}{last if is_cut else ''}:")
+    for ran in report.commands[-_COMMANDS_SHOWN:]:
+        say(f"  {ran.status:11} {one_line(ran.command, 80)}")
     say()
+    _fields({"changed": report.changed})
     _fields({"stopped": report.stopped, "overridden": report.overridden})
     talk("`gitlearn show ID` says when a rule is given.")
 

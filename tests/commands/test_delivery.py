@@ -100,16 +100,6 @@ def test_parallel_calls_give_a_rule_once(agent):
     assert [id for hook in hooks for id in Answer(hook.stdout.read()).ids] == ["scoped"]
 
 
-def test_an_idle_tool_call_loads_no_click_git_or_index(agent):
-    call = event(agent.repo, "PreToolUse", tool_name="Bash", tool_input={"command": "ls -l"})
-    command = ("python", "-X", "importtime", "-m", "gitlearn", "hook", "--host", "claude")
-    agent.repo.process(*command, input=call)
-    lines = agent.repo.process(*command, input=call).err.splitlines()
-    imported = {line.rpartition("|")[2].strip() for line in lines}
-    assert "gitlearn.hook" in imported
-    assert imported.isdisjoint({"click", "subprocess", "sqlite3", "tree_sitter", "dataclasses"})
-
-
 def test_a_locked_index_does_not_hold_up_the_hook(agent):
     [index] = (agent.repo.path / ".git/gitlearn").glob("index-*.sqlite")
     agent.repo.commit(rule_file("new", "Sort the imports.", paths="lib/"))

@@ -53,7 +53,7 @@ def test_rules_arrive_and_bind(agent):
         agent.read("db/models.py"),
         agent.shell("cd db && touch marker"),
         agent.write("edit.py", "print(1)"),
-        agent.shell("echo 'print(2)' > shell.py"),
+        agent.shell("echo 'prant(2)' | sed s/a/i/ > shell.py"),
     )
     assert sent[0].count("(CORE)") == 1 and "must be idempotent" in sent[0]
     assert (

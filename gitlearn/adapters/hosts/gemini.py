@@ -47,6 +47,8 @@ class Gemini(Host):
     carries = ("start", "prompt", "after-tool")
     # It has an answer that asks, but with no terminal it then waits for ever.
     can_ask = False
+    # It empties `core.hooksPath`.
+    skips_git_hooks = True
     # It saves a tool call's context as part of the result, and no other.
     outlasts_resume = ("after-tool",)
     subagents_load = True

@@ -80,6 +80,8 @@ class Host:
     subagents_load = False
     # Whether a hook can have it ask the person about a tool call.
     can_ask = False
+    # Whether its shell runs git with the repository's hooks switched off.
+    skips_git_hooks = False
     # If a resume loses context and so counts as a start: the events whose context it keeps.
     outlasts_resume: tuple[Kind, ...] = ()
 

@@ -56,7 +56,7 @@ class Skim(NamedTuple):
 @lru_cache(maxsize=1)
 def skim(script: str) -> Skim:
     is_cut = len(script) > _MAX_CHARACTERS
-    script = script[:_MAX_CHARACTERS]
+    script = script[:_MAX_CHARACTERS].replace("\0", "")
     commands = _commands(re.sub(_HEREDOC, r"\2", script) if "<<" in script else script)
     folder = "."
     folders, paths, targets, moves = ["."], [], [], []
@@ -133,7 +133,7 @@ def _only_reads(words: list[str]) -> bool:
 def _may_be_file(word: str) -> bool:
     """A plain word such as `test` is seldom meant as one."""
     is_plain = word.isalpha() and word.islower()
-    return 0 < len(word) < 300 and not (is_plain or word[0] == "-" or "\0" in word)
+    return 0 < len(word) < 300 and not (is_plain or word[0] == "-")
 
 
 def _join(folder: str, path: str) -> str:

@@ -127,7 +127,7 @@ class Attribution:
         # Neither a deletion nor the move of its folder leaves a time on the file itself.
         if is_gone or (self.previous.was_seen and seen.written_at < self.previous.time):
             for call in reversed(self.record.calls):
-                if call.end and _removes(call, path):
+                if call.end and _removes(call, path, self.tree.root):
                     return call, True
         for call in reversed(self.record.calls):
             if not _is_during(call, seen.written_at):
@@ -235,13 +235,13 @@ def _is_during(call: Call, written_at: float) -> bool:
     return start <= written_at <= (call.end or written_at)
 
 
-def _removes(call: Call, path: str) -> bool:
+def _removes(call: Call, path: str, root: str) -> bool:
     """Whether a command removes or moves something, and names the file or a folder above it."""
     if not (call.writes and re.search(_REMOVES, call.command)):
         return False
-    parts = path.replace(os.sep, "/").split("/")
+    parts = places.inside(root, path).split("/")
     for word in re.findall(r"[^\s'\";&|()]+", call.command):
-        named = [part for part in word.split("/") if part not in ("", ".", "..")]
+        named = [part for part in word.removeprefix(root).split("/") if part not in ("", ".", "..")]
         # The command may start in any folder, so its path is looked for anywhere in the file's.
         for start in range(len(parts) - len(named) + 1):
             if named and all(map(fnmatchcase, parts[start:], named)):
