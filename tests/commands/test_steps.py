@@ -151,6 +151,8 @@ def test_a_step_is_needed_only_on_its_branch_and_before_its_tool(repo):
     assert not Agent(repo, id="s2").call("mcp__github__merge_pull_request").refusal
 
 
-def test_a_step_is_still_asked_for_when_the_shell_has_left_the_project(agent, monkeypatch, tmp_path):
+def test_a_step_is_still_asked_for_when_the_shell_has_left_the_project(
+    agent, monkeypatch, tmp_path
+):
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(agent.repo.path))
     assert "[step]" in Agent(Repo(tmp_path) / "notes").stop().refusal

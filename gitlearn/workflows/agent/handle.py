@@ -79,7 +79,8 @@ def _before_tool(session: Session) -> Reply:
     elif hidden := refusals.first_hidden_run(session, call, rules):
         reply = Reply(refusal=refuse.hidden_status_message(*hidden))
     else:
-        reply = guard.ask_person(session) or _remind(session, cache, triggers, call)
+        held = _failing_commit(session, call) or guard.ask_person(session)
+        reply = held or _remind(session, cache, triggers, call)
 
     will_run = not reply.refusal or (reply.question and session.host.can_ask)
     if cache.keeps_record and will_run:
@@ -194,6 +195,14 @@ def _triggers(session: Session) -> TriggerCache:
             raise
         session.notes.append(notices.of_failure(error))
         return outdated
+
+
+def _failing_commit(session: Session, call: ToolCall) -> Reply | None:
+    if not (session.host.skips_git_hooks and "commit" in call.line.moves):
+        return None
+    from gitlearn.workflows.agent import commit_check
+
+    return _in_workspace(session, commit_check.refusal, session, call)
 
 
 def _remind(
