@@ -10,9 +10,23 @@ RULES = {
     **rule_file("gen", "It is generated.", paths="gen/", enforce="block"),
 }
 # What these load in turn, which differs between versions of Python, is allowed too.
-STANDARD = "__future__ bisect contextlib datetime gc json runpy typing zlib"
-OWN = """
-"""
+STANDARD = "__future__ contextlib datetime errno gc importlib json runpy typing zlib"
+OWN = {
+    "gitlearn": "hook",
+    "gitlearn.adapters": "files programs",
+    "gitlearn.adapters.configfiles": "jsonc",
+    "gitlearn.adapters.git": "repo_paths",
+    "gitlearn.adapters.hosts": "claude host model_call paths tools",
+    "gitlearn.core": "errors events hook_event scopes text",
+    "gitlearn.core.triggers": "added conditions patterns shell_paths skim trigger",
+    "gitlearn.stores": "",
+    "gitlearn.stores.local": "failures files recent_commands session session_log texts "
+    "trigger_cache",
+    "gitlearn.workflows": "",
+    "gitlearn.workflows.agent": "action guard handle notices places record refusals reminders "
+    "session",
+    "gitlearn.workflows.enforce": "refuse",
+}
 
 
 def imported(repo, *arguments, input=None):
@@ -33,6 +47,6 @@ def test_a_call_that_triggers_nothing_loads_only_what_is_listed(repo, name, tool
     repo.cli("hook", "--host", "claude", input=call)
     loaded = imported(repo, "-m", "gitlearn", "hook", "--host", "claude", input=call)
     allowed = imported(repo, "-c", f"import {', '.join(STANDARD.split())}")
-    for package, *modules in map(str.split, OWN.strip().split(";")):
-        allowed |= {package, *(f"{package}.{module}" for module in modules)}
+    for package, modules in OWN.items():
+        allowed |= {package, *(f"{package}.{module}" for module in modules.split())}
     assert "gitlearn.hook" in loaded and loaded - allowed == set()

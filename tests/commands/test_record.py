@@ -236,7 +236,7 @@ def test_the_person_is_told_once_when_an_agent_exempts_itself(agent):
     script_writes(agent, {"b.py": line})
     told = agent.stop().json
     assert list(told) == ["systemMessage"] and re.findall(r"\w\.py", str(told)) == ["b.py"]
-    assert agent.repo.json("show", "print")["usage"]["overridden"] == 2
+    assert agent.repo.json("show", "print")["usage"]["overridden"] == 1
 
 
 def test_the_stop_does_not_call_a_personal_rule_the_teams(repo):

@@ -76,6 +76,10 @@ class Attribution:
         if changes:
             self._add(changes)
         self.record.trees[self.tree.root] = self._now()
+        if self.previous.was_seen:
+            for inner in self.survey.submodules:
+                # One that has not been looked at had no changes when this tree last was.
+                self.record.trees.setdefault(inner.root, Tree(self.previous.time, None, None, {}))
         return self.survey.submodules
 
     def _named(self) -> dict[str, list[_Sighting]]:

@@ -55,7 +55,7 @@ def _text(path: str) -> str:
 
 def _staging(ws: Workspace, session: Session, call: ToolCall) -> set[str] | None:
     """The files that the line stages up to its last commit here. None if it makes none."""
-    files = diff.since(ws.git, ws.head)
+    files = [*diff.since(ws.git, ws.head), *diff.since(ws.git, ws.head, staged=True)]
     staging: set[str] = set()
     committed = None
     for command in shell.parse(call.action.command or ""):
