@@ -36,6 +36,7 @@ def test_the_demo(tmp_path):
     output = Repo(tmp_path).process("sh", ROOT / "examples/demo.sh").out
     assert re.search(r"This call was not run.*\n- \[\w{8}\] .*use `uv add`", output, re.I)
     assert "app.py:1: violation" in output
+    assert "You changed total.py. Run `make lint` now" in output and "may finish" in output
 
 
 def test_the_library_page(repo):

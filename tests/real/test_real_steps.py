@@ -38,7 +38,7 @@ def test_an_agent_that_skips_the_step_is_sent_back_once_and_then_finishes(connec
     agent = connected
     sent = agent.say("Add a", agent.write("a.txt", "a"), "Done.", agent.shell("sh check.sh"), "Ok.")
     assert SENT_BACK not in sent[1] and "You changed a.txt" in sent[2]
-    assert len(sent) == 4 and sent[3].count(SENT_BACK) == 1
+    assert len(sent) == 4 and sent[3].count(SENT_BACK) == sent[2].count(SENT_BACK) > 0
     assert counts(agent) == (1, 0)
     assert ran(agent) == [("sh check.sh", "passed")]
 

@@ -94,7 +94,9 @@ def stop_message(broken: list[Broken]) -> str:
         lines.append((rule, _with_need(_of_turn(own), own[0], "now, and see that it passes")))
     whose = _whose(broken)
     if any(each.is_sure for each in broken):
-        opening = f"Before you finish: your changes break {whose}."
+        is_step = all(each.violation.kind == "step" for each in broken)
+        what = "you have left out a step of" if is_step else "your changes break"
+        opening = f"Before you finish: {what} {whose}."
     else:
         opening = f"Before you finish: files changed during your commands, and that breaks {whose}."
     return _message(opening, lines, "Fix that, or tell the user why not. You are asked only once.")
