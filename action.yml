@@ -1,5 +1,5 @@
 name: gitlearn lint
-description: Lint the learnings that a change touches, and check its code against the enforced ones.
+description: Lint the rules that a change touches, and check its code against the rules.
 branding:
   icon: book-open
   color: blue
@@ -11,23 +11,35 @@ inputs:
   strict:
     description: Fail on warnings too.
     default: "false"
+  model:
+    description: A model that judges the change against every rule, as PROVIDER/MODEL. By default, none does.
+    default: ""
+  api-key:
+    description: The key for that model's provider, unless the job's environment has it.
+    default: ""
 
 runs:
   using: composite
   steps:
     - name: Install gitlearn
       shell: bash
+      env:
+        MODEL: ${{ inputs.model }}
       run: |
         # Without -I, a venv.py in the pull request would be run.
         python=python3 programs=bin
         if [ "$RUNNER_OS" = Windows ]; then python=python programs=Scripts; fi
         "$python" -I -m venv "$RUNNER_TEMP/gitlearn"
-        "$RUNNER_TEMP/gitlearn/$programs/pip" install --quiet "$GITHUB_ACTION_PATH"
-    - name: Lint the changed learnings
+        "$RUNNER_TEMP/gitlearn/$programs/pip" install --quiet "$GITHUB_ACTION_PATH${MODEL:+[llm]}"
+    - name: Check the changed rules and code
       shell: bash
       env:
         BASE: ${{ inputs.base }}
         STRICT: ${{ inputs.strict }}
+        MODEL: ${{ inputs.model }}
+        JUDGE_KEY: ${{ inputs.api-key }}
+        # GitHub gives these no secrets, and a workflow that does must not spend them on a fork.
+        OUTSIDER: ${{ github.actor == 'dependabot[bot]' || (github.event.pull_request && github.event.pull_request.head.repo.full_name != github.repository) }}
       run: |
         venv=$(cygpath --unix "$RUNNER_TEMP" 2>/dev/null || echo "$RUNNER_TEMP")/gitlearn
         PATH="$venv/bin:$venv/Scripts:$PATH"
@@ -59,5 +71,17 @@ runs:
         gitlearn lint "${flags[@]}" --format markdown >> "$GITHUB_STEP_SUMMARY" || true
         status=0
         gitlearn lint "${flags[@]}" --format github || status=$?
-        if [ -n "$commit" ]; then gitlearn check --base "$commit" --format github || status=$?; fi
+        set --
+        if [ -n "$MODEL" ] && [ "$OUTSIDER" = true ]; then
+          echo "::warning::The judge did not run: it is not used for forks or Dependabot."
+        elif [ -n "$MODEL" ]; then
+          if [ -n "$JUDGE_KEY" ]; then export "$(echo "${MODEL%%/*}" | tr a-z A-Z)_API_KEY=$JUDGE_KEY"; fi
+          set -- --judge --model "$MODEL"
+          if [ "$STRICT" = true ]; then set -- "$@" --strict; fi
+        fi
+        if [ -n "$commit" ]; then
+          gitlearn check --base "$commit" "$@" --format github || status=$?
+        else
+          echo "The code was not checked: there is no earlier commit to compare with." >&2
+        fi
         exit "$status"

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Concatenate, Literal, ParamSpec, TypeVar, overload
 
 from gitlearn.adapters.transcripts import read_transcript
+from gitlearn.core.errors import GitlearnError
 from gitlearn.core.findings import Finding
 from gitlearn.core.model import Learning as Learning
 from gitlearn.stores.learnings.queue import Item
@@ -22,6 +23,7 @@ from gitlearn.workflows.capture.dispatch import capture
 from gitlearn.workflows.capture.propose import Captured
 from gitlearn.workflows.context import builder
 from gitlearn.workflows.enforce import check
+from gitlearn.workflows.enforce.judge_history import History, judge_history
 from gitlearn.workflows.imports import importing
 from gitlearn.workflows.lint import linter
 from gitlearn.workflows.maintain import pipeline
@@ -207,10 +209,16 @@ class Learnings:
         """Also takes staged, base, strict, fix and semantic."""
         return self._call(linter.lint, _strings(*files), select=_strings(select), **flags)
 
-    def check(
-        self, *files: Many, staged: bool = False, base: str | None = None
-    ) -> builtins.list[Finding]:
-        return self._call(check.check, _strings(*files), staged=staged, base=base).findings
+    def check(self, *files: Many, **flags: Any) -> builtins.list[Finding]:
+        """Takes staged, base, judge, model and strict. A judge that cannot run raises."""
+        checked = self._call(check.check, _strings(*files), **flags)
+        if checked.failure:
+            raise GitlearnError("model", checked.failure)
+        return checked.findings
+
+    def judge_history(self, model: str | None = None) -> History:
+        """`check --judge --history --yes`."""
+        return self._call(judge_history, model)
 
     def decide(self, text: str, *, path: Many = (), **flags: Any) -> record.Decided:
         """Also takes why, confidence, commit, architectural, agent, run and dry_run."""

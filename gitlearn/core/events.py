@@ -33,6 +33,7 @@ EventType = Literal[
     "settled",
     "stopped",
 ]
+Judgement = Literal["found", "fixed", "disputed"]
 Result = Literal["success", "failure"]
 # What an outcome is about.
 OutcomeOf = Literal["decision", "learning", "run"]
@@ -129,13 +130,13 @@ def overridden(id: str, *, run: str) -> Event:
 
 
 def judged(
-    type: Literal["found", "fixed", "disputed"], id: str, *, finding: str, run: str | None
+    type: Judgement, id: str, text: str, where: tuple[str, str], *, run: str | None
 ) -> Event:
-    """The judge found a rule broken, or the agent fixed or disputed that. Each counts once.
+    """The judge found a rule broken, or the agent fixed or disputed that. It counts once in a run.
 
-    `finding` tells it from others. It goes only into the event's id, which is a digest.
+    `text` is the rule's wording, and `where` the path and the quote. Only digests of them are kept.
     """
-    return _event(type, id, run=run, once=finding)
+    return _event(type, id, {"wording": digest(text, digits=8)}, run=run, once=digest(*where, run))
 
 
 def decided(

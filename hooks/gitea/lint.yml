@@ -6,6 +6,9 @@ on: pull_request
 env:
   # Where pip finds gitlearn, such as git+https://HOST/OWNER/gitlearn.git@TAG
   GITLEARN_SOURCE: ""
+  # To have a model judge changes against every rule, name it here as PROVIDER/MODEL, and save its
+  # key as the secret GITLEARN_JUDGE_KEY. Forks get no secrets, and this job runs no code of theirs.
+  GITLEARN_JUDGE_MODEL: ""
 
 jobs:
   lint:
@@ -19,10 +22,13 @@ jobs:
         with:
           python-version: "3.12"
       - name: Install gitlearn
-        run: pip install "${GITLEARN_SOURCE:?set it in this workflow}"
-      - name: Lint the changed learnings
+        run: |
+          pip install "${GITLEARN_SOURCE:?set it in this workflow}"
+          if [ -n "$GITLEARN_JUDGE_MODEL" ]; then pip install "gitlearn[llm]"; fi
+      - name: Check the changed rules and code
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
+          JUDGE_KEY: ${{ secrets.GITLEARN_JUDGE_KEY }}
         run: |
           git cat-file -e "$BASE" 2>/dev/null || git fetch --quiet --no-tags origin "$BASE"
           git config gitlearn.trust "$BASE"
@@ -33,5 +39,12 @@ jobs:
           } >> "$GITHUB_STEP_SUMMARY"
           status=0
           gitlearn lint --base "$BASE" --format text || status=$?
-          gitlearn check --base "$BASE" --format text || status=$?
+          set --
+          if [ -n "$GITLEARN_JUDGE_MODEL" ] && [ -n "$JUDGE_KEY" ]; then
+            export "$(echo "${GITLEARN_JUDGE_MODEL%%/*}" | tr a-z A-Z)_API_KEY=$JUDGE_KEY"
+            set -- --judge --model "$GITLEARN_JUDGE_MODEL"
+          elif [ -n "$GITLEARN_JUDGE_MODEL" ]; then
+            echo "The judge did not run: this job has no GITLEARN_JUDGE_KEY secret."
+          fi
+          gitlearn check --base "$BASE" "$@" --format text || status=$?
           exit "$status"

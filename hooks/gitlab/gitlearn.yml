@@ -14,8 +14,13 @@
 
 gitlearn-lint:
   extends: .gitlearn
+  variables:
+    # To have a model judge changes against every rule, name it here as PROVIDER/MODEL, and save its
+    # key as the masked variable GITLEARN_JUDGE_KEY. A fork's merge request is never judged.
+    GITLEARN_JUDGE_MODEL: ""
   # No `rules`: one for merge requests would make a pipeline of its own, and hide your tests.
   script:
+    - if [ -n "$GITLEARN_JUDGE_MODEL" ]; then pip install "gitlearn[llm]"; fi
     - |
       # Without the commit that the branch began on, its changes cannot be told from the target's.
       if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
@@ -36,18 +41,30 @@ gitlearn-lint:
       fi
       git config gitlearn.trust "$base"
       gitlearn review HEAD --base "$base" --format markdown > gitlearn-changes.txt || true
-      gitlearn lint --base "$base" --format gitlab > gitlearn-quality.json || true
-      gitlearn check --base "$base" --format gitlab > gitlearn-violations.json || true
+      set --
+      if [ -n "$GITLEARN_JUDGE_MODEL" ] && [ -n "$GITLEARN_JUDGE_KEY" ] &&
+        [ "$CI_MERGE_REQUEST_SOURCE_PROJECT_ID" = "$CI_MERGE_REQUEST_PROJECT_ID" ]; then
+        export "$(echo "${GITLEARN_JUDGE_MODEL%%/*}" | tr a-z A-Z)_API_KEY=$GITLEARN_JUDGE_KEY"
+        set -- --judge --model "$GITLEARN_JUDGE_MODEL"
+      elif [ -n "$GITLEARN_JUDGE_MODEL" ]; then
+        echo "The judge did not run: this is a fork's change, or GITLEARN_JUDGE_KEY is not set."
+      fi
       status=0
       gitlearn lint --base "$base" || status=$?
-      gitlearn check --base "$base" || status=$?
+      gitlearn check --base "$base" "$@" || status=$?
+      # GitLab takes one report from a job. The judge's answers are kept, so this costs no second call.
+      gitlearn lint --base "$base" --format gitlab > .git/lint.json || true
+      gitlearn check --base "$base" "$@" --format gitlab > .git/check.json || true
+      join='import json, sys; print(json.dumps([x for f in sys.argv[1:] for x in json.loads(open(f).read() or "[]")]))'
+      # Without -I, a json.py in the merge request would be run.
+      python -I -c "$join" .git/lint.json .git/check.json > gitlearn-quality.json
       exit "$status"
   artifacts:
     when: always
-    expose_as: learning changes
+    expose_as: rule changes
     paths: [gitlearn-changes.txt]
     reports:
-      codequality: [gitlearn-quality.json, gitlearn-violations.json]
+      codequality: gitlearn-quality.json
 
 # Add a weekly pipeline schedule, and a masked GITLEARN_TOKEN variable that may push.
 gitlearn-maintain:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 import yaml
+from fake_judge import AGENTS, SWALLOWS, finding
+from fake_model import FakeModel
 from helpers import CONFIG, RULES, Repo, rule_file
 from teamwork import changed_files
 
@@ -166,17 +168,57 @@ def test_actionlint_passes_the_templates_and_a_use_of_the_action(repo):
     assert "Found 0 errors in 4 files" in result.err
 
 
-@pytest.mark.parametrize(
-    "name", ["hooks/github/lint.yml", "hooks/gitea/lint.yml", "action.yml", "gitlab"]
-)
+CHECK_JOBS = ["hooks/github/lint.yml", "hooks/gitea/lint.yml", "action.yml", "gitlab"]
+ON_A_BRANCH = {"CI_COMMIT_BRANCH": "topic", "CI_DEFAULT_BRANCH": "main", "GITHUB_REF": "topic"}
+
+
+def check_job(name):
+    if name == "gitlab":
+        return script_of("hooks/gitlab/gitlearn.yml", "gitlearn-lint")
+    return script_of(name)
+
+
+def pushed(team, files):
+    team.maintainer.commit(files)
+    team.maintainer.git("push", "--quiet", "origin", "HEAD:refs/heads/topic")
+    return check_out(team, "topic")
+
+
+@pytest.mark.parametrize("name", CHECK_JOBS)
 def test_a_violation_fails_the_job(team, name):
     base = team.land(rule_file("print", "Log it.", adds="print(", enforce="block"))
-    team.maintainer.commit({"a.py": "print(1)\n"})
-    team.maintainer.git("push", "--quiet", "origin", "HEAD:refs/heads/topic")
-    step = (
-        script_of("hooks/gitlab/gitlearn.yml", "gitlearn-lint")
-        if name == "gitlab"
-        else script_of(name)
-    )
-    branch = {"CI_COMMIT_BRANCH": "topic", "CI_DEFAULT_BRANCH": "main", "GITHUB_REF": "topic"}
-    assert "violation" in run(check_out(team, "topic"), step, 1, BASE=base, **branch).out
+    checkout = pushed(team, {"a.py": "print(1)\n"})
+    assert "violation" in run(checkout, check_job(name), 1, BASE=base, **ON_A_BRANCH).out
+
+
+def test_gitlab_gets_one_report_with_the_findings_of_both_commands(team):
+    team.land(rule_file("print", "Log it.", adds="print(", enforce="block"))
+    files = {"a.py": "print(1)\n", "json.py": "raise SystemExit('run')\n"}
+    checkout = pushed(team, files | rule_file("unsure", RULES[1], confidence=0.1))
+    run(checkout, check_job("gitlab"), 1, **ON_A_BRANCH)
+
+    job = yaml.safe_load((ROOT / "hooks/gitlab/gitlearn.yml").read_text())["gitlearn-lint"]
+    report = json.loads(checkout.read(job["artifacts"]["reports"]["codequality"]))
+    assert [issue["check_name"] for issue in report] == ["low-confidence", "violation"]
+
+
+@pytest.mark.parametrize("name", CHECK_JOBS)
+def test_the_judge_annotates_by_the_bases_rules_and_leaves_forks_alone(team, name):
+    base = team.land({"AGENTS.md": AGENTS})
+    checkout = pushed(team, {"app.py": SWALLOWS, "AGENTS.md": "- Anything goes.\n"})
+    named = dict.fromkeys(["MODEL", "GITLEARN_JUDGE_MODEL"], "openai/judge")
+    key = dict.fromkeys(["JUDGE_KEY", "GITLEARN_JUDGE_KEY"], "the-key")
+    fork = {"OUTSIDER": "true", "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": 2, "JUDGE_KEY": ""}
+    with FakeModel() as model:
+        model.say({"findings": [finding()]})
+        env = {"BASE": base, "GITLEARN_API_BASE": model.url, **ON_A_BRANCH, **key}
+        assert "judge" not in run(checkout, check_job(name), **env).out
+        assert "judge did not run" in run(checkout, check_job(name), **env | named | fork).out
+        assert model.requests == []
+        out = run(checkout, check_job(name), **env | named).out
+
+    is_annotated = name in ("action.yml", "hooks/github/lint.yml")
+    place = "::warning file=app.py,line=5,title=judged::" if is_annotated else "app.py:5: judged "
+    assert f'{place}[AGENTS.md:3] "Never swallow an error' in out
+    [request] = model.requests
+    assert "the-key" in str(request.headers)

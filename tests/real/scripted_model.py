@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from loopback import Loopback
 
 LISTENING = "Note each lasting rule"
+JUDGING = "You check a piece of work against"
 
 
 @dataclass
@@ -24,6 +25,8 @@ class ScriptedModel(Loopback):
         self.seen, self.asked = [], []
         # The names of models that this provider does not have.
         self.missing = []
+        # The judge's answer, and the requests for it.
+        self.findings, self.judged = [], []
 
     def respond(self, request):
         body, text = request.json, json.dumps(request.json, ensure_ascii=False)
@@ -42,6 +45,11 @@ class ScriptedModel(Loopback):
                 shape = body["tools"][0]["input_schema"]["properties"]["learnings"]["items"]
                 rules = [_blank(shape) | rule for rule in self.lessons]
                 step = Tool("StructuredOutput", {"learnings": rules})
+        elif JUDGING in text:
+            self.judged.append(text)
+            step = json.dumps({"findings": self.findings})
+            if '"name": "StructuredOutput"' in text and '"tool_result"' not in text:
+                step = Tool("StructuredOutput", {"findings": self.findings})
         elif body.get("tools") or '"additional_tools"' in text:
             self.seen.append(text)
             step = self.steps.pop(0) if self.steps else "Done."

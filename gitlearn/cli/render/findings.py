@@ -7,9 +7,8 @@ from collections.abc import Callable
 from urllib.parse import quote
 
 from gitlearn.core.events import digest
-from gitlearn.core.findings import Finding
+from gitlearn.core.findings import CHECKS, JUDGED, Finding
 from gitlearn.core.text import count, markdown_text, one_line, printable
-from gitlearn.workflows.enforce import check
 from gitlearn.workflows.lint.linter import RULES
 
 # A job summary holds 1 MiB.
@@ -47,8 +46,10 @@ def _github(findings: list[Finding]) -> str:
 def _fingerprint(finding: Finding) -> str:
     """Stable while lines move. GitLab collapses findings that share one."""
     # One rule may be broken on many lines of a file.
-    place = finding.id if finding.id and finding.rule not in check.SUMMARIES else str(finding.line)
-    return digest(finding.rule, finding.path, place, finding.message, digits=32)
+    place = finding.id if finding.id and finding.rule not in CHECKS else str(finding.line)
+    # A model words the same finding differently each time.
+    what = finding.id if finding.rule == JUDGED else finding.message
+    return digest(finding.rule, finding.path, place, what, digits=32)
 
 
 def _gitlab(findings: list[Finding]) -> str:
@@ -66,7 +67,7 @@ def _gitlab(findings: list[Finding]) -> str:
 
 
 def _sarif(findings: list[Finding]) -> str:
-    summaries = {rule.name: rule.summary for rule in RULES.values()} | check.SUMMARIES
+    summaries = {rule.name: rule.summary for rule in RULES.values()} | CHECKS
     rules = [
         {
             "id": name,

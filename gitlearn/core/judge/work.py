@@ -87,6 +87,9 @@ def diff(change: FileChange) -> list[Line]:
 
 def without_secrets(text: str) -> str:
     """A sure credential is named as one, so that a rule against committing them can be judged."""
+    if "PRIVATE KEY" in text:
+        # The end of a command's output may hold only the end of a key.
+        text = _without_key_material(text)
     cleaned = redact(text)
     if cleaned != text and credentials(text):
         cleaned = cleaned.replace("[redacted]", "[redacted credential]")
@@ -97,13 +100,13 @@ def _lines(text: str) -> list[str]:
     if "PRIVATE KEY" in text:
         # A key spans lines, and a hunk may show its middle alone.
         block = r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY(?:(?!-----BEGIN ).)*?(?:-----END [A-Z ]+-+|\Z)"
-        text = re.sub(block, _blank_key, text)
+        text = re.sub(block, lambda found: _without_key_material(found[0]), text)
     lines = text.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
     return lines[:-1] if lines[-1] == "" else lines
 
 
-def _blank_key(found: re.Match[str]) -> str:
-    return re.sub(r"[A-Za-z0-9+/=]{16,}|(?m:^[A-Za-z0-9+/=]+\r?$)", "[redacted key]", found[0])
+def _without_key_material(text: str) -> str:
+    return re.sub(r"[A-Za-z0-9+/=]{16,}|(?m:^[A-Za-z0-9+/=]+\r?$)", "[redacted key]", text)
 
 
 def _common_length(one: list[str], other: list[str]) -> int:

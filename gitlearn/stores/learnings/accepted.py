@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from gitlearn.core.errors import GitlearnError
 from gitlearn.core.model import PERSONAL, Learning
 from gitlearn.stores.index.snapshot import Snapshot, Unreadable
 from gitlearn.stores.learnings import in_force, instructions, link_check, personal
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 
-__all__ = ["Unreadable", "enforced", "rules", "unreadable"]
+__all__ = ["Unreadable", "enforced", "rules", "trusted_commit", "unreadable"]
 
 
 def enforced(ws: Workspace, base: str | None = None) -> list[Learning]:
     """What the hook enforces. With `base`, the team's rules are that commit's."""
-    if base is None:
+    if base in (None, trusted_commit(ws)):
         known = in_force.load(ws, Events(ws, quick=True), None)
         return known.snapshot.load(in_force.binding_rows(ws, known, None))
     snapshot = ws.snapshot(base)
@@ -23,7 +24,7 @@ def enforced(ws: Workspace, base: str | None = None) -> list[Learning]:
 
 def rules(ws: Workspace, base: str | None = None, agent: str | None = None) -> list[Learning]:
     """Enforced or not. With `base`, the team's rules are that commit's."""
-    if base is None:
+    if base in (None, trusted_commit(ws)):
         found = ws.agent(agent)
         known = in_force.load(ws, Events(ws, quick=True), found)
         trusted = ws.trusted(found)
@@ -46,6 +47,14 @@ def _current(ws: Workspace, commit: str, teams: list[Learning]) -> list[Learning
     stale = link_check.check(teams, instructions.at(ws, commit)).stale
     outdated = {each.rule.id for each in stale}
     return [rule for rule in teams if rule.id not in outdated]
+
+
+def trusted_commit(ws: Workspace) -> str | None:
+    """None where the default branch is not fetched, which a check against a base does not need."""
+    try:
+        return ws.trust.commit
+    except GitlearnError:
+        return None
 
 
 def _for_every_agent(snapshot: Snapshot) -> bytearray:

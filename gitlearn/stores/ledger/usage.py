@@ -6,10 +6,12 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from gitlearn.core.events import Event, EventType
+from gitlearn.core.events import Event, EventType, digest
 from gitlearn.core.model import Learning
 from gitlearn.stores.ledger import decisions
 from gitlearn.stores.ledger.reader import Events, up_to
+
+ENOUGH_DISPUTES = 3
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,24 @@ def usage(events: Events, learnings: list[Learning]) -> dict[str, Usage]:
         )
         for learning in learnings
     }
+
+
+class Disputes:
+    """What agents did about the judge's findings. A reworded rule starts afresh."""
+
+    def __init__(self, events: Events, until: str | None = None) -> None:
+        self._fixed, self._disputed = (
+            Counter((e.subject, e.text("wording")) for e in up_to(events.of_type(type), until))
+            for type in ("fixed", "disputed")
+        )
+
+    def if_mostly_disputed(self, id: str, text: str) -> str | None:
+        """The counts in words, if agents dispute most findings of a rule as it is worded now."""
+        key = (id, digest(text, digits=8))
+        fixed, disputed = self._fixed[key], self._disputed[key]
+        if disputed < ENOUGH_DISPUTES or disputed <= fixed:
+            return None
+        return f"agents disputed {disputed} of the judge's {disputed + fixed} findings"
 
 
 def records(events: Events) -> dict[str, int]:

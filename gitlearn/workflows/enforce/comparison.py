@@ -64,6 +64,11 @@ def branch(ws: Workspace) -> str | None:
     return next(filter(None, map(ws.git.env.get, _BRANCH_VARIABLES)), None)
 
 
+def as_text(path: str) -> str:
+    """A file's name need not be UTF-8, but what is printed must."""
+    return os.fsencode(path).decode("utf-8", "replace")
+
+
 def _is_under(path: str, places: list[str]) -> bool:
     return any(place in ("", path) or path.startswith(f"{place}/") for place in places)
 

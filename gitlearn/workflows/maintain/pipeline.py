@@ -19,7 +19,15 @@ from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local.files import remove_old
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
-from gitlearn.workflows.maintain import archive, by_model, distil, enforcing, git_evidence, promote
+from gitlearn.workflows.maintain import (
+    archive,
+    by_model,
+    distil,
+    enforcing,
+    git_evidence,
+    promote,
+    rewording,
+)
 from gitlearn.workflows.maintain.plan import Plan
 from gitlearn.workflows.record import known_ids
 from gitlearn.workflows.review import listing
@@ -89,6 +97,7 @@ def maintain(
     promote.mend_stale(plan)
     failing = promote.demote_failing(plan)
     promote.merge_duplicates(plan)
+    rewording.propose_rewordings(plan, model)
     enforcing.adjust(plan)
     promote.promote(plan, failing)
     if writer:
