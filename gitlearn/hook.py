@@ -30,12 +30,16 @@ class Options(NamedTuple):
     user: bool = False
     drain: bool = False
     due: bool = False
+    # A stop has started this process, to judge the turn on stdin.
+    judge: bool = False
 
 
 def main(args: list[str], directory: str = ".") -> None:
     options = _parse(args)
     if options.drain:
         drain(directory, options.due)
+    elif options.judge:
+        judge(directory, sys.stdin.buffer.read())
     elif sys.stdin.isatty():
         print(_AT_A_TERMINAL, file=sys.stderr)
     elif reply := respond(sys.stdin.buffer.read(), directory, options):
@@ -52,6 +56,7 @@ def _parse(args: list[str]) -> Options:
         user="--user" in words,
         drain="--drain" in words,
         due="--due" in words,
+        judge="--judge" in words,
     )
 
 
@@ -137,6 +142,18 @@ def drain(directory: str, only_due: bool) -> None:
         return
     if repo := repo_paths.find(directory):
         failures.clear(folder_in(repo.common_dir), "background capture")
+
+
+def judge(directory: str, stdin: bytes) -> None:
+    # A tool call's hook must not pay for these.
+    from gitlearn.stores.local.judged import FAILURE
+    from gitlearn.stores.workspace import within
+    from gitlearn.workflows.agent import judge_worker
+
+    try:
+        within(directory, lambda ws: judge_worker.run(ws, json.loads(stdin)), lambda note: None)
+    except Exception as error:  # nobody is there to see it
+        _note_failure(directory, FAILURE, error)
 
 
 def _note_failure(directory: str, what: str, why: str | Exception) -> None:

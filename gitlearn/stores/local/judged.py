@@ -16,9 +16,8 @@ class Finding(NamedTuple):
     # The rule's words.
     text: str
     is_personal: bool
-    # The worktree that it is about, and gitlearn's folder in that repository.
+    # The worktree that it is about.
     root: str
-    folder: str
     # The fields of the session's `Origin`, which says where its words may be sent.
     origin: list[str | None]
     # Empty, with line 0, for conduct.

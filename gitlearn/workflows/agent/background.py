@@ -72,11 +72,18 @@ def start_worker(root: str, folder: str) -> None:
     """One worker runs and one waits. The one that waits will see all that is queued by then."""
     if locks.is_held(NEXT_WORKER_LOCK.path(folder)):
         return
+    start(root, folder, "--drain", "--due")
+
+
+def start(
+    root: str, folder: str, *options: str, stdin: int = subprocess.DEVNULL
+) -> subprocess.Popen[bytes]:
+    """Run `gitlearn hook` in a process that outlives this one."""
     null = subprocess.DEVNULL
     apart: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":
         # A hidden console, not none: each child of a detached process would open a window.
         apart = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
     # Not from the working tree, where `-m` would import whatever the repository calls gitlearn.
-    command = [sys.executable, "-m", "gitlearn", "-C", root, "hook", "--drain", "--due"]
-    subprocess.Popen(command, cwd=folder, stdin=null, stdout=null, stderr=null, **apart)
+    command = [sys.executable, "-m", "gitlearn", "-C", root, "hook", *options]
+    return subprocess.Popen(command, cwd=folder, stdin=stdin, stdout=null, stderr=null, **apart)
