@@ -50,15 +50,23 @@ def _prompt(session: Session) -> Reply:
     # Some hosts hand a stop's refusal back as if the person had typed it.
     if session.event.prompt.lstrip().startswith(REFUSAL_MARK):
         return Reply()
+    is_judged = False
     with ExitStack() as beside:
         with suppress(OSError, GitlearnError):
-            if _triggers(session).keeps_record:
+            cache = _triggers(session)
+            is_judged = cache.judge
+            if cache.keeps_record:
                 beside.callback(record.note_request(session))
         reply = _in_workspace(session, delivery.at_prompt, session)
     # The rules are counted as given by now, so nothing may keep them from the agent.
     with suppress(OSError, GitlearnError):
         if not session.event.subagent:
             background.enqueue(session)
+    with suppress(OSError, GitlearnError):
+        if is_judged and not session.event.subagent:
+            from gitlearn.workflows.agent import judging
+
+            reply = judging.at_prompt(session, reply)
     return reply
 
 
@@ -123,8 +131,15 @@ def _stop(session: Session) -> Reply:
 
     if asking:
         return Reply(refusal=refuse.stop_message(asking), notice=notice)
-    work.end_turn()
-    return Reply(notice=notice)
+    reply = Reply(notice=notice)
+    # The exact checks come first, so that the judge is paid only for work that passes them.
+    if cache.judge:
+        from gitlearn.workflows.agent import judging
+
+        reply = judging.at_stop(session, record.turn(session, work), reply)
+    if not reply.refusal:
+        work.end_turn()
+    return reply
 
 
 def _compacting(session: Session) -> Reply:

@@ -35,7 +35,8 @@ _RULE_CHARACTERS = 500
 _KEPT_REQUESTS = 4
 
 
-def at_stop(session: Session, turn: Turn) -> Reply:
+def at_stop(session: Session, turn: Turn, reply: Reply) -> Reply:
+    """The stop's reply so far, with what the judge has to say."""
     state = JudgedSession(session.folder, session.id)
     if state.open:
         _settle(session, state, turn)
@@ -54,26 +55,32 @@ def at_stop(session: Session, turn: Turn) -> Reply:
     state.save()
     if findings:
         opening = f"{REFUSAL_MARK} A model checked this turn's work against the rules."
-        return Reply(refusal=_for_agent(session, opening, findings), notice=_for_person(findings))
+        reply = reply._replace(refusal=_for_agent(session, opening, findings))
+        return _with_notice(reply, _for_person(findings))
     if failure and session.state.tell_once("judge failed"):
-        return Reply(notice=f"gitlearn: the judge could not run. {printable(failure)}")
-    return Reply()
+        return _with_notice(reply, f"the judge could not run. {failure}")
+    return reply
 
 
-def at_prompt(session: Session) -> Reply:
+def at_prompt(session: Session, reply: Reply) -> Reply:
     """A new turn begins. Give the answers that came too late for the last one."""
     state = JudgedSession(session.folder, session.id)
     if not (state.is_turn_done or state.open or state.late):
-        return Reply()
+        return reply
     state.is_turn_done, state.open, state.versions, state.steps = False, [], {}, 0
     findings = []
     if session.host.takes_context(session.event):
         findings = _raise(session, state, _late_findings(session, state))
     state.save()
     if not findings:
-        return Reply()
+        return reply
     opening = "A model checked your earlier work against the rules. The user's request comes first."
-    return Reply(_for_agent(session, opening, findings), notice=_for_person(findings))
+    context = f"{reply.context}\n{_for_agent(session, opening, findings)}".lstrip()
+    return _with_notice(reply._replace(context=context), _for_person(findings))
+
+
+def _with_notice(reply: Reply, line: str) -> Reply:
+    return reply._replace(notice=f"{reply.notice}\ngitlearn: {printable(one_line(line))}".lstrip())
 
 
 def _judge(session: Session, state: JudgedSession, turn: Turn) -> tuple[list[Finding], str | None]:
@@ -167,11 +174,10 @@ def _for_person(findings: list[Finding]) -> str:
     first = findings[0]
     where = f" at {_place(first)}" if first.path else ""
     more = f" and {count(len(findings) - 1, 'more finding')}" if findings[1:] else ""
-    line = (
-        f'gitlearn: the judge asked the agent about "{one_line(first.text, 60)}"{where}{more}. '
+    return (
+        f'the judge asked the agent about "{one_line(first.text, 60)}"{where}{more}. '
         f"To silence it: gitlearn pause {first.id}"
     )
-    return printable(one_line(line))
 
 
 def _place(finding: Finding) -> str:
