@@ -1,4 +1,4 @@
-"""Checking what people and agents give to a command, and making a learning of a draft."""
+"""Checking what people and agents give to a command, and making a rule of a draft."""
 
 from __future__ import annotations
 
@@ -129,7 +129,7 @@ def build(draft: Draft, location: str, run: str | None, author: str | None) -> L
     body = clean_body(draft.body)
     title = one_line(draft.title or "") or derive_title(body)
     if not title or not any(map(str.isalnum, title + body)):
-        raise UsageError("The text holds no words: give the lesson in a sentence or two.")
+        raise UsageError("The text holds no words: give the rule in a sentence or two.")
     id = draft.id or random_id()
     values = {name: getattr(draft, name) for name in fields.ATTRIBUTES}
     values.update(
