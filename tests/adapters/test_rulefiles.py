@@ -157,7 +157,6 @@ def test_a_section_includes_its_subsections():
         ("a.mdc", "globs:\n  - **/*.go\n  - cmd/**", ["**/*.go", "cmd/**"]),
         ("a.mdc", 'globs: ["src/*.{ts,tsx}"]', ["src/*.ts", "src/*.tsx"]),
         ("a.mdc", "globs: *.py\nalwaysApply: true", []),
-        ("a.mdc", "globs:\nalwaysApply: false", []),
         ("web/.cursor/rules/a.mdc", "globs: *.ts", ["web/*.ts"]),
         ("a.instructions.md", "applyTo: '**.js, docs/**'", ["**/*.js", "docs/**"]),
         ("a.instructions.md", 'applyTo: "**"', []),

@@ -48,6 +48,10 @@ def read_rules(
 
 def _read_markdown(name: str, cited_as: str, lines: list[str], wanted: str | None) -> Rules:
     fields, rest = front_matter.split_fields(name, lines)
+    if why := front_matter.why_not_for_agents(name, fields):
+        rules = Rules(cited_as, "rules")
+        rules.leave_out(1, rest, why)
+        return rules
     body = rest.split("\n")
     lines = [""] * (len(lines) - len(body)) + body  # Blanked, so that line numbers hold.
     sections = outline(markup.without_exported(lines))
@@ -65,9 +69,11 @@ def _read_markdown(name: str, cited_as: str, lines: list[str], wanted: str | Non
         if marker == markup.BEGIN:
             rules.leave_out(index + 1, marker, _EXPORTED)
     paths = front_matter.paths(name, fields)
-    only = front_matter.occasion(fields)
+    occasion = front_matter.occasion(name, fields)
     for drafts in (rules.drafts, rules.doubtful):
-        drafts[:] = [replace(draft, paths=list(paths), body=draft.body + only) for draft in drafts]
+        drafts[:] = [
+            replace(draft, paths=list(paths), body=draft.body + occasion) for draft in drafts
+        ]
     rules.left_out.sort()
     return rules
 

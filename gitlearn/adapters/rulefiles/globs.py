@@ -8,6 +8,10 @@ from collections.abc import Iterable
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.scopes import MAX_PATTERNS, expand_braces
 
+# A route's folder or file in Next.js and its like, such as `[id]`: that is no character class.
+_ROUTE_FOLDER = re.compile(
+    r"(?<![^/])\[\[?(?:\.\.\.)?[a-z]\w+\]\]?(?=/|$|\.(?:[jt]sx?|vue|astro)$)"
+)
 _LIST_ITEM = re.compile(r"(?:\{(?:[^{}]|\{[^{}]*\})*\}|[^,\n])+")
 
 
@@ -28,6 +32,7 @@ def to_gitignore(glob: str, folder: str, *, rooted: bool) -> str:
         return "!" + to_gitignore(glob.lstrip("!"), folder, rooted=rooted)
     # Copilot's own examples write `**.js` for `**/*.js`.
     glob = re.sub(r"(^|/)\*\*(?=[^/*])", r"\1**/*", glob)
+    glob = _ROUTE_FOLDER.sub(lambda found: re.sub(r"[\[\]]", r"\\\g<0>", found[0]), glob)
     glob = glob[1:] if glob.startswith("./") else glob
     # In gitignore, a pattern with no slash but a final one matches at any depth.
     any_depth = "/" not in glob.rstrip("/")

@@ -14,12 +14,6 @@ from gitlearn.core.text import sentences
 _DATE = re.compile(r"(?<!\d)(\d{4})[-/]?(\d\d)[-/]?(\d\d)(?!\d)")
 _DAY = r"[\[(]?\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d[\d:]*Z?)?[\])]?"
 _STAMP = re.compile(rf"^(?:\[[A-Z]+-[\w-]+\]|{_DAY})[ :|–—-]*| (?:[|–—-] )?{_DAY}$")
-# Subheadings that are parts of one entry.
-_PART = re.compile(
-    r"(?:the )?(?:summary|details?|context|problem|issue|symptoms?|error|mistake|(?:root )?cause"
-    r"|what happened|why|solution|fix|resolution|(?:suggested )?(?:action|fix)|lesson|learning"
-    r"|rule|prevention|takeaway|example|impact|metadata):?"
-)
 _BOOKKEEPING = re.compile(
     r"(?:- )?\*{0,2}(?:logged|date|priority|status|area|tags)(?:\*\*:|:\*\*|:)", re.I
 )
@@ -40,7 +34,7 @@ def read_log(sections: list[Section], rules: Rules) -> None:
             entries[section] = []
     parents = {section.parent for section in entries}
     for section, parts in entries.items():
-        # A title, a day or a group's heading stands over separate lessons, and is not one itself.
+        # A title, a day or a group's heading stands over separate entries, and is not one itself.
         gathers = section in parents or (section.is_title and not is_stamped(section))
         is_diary = is_stamped(section) and section.blocks and section.blocks[0].kind != "list"
         if parts or is_diary or (wording.topic_words(_title(section)) and not gathers):
@@ -56,7 +50,7 @@ def _owns(holder: Section, section: Section) -> bool:
         return True
     lineage = section.lineage()
     child_of_holder = lineage[lineage.index(holder) - 1]
-    return bool(_PART.fullmatch(wording.plain(child_of_holder.heading)))
+    return wording.names_a_part(child_of_holder.heading)
 
 
 def _title(section: Section) -> str:

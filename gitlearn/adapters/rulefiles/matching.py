@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from gitlearn.adapters.rulefiles import statements
@@ -21,8 +21,9 @@ from gitlearn.core.text import sentences
 
 # A text is compared in full with this many passages: those that share most of its words.
 SHORTLIST = 12
-# A rule and its rewording share fewer words than this only if a long heading has gone too.
-_SHARED_AFTER_REWORDING = 0.25
+# The least share of a rule's own words that a rewording keeps, if it has enough to tell by.
+_SHARED_AFTER_REWORDING = 0.6
+_TELLING_WORDS = 4
 # The share of their terms that a passage has in common with the one that it has replaced.
 _SUCCESSOR_OVERLAP = 0.5
 
@@ -98,10 +99,17 @@ class Matcher:
         if unchanged:
             return [Found(passage) for passage in unchanged]
         found = []
-        for passage in self._likely(text, _SHARED_AFTER_REWORDING):
+        # Its headings may have been renamed, and its reason dropped.
+        own_words = statements.after_headings(text).partition(" because ")[0]
+        likely = self._likely(own_words, _SHARED_AFTER_REWORDING)
+        if len(_word_starts(own_words)) < _TELLING_WORDS:
+            likely = self._likely(text)
+        for passage in likely:
             # A person may have reworded the rule that one statement gave.
-            parts = [s for s in statements.of_passage(passage) if mark(s.text) == original]
-            if parts := parts or _counterparts(text, passage):
+            current = statements.of_passage(passage) if original else ()
+            parts = [part for part in current if mark(part.text) == original]
+            parts = parts or _counterparts(text, passage)
+            if parts:
                 found.append(_found(passage, parts))
         return found
 
@@ -185,7 +193,12 @@ def _counterparts(text: str, passage: Passage) -> list[Statement]:
 
 
 def _place_of(old: Statement, current: tuple[Statement, ...]) -> int:
-    return next((place for place, new in enumerate(current) if old.means_the_same(new)), -1)
+    words = _word_starts(old.words.partition(" because ")[0])
+    for place, new in enumerate(current):
+        # Comparing meanings is slow, and most statements share too few words to need it.
+        if 2 * len(words & _word_starts(new.words)) >= len(words) and old.means_the_same(new):
+            return place
+    return -1
 
 
 def _overlap(text: str, found: Found) -> float:
@@ -195,9 +208,10 @@ def _overlap(text: str, found: Found) -> float:
     return len(ours & theirs) / len(ours | theirs) if ours | theirs else 0.0
 
 
-def _word_starts(text: str) -> set[str]:
+@lru_cache(maxsize=8192)
+def _word_starts(text: str) -> frozenset[str]:
     """A quick stand-in for stems. Scripts without spaces give a word for each character."""
     if not text.isascii():
         text = "".join(f" {each} " if "\u3040" <= each <= "\u9fff" else each for each in text)
     words = re.findall(r"[^\W_]+", text.casefold())
-    return {word[:4] for word in words if word not in wordlists.FILLER}
+    return frozenset(word[:4] for word in words if word not in wordlists.FILLER)

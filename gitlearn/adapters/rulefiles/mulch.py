@@ -13,10 +13,22 @@ from gitlearn.adapters.rulefiles.result import Rules
 _CATEGORIES = {"pattern": "pattern", "decision": "pattern", "failure": "error-fix"}
 _MAIN = ("content", "description", "rationale")
 # Custom types declare fields of their own, so all text is kept but for these.
-_NOT_TEXT = ("id", "type", "name", "title", "classification", "status", "date", "owner", *_MAIN)
+_NOT_TEXT = (
+    "id",
+    "type",
+    "name",
+    "title",
+    "classification",
+    "status",
+    "date",
+    "owner",
+    "supersedes",
+    *_MAIN,
+)
 
 
 def read_records(lines: list[str], rules: Rules) -> None:
+    records = []
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -31,7 +43,19 @@ def read_records(lines: list[str], rules: Rules) -> None:
         elif record.get("status") in ("archived", "deprecated"):
             rules.leave_out(number, line, record["status"])
         else:
+            records.append((number, line, record))
+    replaced_by = {}
+    for number, _, record in records:
+        older = record.get("supersedes")
+        for id in older if isinstance(older, list) else [older]:
+            if isinstance(id, str) and id != record.get("id"):
+                replaced_by[id] = number
+    for number, line, record in records:
+        if newer := replaced_by.get(str(record.get("id"))):
+            rules.leave_out(number, line, f"superseded by the record on line {newer}")
+        else:
             _read_record(number, line, record, rules)
+    rules.left_out.sort()
 
 
 def _read_record(number: int, line: str, record: dict[str, Any], rules: Rules) -> None:

@@ -16,6 +16,11 @@ from gitlearn.core.errors import GitlearnError
 
 # Prompts are often wrapped in tags and banners, which Markdown would join to the text beside them.
 _WRAPPER = re.compile(r"</?[A-Za-z][\w-]*(?:\s[^<>]*)?>|={3,} .* ={3,}")
+_SUMMARY = re.compile(
+    r" *(?:<details[^<>]*>\s*)?<summary[^<>]*>(.{0,300}?)</summary> *$", re.S | re.M
+)
+# A generator that joins several files into one puts such a line before each.
+_NEXT_SOURCE = re.compile(r"<!--\s*(?:source|begin)\b:?\s*\S+\.mdc?\s*-->", re.I)
 _TABLE_RULE = re.compile(r"^(?=.*\|)(?=.*-)[ |:-]+$", re.M)
 _MARKER = re.compile(r" *(?:[-*+]|\d{1,9}[.)])(?= |$)")
 
@@ -98,12 +103,17 @@ def _tokens(text: str) -> list[dict[str, Any]]:
 
 def outline(lines: list[str]) -> list[Section]:
     sections, tag = [Section("", 0, 1)], ""
+    lines = _with_summaries_as_headings(lines)
     for token, block in _blocks(lines):
-        if block.kind == "heading":
+        if _NEXT_SOURCE.fullmatch(block.text.strip()) and _has_content(sections[-1]):
+            sections.append(Section("", 0, block.line))
+            tag = ""
+        elif block.kind == "heading":
             level = token["attrs"]["level"]
             parent = next(each for each in sections[-1].lineage() if each.level < level)
             heading = " ".join(token["text"].split())
-            tag = heading if lines[block.line - 1].startswith("<") else tag
+            if lines[block.line - 1].lstrip().startswith("<"):
+                tag = heading
             sections.append(Section(heading, level, block.line, parent, tag=tag))
         elif block.kind != "thematic_break":
             sections[-1].blocks.append(block)
@@ -113,8 +123,31 @@ def outline(lines: list[str]) -> list[Section]:
     return sections
 
 
+def _has_content(section: Section) -> bool:
+    """Straight under a heading or a label, a comment only says where the list below came from."""
+    return bool(section.blocks) and not section.blocks[-1].text.rstrip("*").endswith(":")
+
+
+def _with_summaries_as_headings(lines: list[str]) -> list[str]:
+    """Each `<summary>` on one line, however it was laid out, and every other line in its place."""
+
+    def on_one_line(found: re.Match[str]) -> str:
+        words = " ".join(re.sub(r"<[^<>]*>|\*\*", "", found[1]).split())
+        return f"<summary>{words}</summary>" + "\n" * found[0].count("\n")
+
+    changed = _SUMMARY.sub(on_one_line, "\n".join(lines)).split("\n")
+    code = markdown.in_code(lines)
+    return [old if is_code else new for old, new, is_code in zip(lines, changed, code, strict=True)]
+
+
 def _as_markdown(line: str, following: str) -> str:
     """Markdown would drop a tag, and join a plain label to the text above it."""
+    if summary := _SUMMARY.fullmatch(line):
+        return f"###### {summary[1]}"
+    if line.strip() == "</details>":
+        return "######"
+    if line.startswith(":::"):
+        return ""  # The fence of an admonition.
     if _WRAPPER.fullmatch(line.rstrip()):
         label = re.sub(r"[\W_]+", " ", line).strip()
         if not (wording.forbids(label) or wording.qualifies(label)):

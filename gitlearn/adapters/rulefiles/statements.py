@@ -15,6 +15,8 @@ from gitlearn.core.relate.words import text_key
 from gitlearn.core.text import one_line, sentences
 
 _MAX_HEADINGS = 5
+# What import adds from a file's front matter is not part of any line.
+_OCCASION = re.compile(r"\n\n\(Applies to: .*\)$")
 
 
 class Statement(NamedTuple):
@@ -71,11 +73,19 @@ def of_passage(passage: Passage) -> tuple[Statement, ...]:
 
 def readings(text: str) -> Iterator[tuple[Statement, ...]]:
     """A rule's text as statements, for each place where its headings might end."""
-    yield _split("", text)
-    first_line = text.partition("\n")[0]
-    for colon in list(re.finditer(r":(?= |$)", first_line))[:_MAX_HEADINGS]:
-        if found := _split(text[: colon.end()], text[colon.end() :]):
+    for end in _heading_ends(text):
+        if found := _split(text[:end], text[end:]):
             yield found
+
+
+def after_headings(text: str) -> str:
+    """The part of a rule's text that is surely not a heading."""
+    return text[_heading_ends(text)[-1] :]
+
+
+def _heading_ends(text: str) -> list[int]:
+    colons = re.finditer(r":(?= |$)", text.partition("\n")[0])
+    return [0, *(colon.end() for colon in colons)][: _MAX_HEADINGS + 1]
 
 
 def line_in(passage: Passage, statement: Statement) -> int:
@@ -95,12 +105,13 @@ def _split(context: str, text: str) -> tuple[Statement, ...]:
     found: list[Statement] = []
     # Each bullet that the next may be inside: its indentation, and the place of its last sentence.
     parents: list[tuple[int, int]] = []
-    for indent, words in _blocks(text.strip()):
+    for indent, words in _blocks(_OCCASION.sub("", text).strip()):
         while parents and parents[-1][0] >= indent:
             parents.pop()
         labels = headings + tuple(_as_label(found[place].words) for _, place in parents)
         for number, sentence in enumerate(sentences(words)):
-            limited = parents[-1][1] if parents and number == 0 else len(found) - 1
+            is_child = bool(parents) and number == 0
+            limited = parents[-1][1] if is_child else len(found) - 1
             if found and _limits(sentence, found[limited].words, is_same_block=number > 0):
                 joined = f"{found[limited].words} {sentence}"
                 found[limited] = found[limited]._replace(words=joined)
@@ -118,11 +129,9 @@ def _as_label(words: str) -> str:
 def _limits(sentence: str, rule: str, *, is_same_block: bool) -> bool:
     if wording.amends(sentence):
         return True
-    if not is_same_block or wording.instructs(sentence):
-        return False
-    # "Deprecated." or "No longer true."
-    is_terse = len(sentence.split()) <= 3
-    return is_terse or may_limit(sentence, rule)
+    # "Deprecated." or "Not any more."
+    is_terse = len(sentence.split()) <= 3 and not wording.instructs(sentence)
+    return (is_terse and is_same_block) or may_limit(sentence, rule)
 
 
 def _blocks(text: str) -> list[tuple[int, str]]:

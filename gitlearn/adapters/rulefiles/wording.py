@@ -62,8 +62,18 @@ _DESCRIBING = re.compile(
     r"(?:structure|layout)|tech(?:nology)? stack|contents|changelog|what changed|licen[cs]e"
     r"|see also|further reading|key files|purpose|this (?:file|document))\b"
 )
-
-
+_RULE_LIST = re.compile(r"\b(?:rules|guidelines|conventions|principles|standards|lessons)\b")
+# The labels of the parts of one entry in a log.
+_PART = re.compile(
+    r"(?:the )?(?:summary|details?|context|problem|issue|symptoms?|error|mistake|(?:root )?cause"
+    r"|what happened|why|solution|fix|resolution|(?:suggested )?(?:action|fix)|lesson|learning"
+    r"|rule|prevention|takeaway|example|impact|metadata):?"
+)
+_REASON_LABEL = re.compile(r"(?:why|rationale|reason(?:s|ing)?|because)\b.{0,40}")
+_AMENDING = re.compile(
+    r"(?:(?:the |one |only )*exceptions?|except|however|otherwise|but)\b"
+    r"|(?:note: )?(?:this|that|these|it|none of|the above)\b.{0,30}\bappl(?:y|ies)\b"
+)
 _ABOUT_ITSELF = re.compile(
     r"^(?:th(?:is|ese) (?:file|document|guide|instruction)s?|use this (?:rule )?when)\b"
     r"|\b(?:see|read|follow|refer to|are in) (?:the )?[`@\[]?(?:agents|claude|gemini)\.md"
@@ -121,9 +131,36 @@ def is_bare_label(line: str) -> bool:
 
 def amends(text: str) -> bool:
     """Whether a passage is an exception to the one before it."""
-    return bool(
-        re.match(r"(?:(?:the |one |only )*exceptions?|except|however|otherwise|but)\b", plain(text))
-    )
+    return bool(_AMENDING.match(plain(text))) and not is_signpost(text)
+
+
+def amends_several(text: str) -> bool:
+    """Whether it speaks of all the rules above it, as "These do not apply to tests" does."""
+    return amends(text) and bool(re.match(r"(?:note: )?(?:these|none of|the above)\b", plain(text)))
+
+
+def label_of(text: str) -> str:
+    """The few words before a passage's first colon, made plain. Empty if it has none."""
+    label, colon, _ = plain(text).partition(":")
+    return label.strip() if colon and len(label.split()) <= 4 else ""
+
+
+def names_a_part(label: str) -> bool:
+    """Whether a label, such as "Mistake" or "Fix", heads only a part of one entry."""
+    return bool(_PART.fullmatch(plain(label)))
+
+
+def names_reasons(label: str) -> bool:
+    return bool(_REASON_LABEL.fullmatch(plain(label)))
+
+
+def names_rules(heading: str) -> bool:
+    return bool(_RULE_LIST.search(plain(heading)))
+
+
+def urges(label: str) -> bool:
+    """Whether a label, such as "Do", heads what is wanted."""
+    return "✅" in label or bool(_URGING.fullmatch(plain(label).rstrip(":")))
 
 
 def is_placeholder(text: str) -> bool:
