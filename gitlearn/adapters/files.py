@@ -1,12 +1,16 @@
-"""Writing one file so that a reader sees all of the old or all of the new."""
+"""Replacing a file in one step, and noticing that files have changed."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+Stamps = dict[str, list[int] | None]
 
 
 def replace_file(target: str, data: bytes, *, shared: bool = False) -> None:
-    """`shared` is for a file that several processes may write at once, with no lock."""
+    """A reader sees all of the old or all of the new. Several may write a `shared` file at once."""
     folder, name = os.path.split(target)
     os.makedirs(folder, exist_ok=True)
     # Otherwise a fixed name, so that the next write clears away what a killed one left.
@@ -23,3 +27,13 @@ def replace_file(target: str, data: bytes, *, shared: bool = False) -> None:
     finally:
         if os.path.lexists(temporary):
             os.remove(temporary)
+
+
+def stamps(paths: Iterable[str]) -> Stamps:
+    """Marks that change with each file. Take them before reading, so that no change is missed."""
+    found: Stamps = dict.fromkeys(paths)
+    for path in found:
+        with suppress(OSError):
+            state = os.stat(path)
+            found[path] = [state.st_mtime_ns, state.st_size, state.st_ino]
+    return found

@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from gitlearn.core.constants import SOURCES
 from gitlearn.core.decoding import decode, load_yaml
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.model import SOURCES, Problem
+from gitlearn.core.problem import Problem
 from gitlearn.core.text import keyword, one_line, parse_fraction
 
 CONFIG_PATH = ".gitlearn/config.yaml"

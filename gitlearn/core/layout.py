@@ -10,11 +10,15 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from gitlearn.core.constants import COLLECTION, PERSONAL
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.model import COLLECTION, PERSONAL, Learning, Problem
+from gitlearn.core.problem import Problem
 from gitlearn.core.text import slug
+
+if TYPE_CHECKING:
+    from gitlearn.core.model import Learning
 
 SHARED = COLLECTION
 AGENTS = ".gitlearn/agents/"

@@ -8,25 +8,24 @@ from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from gitlearn.core import scopes
+from gitlearn.core.constants import COLLECTION as COLLECTION
+from gitlearn.core.constants import PERSONAL as PERSONAL
+from gitlearn.core.constants import SOURCES as SOURCES
+from gitlearn.core.problem import Problem as Problem
+from gitlearn.core.problem import Severity as Severity
 
 CATEGORIES = ("tip", "warning", "pattern", "tool-usage", "error-fix")
 TIERS = ("core", "pattern")
 # Weakest first.
 ENFORCEMENTS = ("once", "block")
-# Strongest first, each with the confidence that it has unless told otherwise.
-SOURCES = {"manual": 1.0, "approval": 0.95, "auto": 0.8}
 INACTIVE_STATES = ("retired", "graduated", "quarantined")
 # AgentUse raises these on every run, so a change to one is no change to the rule.
 FOREIGN_COUNTERS = ("re:", "ok:")
 
-COLLECTION = ".gitlearn/learnings/"
 # Where the copies of other repositories' rules are, each source in a folder of its name.
 COPIES = COLLECTION + "shared/"
-# Stands for the folder of a person's own rules. No path in git starts with a slash.
-PERSONAL = "/personal/"
 
 Action = Literal["add", "edit", "remove"]
-Severity = Literal["error", "warning"]
 
 
 # Never changed in place. It is not frozen only because that triples the time to make one.
@@ -253,12 +252,3 @@ class Change:
     def load(cls, sides: list[dict[str, Any] | None]) -> Change:
         before, after = (Learning(**side) if side else None for side in sides)
         return cls(before, after)
-
-
-class Problem(NamedTuple):
-    """Something wrong in a file, at a line counted from one."""
-
-    line: int
-    message: str
-    severity: Severity = "error"
-    id: str | None = None

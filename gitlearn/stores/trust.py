@@ -11,7 +11,7 @@ from gitlearn.adapters.git import objects, refs, worktree
 from gitlearn.adapters.git.runner import Git
 from gitlearn.core.config import CONFIG_PATH, Config, parse_config
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.model import Problem
+from gitlearn.core.problem import Problem
 from gitlearn.stores.index.database import Database
 
 MAX_SALVAGED_SETTINGS = 200

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 from gitlearn.adapters.git import objects, refs, worktree
 from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.adapters.git.runner import Git
+from gitlearn.adapters.models import embeddings
 from gitlearn.core.config import Config, check
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import digest
@@ -44,7 +45,8 @@ def within(
 ) -> T:
     """Run a job in a repository. If the index fails it, run it on a new one, then in memory.
 
-    A `hurried` job, such as a hook's, does not wait for another process to finish with the index.
+    A `hurried` job, such as a hook's, does not wait for another process to finish with the index,
+    and starts git only if it needs it.
     """
     in_memory = False
     for attempt in range(3):
@@ -101,6 +103,10 @@ class Workspace:
         for name in ("refs", "head", "trust", "config"):
             vars(self).pop(name, None)
 
+    @cached_property
+    def embedding_model(self) -> str | None:
+        return self.git.setting("embeddingModel", "GITLEARN_EMBEDDING_MODEL")
+
     @property
     def paths(self) -> RepoPaths:
         return RepoPaths(self.git.root, self.git.git_dir, self.git.common_dir)
@@ -122,6 +128,9 @@ class Workspace:
         known = refs.list_refs(self.git, *patterns, *(prefix + name for name in names))
         if head := known.get(prefix + "HEAD"):
             known.setdefault(head.target, refs.Ref(head.commit, ""))
+            local = "refs/heads/" + head.target.removeprefix(prefix)
+            if local not in patterns:
+                known |= refs.list_refs(self.git, local)
         return known
 
     @property
@@ -146,8 +155,6 @@ class Workspace:
         else:
             tips, local_names = {}, ["main", "master"]
         for name in local_names:
-            if name not in ("main", "master"):
-                self.refs.update(refs.list_refs(self.git, f"refs/heads/{name}"))
             if local := self.refs.get(f"refs/heads/{name}"):
                 return tips | {name: local.commit}
         return tips
@@ -238,9 +245,11 @@ class Workspace:
         """On by default once the model is on disk. Only `semantic=True` with `wait` gets it."""
         if semantic is False:
             return None
-        from gitlearn.stores.index.vectors import open_vectors
+        model = self.embedding_model or embeddings.DEFAULT_MODEL
+        if not (semantic or embeddings.locate(model)):
+            return None
+        from gitlearn.stores.index.vectors import open_vectors  # Most prompts do without.
 
-        model = self.git.setting("embeddingModel", "GITLEARN_EMBEDDING_MODEL")
         return open_vectors(self.db, self.note, model, semantic, wait)
 
     def trusted(self, agent: Agent | None = None) -> Snapshot:

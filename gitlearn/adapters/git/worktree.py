@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import subprocess
+from typing import TYPE_CHECKING
 
 from gitlearn.adapters.files import replace_file
 from gitlearn.adapters.git.objects import Blob, pathspecs, read_objects
@@ -11,6 +11,9 @@ from gitlearn.adapters.git.runner import Git, split_fields
 from gitlearn.core.decoding import MAX_FILE_BYTES
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.layout import safe_path
+
+if TYPE_CHECKING:
+    import subprocess
 
 
 def locate(git: Git, path: str) -> str:

@@ -7,14 +7,17 @@ import sys
 from array import array
 from collections.abc import Callable, Container, Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitlearn.core.layout import SHARED, Agent, Layout
-from gitlearn.core.model import Learning, Problem
+from gitlearn.core.problem import Problem
 from gitlearn.core.prompt import ShownRule
 from gitlearn.core.scopes import Scope
 from gitlearn.core.triggers.conditions import on_branch
 from gitlearn.stores.index.database import Database
+
+if TYPE_CHECKING:
+    from gitlearn.core.model import Learning
 
 # Which rows are in play is a byte per row number, so that no table of memberships need be joined.
 IN_MASK = "substr(?, {}, 1) = x'01'"
@@ -65,6 +68,15 @@ def mask_of(numbers: Iterable[int]) -> bytearray:
     for number in listed:
         mask[number - 1] = 1
     return mask
+
+
+def _learnings(fields: list[dict[str, Any]]) -> list[Learning]:
+    if not fields:
+        return []
+    # It needs `dataclasses`, which would add a sixth to a prompt's hook.
+    from gitlearn.core.model import Learning
+
+    return [Learning(**values) for values in fields]
 
 
 def load_agent(fields: list[Any]) -> Agent:
@@ -176,7 +188,7 @@ class Snapshot:
         """Entries by row number. They have no line; `learnings` has."""
         listed = list(numbers)
         found = self._fields(listed) if listed else {}
-        return [Learning(**json.loads(found[number])) for number in listed]
+        return _learnings([json.loads(found[number]) for number in listed])
 
     def shown(self, numbers: Iterable[int]) -> list[ShownRule]:
         query = "SELECT shown FROM json_each(?) CROSS JOIN learning_json ON n = value"
@@ -223,7 +235,7 @@ class Snapshot:
         return [(number, line, file.path) for file, entries in pairs for number, line, _ in entries]
 
     def _with_lines(self, placed: list[tuple[int, int, str]]) -> list[Learning]:
-        entries = []
+        entries: list[Learning] = []
         # A part at a time, since the JSON takes more memory than the entries do.
         for start in range(0, len(placed), 5000):
             part = placed[start : start + 5000]
@@ -233,7 +245,8 @@ class Snapshot:
                 values.update(
                     {key: sys.intern(values[key]) for key in _REPEATED if values.get(key)}
                 )
-                entries.append(Learning(**values, line=line))
+                values["line"] = line
+            entries += _learnings(loaded)
         return entries
 
     @cached_property

@@ -24,12 +24,9 @@ Progress = Callable[[list[list[int]]], Iterable[list[int]]]
 
 
 def open_vectors(
-    db: Database, note: Callable[[str], None], model: str | None, semantic: bool | None, wait: bool
+    db: Database, note: Callable[[str], None], model: str, semantic: bool | None, wait: bool
 ) -> Vectors | None:
-    model = model or embeddings.DEFAULT_MODEL
     folder = embeddings.locate(model)
-    if not (folder or semantic):
-        return None
     if not embeddings.installed():
         if semantic:
             raise MissingExtraError("semantic", "Semantic search")

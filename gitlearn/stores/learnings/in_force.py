@@ -6,20 +6,23 @@ import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from gitlearn.adapters.files import stamps
 from gitlearn.adapters.git import worktree
 from gitlearn.core import prompt, scopes
+from gitlearn.core.constants import PERSONAL
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.layout import SHARED, Agent
-from gitlearn.core.model import PERSONAL, Learning
 from gitlearn.core.text import count
 from gitlearn.stores.index.snapshot import Snapshot, Unreadable
 from gitlearn.stores.learnings import links, personal
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local.files import USED_LOCALLY
-from gitlearn.stores.local.trigger_cache import stamps
 from gitlearn.stores.workspace import Workspace, personal_root
+
+if TYPE_CHECKING:
+    from gitlearn.core.model import Learning
 
 MAX_UNREADABLE_NAMED = 3
 

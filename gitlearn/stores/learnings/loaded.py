@@ -6,10 +6,10 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from gitlearn.adapters.files import stamps
 from gitlearn.adapters.hosts.host import Host
 from gitlearn.core import scopes
 from gitlearn.stores.index.snapshot import Snapshot
-from gitlearn.stores.local.trigger_cache import stamps
 from gitlearn.stores.workspace import Workspace
 
 

@@ -6,9 +6,9 @@ import os
 
 from gitlearn.adapters.git import objects, refs, repo_paths
 from gitlearn.adapters.git.runner import Git
+from gitlearn.core.constants import PERSONAL
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.layout import SHARED
-from gitlearn.core.model import PERSONAL
 from gitlearn.stores.workspace import personal_root
 
 

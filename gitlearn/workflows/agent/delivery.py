@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitlearn.core.hook_event import REFUSAL_MARK, Reply
 from gitlearn.core.text import count
-from gitlearn.stores import trust
+from gitlearn.stores import git_answers, trust
 from gitlearn.stores.learnings import in_force, loaded
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
@@ -24,7 +24,7 @@ _READ_FIRST = (
 def at_start(ws: Workspace, session: Session) -> Reply:
     """A conversation begins or goes on, or a subagent starts."""
     event = session.event
-    if not _is_ready(ws):
+    if not _is_ready(ws, asks_git=True):
         return Reply(_INDEXING, notice=_INDEXING)
     if event.kind == "start":
         session.state.forget(event.kept)
@@ -38,7 +38,7 @@ def at_start(ws: Workspace, session: Session) -> Reply:
 
 
 def at_prompt(ws: Workspace, session: Session) -> Reply:
-    if not _is_ready(ws):
+    if not _is_ready(ws, asks_git=not git_answers.restore(ws)):
         return Reply(_INDEXING, notice=_INDEXING)
     # Some hosts pass nothing on at a start.
     is_opening = not session.state.context.deliveries
@@ -52,6 +52,7 @@ def at_prompt(ws: Workspace, session: Session) -> Reply:
 
 def at_action(ws: Workspace, session: Session, due: Due) -> Reply:
     """A rule about this very call holds it back, or the agent would read it with the result."""
+    git_answers.restore(ws)
     step: Step = "start" if session.state.context.owes_start else "action"
     request = _request(ws, session, step)._replace(
         task=due.action.text,
@@ -98,13 +99,15 @@ def _loaded_by_call(session: Session, in_files: loaded.Loaded) -> list[str]:
     return in_files.for_paths(filter(None, paths))
 
 
-def _is_ready(ws: Workspace) -> bool:
+def _is_ready(ws: Workspace, *, asks_git: bool) -> bool:
     """Fetch the rules if they are missing, and index them in the background if they are many."""
-    if trust.lacks_default_branch(ws.git, ws.refs):
-        # Only a sandbox's first event needs this.
-        from gitlearn.workflows import refresh
+    if asks_git:
+        before = git_answers.stamp(ws)
+        if trust.lacks_default_branch(ws.git, ws.refs):
+            from gitlearn.workflows import refresh  # Only a sandbox's first event needs it.
 
-        refresh.fetch_for_session(ws)
+            refresh.fetch_for_session(ws)
+        git_answers.keep(ws, before)
     if ws.is_quick_to_index():
         return True
     background.start_worker(ws.git.root, ws.folder)
