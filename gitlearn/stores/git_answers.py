@@ -11,6 +11,7 @@ import os
 
 from gitlearn.adapters.files import stamps
 from gitlearn.adapters.git.refs import Ref
+from gitlearn.adapters.git.repo_paths import personal_config_files
 from gitlearn.core.config import CONFIG_PATH, Config
 from gitlearn.core.problem import Problem
 from gitlearn.stores.trust import Settings, Trust
@@ -65,6 +66,6 @@ def _sources(ws: Workspace) -> list[str]:
     paths = repo.files_behind(["shallow", "refs/gitlearn/ledger"])
     paths += [folder for folder, _, _ in os.walk(os.path.join(repo.common_dir, "refs"))]
     paths.append(os.path.join(repo.git_dir, "FETCH_HEAD"))
-    paths.append(os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig"))
+    paths += personal_config_files()
     config = os.path.join(repo.root, CONFIG_PATH)
     return [*paths, config, os.path.dirname(config)]

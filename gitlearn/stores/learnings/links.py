@@ -13,7 +13,7 @@ from typing import NamedTuple
 from gitlearn.core.events import digest
 from gitlearn.core.text import count
 from gitlearn.stores.index.snapshot import IN_MASK, Snapshot
-from gitlearn.stores.local.trigger_cache import stamps
+from gitlearn.adapters.files import stamps
 from gitlearn.stores.workspace import Workspace
 
 MAX_STALE_NAMED = 3

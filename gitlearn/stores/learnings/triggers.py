@@ -6,7 +6,8 @@ import json
 import os
 from typing import Any
 
-from gitlearn.adapters.git.repo_paths import RepoPaths
+from gitlearn.adapters.files import stamps
+from gitlearn.adapters.git.repo_paths import RepoPaths, personal_config_files
 from gitlearn.core import prompt, scopes
 from gitlearn.core.config import CONFIG_PATH
 from gitlearn.core.events import digest
@@ -17,61 +18,68 @@ from gitlearn.core.triggers.trigger import Trigger
 from gitlearn.stores.learnings import in_force, links
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local import trigger_cache
+from gitlearn.stores.local.trigger_cache import TriggerCache
 from gitlearn.stores.workspace import Workspace
 
 
-def rebuild(ws: Workspace, place: RepoPaths, agent: str | None) -> trigger_cache.TriggerCache:
-    found = in_force.agent_of_hook(ws, agent)
-    stamps = trigger_cache.stamps(_sources(ws, place, found))
+def rebuild(ws: Workspace, repo: RepoPaths, agent_name: str | None) -> TriggerCache:
+    agent = in_force.agent_of_hook(ws, agent_name)
+    known = stamps(_sources(ws, repo, agent))
     ws.refresh()
-    if found and not found.apply:
-        return trigger_cache.save(place, agent, stamps, trigger_cache.pack([], 0))
+    if agent and not agent.apply:
+        return trigger_cache.save(repo, agent_name, known, *trigger_cache.pack([], 0))
     if not ws.is_quick_to_index():
-        return trigger_cache.TriggerCache(trigger_cache.pack([], 0))
-    rules = in_force.load(ws, Events(ws, quick=True), found)
-    giving, binding = in_force.rows(rules, found), in_force.binding_rows(ws, rules, found)
+        return TriggerCache(*trigger_cache.pack([], 0))
+    rules = in_force.load(ws, Events(ws, quick=True), agent)
+    snapshot = rules.snapshot
+    # A rule is enforced on any branch, since a command may switch to its own.
+    elsewhere = set(snapshot.for_other_branches(repo.branch))
+    given = [number for number in in_force.rows(rules, agent) if number not in elsewhere]
+    enforced = in_force.binding_rows(ws, rules, agent)
+    unmerged = [id for id, origin in rules.origins.items() if origin == prompt.UNMERGED]
 
-    def compute() -> dict[str, Any]:
-        pairs = zip(rules.snapshot.rule_rows(giving), rules.snapshot.load(giving), strict=True)
-        triggers = [t for rule_row, rule in pairs if (t := _reminder(rule, rule_row.tokens))]
+    def compute() -> tuple[dict[str, Any], str]:
+        triggers = []
+        for row, rule in zip(snapshot.rule_rows(given), snapshot.load(given), strict=True):
+            if trigger := _trigger_to_give(rule, row.tokens):
+                triggers.append(trigger)
         places = links.places(ws)
-        for rule in rules.snapshot.load(binding):
-            triggers.append(binding_trigger(rule, places.get(rule.id)))
+        for rule in snapshot.load(enforced):
+            trigger = binding_trigger(rule, places.get(rule.id))
+            if rule.id in unmerged:
+                trigger = trigger._replace(text=f"{trigger.text} ({prompt.UNMERGED})")
+            triggers.append(trigger)
         return trigger_cache.pack(triggers, ws.config.budget)
 
     # A commit changes the stamps, and seldom the rules.
-    key = digest(json.dumps([giving, binding, ws.config.budget, links.load(ws).key]))
-    packed = ws.db.memo(f"watch:{agent}", key, compute) | {"judge": ws.git.flag("gitlearn.judge")}
-    return trigger_cache.save(place, agent, stamps, packed)
+    key = digest(json.dumps([given, enforced, unmerged, ws.config.budget, links.load(ws).key]))
+    settings, body = ws.db.memo(f"triggers:{agent_name}", key, compute)
+    settings["judge"] = ws.git.flag("gitlearn.judge")
+    return trigger_cache.save(repo, agent_name, known, settings, body)
 
 
-def _sources(ws: Workspace, place: RepoPaths, agent: Agent | None) -> list[str]:
+def _sources(ws: Workspace, repo: RepoPaths, agent: Agent | None) -> list[str]:
     remote = f"refs/remotes/{ws.remote}"
     trusted = [f"refs/{kind}/{ws.trust.name}" for kind in ("remotes", "heads")]
     refs = ["refs/gitlearn/proposals", f"{remote}/HEAD", remote, *trusted]
-    settings = filter(None, [CONFIG_PATH, agent and agent.file])
-    files = [os.path.join(place.root, path) for path in settings]
-    return [*place.files_behind(refs), *files, *_personal_git_config(), *in_force.sources(ws)]
+    files = [os.path.join(repo.root, CONFIG_PATH)]
+    if agent and agent.file:
+        files.append(os.path.join(repo.root, agent.file))
+    # A person may switch the judge on in their own git config.
+    return [*repo.files_behind(refs), *files, *personal_config_files(), *in_force.sources(ws)]
 
 
-def _personal_git_config() -> list[str]:
-    """A person may switch the judge on there."""
-    folder = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    usual = [os.path.expanduser("~/.gitconfig"), os.path.join(folder, "git", "config")]
-    return [os.environ["GIT_CONFIG_GLOBAL"]] if os.environ.get("GIT_CONFIG_GLOBAL") else usual
-
-
-def _reminder(rule: Learning, tokens: int) -> Trigger | None:
+def _trigger_to_give(rule: Learning, tokens: int) -> Trigger | None:
+    """The rule's own trigger or, if it has none, the one that its code spans imply."""
     if rule.has_triggers or rule.folder:
         scope = scopes.compiled(rule.scope)
         return Trigger(
             rule.id, tokens, scope, rule.commands, rule.adds, rule.unless, tools=rule.tools
         )
-    paths, commands, adds = found = implied(rule.text)
-    scope = scopes.compiled(paths)
-    return (
-        Trigger(rule.id, tokens, scope, commands, adds, [], implicit=True) if any(found) else None
-    )
+    paths, commands, adds = implied(rule.text)
+    if not (paths or commands or adds):
+        return None
+    return Trigger(rule.id, tokens, scopes.compiled(paths), commands, adds, [], implicit=True)
 
 
 def binding_trigger(rule: Learning, place: links.Place | None = None) -> Trigger:

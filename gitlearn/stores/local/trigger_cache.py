@@ -5,89 +5,89 @@ from __future__ import annotations
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from gitlearn import __version__
-from gitlearn.adapters.files import replace_file
+from gitlearn.adapters.files import Stamps, replace_file, stamps
 from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.core.events import digest
 from gitlearn.core.triggers.trigger import Trigger
 from gitlearn.stores.local.files import TRIGGER_CACHE, folder_in
 
-Stamps = dict[str, list[int] | None]
-
 
 class TriggerCache:
-    def __init__(self, packed: dict[str, Any]) -> None:
-        self._packed = packed
-        self.budget: int = packed["budget"]
-        self.judge: bool = packed.get("judge", False)
+    """Its file has a line of settings, a line that indexes the triggers, and a line for each.
+
+    Only what is asked for is parsed, so that thousands of triggers cost a tool call little.
+    """
+
+    def __init__(self, settings: dict[str, Any], body: str | bytes) -> None:
+        self._body = body
+        self.budget: int = settings["budget"]
+        self.judge: bool = settings.get("judge", False)
         # Whether anything reads the session's record. If not, none is kept.
-        self.keeps_record: bool = self.judge or packed.get("about_files", True)
+        self.keeps_record: bool = self.judge or settings["about_files"]
 
     def concerning(self, words: set[str]) -> list[Trigger]:
         """The triggers that an action with these words might meet."""
-        index = self._packed["index"]
+        index = self._index["by_word"]
         return self._load({row for word in index.keys() & {"", *words} for row in index[word]})
 
     def enforced(self) -> list[Trigger]:
-        return self._load(self._packed["enforced"])
+        return self._load(self._index["enforced"])
+
+    @cached_property
+    def _lines(self) -> Sequence[str | bytes]:
+        return self._body.splitlines()
+
+    @cached_property
+    def _index(self) -> Any:
+        return json.loads(self._lines[0])
 
     def _load(self, rows: Iterable[int]) -> list[Trigger]:
-        return [Trigger(*json.loads(self._packed["rows"][row])) for row in sorted(rows)]
+        return [Trigger(*json.loads(self._lines[row + 1])) for row in sorted(rows)]
 
 
-def pack(triggers: list[Trigger], budget: int) -> dict[str, Any]:
-    """Each trigger stays text until it is needed, so that thousands load in a moment."""
-    index = defaultdict(list)
+def pack(triggers: list[Trigger], budget: int) -> tuple[dict[str, Any], str]:
+    """The settings and the body of a cache."""
+    by_word = defaultdict(list)
     for row, trigger in enumerate(triggers):
         for word in trigger.index_words():
-            index[word].append(row)
+            by_word[word].append(row)
     enforced = {row: trigger for row, trigger in enumerate(triggers) if trigger.enforce}
-    return {
-        "budget": budget,
-        "about_files": any(rule.adds or rule.uses_record for rule in enforced.values()),
-        "enforced": list(enforced),
-        "index": index,
-        "rows": [json.dumps(trigger) for trigger in triggers],
-    }
+    about_files = any(rule.adds or rule.uses_record for rule in enforced.values())
+    lines = [{"by_word": by_word, "enforced": list(enforced)}, *triggers]
+    return {"budget": budget, "about_files": about_files}, "\n".join(map(json.dumps, lines))
 
 
-def stamps(paths: Iterable[str]) -> Stamps:
-    """Take these before reading what the files say, so that no change can slip between."""
-    found: Stamps = dict.fromkeys(paths)
-    for path in found:
-        with suppress(OSError):
-            state = os.stat(path)
-            found[path] = [state.st_mtime_ns, state.st_size, state.st_ino]
-    return found
-
-
-def _path(place: RepoPaths, agent: str | None) -> str:
+def _path(repo: RepoPaths, agent: str | None) -> str:
     """Each worktree has its own, since each has its own HEAD."""
     version = f"{__version__}-{digest(agent)}" if agent else __version__
-    return TRIGGER_CACHE.path(folder_in(place.git_dir), version)
+    return TRIGGER_CACHE.path(folder_in(repo.git_dir), version)
 
 
-def load(
-    place: RepoPaths, agent: str | None, *, even_outdated: bool = False
-) -> TriggerCache | None:
+def load(repo: RepoPaths, agent: str | None, *, even_outdated: bool = False) -> TriggerCache | None:
     """None if there is none, or if anything that it was made from has changed."""
     try:
-        with open(_path(place, agent), "rb") as file:
-            root, known, packed = json.load(file)
+        with open(_path(repo, agent), "rb") as file:
+            root, known, settings, size = json.loads(file.readline())
+            body = file.read()
     except (OSError, ValueError):
         return None
-    is_usable = root == place.root and (even_outdated or stamps(known) == known)
-    return TriggerCache(packed) if is_usable else None
+    is_whole = root == repo.root and len(body) == size
+    if is_whole and (even_outdated or stamps(known) == known):
+        return TriggerCache(settings, body)
+    return None
 
 
 def save(
-    place: RepoPaths, agent: str | None, known: Stamps, packed: dict[str, Any]
+    repo: RepoPaths, agent: str | None, known: Stamps, settings: dict[str, Any], body: str
 ) -> TriggerCache:
+    """`known` are the stamps of the files that it was made from."""
     with suppress(OSError):
-        data = json.dumps([place.root, known, packed]).encode()
-        replace_file(_path(place, agent), data, shared=True)
-    return TriggerCache(packed)
+        head = json.dumps([repo.root, known, settings, len(body)])
+        replace_file(_path(repo, agent), f"{head}\n{body}".encode(), shared=True)
+    return TriggerCache(settings, body)
