@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from gitlearn.adapters.git import objects, refs, worktree
+from gitlearn.adapters.git import objects, refs, repo_paths, worktree
 from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.adapters.git.runner import Git
 from gitlearn.adapters.models import embeddings
@@ -69,7 +69,7 @@ class Workspace:
     def __init__(
         self, path: str, note: Callable[[str], None], in_memory: bool = False, hurried: bool = False
     ) -> None:
-        self.git = Git(path)
+        self.git = Git(path, repo_paths.find(path) if hurried else None)
         self.folder = folder_in(self.git.common_dir)
         self.hurried = hurried
         self._note = note

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import os
-import subprocess
 from functools import cached_property
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from gitlearn.adapters import programs
 from gitlearn.core.errors import GitlearnError
+
+if TYPE_CHECKING:
+    import subprocess
+
+    from gitlearn.adapters.git.repo_paths import RepoPaths
 
 # Git exports these to hooks. They name the hook's repository, which may not be ours.
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -26,7 +30,8 @@ class GitError(GitlearnError):
 class Git:
     """A working tree and its repository."""
 
-    def __init__(self, path: str = ".") -> None:
+    def __init__(self, path: str = ".", found: RepoPaths | None = None) -> None:
+        """Where the repository has been `found` already, git is not started until it is needed."""
         if not os.path.isdir(path):
             raise GitlearnError("path", f"{path} is not a directory: name one in a repository.")
         self.root = os.path.realpath(path)
@@ -36,17 +41,17 @@ class Git:
         if self.root != os.path.realpath("."):
             for name in _LOCATION_VARIABLES:
                 self.env.pop(name, None)
+        if found and self.env.keys().isdisjoint(_LOCATION_VARIABLES):
+            self.root, self.git_dir, self.common_dir = found
+        else:
+            self._locate()
+
+    def _locate(self) -> None:
         # Nearly every command needs the config, so git reads it meanwhile.
         reading = self.spawn("config", "--list", "-z")
         try:
             places = self.run("rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir")
         except GitError as error:
-            if "safe.directory" in error.stderr:
-                raise GitlearnError(
-                    "git",
-                    f"Git refuses to read {self.root}, because another user owns it",
-                    f"if you trust it, run `git config --global --add safe.directory {self.root}`",
-                ) from None
             if "not a git repository" not in error.stderr and "work tree" not in error.stderr:
                 raise
             raise GitlearnError(
@@ -65,6 +70,9 @@ class Git:
 
     def spawn(self, *args: str, env: dict[str, str] | None = None) -> subprocess.Popen[bytes]:
         """Start a command, for `finish` to collect while other work goes on."""
+        # Importing it costs a tenth of a prompt's hook, which seldom starts git.
+        import subprocess
+
         pipe = subprocess.PIPE
         try:
             return subprocess.Popen(
@@ -84,6 +92,10 @@ class Git:
             raise GitlearnError("path", f"{self.root} has been removed or moved.") from None
 
     @cached_property
+    def config(self) -> dict[str, str]:
+        return _parse_config(self.run("config", "--list", "-z"))
+
+    @cached_property
     def _program(self) -> str:
         if found := programs.find("git"):
             return found
@@ -94,6 +106,12 @@ class Git:
     ) -> bytes:
         output, errors = process.communicate(input)
         if process.returncode not in ok:
+            if b"--add safe.directory" in errors:
+                raise GitlearnError(
+                    "git",
+                    f"Git refuses to read {self.root}, because another user owns it",
+                    f"if you trust it, run `git config --global --add safe.directory {self.root}`",
+                )
             args = tuple(cast("list[str]", process.args)[1:])
             raise GitError(args, process.returncode, errors.decode("utf-8", "replace"))
         return output
@@ -143,7 +161,7 @@ class Git:
         return f"{output}\n{errors}"
 
     def reread_config(self) -> None:
-        self.config = _parse_config(self.run("config", "--list", "-z"))
+        vars(self).pop("config", None)
 
     def flag(self, key: str) -> bool:
         return self.config.get(key, "").lower() not in ("", "0", "false", "no", "off")

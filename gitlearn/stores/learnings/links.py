@@ -10,10 +10,10 @@ import os
 from collections import defaultdict
 from typing import NamedTuple
 
+from gitlearn.adapters.files import stamps
 from gitlearn.core.events import digest
 from gitlearn.core.text import count
 from gitlearn.stores.index.snapshot import IN_MASK, Snapshot
-from gitlearn.adapters.files import stamps
 from gitlearn.stores.workspace import Workspace
 
 MAX_STALE_NAMED = 3
