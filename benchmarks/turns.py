@@ -5,7 +5,9 @@
 DIR holds turns.json. The model gets `maintain`'s prompt, with the rules and the repository's own
 layout and scripts, and never a turn: see exchange.py. Every rule for which review could offer
 enforcement is then enforced, and each turn is replayed through the hook as a session of its own.
-The hook is told of the recorded calls; none of their commands is run.
+The hook is told of the recorded calls; none of their commands is run. A refused call still happens,
+as it did in the recording, except that the agent adds `set -o pipefail` when it is told to. That
+run then fails if the end of its output shows a failure.
 """
 
 from __future__ import annotations
@@ -13,7 +15,7 @@ from __future__ import annotations
 import json
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +26,8 @@ from scratch import data_parser, git, repository
 
 from gitlearn import hook
 from gitlearn.adapters import scripts
+from gitlearn.core.detect.failures import looks_failed
+from gitlearn.core.events import random_id
 from gitlearn.core.fileformat.editing import render
 from gitlearn.core.layout import SHARED, file_for
 from gitlearn.core.model import Learning
@@ -34,6 +38,8 @@ from gitlearn.workflows.maintain import by_model
 from gitlearn.workflows.model_triggers import Repository
 
 SHOWN = ("needs", "commands", "adds", "unless", "tools", "branches", "paths")
+PIPEFAIL = "set -o pipefail"
+STOP = "the stop"
 
 
 class Hold(NamedTuple):
@@ -41,6 +47,11 @@ class Hold(NamedTuple):
     where: str
     rules: list[str]
     reason: str
+
+    @property
+    def is_for_a_pipe(self) -> bool:
+        """It only asks for the same run in a form that shows its status."""
+        return self.where != STOP and PIPEFAIL in self.reason
 
 
 def repository_of(clone: Path) -> Repository:
@@ -100,48 +111,70 @@ def prepare(folder: Path, rules: list[Learning], turn: dict) -> Path:
     return repo
 
 
-def events_of(repo: Path, turn: dict) -> Iterator[tuple[str, str, dict]]:
-    """Claude Code's events, each with its description. An edit is made between its two events."""
-    yield "the start", "SessionStart", {"source": "startup"}
-    yield "the prompt", "UserPromptSubmit", {"prompt": turn["prompt"]}
-    inside = edits_of(turn)
-    for number, action in enumerate(turn["actions"], 1):
-        if "command" in action:
-            what, arguments = action["command"], {"command": action["command"]}
-        elif action in inside:
-            what, file = f"{action['tool']} {action['path']}", repo / action["path"]
-            arguments = {"file_path": str(file), "content": action["new"]}
-            if action["tool"] == "Edit":
-                changed = {"old_string": action["old"], "new_string": action["new"]}
-                arguments = {"file_path": str(file), **changed}
-        else:
-            continue
-        where = f"call {number} ({one_line(what, 100)})"
-        call = {"tool_name": action["tool"], "tool_input": arguments, "tool_use_id": f"t{number}"}
-        yield where, "PreToolUse", call
-        output = action.get("output_tail") or ""
-        if action["failed"]:
-            yield where, "PostToolUseFailure", call | {"error": f"Exit code 1\n{output}"}
-            continue
-        if "path" in action:
-            text = file.read_text(encoding="utf-8") if action["old"] else ""
-            file.write_text(text.replace(action["old"] or "", action["new"], 1), encoding="utf-8")
-        result = {"stdout": output, "stderr": "", "interrupted": False}
-        yield where, "PostToolUse", call | {"tool_response": result}
-    yield "the stop", "Stop", {"stop_hook_active": False, "last_assistant_message": turn["answer"]}
+class Replay:
+    """One turn, as Claude Code's events."""
 
+    def __init__(self, repo: Path, rules: list[Learning], turn: dict) -> None:
+        self.repo, self.rules, self.turn = repo, rules, turn
+        self.holds: list[Hold] = []
 
-def replay(repo: Path, rules: list[Learning], turn: dict) -> list[Hold]:
-    """A refused call still happens, as it did in the recording."""
-    holds = []
-    for where, name, fields in events_of(repo, turn):
-        event = {"hook_event_name": name, "session_id": turn["id"], "cwd": str(repo), **fields}
-        printed = hook.respond(json.dumps(event).encode(), str(repo), hook.Options("claude"))
-        reply = json.loads(printed or "{}")
+    def play(self) -> list[Hold]:
+        self._send("the start", "SessionStart", source="startup")
+        self._send("the prompt", "UserPromptSubmit", prompt=self.turn["prompt"])
+        for number, action in enumerate(self.turn["actions"], 1):
+            if "command" in action:
+                self._run(number, action)
+            elif action in edits_of(self.turn):
+                self._edit(number, action)
+        self._send(STOP, "Stop", stop_hook_active=False, last_assistant_message=self.turn["answer"])
+        return self.holds
+
+    def _send(self, where: str, name: str, **fields: object) -> Hold | None:
+        event = {"hook_event_name": name, "session_id": self.turn["id"], "cwd": str(self.repo)}
+        stdin = json.dumps(event | fields).encode()
+        reply = json.loads(hook.respond(stdin, str(self.repo), hook.Options("claude")) or "{}")
         denial = reply.get("hookSpecificOutput", {}).get("permissionDecisionReason")
-        if reason := denial or reply.get("reason"):
-            holds.append(Hold(where, [rule.id for rule in rules if rule.id in reason], reason))
-    return holds
+        reason = denial or reply.get("reason")
+        if not reason:
+            return None
+        self.holds.append(Hold(where, [r.id for r in self.rules if r.id in reason], reason))
+        return self.holds[-1]
+
+    def _before(self, where: str, tool: str, arguments: dict) -> dict:
+        """Announce a call, again if it is refused once, and return its fields."""
+        call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": random_id()}
+        hold = self._send(where, "PreToolUse", **call)
+        if hold and not hold.is_for_a_pipe:
+            call["tool_use_id"] = random_id()
+            self._send(where, "PreToolUse", **call)
+        return call
+
+    def _after(self, where: str, call: dict, failed: bool, output: str) -> None:
+        if failed:
+            self._send(where, "PostToolUseFailure", error=f"Exit code 1\n{output}", **call)
+        else:
+            result = {"stdout": output, "stderr": "", "interrupted": False}
+            self._send(where, "PostToolUse", tool_response=result, **call)
+
+    def _run(self, number: int, action: dict) -> None:
+        command, failed, output = action["command"], action["failed"], action["output_tail"] or ""
+        where = f"call {number} ({one_line(command, 100)})"
+        if not any(hold.is_for_a_pipe for hold in self.holds):
+            call = self._before(where, "Bash", {"command": command})
+        if any(hold.is_for_a_pipe for hold in self.holds):
+            call = self._before(where, "Bash", {"command": f"{PIPEFAIL}; {command}"})
+            failed = failed or ("|" in command and looks_failed(output))
+        self._after(where, call, failed, output)
+
+    def _edit(self, number: int, action: dict) -> None:
+        where, file = f"call {number} ({action['path']})", self.repo / action["path"]
+        old, new = action["old"] or "", action["new"]
+        change = {"old_string": old, "new_string": new} if old else {"content": new}
+        call = self._before(where, action["tool"], {"file_path": str(file), **change})
+        if not action["failed"]:
+            text = file.read_text(encoding="utf-8").replace(old, new, 1) if old else new
+            file.write_text(text, encoding="utf-8")
+        self._after(where, call, action["failed"], "")
 
 
 def print_rules(rules: list[Learning]) -> None:
@@ -168,19 +201,26 @@ def print_holds(turn: dict, holds: list[Hold]) -> None:
 
 
 def print_scores(results: list[tuple[dict, list[Hold]]]) -> None:
-    corrected = [(turn, holds) for turn, holds in results if turn["label"] == "corrected"]
-    accepted = [holds for turn, holds in results if turn["label"] == "accepted"]
-    right = at_stop = 0
-    for turn, holds in corrected:
-        own = [hold for hold in holds if set(hold.rules) & set(turn["breaks"])]
-        right += bool(own)
-        at_stop += any(hold.where == "the stop" for hold in own)
-    other = sum(bool(holds) for _, holds in corrected) - right
-    print(f"\nCorrected turns held for the right rule: {right} of {len(corrected)}", end="")
-    print(f" ({at_stop} at the stop; {other} more only for another rule)")
-    at_stop = sum(any(hold.where == "the stop" for hold in holds) for holds in accepted)
-    print(f"Accepted turns held: {sum(map(bool, accepted))} of {len(accepted)}", end="")
-    print(f" ({at_stop} at the stop)")
+    counts: Counter[tuple[str, str]] = Counter()
+    for turn, holds in results:
+        broken = {id for hold in holds if not hold.is_for_a_pipe for id in hold.rules}
+        if broken & set(turn["breaks"]):
+            outcome = "right"
+        elif broken:
+            outcome = "other"
+        else:
+            outcome = "pipe" if holds else "free"
+        counts[turn["label"], outcome] += 1
+    totals = Counter(turn["label"] for turn, _ in results)
+    print(
+        f"\nCorrected turns held for the right rule: {counts['corrected', 'right']} of "
+        f"{totals['corrected']} ({counts['corrected', 'other']} more only for another rule)"
+    )
+    held = counts["accepted", "right"] + counts["accepted", "other"]
+    print(
+        f"Accepted turns held: {held} of {totals['accepted']} "
+        f"({counts['accepted', 'pipe']} more only to add `{PIPEFAIL}` to a run)"
+    )
 
 
 def main() -> None:
@@ -202,7 +242,7 @@ def main() -> None:
             print_rules(rules)
             for turn in turns:
                 folder = prepare(Path(name, turn["id"]).resolve(), rules, turn)
-                results.append((turn, replay(folder, rules, turn)))
+                results.append((turn, Replay(folder, rules, turn).play()))
                 print_holds(*results[-1])
     print_scores(results)
 
