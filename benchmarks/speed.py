@@ -1,4 +1,4 @@
-"""Whole-process times at 1,000 and 10,000 learnings, beside a floor and beside mulch.
+"""Whole-process times at 1,000 and 10,000 rules, beside a floor and beside mulch.
 
     python benchmarks/speed.py --data DIR [--rounds N] [--only WORD]
 
@@ -10,6 +10,7 @@ so that a busy moment slows them all alike; the medians are compared.
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -18,8 +19,10 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import count
 from pathlib import Path
+from unittest import mock
 
 from scratch import (
     ENVIRONMENT,
@@ -33,6 +36,7 @@ from scratch import (
     repository,
 )
 
+from gitlearn import hook
 from gitlearn.adapters.models import embeddings
 from gitlearn.core.events import applied, cited, decided, random_id
 from gitlearn.stores.ledger import ledger
@@ -51,6 +55,7 @@ class Case:
     stdin: Callable[[], str] = lambda: ""
     # What it must print, or the time would be that of doing nothing.
     expected: str = ""
+    is_silent: bool = False
     seconds: list[float] = field(default_factory=list)
     megabytes: float = 0
 
@@ -66,7 +71,8 @@ class Case:
             command, cwd=self.folder, env=self.environment, input=stdin, capture_output=True
         )
         self.seconds.append(time.perf_counter() - start)
-        if child.returncode > ("lint" in command) or self.expected.encode() not in child.stdout:
+        is_right = not child.stdout if self.is_silent else self.expected.encode() in child.stdout
+        if child.returncode > ("lint" in command) or not is_right:
             raise SystemExit(f"{command} exited with {child.returncode}: {child.stdout[:200]!r}")
         self.after()
 
@@ -152,44 +158,97 @@ def gitlearn_cases(repo: Path, rules: list[Row]) -> dict[str, Case]:
     }
 
 
-def hook_cases(folder: Path, rules: list[Row]) -> dict[str, Case]:
-    """One rule in twenty has a trigger: a scope, a command or an added text."""
+def hooked_repository(folder: Path, rules: list[Row], on_files: bool) -> Path:
+    """One rule in twenty has a trigger. Only those that are enforced on files need the record."""
     rules = [dict(rule) for rule in rules]
     for n, rule in enumerate(rules[::20]):
         kinds = [
             {"paths": [f"src/m{n}/**"]},
             {"commands": [f"tool{n} deploy"], "enforce": "block"},
-            {"adds": [f"call_{n}("], "enforce": "block"},
+            {"adds": [f"call_{n}("], "enforce": "block" if on_files else None},
         ]
         rule["triggers"] = kinds[n % 3]
-    repo = repository(folder, rules)
-    command = [GITLEARN, "hook", "--host", "claude"]
-    session = ""
+    if on_files:
+        rules[1]["triggers"] = {"needs": ["make test"], "enforce": "once"}
+    return repository(folder, rules)
 
-    def event(name: str, **fields: object) -> str:
-        return json.dumps({"hook_event_name": name, "session_id": session, **fields})
 
-    def start() -> None:
-        nonlocal session
-        session = random_id()
-        stdin = event("SessionStart", source="startup").encode()
-        subprocess.run(
-            command, cwd=repo, env=WORDS_ONLY, input=stdin, check=True, capture_output=True
-        )
+class Session:
+    """A session of Claude Code. What leads up to a timed event is sent in this process."""
 
-    def case(name: str, expected: str = "", **fields: object) -> Case:
-        return Case(
-            repo, lambda: command, start, stdin=lambda: event(name, **fields), expected=expected
-        )
+    def __init__(self, repo: Path) -> None:
+        self.repo = repo
+        self.id = random_id()
 
-    def tool(name: str, expected: str = "", **arguments: str) -> Case:
-        return case("PreToolUse", expected, tool_name=name, tool_input=arguments)
+    def event(self, name: str, **fields: object) -> str:
+        common = {"hook_event_name": name, "session_id": self.id, "cwd": str(self.repo)}
+        return json.dumps(common | fields)
 
+    def send(self, name: str, **fields: object) -> str:
+        with mock.patch.dict(os.environ, WORDS_ONLY):
+            return hook.respond(self.event(name, **fields).encode(), ".", hook.Options("claude"))
+
+    def start(self) -> None:
+        self.id = random_id()
+        self.send("SessionStart", source="startup")
+
+    def work(self, task: str) -> None:
+        """A turn that edits a file and runs the step that a rule needs."""
+        edit = {"tool_name": "Write", "tool_input": {"file_path": "a.txt", "content": task}}
+        step = {"tool_name": "Bash", "tool_input": {"command": "make test"}}
+        self.send("UserPromptSubmit", prompt=task)
+        self.send("PreToolUse", **edit)
+        (self.repo / "a.txt").write_text(random_id())
+        self.send("PostToolUse", **edit)
+        self.send("PreToolUse", **step)
+        self.send("PostToolUse", **step)
+
+    def case(self, before: Callable[[], object], name: str, says: str, **fields: object) -> Case:
+        command = [GITLEARN, "hook", "--host", "claude"]
+        case = Case(self.repo, lambda: command, before, stdin=lambda: self.event(name, **fields))
+        case.expected, case.is_silent = says, not says
+        return case
+
+
+def hook_cases(folder: Path, rules: list[Row]) -> dict[str, Case]:
+    plain = Session(hooked_repository(folder / "plain", rules, on_files=False))
+    new = Session(hooked_repository(folder / "on-files", rules, on_files=True))
+    long = Session(new.repo)
+    transcript = folder / "transcript.jsonl"
+    transcript.write_text("")
+
+    def prompt(session: Session) -> Case:
+        return session.case(session.start, "UserPromptSubmit", "Context", prompt=SHORT_TASK)
+
+    def tool(name: str, says: str = "", **arguments: str) -> Case:
+        return new.case(new.start, "PreToolUse", says, tool_name=name, tool_input=arguments)
+
+    def turn() -> None:
+        new.start()
+        new.work(SHORT_TASK)
+
+    @cache
+    def thousand_turns() -> None:
+        long.start()
+        for rule in rules[:1000]:
+            long.send("UserPromptSubmit", prompt=rule["title"])
+            for name in ("PreToolUse", "PostToolUse") * 2:
+                long.send(name, tool_name="Bash", tool_input={"command": "cat a.txt"})
+
+    idle = {"command": "./build.sh && date"}
+    stop = new.case(turn, "Stop", "", transcript_path=str(transcript))
+    # A stop starts the background worker, which must not slow the next case.
+    stop.after = lambda: time.sleep(1)
     return {
-        "hook, a prompt": case("UserPromptSubmit", "additionalContext", prompt=SHORT_TASK),
-        "hook, a command that triggers nothing": tool("Bash", command="ls -la && date"),
+        "hook, a prompt": prompt(plain),
+        "hook, a prompt, with enforced file rules": prompt(new),
+        "hook, a command that triggers nothing": tool("Bash", **idle),
+        "hook, the same after 1,000 prompts and 2,000 calls": long.case(
+            thousand_turns, "PreToolUse", "", tool_name="Bash", tool_input=idle
+        ),
         "hook, an edit that triggers nothing": tool("Write", file_path="a.txt", content="x = 1"),
         "hook, a refusal": tool("Bash", "deny", command="tool1 deploy"),
+        "hook, a stop with nothing to say": stop,
     }
 
 
@@ -225,7 +284,8 @@ def main() -> None:
         small = gitlearn_cases(repository(folder / "small", rules[:1000]), rules)
         repo = repository(folder / "large", rules)
         large = gitlearn_cases(repo, rules)
-        small |= hook_cases(folder / "small-hooked", rules[:1000])
+        small_hooks = hook_cases(folder / "small-hooked", rules[:1000])
+        small |= {name: case for name, case in small_hooks.items() if "1,000" not in name}
         large |= hook_cases(folder / "hooked", rules)
         logged = with_events(repo, rules)
         git(logged, "status")

@@ -18,6 +18,8 @@ from gitlearn.core.triggers import (
 from gitlearn.core.triggers.shell import SimpleCommand
 from gitlearn.core.triggers.shell_files import Write
 
+_SELDOM_FAIL = ("cat", "cd", "echo", "export", "head", "set", "tail", "tee")
+
 Status = Literal[
     # If the line exits with zero, the command has passed.
     "shown",
@@ -36,7 +38,7 @@ class Run(NamedTuple):
     # As the rule spells it.
     need: str
     status: Status
-    # Whether the line can fail only if this command does.
+    # Whether a failure of the line is this command's.
     explains_failure: bool
     # Where it runs, as `SimpleCommand.folder` gives that.
     folder: str
@@ -65,10 +67,19 @@ def runs(needs: Sequence[str], script: str) -> list[Run]:
             if is_run_of(need, command):
                 status = _status(command, script)
                 explains_failure = command.has_failed(line.outcome.failed)
+                explains_failure = explains_failure or _is_all_that_can_fail(command, script)
                 later = [write for write in writes if write.position > command.position]
                 is_last = command.position >= last_unknown
                 found.append(Run(need, status, explains_failure, command.folder, later, is_last))
     return found
+
+
+def _is_all_that_can_fail(command: SimpleCommand, script: str) -> bool:
+    """As in `set -o pipefail; cd api && make test | tail`."""
+    others = [other for other in shell.parse(script) if other.position != command.position]
+    if any(other.forms[-1][0] not in _SELDOM_FAIL for other in others):
+        return False
+    return _status(command, script) == "shown"
 
 
 def _status(command: SimpleCommand, script: str) -> Status:

@@ -67,7 +67,7 @@ def test_a_later_failure_takes_a_pass_back_unless_it_may_be_another_commands(age
     agent.ran("make test")
     agent.ran("make test && ./deploy.sh", failed=True)
     assert not agent.run("git push").refusal
-    agent.ran("make test", failed=True)
+    agent.ran("set -o pipefail; make test 2>&1 | tail", failed=True)
     assert "Its last run failed" in agent.run("git push").refusal
 
 
