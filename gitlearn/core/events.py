@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from contextlib import suppress
+from functools import cache
 from typing import Any, Literal, NamedTuple, TypedDict, TypeVar
 
 from gitlearn.core.text import now, timestamp
@@ -79,9 +80,16 @@ def random_id(digits: int = 8) -> str:
 
 
 def digest(*parts: str | None, digits: int = 16) -> str:
-    import hashlib
+    return str(_sha256()(json.dumps(parts).encode()).hexdigest()[:digits])
 
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:digits]
+
+@cache
+def _sha256() -> Any:
+    """CPython's own, as `random` takes it: hashlib loads OpenSSL, a tenth of a prompt's hook."""
+    for name in ("_sha256", "_sha2"):
+        with suppress(ImportError):
+            return __import__(name).sha256
+    return __import__("hashlib").sha256
 
 
 def _event(

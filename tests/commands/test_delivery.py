@@ -306,3 +306,19 @@ def test_reminders_are_short_and_few_however_many_rules_fire(repo):
 
     assert 0 < said.count("- [") <= 6
     assert "Wrap every query" in reminder and len(reminder) < 350
+
+
+@pytest.mark.parametrize("starts", [True, False])
+def test_cursor_gets_a_prompts_rules_after_its_next_tool_call(agent, starts):
+    cursor = Agent(agent.repo, "cursor", "c1", conversation_id="c1")
+
+    def after_a_call():
+        return cursor.call("Shell", "postToolUse", command="ls").json.get("additional_context", "")
+
+    opening = cursor.send("sessionStart").json["additional_context"] if starts else ""
+    asked = cursor.send("beforeSubmitPrompt", prompt="Make the Kafka consumers faster")
+    later = after_a_call()
+
+    assert "Kafka" not in json.dumps(asked.json) + opening and "Kafka consumers must" in later
+    assert (opening + later).count("Never force-push") == 1
+    assert after_a_call() == ""

@@ -71,6 +71,8 @@ class Context:
         self.had_task = False
         # It lost its context, and has been given nothing since.
         self.owes_start = False
+        # A prompt whose rules are still to be given, since the host takes none with a prompt.
+        self.waiting_prompt = ""
 
     def forget(self, keeps: Iterable[str]) -> None:
         self.given = {id: given for id, given in self.given.items() if given.at in keeps}
@@ -79,7 +81,8 @@ class Context:
         self.deliveries = 0
         self.owes_start = True
 
-    def begin_turn(self) -> None:
+    def begin_turn(self, waiting_prompt: str) -> None:
+        self.waiting_prompt = waiting_prompt
         self.spent.pop("tools", None)
         self.dropped = []
 
@@ -234,7 +237,7 @@ class SessionState:
         if kind == "forgot":
             context.forget(entry.get("keeps", ()))
         elif kind == "prompt":
-            context.begin_turn()
+            context.begin_turn(entry.get("waiting", ""))
         elif kind == "call":
             context.calls += 1
         elif kind == "seen":

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -79,6 +78,8 @@ def start(
     root: str, folder: str, *options: str, stdin: int = subprocess.DEVNULL
 ) -> subprocess.Popen[bytes]:
     """Run `gitlearn hook` in a process that outlives this one."""
+    import subprocess  # Most prompts start no process, and this is slow to import.
+
     null = subprocess.DEVNULL
     apart: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":

@@ -8,12 +8,12 @@ from gitlearn.stores import git_answers, trust
 from gitlearn.stores.learnings import in_force, loaded
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.agent import background
-from gitlearn.workflows.agent.reminders import Due
+from gitlearn.workflows.agent import background, reminders
 from gitlearn.workflows.agent.session import Session
 from gitlearn.workflows.context.deliver import deliver
 from gitlearn.workflows.context.request import Request, Step
 
+_MAX_WAITING_CHARACTERS = 4000
 _INDEXING = "gitlearn is indexing this repository's rules, which will come with a later prompt."
 _READ_FIRST = (
     f"{REFUSAL_MARK} This call has not run, because a rule about it had not reached you. It is not "
@@ -38,35 +38,47 @@ def at_start(ws: Workspace, session: Session) -> Reply:
 
 
 def at_prompt(ws: Workspace, session: Session) -> Reply:
+    task = session.event.prompt.strip()
+    if not session.host.takes_context(session.event):
+        session.state.add("prompt", waiting=task[:_MAX_WAITING_CHARACTERS])
+        return Reply()
     if not _is_ready(ws, asks_git=not git_answers.restore(ws)):
         return Reply(_INDEXING, notice=_INDEXING)
     # Some hosts pass nothing on at a start.
     is_opening = not session.state.context.deliveries
     if is_opening:
         background.pick_up(ws, session.id)
-    request = _request(ws, session, "prompt")._replace(task=session.event.prompt.strip())
+    request = _request(ws, session, "prompt")._replace(task=task)
     delivery = deliver(ws, request, session.state)
     mentions_pending = is_opening and not (delivery.is_for_task or session.event.subagent)
     return _with_pending(delivery.text, delivery.pending if mentions_pending else 0)
 
 
-def at_action(ws: Workspace, session: Session, due: Due) -> Reply:
+def at_action(ws: Workspace, session: Session, due: reminders.Due) -> Reply:
     """A rule about this very call holds it back, or the agent would read it with the result."""
     git_answers.restore(ws)
-    step: Step = "start" if session.state.context.owes_start else "action"
-    request = _request(ws, session, step)._replace(
+    state = session.state
+    takes_context = session.host.takes_context(session.event)
+    text = ""
+    if takes_context and (state.context.waiting_prompt or reminders.missed_opening(session)):
+        request = _request(ws, session, "prompt")._replace(task=state.context.waiting_prompt)
+        text = deliver(ws, request, state).text
+
+    request = _request(ws, session, "start" if state.context.owes_start else "action")._replace(
         task=due.action.text,
         paths=due.action.paths,
         triggered=due.new,
         reminders=due.reminders,
         reminder_tokens=due.reminder_tokens,
+        characters=max(session.host.characters - len(text), 1),
     )
-    delivery = deliver(ws, request, session.state)
-    about_the_call = [rule for rule in delivery.rules if rule.id in due.about_the_call]
-    # Where the log cannot be written, every try would be held back.
-    if about_the_call and session.state.log:
-        return Reply(refusal=f"{_READ_FIRST}\n\n{delivery.text}")
-    return Reply(delivery.text)
+    delivery = deliver(ws, request, state)
+    text = f"{text}\n{delivery.text}".strip("\n")
+    is_about_the_call = any(rule.id in due.about_the_call for rule in delivery.rules)
+    # These rules count as given, so where context is ignored the refusal has to bring them.
+    if is_about_the_call or (text and not takes_context):
+        return Reply(refusal=f"{_READ_FIRST}\n\n{text}")
+    return Reply(text)
 
 
 def _request(ws: Workspace, session: Session, step: Step) -> Request:

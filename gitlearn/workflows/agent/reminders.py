@@ -63,17 +63,28 @@ def due(
 
     if not session.host.takes_context(session.event) and not found.about_the_call:
         return None
-    # Some hosts send no start after they compact, so the next tool call has to serve as one.
-    if context.owes_start:
+    # Some hosts send no start after they compact, or take no rules with a prompt. The next tool
+    # call has to bring those.
+    if context.owes_start or context.waiting_prompt or missed_opening(session):
         return found
     if no_room:
         _note_no_room(session, no_room)
     return found if found.new or found.reminders else None
 
 
+def missed_opening(session: Session) -> bool:
+    """Whether no start has come, in a host where no prompt can make up for that."""
+    if "opening" in session.state.context.spent or session.event.subagent:
+        return False
+    return not session.host.takes_context(session.event._replace(kind="prompt"))
+
+
 def _is_about_the_call(session: Session, trigger: Trigger, action: Action, words: set[str]) -> bool:
     """Only by a trigger that a reviewer saw: a guess from a rule's code spans holds no call."""
     if session.event.kind != "before-tool" or trigger.implicit:
+        return False
+    # Where the log cannot be written, every try would be held back.
+    if session.state.log is None:
         return False
     # An agent that had worked in a rule's scope would have been given it then.
     if trigger.scope:

@@ -123,12 +123,13 @@ class _Step:
         chosen, request, context = self.chosen, self.request, self.state.context
         self.state.add("prompt")
         self.is_for_task = bool(chosen.paths) or tasks.is_task(chosen.ws.db, request.task)
-        if not self.is_for_task and not context.deliveries:
+        has_opening = "opening" in context.spent
+        if not self.is_for_task and not has_opening:
             self.start()
             return
         # After a compaction in mid-turn the opening is spent, and a prompt has a budget of its own.
         is_first = self.is_for_task and not context.had_task
-        fills = is_first or not context.deliveries
+        fills = is_first or not has_opening
         self._pay_from("opening" if fills else "prompt")
         if not is_first:
             chosen.unchosen_reason = "not-relevant"
