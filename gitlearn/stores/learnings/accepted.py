@@ -16,7 +16,7 @@ def enforced(ws: Workspace, base: str | None = None) -> list[Learning]:
     """What the hook enforces. With `base`, the team's rules are that commit's."""
     if base in (None, trusted_commit(ws)):
         known = in_force.load(ws, Events(ws, quick=True), None)
-        return known.snapshot.load(in_force.binding_rows(ws, known, None))
+        return known.snapshot.load(in_force.enforced_rows(ws, known, None))
     snapshot = ws.snapshot(base)
     teams = _current(ws, base, snapshot.load(snapshot.enforced(_for_every_agent(snapshot))))
     return teams + [rule for rule in _personal(ws) if rule.enforce]

@@ -143,7 +143,7 @@ def rows(rules: InForce, agent: Agent | None, snapshot: Snapshot | None = None) 
     return [number for number in snapshot.strongest(mask) if number not in withheld]
 
 
-def binding_rows(ws: Workspace, rules: InForce, agent: Agent | None) -> list[int]:
+def enforced_rows(ws: Workspace, rules: InForce, agent: Agent | None) -> list[int]:
     """Only accepted rules bind, and as they were accepted."""
     trusted = ws.trusted(agent)
     enforced = set(trusted.enforced(trusted.everything))

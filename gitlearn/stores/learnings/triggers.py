@@ -35,7 +35,7 @@ def rebuild(ws: Workspace, repo: RepoPaths, agent_name: str | None) -> TriggerCa
     # A rule is enforced on any branch, since a command may switch to its own.
     elsewhere = set(snapshot.for_other_branches(repo.branch))
     given = [number for number in in_force.rows(rules, agent) if number not in elsewhere]
-    enforced = in_force.binding_rows(ws, rules, agent)
+    enforced = in_force.enforced_rows(ws, rules, agent)
     unmerged = [id for id, origin in rules.origins.items() if origin == prompt.UNMERGED]
 
     def compute() -> tuple[dict[str, Any], str]:
@@ -45,7 +45,7 @@ def rebuild(ws: Workspace, repo: RepoPaths, agent_name: str | None) -> TriggerCa
                 triggers.append(trigger)
         places = links.places(ws)
         for rule in snapshot.load(enforced):
-            trigger = binding_trigger(rule, places.get(rule.id))
+            trigger = enforced_trigger(rule, places.get(rule.id))
             if rule.id in unmerged:
                 trigger = trigger._replace(text=f"{trigger.text} ({prompt.UNMERGED})")
             triggers.append(trigger)
@@ -82,7 +82,7 @@ def _trigger_to_give(rule: Learning, tokens: int) -> Trigger | None:
     return Trigger(rule.id, tokens, scopes.compiled(paths), commands, adds, [], implicit=True)
 
 
-def binding_trigger(rule: Learning, place: links.Place | None = None) -> Trigger:
+def enforced_trigger(rule: Learning, place: links.Place | None = None) -> Trigger:
     """A linked rule is refused in its file's words, with its line."""
     words = f"{place.id}: {place.text}" if place else prompt.rule_text(rule)
     return Trigger(

@@ -13,6 +13,8 @@ from gitlearn.stores.local import locks
 from gitlearn.stores.local.files import JOBS, NEXT_WORKER_LOCK, REFRESH
 
 if TYPE_CHECKING:
+    import subprocess
+
     from gitlearn.adapters.hosts.host import Host
     from gitlearn.stores.workspace import Workspace
     from gitlearn.workflows.agent.session import Session
@@ -75,7 +77,7 @@ def start_worker(root: str, folder: str) -> None:
 
 
 def start(
-    root: str, folder: str, *options: str, stdin: int = subprocess.DEVNULL
+    root: str, folder: str, *options: str, stdin: int | None = None
 ) -> subprocess.Popen[bytes]:
     """Run `gitlearn hook` in a process that outlives this one."""
     import subprocess  # Most prompts start no process, and this is slow to import.
@@ -87,4 +89,6 @@ def start(
         apart = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
     # Not from the working tree, where `-m` would import whatever the repository calls gitlearn.
     command = [sys.executable, "-m", "gitlearn", "-C", root, "hook", *options]
-    return subprocess.Popen(command, cwd=folder, stdin=stdin, stdout=null, stderr=null, **apart)
+    return subprocess.Popen(
+        command, cwd=folder, stdin=stdin or null, stdout=null, stderr=null, **apart
+    )

@@ -16,7 +16,7 @@ from gitlearn.core.triggers.added import ALLOW, Addition
 from gitlearn.core.triggers.trigger import Action
 from gitlearn.core.triggers.violations import Facts, violations
 from gitlearn.stores.learnings import accepted, links
-from gitlearn.stores.learnings.triggers import binding_trigger
+from gitlearn.stores.learnings.triggers import enforced_trigger
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.enforce import comparison
 from gitlearn.workflows.enforce.comparison import Comparison, as_text
@@ -83,7 +83,7 @@ def check(
 
 
 def _violations(ws: Workspace, rules: list[Learning], files: list[diff.Changed]) -> list[Finding]:
-    triggers = [binding_trigger(rule) for rule in rules]
+    triggers = [enforced_trigger(rule) for rule in rules]
     on_text = [trigger for trigger in triggers if trigger.adds]
     covered = [file for file in files if any(trigger.covers(file.path) for trigger in on_text)]
     for path in diff.too_large(ws.git, covered):

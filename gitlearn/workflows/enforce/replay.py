@@ -15,7 +15,7 @@ from gitlearn.core.triggers.added import Addition
 from gitlearn.core.triggers.trigger import Action, Trigger
 from gitlearn.core.triggers.violations import Facts, Violation, violations
 from gitlearn.stores.learnings.queue import Item
-from gitlearn.stores.learnings.triggers import binding_trigger
+from gitlearn.stores.learnings.triggers import enforced_trigger
 from gitlearn.stores.local import proposal_notes, recent_commands
 from gitlearn.stores.workspace import Workspace
 
@@ -73,7 +73,7 @@ class RecentWork:
         return recent_commands.load(self.ws.folder)
 
     def replay(self, rule: Learning) -> Replay:
-        trigger = binding_trigger(replace(rule, enforce=rule.enforce or "block"))
+        trigger = enforced_trigger(replace(rule, enforce=rule.enforce or "block"))
         # The past does not show which branch a commit or a command was made on, nor which commands
         # were run for a commit.
         judges_commits = (trigger.adds or trigger.protects_paths) and not trigger.needs
