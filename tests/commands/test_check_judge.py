@@ -69,6 +69,16 @@ def test_it_sees_every_rule_in_scope_but_those_decided_exactly(repo, judge):
     assert "secret-sauce" not in prompt and "a.png, uv.lock" in result.err
 
 
+def test_copies_of_a_file_and_imported_lines_are_sent_once(repo, judge):
+    repo.commit({"AGENTS.md": AGENTS, "CLAUDE.md": AGENTS})
+    for n in range(2):
+        repo.write({"app.py": f"x = {n}\n"})
+        repo.cli("check", "--judge")
+        assert judge.prompts[n].count("Never swallow an error") == 1
+        assert ("AGENTS.md:3" in judge.prompts[n]) == (n == 0)
+        repo.cli("import", "AGENTS.md", "--accept", code=None)
+
+
 def test_a_big_diff_is_split_and_shows_progress(work, judge, monkeypatch):
     monkeypatch.setattr(questions, "DIFF_TOKENS", 200)
     work.commit({"app.py": "".join(f"n{n} = {n}\n" for n in range(100)) + SWALLOWS})

@@ -8,6 +8,8 @@ from fake_judge import AGENTS, SWALLOWS, FakeJudge, finding
 from helpers import CONFIG, rule_file
 from sessions import Agent
 
+from gitlearn.workflows.agent import judging
+
 FIXED = SWALLOWS.replace("pass", "raise")
 RULE = "aaaa0001"
 
@@ -151,7 +153,9 @@ def test_a_failed_judge_stops_nobody_and_shows_in_status(repo, agent, judge):
     assert stop(agent).json == {} and "unusable reply" not in failures(repo)
 
 
-def test_a_late_answer_comes_with_the_next_prompt(repo, agent, judge):
+@pytest.mark.parametrize("forks", sorted({False, judging._CAN_FORK}))
+def test_a_late_answer_comes_with_the_next_prompt(repo, agent, judge, monkeypatch, forks):
+    monkeypatch.setattr(judging, "_CAN_FORK", forks)
     repo.git("config", "gitlearn.judgeTimeout", "0.1")
     judge.hold()
     agent.wrote("app.py", SWALLOWS)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 import os
 from functools import partial
 from pathlib import Path
@@ -27,13 +28,19 @@ MAX_CALLS = 20
 _TRANSCRIPT_END_BYTES = 2**17
 
 
-def run(ws: Workspace, request: dict[str, Any]) -> None:
+def main(root: str, request: str | bytes) -> None:
     """Leave the answer for the stop, or for the next prompt."""
+    within(root, lambda ws: run(ws, json.loads(request)), lambda note: None)
+
+
+def run(ws: Workspace, request: dict[str, Any]) -> None:
     findings: list[Finding] = []
     try:
         failure = _judge_turn(ws, request, findings)
     except GitlearnError as error:
         failure = error.message
+    except Exception as error:  # nobody is there to see a traceback
+        failure = f"{type(error).__name__}: {error}"
     if failure:
         failures.add(ws.folder, judged.FAILURE, failure)
     else:

@@ -8,8 +8,11 @@ from __future__ import annotations
 import json
 import os
 import re
+import select
 import subprocess
+import sys
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 
 from gitlearn.adapters.git.runner import Git
@@ -33,6 +36,8 @@ SLOW, _BAD_TIMEOUT = "judge's answer", "judge's timeout"
 _SPARE_SECONDS = 4
 _RULE_CHARACTERS = 500
 _KEPT_REQUESTS = 4
+# A new Python would add half to gitlearn's share of the stop. Only on Linux is a fork safe.
+_CAN_FORK = sys.platform == "linux"
 
 
 def at_stop(session: Session, turn: Turn, reply: Reply) -> Reply:
@@ -93,11 +98,7 @@ def _judge(session: Session, state: JudgedSession, turn: Turn) -> tuple[list[Fin
         "turn": turn,
         "earlier": [text for text in state.requests if text != turn.request],
     }
-    worker = background.start(session.repo.root, session.folder, "--judge", stdin=subprocess.PIPE)
-    assert worker.stdin
-    with suppress(OSError), worker.stdin:
-        worker.stdin.write(json.dumps(request).encode())
-
+    has_ended = _start_worker(session, json.dumps(request))
     if session.is_visit:
         # The hook's time belongs to the session's own repository.
         state.late.append(job)
@@ -106,9 +107,7 @@ def _judge(session: Session, state: JudgedSession, turn: Turn) -> tuple[list[Fin
     wanted = _timeout(session)
     allowed = max(session.host.stop_seconds(session.repo.root) - _SPARE_SECONDS, 1)
     seconds = min(wanted, allowed)
-    try:
-        worker.wait(seconds)
-    except subprocess.TimeoutExpired:
+    if not has_ended(seconds):
         state.late.append(job)
         state.is_turn_done = True
         if wanted <= allowed:
@@ -121,9 +120,51 @@ def _judge(session: Session, state: JudgedSession, turn: Turn) -> tuple[list[Fin
     failures.clear(session.folder, SLOW)
     if answer := judged.take_answer(session.folder, job):
         return answer
-    if worker.returncode:
-        failures.add(session.folder, judged.FAILURE, f"It ended with status {worker.returncode}.")
-    return [], "See `gitlearn status`."
+    why = "Its process ended with no answer."
+    failures.add(session.folder, judged.FAILURE, why)
+    return [], why
+
+
+def _start_worker(session: Session, request: str) -> Callable[[float], bool]:
+    """Returns a function that waits for some seconds, and says whether the worker has ended."""
+    if _CAN_FORK:
+        return _fork_worker(session, request)
+    worker = background.start(session.repo.root, session.folder, "--judge", stdin=subprocess.PIPE)
+    assert worker.stdin
+    with suppress(OSError), worker.stdin:
+        worker.stdin.write(request.encode())
+
+    def has_ended(seconds: float) -> bool:
+        with suppress(subprocess.TimeoutExpired):
+            worker.wait(seconds)
+        return worker.returncode is not None
+
+    return has_ended
+
+
+def _fork_worker(session: Session, request: str) -> Callable[[float], bool]:
+    # The pipe closes when the worker ends.
+    watched, held = os.pipe()
+    if os.fork() == 0:
+        try:
+            os.setsid()
+            # The host reads the hook's streams to their end, so the worker must let go of them.
+            null = os.open(os.devnull, os.O_RDWR)
+            for stream in (0, 1, 2):
+                os.dup2(null, stream)
+            # Loaded here, so that the hook itself does not wait for it.
+            from gitlearn.workflows.agent import judge_worker
+
+            judge_worker.main(session.repo.root, request)
+        finally:
+            os._exit(0)
+    os.close(held)
+
+    def has_ended(seconds: float) -> bool:
+        with open(watched, "rb") as pipe:
+            return bool(select.select([pipe], [], [], seconds)[0])
+
+    return has_ended
 
 
 def _timeout(session: Session) -> float:

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from glob import escape, glob
-from pathlib import Path
 
-from gitlearn.adapters.hosts import HOSTS
 from gitlearn.adapters.models.llm import Model
-from gitlearn.adapters.transcripts import read_transcript
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import count
 from gitlearn.core.transcript import Transcript
@@ -21,8 +16,7 @@ from gitlearn.workflows import model_choice as models
 from gitlearn.workflows.capture import transcript
 from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.capture.propose import Captured
-
-_IN_THE_REPOSITORY = (".specstory/history/*.md", ".aider.chat.history.md")
+from gitlearn.workflows.past_sessions import past_sessions, read_each
 
 
 @dataclass
@@ -39,31 +33,8 @@ class Estimate:
     models: list[str]
 
 
-def past_sessions(ws: Workspace) -> list[str]:
-    """The transcripts of the sessions that began in this working tree, the oldest first."""
-    inside = os.path.normcase(ws.git.root + os.sep)
-    paths = []
-    for host in HOSTS.values():
-        try:
-            for path, folder in host.past_sessions(ws.git.root):
-                if os.path.normcase(os.path.realpath(folder) + os.sep).startswith(inside):
-                    paths.append(path)
-        except (GitlearnError, OSError, ValueError) as error:
-            ws.note(f"The sessions of {host.title} were left out. {error}")
-    for name in _IN_THE_REPOSITORY:
-        paths += glob(f"{escape(ws.git.root)}/{name}")
-    return sorted(paths, key=lambda path: os.path.getmtime(path) if os.path.exists(path) else 0)
-
-
 def _unread(ws: Workspace, model: str | None) -> Iterator[tuple[Transcript, Model | None]]:
-    for path in past_sessions(ws):
-        try:
-            run = read_transcript(Path(path))
-        except GitlearnError as error:
-            ws.note(error.message)
-            continue
-        if not run.has_people:
-            continue
+    for run in read_each(ws, past_sessions(ws)):
         try:
             chosen = models.choose(ws, model, origin=run.origin)
         except GitlearnError as error:

@@ -21,7 +21,7 @@ from gitlearn.core.layout import conventional_location
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count, one_line
 from gitlearn.core.triggers.conditions import on_branch
-from gitlearn.stores.learnings import accepted, instructions, links
+from gitlearn.stores.learnings import accepted, links
 from gitlearn.stores.local.files import JUDGE_ANSWERS
 from gitlearn.stores.workspace import Workspace
 
@@ -74,10 +74,27 @@ def rules_in_scope(
         ids = {rule.id for rule in stored}
         places = [place for id, place in links.places(ws).items() if id in ids]
         imported |= {place.passage for place in places if place.is_whole}
-    for passage in instructions.at(ws, base or ws.trust.commit).about(paths):
+    for passage in _passages(ws, base or ws.trust.commit):
         if imported.isdisjoint([passage.id, one_line(passage.text)]):
-            rules.append(Rule(passage.id, passage.text, passage.paths, passage.heading))
+            rules.append(passage)
     return [rule._replace(text=redact_secrets(rule.text)) for rule in rules if rule.covers(paths)]
+
+
+def _passages(ws: Workspace, commit: str | None) -> list[Rule]:
+    """Each once, though teams keep copies of one file for several agents."""
+
+    def compute() -> list[Rule]:
+        # The parsers of instruction files would add a third to the time of a judged stop.
+        from gitlearn.stores.learnings import instructions
+
+        unique: dict[tuple[str, ...], Rule] = {}
+        for passage in instructions.at(ws, commit).passages:
+            section = "" if passage.heading in passage.text else passage.heading
+            rule = Rule(passage.id, passage.text, passage.paths, redact_secrets(section))
+            unique.setdefault((one_line(passage.text), *passage.paths), rule)
+        return list(unique.values())
+
+    return [Rule(*row) for row in ws.db.memo("judged-passages", commit or "unborn", compute)]
 
 
 def written_by_hand(

@@ -6,13 +6,11 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from gitlearn.adapters.git import worktree
 from gitlearn.adapters.hosts import tools
 from gitlearn.adapters.models.llm import Model
-from gitlearn.adapters.transcripts import read_transcript
 from gitlearn.core import transcript
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.hook_event import HookEvent
@@ -26,8 +24,8 @@ from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.ledger.usage import Disputes
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
-from gitlearn.workflows.capture.history import past_sessions
 from gitlearn.workflows.enforce import judge
+from gitlearn.workflows.past_sessions import past_sessions, read_each
 
 # A rule that agents break in over half of this many turns is probably not how the team works.
 _ENOUGH_TURNS = 6
@@ -132,12 +130,7 @@ def _within_limit(ws: Workspace, newest_first: Iterator[_PastTurn]) -> tuple[lis
 def _past_turns(ws: Workspace, stored: list[Learning], model: str | None) -> Iterator[_PastTurn]:
     """Those that changed something, the newest first."""
     refusal, is_any_judged = None, False
-    for path in reversed(past_sessions(ws)):
-        try:
-            run = read_transcript(Path(path))
-        except GitlearnError as error:
-            ws.note(error.message)
-            continue
+    for run in read_each(ws, reversed(past_sessions(ws))):
         works = [work for work in _works(ws, run.turns) if work.changes]
         if not works:
             continue
@@ -153,7 +146,7 @@ def _past_turns(ws: Workspace, stored: list[Learning], model: str | None) -> Ite
             paths = [change.path for change in work.changes]
             rules = judge.rules_in_scope(ws, stored, paths, None, with_enforced=True)
             if paths and (asked := questions(rules, work)):
-                yield _PastTurn(run.id or os.path.basename(path), chosen, asked)
+                yield _PastTurn(run.id or run.turns[0].key, chosen, asked)
     if refusal and not is_any_judged:
         raise GitlearnError("model", "No past session could be judged: name a model with --model.")
 
