@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.model import PERSONAL, Learning
 from gitlearn.stores.index.snapshot import Snapshot, Unreadable
-from gitlearn.stores.learnings import in_force, instructions, link_check, personal
+from gitlearn.stores.learnings import in_force, personal
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 
@@ -44,6 +44,9 @@ def _current(ws: Workspace, commit: str, teams: list[Learning]) -> list[Learning
     """Without the rules whose line of an instruction file has changed or gone in that commit."""
     if not any(rule.original for rule in teams):
         return teams
+    # The parsers of instruction files would double the time of each commit's check.
+    from gitlearn.stores.learnings import instructions, link_check
+
     stale = link_check.check(teams, instructions.at(ws, commit)).stale
     outdated = {each.rule.id for each in stale}
     return [rule for rule in teams if rule.id not in outdated]
