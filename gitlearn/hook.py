@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gitlearn.adapters import hosts
 from gitlearn.adapters.git import repo_paths
 from gitlearn.adapters.git.repo_paths import RepoPaths
-from gitlearn.adapters.hosts.host import Host
+from gitlearn.adapters.hosts.host import CURRENT_LINE, Host
 from gitlearn.core.hook_event import HookEvent, Reply
 from gitlearn.stores.local import failures
 from gitlearn.stores.local.files import folder_in
@@ -28,6 +28,7 @@ class Options(NamedTuple):
     agent: str | None = None
     # The line is in a person's own settings, so it runs in every repository.
     user: bool = False
+    is_current: bool = False
     drain: bool = False
     due: bool = False
     # A stop has started this process, to judge the turn on stdin.
@@ -54,6 +55,7 @@ def _parse(args: list[str]) -> Options:
         host=values.get("--host"),
         agent=values.get("--agent"),
         user="--user" in words,
+        is_current=CURRENT_LINE in words,
         drain="--drain" in words,
         due="--due" in words,
         judge="--judge" in words,
@@ -109,8 +111,11 @@ def _reply_in(session: Session, name: str, options: Options) -> Reply:
     # A host that also runs another's lines is answered through its own, which see more events.
     if options.host not in (host.name, host.hooks_of) and host.has_hooks(repo.root):
         return Reply()
+    line = f"{options.host} {options.agent} {options.user}"
+    if options.is_current:
+        line += f" {CURRENT_LINE}"
     try:
-        reply = handle.handle(session, f"{options.host} {options.agent} {options.user}")
+        reply = handle.handle(session, line)
         failures.clear(session.folder, f"{name} hook")
     except Exception as error:  # even a bug must not stop the agent
         _note_failure(repo.root, f"{name} hook", error)

@@ -95,3 +95,13 @@ def test_cursor_is_answered_through_claudes_line_only_if_it_has_none_of_its_own(
     assert claudes_line.send("preToolUse", **shell).json["permission"] == "deny"
     repo.cli("install", "cursor")
     assert permissions() == ["allow", "deny"]
+
+
+def test_an_old_line_beside_a_current_one_neither_repeats_nor_hides_an_event(repo):
+    repo.commit(RULES)
+    old, current = Agent(repo), Agent(repo, flags=["--v2"])
+    assert [line.start().ids for line in (old, current)][1] == []
+    old.run("ls")
+
+    assert "(TOOL)" in current.call("mcp__github__merge_pr").refusal
+    assert [bool(line.run("pip install x").refusal) for line in (old, current)] == [False, True]

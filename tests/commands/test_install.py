@@ -204,7 +204,7 @@ def test_installing_again_updates_old_lines_and_keeps_their_flags(repo):
     hooks = json.loads(repo.read(".codex/hooks.json"))["hooks"]
     for name in ("UserPromptSubmit", "PreToolUse"):
         [group] = hooks[name]
-        assert group["hooks"][0]["command"] == "gitlearn hook --host codex --agent a; exit 0"
+        assert group["hooks"][0]["command"] == "gitlearn hook --host codex --agent a --v2; exit 0"
     assert "never fired here. Restart Codex, trust" in repo.cli("status").out
     repo.cli("hook", "--host", "codex", input=event(repo, "SessionStart"))
     assert repo.json("status")["hosts"][0]["advice"] is None

@@ -110,7 +110,7 @@ class Claude(Host):
                 return "passed" if ended[1] == "completed" and not has_error else "failed"
         return None
 
-    def obstacle(self, root: str, fired: float) -> str | None:
+    def why_disabled(self, root: str) -> str | None:
         return switched_off(self.hook_files(root), ("disableAllHooks",), off=True)
 
     def past_sessions(self, root: str) -> Iterator[tuple[str, str]]:

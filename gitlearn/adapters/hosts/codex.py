@@ -95,7 +95,7 @@ class Codex(Host):
         # It allows SessionEnd three seconds, and warns at each start about more.
         return 3 if event == "SessionEnd" else super().seconds(event)
 
-    def obstacle(self, root: str, fired: float) -> str | None:
+    def why_disabled(self, root: str) -> str | None:
         from gitlearn.adapters.configfiles import toml_edit  # Only `status` asks.
 
         personal = os.path.join(self.home, "config.toml")
@@ -103,6 +103,12 @@ class Codex(Host):
             features = at(toml_edit.read(head_of(path)), "features")
             if False in (at(features, "hooks"), at(features, "codex_hooks")):
                 return f"Its hooks are disabled: remove them from `features` in {path}."
+        return None
+
+    def why_untrusted(self, root: str, fired: float) -> str | None:
+        from gitlearn.adapters.configfiles import toml_edit  # Only `status` asks.
+
+        personal = os.path.join(self.home, "config.toml")
         if not os.path.exists(personal):
             return None  # It has never been run here.
         states = at(toml_edit.read(head_of(personal)), "hooks", "state")

@@ -137,7 +137,7 @@ class Copilot(CopilotHooks):
         is_running = bool(re.match(r"<.*(?:background|still running)", note))
         return event._replace(background=event.background or is_running, output=said)
 
-    def obstacle(self, root: str, fired: float) -> str | None:
+    def why_disabled(self, root: str) -> str | None:
         folder = os.path.join(root, ".github", "copilot")
         paths = [os.path.join(folder, name) for name in ("settings.local.json", "settings.json")]
         paths += [os.path.join(self.home, name) for name in ("settings.json", "config.json")]

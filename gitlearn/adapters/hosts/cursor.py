@@ -38,7 +38,7 @@ class Cursor(Host):
         "sessionEnd": "end",
     }
     # It documents context for these alone.
-    carries = ("start", "after-tool")
+    context_events = ("start", "after-tool")
     shows_notices = False
     hook_file = ".cursor/hooks.json"
     hook_file_keys = {"version": 1}

@@ -44,7 +44,7 @@ class Gemini(Host):
         "SessionEnd": "end",
     }
     tokens = None
-    carries = ("start", "prompt", "after-tool")
+    context_events = ("start", "prompt", "after-tool")
     # It has an answer that asks, but with no terminal it then waits for ever.
     can_ask = False
     # It empties `core.hooksPath`.
@@ -154,7 +154,7 @@ class Gemini(Host):
             del context["fileName"]
             jsonc.drop_if_empty(settings, "context")
 
-    def obstacle(self, root: str, fired: float) -> str | None:
+    def why_disabled(self, root: str) -> str | None:
         folders = read_settings(os.path.join(self.home, "trustedFolders.json"))
         around = [name for name in folders if os.path.join(root, "").startswith(name + os.sep)]
         if around and folders[max(around, key=len)] == "DO_NOT_TRUST":

@@ -34,6 +34,8 @@ EVENTS: Mapping[str, Kind] = {
     "Stop": "stop",
     "SessionEnd": "end",
 }
+# Marks the lines that run for every tool. A host may also run an older line, from another file.
+CURRENT_LINE = "--v2"
 FAILED_TOOL = "PostToolUseFailure"
 _OUTPUT_CHARACTERS = 2000
 # How hosts begin a message of their own, which they send as a prompt.
@@ -66,7 +68,7 @@ class Host:
     characters = 9500
     tokens: int | None = 2300
     # The events at which it passes context on to the model.
-    carries: tuple[Kind, ...] = (
+    context_events: tuple[Kind, ...] = (
         "start",
         "resume",
         "subagent",
@@ -219,7 +221,7 @@ class Host:
 
     def takes_context(self, event: HookEvent) -> bool:
         """Whether context in the answer to this event reaches the model."""
-        return event.kind in self.carries
+        return event.kind in self.context_events
 
     def answer(self, event: str, reply: Reply) -> Json:
         """What the hook prints, unless it is empty."""
@@ -309,7 +311,14 @@ class Host:
         return int(min(limits, default=10))
 
     def obstacle(self, root: str, fired: float) -> str | None:
-        """What keeps its installed hooks from running, and the fix. One last ran at `fired`."""
+        return self.why_disabled(root) or self.why_untrusted(root, fired)
+
+    def why_disabled(self, root: str) -> str | None:
+        """The setting that keeps its hooks from running, if any, and the fix."""
+        return None
+
+    def why_untrusted(self, root: str, fired: float) -> str | None:
+        """Which installed hooks the person has yet to approve. One last ran at `fired`."""
         return None
 
     # Its sessions and its model.

@@ -31,7 +31,7 @@ class OpenCode(Host):
     tokens = None
     shows_notices = False
     subagents_load = True
-    carries = ("prompt", "after-tool")
+    context_events = ("prompt", "after-tool")
     allows_comments = True
     hook_file = ".opencode/plugins/gitlearn.js"
     user_hook_file = "plugins/gitlearn.js"

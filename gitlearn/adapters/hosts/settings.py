@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gitlearn.adapters.configfiles import json_edit, jsonc
 from gitlearn.adapters.hosts import HOSTS, lines
-from gitlearn.adapters.hosts.host import Host, Json
+from gitlearn.adapters.hosts.host import CURRENT_LINE, Host, Json
 from gitlearn.adapters.templates import MARK, template
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.hook_event import Reply
@@ -54,6 +54,8 @@ class Hooks(NamedTuple):
         return Reply(context, notice=f"{problem} {fix}")
 
     def entry(self, event: str, call: str) -> Json:
+        if CURRENT_LINE not in call.split():
+            call += f" {CURRENT_LINE}"
         on_failure = self.host.answer_without_gitlearn(event)
         if self.host.events[event] == "start":
             on_failure = self.host.answer(event, self.without_gitlearn)

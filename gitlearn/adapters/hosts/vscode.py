@@ -57,7 +57,7 @@ class VSCode(CopilotHooks):
             return event._replace(status="failed")
         return event._replace(status="unknown")
 
-    def obstacle(self, root: str, fired: float) -> str | None:
+    def why_disabled(self, root: str) -> str | None:
         settings = os.path.join(root, ".vscode", "settings.json")
         return switched_off([settings], ("chat.useHooks",), off=False)
 

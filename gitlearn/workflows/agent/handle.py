@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any, TypeVar
 
+from gitlearn.adapters.hosts.host import CURRENT_LINE
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.hook_event import REFUSAL_MARK, Kind, Reply
 from gitlearn.core.text import now, timestamp
@@ -177,6 +178,12 @@ def _is_first_line(session: Session, line: str) -> bool:
     """A person's hooks and the team's may both run. The first to see a kind of event keeps it."""
     state, kind = session.state, session.event.kind
     name = f"{session.host.name} {kind}"
+    # An older line is not run for every tool, so it must not keep a current one from tool calls.
+    if kind in ("before-tool", "after-tool"):
+        if line.endswith(CURRENT_LINE):
+            name += CURRENT_LINE
+        elif name + CURRENT_LINE in state.lines:
+            return False
     # The lines may have changed while the host was closed, and a killed host sends no end.
     if kind in ("start", "resume") and state.lines:
         _, since = state.lines.get(name, ("", 0))

@@ -67,7 +67,8 @@ def _connection(ws: Workspace, host: Host) -> Connection:
     user = not any("gitlearn hook" in read(path) for path in settings.hook_files(host, False))
     hooks = settings.Hooks(host, user, None if user else settings.recorded_source(read))
     fired = FIRED.get(ws.folder, host.name)
-    obstacle = host.obstacle(ws.git.root, parse_time(fired).timestamp() if fired else 0)
+    fired_at = parse_time(fired).timestamp() if fired else 0
+    obstacle = host.obstacle(ws.git.root, fired_at)
     stale = []
     for path in settings.hook_files(host, user):
         try:
