@@ -12,7 +12,9 @@ from gitlearn.cli.render.changes import all_words
 from gitlearn.workflows.review import accept_reject
 from gitlearn.workflows.review.listing import masked, summary
 
-proposal_option = click.option("--proposal", metavar="NAME", help="Like --all, for one proposal.")
+proposal_option = click.option(
+    "--proposal", metavar="NAME", help="Like --all, for what one command proposed."
+)
 
 
 @click.command("accept")
@@ -24,9 +26,9 @@ proposal_option = click.option("--proposal", metavar="NAME", help="Like --all, f
 @common.dry_run_option
 @common.json_option
 def accept_command(ids: tuple[str, ...], as_json: bool, **flags: Any) -> int:
-    """Commit pending changes on the current branch.
+    """Commit proposals on the current branch.
 
-    Ids may be abbreviated. ID@PROPOSAL picks among competing changes to one learning.
+    Ids may be abbreviated. ID@PROPOSAL picks among competing changes to one rule.
     """
     result = call(accept_reject.accept, ids, **flags)
     if as_json:
@@ -44,18 +46,16 @@ def accept_command(ids: tuple[str, ...], as_json: bool, **flags: Any) -> int:
         talk(f"Not accepted ({refusal.reason}) {refusal.id}: {refusal.message}")
     if result.refused:
         talk("Next: `gitlearn review` for the rest.")
-    elif result.commit or not result.accepted:
-        talk(
-            "Next: `gitlearn context` shows what an agent is given."
-            if result.commit
-            else "Nothing is pending."
-        )
+    elif result.commit:
+        talk("Next: `gitlearn context` shows what an agent is given.")
+    elif not result.accepted:
+        talk("There is no proposal.")
     return 1 if result.refused else 0
 
 
 @click.command("reject")
 @click.argument("ids", nargs=-1, metavar="[ID...]", shell_complete=common.ids_of("pending"))
-@click.option("--all", is_flag=True, help="Drop everything that is pending and not sent.")
+@click.option("--all", is_flag=True, help="Drop every proposal that is not sent.")
 @proposal_option
 @click.option("--reason", metavar="TEXT", help="Shown if it is proposed again.")
 @common.dry_run_option
@@ -63,7 +63,7 @@ def accept_command(ids: tuple[str, ...], as_json: bool, **flags: Any) -> int:
 def reject_command(
     ids: tuple[str, ...], reason: str | None, dry_run: bool, as_json: bool, **which: Any
 ) -> None:
-    """Drop pending changes, and stop agents proposing them again."""
+    """Drop proposals, and stop agents making them again."""
     items = [
         masked(item) for item in call(accept_reject.reject, ids, reason, dry_run=dry_run, **which)
     ]
@@ -76,6 +76,6 @@ def reject_command(
             f"{item.learning.title}"
         )
     if not items:
-        talk("Nothing is pending.")
+        talk("There is no proposal.")
     elif not dry_run:
         talk("Your agents will not propose it again. After `gitlearn sync`, nor will the team's.")

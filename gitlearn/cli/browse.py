@@ -19,9 +19,7 @@ from gitlearn.workflows.agent.report import SessionReport
 from gitlearn.workflows.context.reasons import REASONS
 from gitlearn.workflows.status import Status, status
 
-decisions_option = click.option(
-    "--decisions", is_flag=True, help="Raw decisions instead of learnings."
-)
+decisions_option = click.option("--decisions", is_flag=True, help="Decisions instead of rules.")
 
 _COMMANDS_SHOWN = 10
 
@@ -33,7 +31,7 @@ _COMMANDS_SHOWN = 10
 @common.agent_option
 @common.json_option
 def list_command(decisions: bool, agent: str | None, as_json: bool, **which: Any) -> None:
-    """List the accepted learnings."""
+    """List the rules."""
     rows = (
         call(browse.list_decisions, agent=agent)
         if decisions
@@ -42,9 +40,9 @@ def list_command(decisions: bool, agent: str | None, as_json: bool, **which: Any
     empty = (
         "No decisions yet: log one with `gitlearn decide`."
         if decisions
-        else "No accepted learning holds there."
+        else "No rule applies there."
         if which["paths"]
-        else "No accepted learnings yet: see `gitlearn status`."
+        else "No rules yet: see `gitlearn status`."
     )
     _rows(rows, as_json, empty)
 
@@ -59,7 +57,7 @@ def list_command(decisions: bool, agent: str | None, as_json: bool, **which: Any
 @common.semantic_option
 @common.json_option
 def search_command(query: str, decisions: bool, as_json: bool, **flags: Any) -> None:
-    """Find learnings by their words or meaning."""
+    """Find rules by their words or meaning."""
     text = common.from_stdin(query) or ""
     rows = (
         call(browse.search_decisions, text, **flags)
@@ -94,7 +92,7 @@ def _row(row: Learning | Decision) -> str:
 @click.argument("id", shell_complete=common.ids_of("accepted", "pending", "decision"))
 @common.json_option
 def show_command(id: str, as_json: bool) -> None:
-    """Show a learning, a decision, or what a session was given.
+    """Show a rule, a decision, or what a session was given.
 
     For a session, give its id, or `last` for the latest.
     """

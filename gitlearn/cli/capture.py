@@ -13,7 +13,7 @@ from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
 from gitlearn.core.errors import UsageError
 from gitlearn.core.layout import SHARED
-from gitlearn.core.model import CATEGORIES, SOURCES, TIERS
+from gitlearn.core.model import CATEGORIES, SOURCES
 from gitlearn.core.text import count, one_line
 from gitlearn.workflows.capture.admission import Options, Skipped
 from gitlearn.workflows.capture.dispatch import capture
@@ -39,9 +39,9 @@ no_commit_option = click.option(
 @click.option("--category", metavar="NAME", help=f"{', '.join(CATEGORIES)} (default: tip).")
 @click.option("--source", metavar="NAME", help=f"{', '.join(SOURCES)} (default: manual).")
 @click.option("--confidence", metavar="0-1", help="Default: 1.00, 0.95 or 0.80, by source.")
-@click.option("--tier", metavar="NAME", help=f"{' or '.join(TIERS)} (default: pattern).")
+@click.option("--tier", metavar="NAME", help="core gives it to every session.")
 @click.option(
-    "--path", "paths", multiple=True, metavar="PATTERN", help="A gitignore-style scope; repeatable."
+    "--path", "paths", multiple=True, metavar="PATTERN", help="The files it applies to; repeatable."
 )
 @common.trigger_options
 @click.option("--ref", metavar="URL", help="A link or commit as evidence.")
@@ -77,7 +77,7 @@ def capture_command(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Propose a rule, as a commit for review.
+    """Propose a rule, from your words or from a session.
 
     TEXT may be `-`, for standard input.
     """
@@ -167,7 +167,9 @@ def report(
 
 
 def _print(result: Captured, dry_run: bool, show: Callable[[str], None]) -> None:
-    verb = "Would propose" if dry_run else "Proposed" if result.commit else "Wrote"
+    verb = "Proposed" if result.commit else "Wrote"
+    if dry_run:
+        verb = "Would propose"
     # Only some kinds of result have these.
     extra, accepted = vars(result), set(result.accepted)
     kinds = dict.fromkeys(result.edited, "an edit of ")
@@ -179,17 +181,13 @@ def _print(result: Captured, dry_run: bool, show: Callable[[str], None]) -> None
         if learning.needs:
             marks += f" (needs `{learning.needs[0]}`)"
         if learning.enforce:
-            marks += f" (enforced: {learning.enforce})"
-        show(
-            f"{state} {kinds.get(learning.id, '')}{learning.id} [{learning.category}] "
-            f"{learning.title}{marks}"
-        )
+            marks += " (blocks)" if learning.enforce == "block" else " (blocks once)"
+        show(f"{state} {kinds.get(learning.id, '')}{learning.id} {learning.title}{marks}")
     _print_skipped(result.skipped, everything=dry_run)
-    if result.commit:
-        where = f" on proposal {result.proposal}" if result.proposal else ""
-        show(f"Commit {result.commit[:12]}{where}")
+    if result.commit and accepted:
+        show(f"Commit {result.commit[:12]}")
     if core := extra.get("core"):
-        talk(f"Suggested for the core, which every session is given: {' '.join(core)}.")
+        talk(f"Suggested for every session: {' '.join(core)}.")
 
 
 def _print_skipped(skipped: list[Skipped], everything: bool) -> None:

@@ -36,9 +36,7 @@ model_option = click.option(
 accept_option = click.option(
     "--accept", is_flag=True, help="Accept at once, on the current branch."
 )
-replace_option = click.option(
-    "--replace", is_flag=True, help="Retire the learning that it relates to."
-)
+replace_option = click.option("--replace", is_flag=True, help="Retire the rule that it relates to.")
 keep_both_option = click.option(
     "--keep-both", is_flag=True, help="Mark it as distinct from what it relates to."
 )
@@ -63,7 +61,7 @@ def trigger_options(command: Callable[P, T]) -> Callable[P, T]:
         "--tool": ("SERVER/TOOL", "Applies when the agent calls this MCP tool"),
     }
     command = click.option(
-        "--enforce", metavar="HOW", help="Refuse the action: once, block or none."
+        "--enforce", metavar="HOW", help="block the mistake, block it once a session, or none."
     )(command)
     for flag, (metavar, meaning) in reversed(repeatable.items()):
         command = click.option(

@@ -34,7 +34,7 @@ any_id = common.ids_of("accepted", "decision")
 @common.dry_run_option
 @common.json_option
 def decide_command(text: str | None, jsonl: str | None, as_json: bool, **flags: Any) -> None:
-    """Log a raw decision, with no review, and print its id."""
+    """Log a decision, with no review, and print its id."""
     if (text is None) == (jsonl is None):
         raise UsageError("Give either the decision as TEXT, or --jsonl FILE.")
     if jsonl:
@@ -48,7 +48,7 @@ def decide_command(text: str | None, jsonl: str | None, as_json: bool, **flags: 
     verb = "Would log" if flags["dry_run"] else "Logged"
     talk(
         f"{verb} {count(len(result.ids), 'decision')}. "
-        "`gitlearn maintain` distils those that recur."
+        "`gitlearn maintain` proposes rules from those that recur."
     )
 
 
@@ -90,7 +90,8 @@ def outcome_command(id: str, result: str, as_json: bool, **flags: Any) -> None:
 @common.dry_run_option
 @common.json_option
 def maintain_command(as_json: bool, **flags: Any) -> None:
-    """Distil, promote and archive, as proposals for review."""
+    """Propose new rules, merges and retirements from their use."""
+    # Imported here, because agents run `decide` and `cite` often, and those need neither.
     from gitlearn.cli.render.changes import list_changes
     from gitlearn.workflows.maintain.pipeline import maintain
 

@@ -1,4 +1,4 @@
-"""Editing a learning in git's editor."""
+"""Editing a rule in git's editor."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def open_editor(editor: str, file: Path) -> None:
 
 
 def edit_in_editor(learning: Learning) -> Learning | None:
-    """The edited learning, or None if the file was emptied."""
+    """The edited rule, or None if the file was emptied."""
     editor, name = call(editor_setting)
     file = Path(name)
     file.write_text(render(learning), encoding="utf-8")

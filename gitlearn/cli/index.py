@@ -19,7 +19,7 @@ from gitlearn.workflows.indexing import index
 )
 @common.json_option
 def index_command(semantic: bool | None, as_json: bool) -> None:
-    """Update the index; fetch the rules and embedding model if missing."""
+    """Update the index, and fetch what it lacks."""
     result = call(index, semantic=semantic, progress=_progress)
     if as_json:
         common.print_json(result)

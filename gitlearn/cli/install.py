@@ -69,7 +69,7 @@ def export_command(
     dry_run: bool,
     as_json: bool,
 ) -> int:
-    """Write the learnings as another tool's rule files.
+    """Write the rules as another tool's rule files.
 
     With no TARGET it refreshes those that were exported before.
     """

@@ -17,7 +17,6 @@ BUG, INTERRUPTED = 3, 130
 SECTIONS = {
     "Everyday": {
         "init": "init",
-        "import": "capture",
         "capture": "capture",
         "review": "review",
         "pr": "remote",
@@ -26,14 +25,19 @@ SECTIONS = {
         "show": "browse",
         "edit": "revise",
         "retire": "revise",
-        "context": "context",
         "check": "check",
-        "lint": "lint",
         "stats": "stats",
     },
-    "Review": {"accept": "accept_reject", "reject": "accept_reject", "graduate": "revise"},
-    "Share": {"shared": "shared", "sync": "remote", "export": "install"},
-    "Agents": {"run": "run", "search": "browse", "mcp": "serve", "hook": "serve"},
+    "Review": {"accept": "accept_reject", "reject": "accept_reject", "lint": "lint"},
+    "Rule files": {"import": "capture", "export": "install", "graduate": "revise"},
+    "Share": {"shared": "shared", "sync": "remote"},
+    "Agents": {
+        "context": "context",
+        "run": "run",
+        "search": "browse",
+        "mcp": "serve",
+        "hook": "serve",
+    },
     "Decisions": dict.fromkeys(("decide", "cite", "outcome", "maintain"), "decisions"),
     "Set up": {"install": "install", "index": "index", "completion": "install"},
     "Called by git": {"merge-driver": "lint", "trailers": "lint"},
@@ -98,7 +102,11 @@ def _help_all(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
 @click.version_option(__version__, prog_name="gitlearn")
 @click.pass_context
 def cli(ctx: click.Context, directory: str) -> None:
-    """Correct an agent once: review the lesson as a diff, and every agent is held to it."""
+    """Keep your AGENTS.md: gitlearn makes it stick, and adds what you had to say twice.
+
+    When you correct an agent, gitlearn makes a proposal. Accept it, and it is a rule. A rule can
+    block the mistake. If it blocks wrongly, pause it.
+    """
     ctx.obj = directory
 
 
@@ -127,6 +135,7 @@ def run(args: list[str]) -> int:
 
 
 def _fail(args: list[str], code: str, message: str, status: int) -> int:
+    # Imported here, like those below, because a command that succeeds needs none of them.
     from gitlearn.cli.common import print_json, talk
     from gitlearn.core.guards.checks import redact_secrets
 
@@ -136,7 +145,8 @@ def _fail(args: list[str], code: str, message: str, status: int) -> int:
         print_json({"error": {"code": code, "message": message}})
     talk(f"error: {message}")
     # To an agent's host, exit status 2 from a hook means "erase the user's prompt".
-    return 0 if "hook" in (args[2:3] if args[:1] == ["-C"] else args[:1]) else status
+    command = args[2:3] if args[:1] == ["-C"] else args[:1]
+    return 0 if command == ["hook"] else status
 
 
 def _crash_log() -> str:

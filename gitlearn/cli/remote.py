@@ -24,7 +24,7 @@ from gitlearn.workflows.review.batch import skipped_in_review
 def pr_command(
     ids: tuple[str, ...], to: str | None, dry_run: bool, as_json: bool, **flags: bool
 ) -> None:
-    """Send pending changes (by default, all) in your pull request."""
+    """Send proposals to your team in a pull request."""
     if to:
         # Imported here, because only this flag needs the code for shared rules.
         from gitlearn.workflows.shared import upstream
@@ -85,14 +85,14 @@ def report_sent(result: Sent, afterwards: str = "sync") -> None:
     if result.url or result.next_step:
         talk(f"Next: once it is merged, `gitlearn {afterwards}`.")
     else:
-        talk("Nothing was sent: `gitlearn review` shows what awaits a verdict.")
+        talk("Nothing was sent: `gitlearn review` shows your proposals.")
 
 
 @click.command("sync")
-@click.option("--dry-run", is_flag=True, help="Fetch, but settle and push nothing.")
+@click.option("--dry-run", is_flag=True, help="Fetch, but record and push nothing.")
 @common.json_option
 def sync_command(dry_run: bool, as_json: bool) -> None:
-    """Fetch, settle what was sent, and push the ledger."""
+    """Fetch the team's rules, and share this clone's counts."""
     can_ask = common.is_interactive() and not as_json
     result = call(sync, dry_run=dry_run, agrees=_ask_about_decisions if can_ask else None)
     if as_json:
@@ -109,9 +109,9 @@ def sync_command(dry_run: bool, as_json: bool) -> None:
     if dry_run:
         talk("Fetched; nothing was recorded.")
         return
-    talk(f"Fetched, and {'pushed the ledger' if result.pushed else 'pushed nothing'}.")
+    talk(f"Fetched, and {'shared the counts' if result.pushed else 'had nothing to share'}.")
     if result.returned:
-        talk("Next: `gitlearn review`, since their pull request ended without judging them.")
+        talk("Next: `gitlearn review`, since their pull request was closed without a decision.")
 
 
 def _ask_about_decisions(lines: list[str], default: bool) -> bool:

@@ -30,10 +30,12 @@ from gitlearn.workflows.revise import editor_setting
 
 @click.command("review")
 @click.argument("ref", required=False)
-@click.option("--list", "only_list", is_flag=True, help="List the changes, and ask nothing.")
-@click.option("--edit", "in_editor", is_flag=True, help="Give every verdict in git's editor.")
+@click.option("--list", "only_list", is_flag=True, help="List the proposals, and ask nothing.")
 @click.option(
-    "--base", metavar="REF", help="What REF is compared with (default: the trusted commit)."
+    "--edit", "in_editor", is_flag=True, help="Decide them all in one list, in git's editor."
+)
+@click.option(
+    "--base", metavar="REF", help="What REF is compared with (default: the rules in force)."
 )
 @click.option(
     "--format",
@@ -54,16 +56,14 @@ def review_command(
     as_json: bool,
     **flags: Any,
 ) -> int:
-    """Accept or reject pending changes, by key or in your editor.
+    """Accept or reject proposals, and choose which block.
 
     Without a terminal it lists them. With REF it shows what that branch does to the rules.
     """
     layout = "json" if as_json else layout
     only_shows = bool(ref or only_list or layout != "text")
     if in_editor and only_shows:
-        raise UsageError(
-            "--edit gives verdicts on the queue, so it takes no REF, --list or format."
-        )
+        raise UsageError("--edit decides proposals, so it takes no REF, --list or format.")
     if in_editor or (common.is_interactive() and not only_shows):
         status = call(_review, in_editor, **flags)
         if status is not None:
@@ -86,7 +86,7 @@ def _show(items: list[Item], ref: str | None, only_list: bool, layout: str) -> N
     else:
         list_changes(items)
         if not ref and all(item.state == "sent" for item in items):
-            talk("All are sent: `gitlearn sync` settles them.")
+            talk("All are sent: `gitlearn sync` finds out what was merged.")
         elif not ref:
             take = "`gitlearn pr`" if call(listing.by_pull_request) else "`gitlearn accept ID`"
             talk(f"Next: {take} or `gitlearn reject ID`.")

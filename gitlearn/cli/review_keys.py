@@ -40,11 +40,11 @@ _KEYS = {
     "c": ("[c]ore", "accept it, and give it to every session"),
     "f": ("[f]iles", "set the files that it applies to"),
     "m": ("[m]ine", "this is only my preference: keep it as a personal rule"),
-    "t": ("[t]he same", "repeat the last verdict for the rest of this section"),
-    "u": ("[u]ndo", "take back the last verdict"),
-    "s": ("[s]kip", "leave it pending"),
+    "t": ("[t]he same", "repeat the last answer for the rest of this section"),
+    "u": ("[u]ndo", "take back the last answer"),
+    "s": ("[s]kip", "leave it for later"),
     "?": ("[?]", "show all the keys"),
-    "q": ("[q]uit", "leave it and the rest pending, and apply the verdicts so far"),
+    "q": ("[q]uit", "apply the answers so far, and leave the rest"),
 }
 # These work too, but the prompt stays short.
 _ONLY_IN_HELP = "cfmx"
@@ -57,9 +57,9 @@ MANY = 20
 def ask_about_each(batch: ReviewBatch) -> None:
     batch.resume()
     if batch.verdicts:
-        say(f"Taking up {count(len(batch.verdicts), 'verdict')} from an interrupted review.")
+        say(f"Taking up {count(len(batch.verdicts), 'answer')} from an interrupted review.")
     elif len(batch.items) > MANY:
-        say(f"{len(batch.items):,} changes: `gitlearn review --edit` shows them all as one list.")
+        say(f"{len(batch.items):,} proposals: `gitlearn review --edit` shows them all as one list.")
     _Keys(batch).run()
 
 
@@ -172,11 +172,11 @@ class _Keys:
         if last.choice == "personal":
             rest = [item for item in rest if item.action == "add" and item.proposal]
         if not rest:
-            raise GitlearnError("review", "This change needs a verdict of its own.")
+            raise GitlearnError("review", "This proposal needs an answer of its own.")
         for item in rest:
             batch.add(Verdict(item, last.choice, self.edited.get(item.handle), reason=last.reason))
         self.steps.append(rest)
-        say(f"The same for {count(len(rest), 'change')}.")
+        say(f"The same for {count(len(rest), 'proposal')}.")
 
     def _verdict(self, key: str, item: Item, learning: Learning) -> Verdict:
         if key == "r":
@@ -186,7 +186,9 @@ class _Keys:
         if key == "c":
             learning = replace(learning, tier="core")
             if not self.batch.has_room_in_core(learning):
-                raise GitlearnError("core-cap", "The core is full", "accept it as it is")
+                raise GitlearnError(
+                    "core-cap", "Every session is given as many rules as fit", "accept it as it is"
+                )
         elif key in "bo":
             learning = replace(learning, enforce="block" if key == "b" else "once")
         verdict = Verdict(

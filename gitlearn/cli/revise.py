@@ -19,14 +19,14 @@ from gitlearn.workflows.graduate import graduate
 @click.argument("text", required=False)
 @click.option("--title", help="A new title.")
 @click.option("--category", metavar="NAME", help="A new category.")
-@click.option("--tier", metavar="NAME", help="core or pattern.")
+@click.option("--tier", metavar="NAME", help="core gives it to every session; pattern undoes that.")
 @click.option("--confidence", metavar="0-1", help="A new confidence.")
 @click.option(
     "--path",
     "paths",
     multiple=True,
     metavar="PATTERN",
-    help="The new scope; repeatable; '' for none.",
+    help="The files it applies to; repeatable; '' for all.",
 )
 @common.trigger_options
 @common.accept_option
@@ -41,7 +41,7 @@ def edit_command(
     as_json: bool,
     **fields: Any,
 ) -> None:
-    """Propose a change to a learning, or amend a pending one.
+    """Propose a change to a rule, or amend a proposal.
 
     With no TEXT and no field, it opens git's editor. An empty value clears a list.
     """
@@ -51,11 +51,9 @@ def edit_command(
     else:
         item = call(revise.editable, id)
         edited = edit_in_editor(item.learning)
-        result = (
-            call(revise.edit, item, edited, accept=accept, dry_run=dry_run)
-            if edited
-            else Captured()
-        )
+        result = Captured()
+        if edited:
+            result = call(revise.edit, item, edited, accept=accept, dry_run=dry_run)
     _report(result, "an edit of", as_json)
 
 
@@ -66,20 +64,21 @@ def edit_command(
 @common.dry_run_option
 @common.json_option
 def retire_command(id: str, reason: str | None, as_json: bool, **flags: Any) -> None:
-    """Propose removing a learning, and mute it in this clone at once."""
+    """Propose removing a rule, and stop it here at once."""
     result = call(revise.retire, id, reason, **flags)
     if result.proposal:
-        talk("It is muted in this clone from now on.")
+        talk("It no longer applies in this clone.")
     _report(result, "retiring", as_json)
 
 
 def _report(result: Captured, what: str, as_json: bool) -> None:
     if as_json:
         common.print_json(result)
-    for learning in [] if as_json else result.proposed:
-        verb = "Accepted" if result.accepted else "Proposed" if result.commit else "Would propose"
-        say(f"{verb} {what} {learning.id} {learning.title}")
-        if result.commit:
+    else:
+        verb = "Proposed" if result.commit else "Would propose"
+        for learning in result.proposed:
+            say(f"{'Accepted' if result.accepted else verb} {what} {learning.id} {learning.title}")
+        if result.accepted and result.commit:
             say(f"Commit {result.commit[:12]}")
     if result.proposal:
         talk("Next: `gitlearn review` to accept or reject it.")

@@ -8,7 +8,7 @@ from gitlearn.core.inert import inert, restored
 from gitlearn.core.model import Change
 from gitlearn.core.text import count, one_line, printable
 
-_VERBS = {"add": "Learn", "edit": "Edit learning", "remove": "Retire learning"}
+_VERBS = {"add": "Add rule", "edit": "Edit rule", "remove": "Retire rule"}
 
 
 def trailer(key: str, value: str) -> str:
@@ -28,7 +28,7 @@ def compose(
         paragraphs = [one_line(lines[0], 72)]
     else:
         verb = "Add" if all(change.action == "add" for change in changes) else "Change"
-        paragraphs = [f"{verb} {count(len(changes), 'learning')}", "- " + "\n- ".join(lines)]
+        paragraphs = [f"{verb} {count(len(changes), 'rule')}", "- " + "\n- ".join(lines)]
 
     trailers = []
     for change in changes:

@@ -15,6 +15,7 @@ from gitlearn.core.events import Event, OutcomeOf, Result, random_id
 from gitlearn.core.guards.checks import inspect, redact_secrets
 from gitlearn.core.model import Learning
 from gitlearn.core.text import one_line, parse_time, sentences, timestamp
+from gitlearn.core.triggers import advice, commands
 from gitlearn.stores.learnings import queue
 from gitlearn.stores.ledger import decisions, ledger
 from gitlearn.stores.ledger.reader import Events
@@ -27,7 +28,7 @@ _FIELD_KEYS = ("why", "confidence", "commit", "architectural", "run", "agent")
 # All that an export writes.
 _KNOWN_KEYS = {"path", *decisions.Decision.__annotations__}
 # An agent that says it is setting a rule aside.
-_DISOWNING = (
+_SETTING_ASIDE = (
     r"\b(?:ignor|skipp?|disregard|overrid|bypass|violat|deviat)(?:e|es|ed|ing)?\b|\bdespite\b"
     r"|(?:\bnot|n't) (?:be )?(?:follow|apply)"
 )
@@ -233,18 +234,16 @@ def cite_mentions(ws: Workspace, text: str, run: str | None, ran: Sequence[str] 
     events = Events(ws)
     known = known_ids(ws, events)
     ids = mentions(text, known)
-    disowning = [sentence for sentence in sentences(text) if re.search(_DISOWNING, sentence, re.I)]
-    ids -= mentions(" ".join(disowning), known)
+    set_aside = [each for each in sentences(text) if re.search(_SETTING_ASIDE, each, re.I)]
+    ids -= mentions(" ".join(set_aside), known)
     ids -= {id for id in ids if ran and _is_broken(ws.trusted().get(id), ran)}
-    # An agent that reports the id of what it has just logged is not drawing on it.
+    # An agent that reports the id of what it has just logged is not citing it.
     own = {event.subject for event in events.in_run(run, "decided")} if run else set()
     own |= {item.id for item in queue.waiting(ws, events) if item.learning.run == run}
     ledger.record(ws, [event_types.cited(id, run=run) for id in sorted(ids - own)])
 
 
 def _is_broken(rule: Learning | None, ran: Sequence[str]) -> bool:
-    from gitlearn.core.triggers import advice, commands
-
     if rule and not rule.enforce:
         rule = advice.enforceable(rule, triggers_describe_mistake=False)
     if rule is None or rule.needs:

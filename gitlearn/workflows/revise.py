@@ -1,4 +1,4 @@
-"""Editing and retiring learnings, and reworking changes that are still pending."""
+"""Editing and retiring rules, and reworking changes that are still pending."""
 
 from __future__ import annotations
 
@@ -30,15 +30,14 @@ def accepted(ws: Workspace, prefix: str) -> Learning:
     learning = trusted.get(queue.complete_id(prefix, trusted.ids()) or "")
     if learning is None:
         message = (
-            f"No accepted learning has the id '{prefix}': "
-            "see `gitlearn list` and `gitlearn review`."
+            f"No accepted rule has the id '{prefix}': see `gitlearn list` and `gitlearn review`."
         )
         raise GitlearnError("unknown-id", message)
     return learning
 
 
 def editable(ws: Workspace, handle: str) -> Item:
-    """The pending change with this id or, if there is none, the accepted learning."""
+    """The pending change with this id or, if there is none, the accepted rule."""
     if personal.owns(ws, handle):
         item = personal.inside(ws, lambda own: editable(own, handle))
         return replace(item, learning=personal.labelled(item.learning))
@@ -54,7 +53,7 @@ def editable(ws: Workspace, handle: str) -> Item:
 
 
 def _with_fields(ws: Workspace, learning: Learning, **given: Any) -> Learning:
-    """A learning with the options that were given, checked as `capture` checks them."""
+    """A rule with the options that were given, checked as `capture` checks them."""
     values = inputs.checked(ws.git, given)
     if learning.folder and values.get("paths"):
         inside = scopes.inside(learning.folder, values["paths"])
@@ -65,11 +64,11 @@ def _with_fields(ws: Workspace, learning: Learning, **given: Any) -> Learning:
     if "body" in values:
         body = values["body"] = clean_body(values["body"])
         if not body:
-            raise GitlearnError("empty", "The text is empty: to remove a learning, retire it.")
+            raise GitlearnError("empty", "The text is empty: to remove a rule, retire it.")
         if _is_list_of_ids(ws, body):
             raise UsageError(
                 f"'{one_line(body, 60)}' looks like an id, and would replace the text of "
-                f"{learning.id}: edit one learning at a time."
+                f"{learning.id}: edit one rule at a time."
             )
         if learning.title == derive_title(learning.body):
             values.setdefault("title", derive_title(body))
@@ -78,7 +77,8 @@ def _with_fields(ws: Workspace, learning: Learning, **given: Any) -> Learning:
 
 def _is_list_of_ids(ws: Workspace, text: str) -> bool:
     """`accept` and `reject` take several ids, so people give several to `edit` too."""
-    known = [id.lower() for id in [*ws.trusted().ids(), *(i.id for i in queue.waiting(ws))]]
+    known = [id.lower() for id in ws.trusted().ids()]
+    known += [item.id.lower() for item in queue.waiting(ws)]
 
     def is_id(word: str) -> bool:
         prefix = word.partition("@")[0].strip("[]")
@@ -136,7 +136,7 @@ def from_markdown(learning: Learning, text: str) -> Learning | None:
 def edit(
     ws: Workspace, item: Item, after: Learning, *, accept: bool = False, dry_run: bool = False
 ) -> Captured:
-    """Propose a new wording of an accepted learning, or amend a change that is not accepted yet."""
+    """Propose a new wording of an accepted rule, or amend a change that is not accepted yet."""
     if after == item.learning:
         raise GitlearnError("unchanged", f"{item.id} is unchanged, so nothing was proposed.")
     if after.is_personal:
@@ -197,7 +197,7 @@ def retire(
     accept: bool = False,
     dry_run: bool = False,
 ) -> Captured:
-    """Propose a removal. The rule is muted in this clone until that is settled."""
+    """Propose a removal. The rule stops applying in this clone until that is settled."""
     if personal.owns(ws, id):
         return personal.inside(
             ws, lambda own: retire(own, id, reason, accept=True, dry_run=dry_run)

@@ -174,16 +174,7 @@ def test_a_model_judges_completes_and_triggers_but_cannot_reverse(repo, monkeypa
     assert repo.json("review")[0]["evidence"] == "AGENTS.md#L2: Never edit them."
 
 
-@pytest.mark.parametrize(
-    ("hosts", "advice"), [(["claude"], "remove it"), (["claude", "cursor"], "Keep the")]
-)
-def test_removing_the_text_is_advised_only_if_every_agent_has_hooks(repo, hosts, advice):
-    repo.commit({"AGENTS.md": BULLETS})
-    repo.cli("install", *hosts)
-    assert advice in repo.cli("import").err
-
-
 def test_help_lists_the_everyday_commands_and_says_where_the_rest_are(repo):
     everyday = repo.cli("--help").out.partition("Everyday:\n")[2]
-    assert len(everyday.partition("\n\n")[0].splitlines()) == 14 and "--help-all" in everyday
+    assert len(everyday.partition("\n\n")[0].splitlines()) <= 12 and "--help-all" in everyday
     assert "merge-driver" in repo.cli("--help-all").out

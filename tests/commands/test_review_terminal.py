@@ -35,8 +35,8 @@ def test_accept_reject_skip_and_quit(repo, review):
     assert (code, repo.ids(), repo.ids("review")) == (0, ids[:1], ids[2:])
     assert repo.json("show", ids[1])["evidence"] == "Too vague"
     assert f"\x1b[32m+ {RULES[0]}" in screen
-    assert "manual 1.00, run r-7" in screen
-    assert "leave it pending" in screen
+    assert "Written by Ada in session r-7" in screen
+    assert "leave it for later" in screen
     assert "3 changes left" in screen
 
 
@@ -122,7 +122,7 @@ def test_verdicts_outlast_ctrl_c_and_a_kill(repo, review):
     child.expect_exact("uit? ")
     child.kill(9)
     child.wait()
-    assert "Taking up 1 verdict" in review(repo, "q")[1] and set(repo.ids()) == set(ids[:2])
+    assert "Taking up 1 answer" in review(repo, "q")[1] and set(repo.ids()) == set(ids[:2])
 
 
 def test_nothing_is_pushed_without_a_yes(team, review):

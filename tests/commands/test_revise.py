@@ -118,7 +118,7 @@ def test_a_second_id_is_not_taken_for_the_new_text(repo, spelling):
     first, second = repo.learn(RULES[0]), repo.learn(RULES[1])
     before = repo.state()
     refused = repo.cli("edit", first, spelling.format(second), "--tier", "core", "--accept", code=2)
-    assert "one learning at a time" in refused.err
+    assert "one rule at a time" in refused.err
     assert repo.state() == before and repo.proposals() == []
 
 

@@ -115,12 +115,29 @@ def test_an_earlier_pull_request_does_not_judge_a_later_change(team, ada, github
     assert verdicts(ada) == {id: "returned"}
 
 
-def test_a_learning_merged_and_retired_since_does_not_come_back(team, ada):
+def test_a_rule_merged_and_retired_since_does_not_come_back(team, ada):
     [id] = send(ada, 0)
     team.squash(BRANCH)
     team.land({file_of(team.remote, id, "main"): None})
 
     assert verdicts(ada) == {id: "rejected"}
+
+
+def test_cherry_picking_one_rule_rejects_none_of_the_others(team, ada):
+    picked, left = send(ada, 0, 1)
+    file = file_of(team.remote, picked, BRANCH)
+    team.land({file: team.remote.git("show", f"{BRANCH}:{file}") + "\n"})
+
+    assert verdicts(ada) == {picked: "accepted", left: "returned"}
+
+
+def test_a_colleagues_rewording_is_not_taken_for_a_merge_of_ours(team, ada):
+    ada.cli("edit", "aaaa", "Terraform state stays in the vault.")
+    [added] = send(ada, 0)
+    team.land(rule_file("aaaa", "Terraform state stays in the bucket."))
+    team.remote.git("branch", "-D", BRANCH)
+
+    assert verdicts(ada) == {"aaaa": "returned", added: "returned"}
 
 
 def test_a_colleagues_same_retirement_is_no_sign_of_a_merge(team, ada):

@@ -31,15 +31,12 @@ class Gitea(GitHub):
             path,
             lambda r: int(r["id"]) if r["comments_count"] and r["state"] != "PENDING" else None,
         )
-        return [
-            *(
-                c
-                for review in reviews
-                for c in self._comments("inline", f"{path}/{review}/comments")
-            ),
-            *self._comments("review", path),
-            *self._comments("conversation", f"/issues/{number}/comments"),
-        ]
+        comments = []
+        for review in reviews:
+            comments += self._comments("inline", f"{path}/{review}/comments")
+        comments += self._comments("review", path)
+        comments += self._comments("conversation", f"/issues/{number}/comments")
+        return comments
 
     def comments_since(self, since: datetime) -> list[Comment]:
         """It lists no inline comments across pull requests, so each changed one is read whole."""

@@ -1,1 +1,1 @@
-"""The learnings file: reading, editing and merging it."""
+"""The rule file: reading, editing and merging it."""

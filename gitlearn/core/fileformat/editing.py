@@ -1,4 +1,4 @@
-"""Changing a learnings file, and finding what changed."""
+"""Changing a rule file, and finding what changed."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ def _wanted(document: Document, path: str, changes: list[Change]) -> dict[str, L
         present = wanted.get(change.id, current.get(change.id))
         if present == change.after:
             continue
-        # An interrupted accept may have written it already, with another answer to its neighbours.
+        # An interrupted accept may have written it already, with another `distinct` or `from`.
         written = present and change.after and present.unreviewed() == change.after.unreviewed()
         if present != change.before and not written:
             raise GitlearnError("changed", _why_not(change.id, path, present))
@@ -84,9 +84,10 @@ def rewrite(document: Document, path: str, wanted: dict[str, Learning | None]) -
     lines = list(document.lines)
     newline = newline_of(document)
     remaining = dict(wanted)
-    spliced = [
-        (e, remaining.pop(e.learning.id)) for e in document.entries if e.learning.id in remaining
-    ]
+    spliced = []
+    for entry in document.entries:
+        if entry.learning.id in remaining:
+            spliced.append((entry, remaining.pop(entry.learning.id)))
     for entry, after in reversed(spliced):
         was_last = entry.end >= len(lines)
         lines[entry.start : entry.end] = edited(document, entry, after) if after else []
@@ -110,8 +111,11 @@ def _inserted(lines: list[str], block: str, newline: str) -> list[str]:
     head, tail = lines[:place], lines[place:]
     if head and not head[-1].endswith(("\n", "\r")):
         head[-1] += newline
-    gap = [newline] if head and head[-1].strip() else []
-    return [*head, *gap, block, *([newline] if tail else []), *tail]
+    if head and head[-1].strip():
+        head.append(newline)
+    if tail:
+        tail.insert(0, newline)
+    return [*head, block, *tail]
 
 
 def newline_of(document: Document) -> str:
@@ -140,7 +144,10 @@ def edited(
         result += lines[comment_start:comment_end]
     else:
         result.append(metadata.join(patched) + newline)
-    result += lines[comment_end:body_start] or (gap if after.body and not entry.comment else [])
+    if comment_end < body_start:
+        result += lines[comment_end:body_start]
+    elif after.body and not entry.comment:
+        result += gap
     if before.body == after.body and not inline:
         result += lines[body_start:body_end]
     elif after.body:
@@ -165,5 +172,5 @@ def _verify(text: str, path: str, old: Document, wanted: dict[str, Learning | No
     if errors or sorted(new.learnings, key=lambda entry: entry.id) != expected:
         why = errors[0] if errors else "put `#`, `##` and `### [...]` headings in a code fence"
         raise GitlearnError(
-            "syntax", f"That text would not read back from {path} as one learning ({why})."
+            "syntax", f"That text would not read back from {path} as one rule ({why})."
         )

@@ -1,9 +1,11 @@
-"""Reading a learnings file."""
+"""Reading a rule file."""
 
 from __future__ import annotations
 
+import hashlib
 import io
 import re
+import unicodedata
 from typing import NamedTuple
 
 from gitlearn.core.decoding import decode, split_front_matter
@@ -21,7 +23,7 @@ _SECTION = re.compile(r" {0,3}##?(?!#)")
 
 
 class Entry(NamedTuple):
-    """A learning and the zero-based, half-open line ranges that it occupies."""
+    """A rule and the zero-based, half-open line ranges that it occupies."""
 
     learning: Learning
     start: int
@@ -44,9 +46,6 @@ class Document(NamedTuple):
 
 
 def implicit_id(path: str, title: str) -> str:
-    import hashlib
-    import unicodedata
-
     return hashlib.sha256(f"{path}\0{unicodedata.normalize('NFC', title)}".encode()).hexdigest()[:8]
 
 
@@ -82,9 +81,8 @@ def parse(text: str, path: str) -> Document:
         if _is_entry(bare[start]) and (entry := _entry(bare, start, end, path, problems)):
             entries.append(entry)
     # Nearly every file has only the headings and comments that its entries account for.
-    if text.count("#") > 3 * len(entries) or text.count("<!--") > sum(
-        bool(e.comment) for e in entries
-    ):
+    comments = sum(bool(entry.comment) for entry in entries)
+    if text.count("#") > 3 * len(entries) or text.count("<!--") > comments:
         problems += _near_misses(bare, shape, entries)
 
     broken = None
@@ -140,7 +138,7 @@ def _skip_blanks(lines: list[str], start: int, end: int) -> int:
 
 
 def _body_end(lines: list[str], start: int, end: int) -> int:
-    """Blank lines and rules (`---`) at the end separate entries, and belong to none."""
+    """Blank lines and `---` at the end separate entries, and belong to none."""
     while end > start and lines[end - 1].strip() in ("", "---", "***", "___"):
         end -= 1
     return end
@@ -171,10 +169,11 @@ def _conflict_marker(text: str, lines: list[str], shape: Outline) -> Problem | N
 
 def _near_misses(lines: list[str], shape: Outline, entries: list[Entry]) -> list[Problem]:
     """What its author meant as an entry, or meant to hide, and the grammar reads otherwise."""
-    taken = {entry.start for entry in entries} | {e.comment[0] for e in entries if e.comment}
     starts = {entry.start for entry in entries}
+    taken = starts | {entry.comment[0] for entry in entries if entry.comment}
     problems = []
     commented = False
+    # The line of the last malformed heading. Metadata just under it needs no report of its own.
     reported = -9
     for number, line in enumerate(lines):
         if number in shape.fenced or not line:

@@ -88,6 +88,7 @@ def _value(field: Field, raw: str) -> Any:
 def _decode(raw: str) -> str:
     if "%" not in raw:
         return raw
+    # Imported here, because it takes several milliseconds and few values are encoded.
     from urllib.parse import unquote
 
     return unquote(raw)

@@ -89,11 +89,10 @@ def _with_forbidden(rule: Learning) -> Worded | None:
         if forbidden[thing] == ban:
             triggers += [f"{trigger} {verb}" for verb in INSTALLING.get(trigger, ())] or [trigger]
     triggers = list(dict.fromkeys(triggers))
-    rule = (
-        replace(rule, commands=triggers, adds=[])
-        if runs
-        else replace(rule, commands=[], adds=triggers)
-    )
+    if runs:
+        rule = replace(rule, commands=triggers, adds=[])
+    else:
+        rule = replace(rule, commands=[], adds=triggers)
     return Worded(_within(rule, ban.paths), ban.is_outright)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import chain
 from operator import attrgetter
 
 from gitlearn.adapters.git import objects, worktree
@@ -23,41 +24,45 @@ Amendments = Mapping[str, Callable[[bytes | None], bytes | None]]
 
 def entry_changes(git: Git, commits: list[list[FileChange]]) -> list[list[Change]]:
     """For each set of changed files, what happened to their entries."""
-    blobs = [side for files in commits for f in files for side in (f.old, f.new) if side]
+    blobs = []
+    for file in chain.from_iterable(commits):
+        blobs += [blob for blob in (file.old, file.new) if blob]
     contents = objects.read_objects(git, (b.id for b in blobs if b.mode in objects.FILE_MODES))
 
     def entries(blob: objects.Blob | None, path: str) -> list[Learning]:
         return parse_bytes(contents.get(blob.id), path).learnings if blob else []
 
-    return [
-        changes_between(
-            (learning for file in files for learning in entries(file.old, file.path)),
-            (learning for file in files for learning in entries(file.new, file.path)),
-        )
-        for files in commits
-    ]
+    changes = []
+    for files in commits:
+        before, after = [], []
+        for file in files:
+            before += entries(file.old, file.path)
+            after += entries(file.new, file.path)
+        changes.append(changes_between(before, after))
+    return changes
 
 
 def snapshot_changes(old: Snapshot, new: Snapshot, *, moves: bool = False) -> list[Change]:
     """What changed among active entries. The index shares rows, so only those that differ load.
 
-    With `moves`, also those that say the same to other agents, from another collection.
+    With `moves`, an entry that went unchanged to another agent's collection is a change too.
     """
-    before, after = (
-        {n for n, present in enumerate(snapshot.everything, 1) if present}
-        for snapshot in (old, new)
-    )
+    before, after = _rows(old), _rows(new)
     gone, come = old.load(sorted(before - after)), new.load(sorted(after - before))
     changes = changes_between(gone, come)
     if moves:
-        earlier, later = ({entry.id: entry for entry in side} for side in (gone, come))
-        changes += [
-            Change(earlier[id], entry)
-            for id, entry in later.items()
-            if earlier.get(id) == entry
-            if old.layout.location_of(earlier[id].file) != new.layout.location_of(entry.file)
-        ]
+        earlier = {entry.id: entry for entry in gone}
+        for entry in {entry.id: entry for entry in come}.values():
+            was = earlier.get(entry.id)
+            if was is None or was != entry:
+                continue
+            if old.layout.location_of(was.file) != new.layout.location_of(entry.file):
+                changes.append(Change(was, entry))
     return changes
+
+
+def _rows(snapshot: Snapshot) -> set[int]:
+    return {number for number, present in enumerate(snapshot.everything, 1) if present}
 
 
 def relocated(changes: Iterable[Change], target: Snapshot) -> list[Change]:
@@ -96,15 +101,15 @@ def editor_keeping(changes: list[Change], saved: Mapping[str, bytes]) -> Editor:
     def edit(files: Mapping[str, bytes]) -> dict[str, bytes | None]:
         new = editor(changes)(files)
         for path in new.keys() & saved.keys():
-            # A reviewer's answer, such as `distinct`, is written into the saved file too.
+            # A reviewer's edit, such as `distinct`, is written into the saved file too.
             own = [change for change in changes if change.learning.file == path]
-            answered = apply_changes(saved[path], path, own)
-            typed = parse_bytes(answered, path)
+            reviewed = apply_changes(saved[path], path, own)
+            typed = parse_bytes(reviewed, path)
             is_clean = not any(problem.severity == "error" for problem in typed.problems)
             made = parse_bytes(new[path], path).learnings
             # In any order: an entry accepted meanwhile follows the hand edits only on disk.
             if is_clean and sorted(typed.learnings, key=by_id) == sorted(made, key=by_id):
-                new[path] = answered
+                new[path] = reviewed
         return new
 
     return edit
@@ -137,6 +142,7 @@ def replay(
 
 
 def write_working_files(git: Git, changes: list[Change]) -> None:
-    present = {p: data for p in paths_of(changes) if (data := worktree.read(git, p)) is not None}
+    on_disk = {path: worktree.read(git, path) for path in paths_of(changes)}
+    present = {path: data for path, data in on_disk.items() if data is not None}
     for path, data in editor(changes)(present).items():
         worktree.write(git, path, data)

@@ -1,4 +1,4 @@
-"""What git remembers of learnings: their revisions, and those that were removed."""
+"""What git remembers of rules: their revisions, and those that were removed."""
 
 from __future__ import annotations
 
@@ -31,24 +31,29 @@ class Revision:
 
 
 def collection_specs(layout: Layout) -> list[str]:
-    own = {place for places in layout.audiences.values() for place in places}
-    own |= {folder + SHARED for folder in layout.folders}
+    own = {folder + SHARED for folder in layout.folders}
+    for locations in layout.audiences.values():
+        own.update(locations)
     return pathspecs([".gitlearn", *sorted(p for p in own if not p.startswith(".gitlearn/"))])
 
 
 def revisions(ws: Workspace, commit: str | None, learning: Learning) -> list[Revision]:
     """Every commit that changed an entry, oldest first, following its file through renames."""
     found: dict[str, Revision] = {}
-    todo, followed = [(commit, learning.file)] if commit else [], set()
+    todo = [(commit, learning.file)] if commit else []
+    followed = set()
     while todo:
         tip, path = todo.pop()
         followed.add(path)
         for entry, action in _touching(ws, tip, path, learning.id):
-            moves = log.renames(ws.git, entry.id) if action != "edit" else {}
-            moved = path in (*moves, *moves.values())
-            todo += [(entry.id, old) for old in moves.keys() - followed if moves[old] == path]
-            step = "move" if moved else action
-            found[entry.id] = Revision(entry.id, entry.author, entry.date, step)
+            # In one file's history, a rename looks like an addition or a removal.
+            renames = {} if action == "edit" else log.renames(ws.git, entry.id)
+            for old, new in renames.items():
+                if new == path and old not in followed:
+                    todo.append((entry.id, old))
+            is_moved = path in renames or path in renames.values()
+            what = "move" if is_moved else action
+            found[entry.id] = Revision(entry.id, entry.author, entry.date, what)
     return list(found.values())[::-1]
 
 
@@ -57,7 +62,9 @@ def _touching(ws: Workspace, tip: str, path: str, id: str) -> Iterator[tuple[log
     commits = log.file_changes(ws.git, "--full-history", tip, *pathspecs([path]))
     changed = entry_changes(ws.git, [commit.files for commit in commits])
     for commit, changes in zip(commits, changed, strict=True):
-        yield from ((commit, change.action) for change in changes if change.id == id)
+        for change in changes:
+            if change.id == id:
+                yield commit, change.action
 
 
 def proposed(ws: Workspace, proposal: str, action: str) -> Revision:
@@ -82,8 +89,9 @@ def _accumulated(
     if known == commit:
         return dict(facts)
     if known and refs.resolve(ws.git, known):
-        left = set(ws.git.text("rev-list", known, f"^{commit}").split())
-        facts = {key: fact for key, fact in facts.items() if fact[0] not in left}
+        # After a rebase or a reset, the commits that are gone take their facts with them.
+        gone = set(ws.git.text("rev-list", known, f"^{commit}").split())
+        facts = {key: fact for key, fact in facts.items() if fact[0] not in gone}
         facts.update(scan([commit, f"^{known}"]))
     else:
         facts = scan([commit])
@@ -96,29 +104,38 @@ def removed(ws: Workspace, commit: str | None, layout: Layout) -> dict[str, tupl
 
     def scan(span: list[str]) -> dict[str, Any]:
         commits = log.file_changes(ws.git, "--full-history", *span, *collection_specs(layout))
-        altering = [entry for entry in reversed(commits) if any(file.old for file in entry.files)]
+        altering = [entry for entry in reversed(commits) if _alters_a_file(entry)]
         return {gone.id: [by, vars(gone)] for by, gone in _retirements(ws, layout, altering)}
 
     facts = _accumulated(ws, "removed", commit, scan) if commit else {}
     return {id: (by, Learning(**fields)) for id, (by, fields) in facts.items()}
 
 
+def _alters_a_file(commit: log.Commit) -> bool:
+    return any(file.old for file in commit.files)
+
+
 def _retirements(
     ws: Workspace, layout: Layout, commits: list[log.Commit]
 ) -> Iterator[tuple[str, Learning]]:
-    files = [[f for f in commit.files if layout.location_of(f.path)] for commit in commits]
-    blobs = {(c.id, f.path): f.new.id for c in commits for f in c.files if f.new}
-    missing = [
-        (commit.id, change.learning, blobs.get((commit.id, change.learning.file), ""))
-        for commit, changes in zip(commits, entry_changes(ws.git, files), strict=True)
-        for change in changes
-        if change.after is None
-    ]
+    """Each entry that one of the commits removed, with that commit's id."""
+    rule_files = []
+    for commit in commits:
+        rule_files.append([file for file in commit.files if layout.location_of(file.path)])
+    # The commit, the entry, and the blob of what was left of its file.
+    missing = []
+    for commit, changes in zip(commits, entry_changes(ws.git, rule_files), strict=True):
+        new_blobs = {file.path: file.new.id for file in commit.files if file.new}
+        for change in changes:
+            if change.after is None:
+                missing.append(
+                    (commit.id, change.learning, new_blobs.get(change.learning.file, ""))
+                )
     left = objects.read_objects(ws.git, (blob for _, _, blob in missing if blob))
     documents = {blob: parse_bytes(data, "") for blob, data in left.items()}
-    for commit, learning, blob in missing:
+    for commit_id, learning, blob in missing:
         if blob not in documents or not _hides(documents[blob], learning.id):
-            yield commit, learning
+            yield commit_id, learning
 
 
 def _hides(document: Document, id: str) -> bool:
@@ -134,6 +151,10 @@ def deleted_files(ws: Workspace, commit: str) -> dict[str, str]:
 
     def scan(span: list[str]) -> dict[str, Any]:
         commits = log.file_changes(ws.git, "--diff-filter=D", f"-{DELETIONS_SEARCHED}", *span, "--")
-        return {file.path: [entry.id] for entry in reversed(commits) for file in entry.files}
+        deleted = {}
+        for entry in reversed(commits):
+            for file in entry.files:
+                deleted[file.path] = [entry.id]
+        return deleted
 
     return {path: fact[0] for path, fact in _accumulated(ws, "deleted", commit, scan).items()}

@@ -1,4 +1,4 @@
-"""Finding what a learning relates to, among everything that the team has seen."""
+"""Finding what a rule relates to, among everything that the team has seen."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from gitlearn.stores.workspace import Workspace
 
 SHORTLIST = 25
 NEAREST = 4
-# A learning, its state, and for a rejected one the reason.
+# A rule, its state, and for a rejected one the reason.
 Known = tuple[Learning, State, str | None]
 CLOSE_IN_MEANING = Relation("similar", 0.0, False)
 
@@ -44,7 +44,7 @@ class Match(NamedTuple):
 
 
 class Neighbours:
-    """A snapshot's learnings, shortlisted by the index, plus any others added."""
+    """A snapshot's rules, shortlisted by the index, plus any others added."""
 
     def __init__(self, snapshot: Snapshot, overlap: float, vectors: Vectors | None = None) -> None:
         self.snapshot, self.overlap, self.vectors = snapshot, overlap, vectors
@@ -74,11 +74,9 @@ class Neighbours:
         for event in events.of_type("rejected"):
             change = sendings.unpack(event)
             # Rejecting a removal or a promotion says nothing against the rule's words.
-            if (
-                change
-                and change.after
-                and change.after.text != (change.before and change.before.text)
-            ):
+            if change is None or change.after is None:
+                continue
+            if change.before is None or change.before.text != change.after.text:
                 self.add(change.after, "rejected", event.text("reason"))
                 if not events.is_own(event):
                     self.hearsay.add(change.id)
@@ -107,7 +105,8 @@ class Neighbours:
             ):
                 # In a large store many rules are somewhat close, so only the closest is named.
                 closest = cosine, Match(other, state, CLOSE_IN_MEANING, reason)
-        matches += [closest[1]] if closest else []
+        if closest:
+            matches.append(closest[1])
         return sorted(matches, key=lambda m: (not m.relation.sure, -m.relation.overlap))
 
     def _accepted(self, learning: Learning) -> Iterator[tuple[Known, float]]:
@@ -137,13 +136,14 @@ class Neighbours:
 
 
 def _on_branches(ws: Workspace, layout: Layout) -> list[Learning]:
-    """The learnings in the files that fetched `gitlearn/*` branches add or change."""
+    """The rules in the files that fetched `gitlearn/*` branches add or change."""
     base, prefix = ws.default_commit or ws.trust.commit, f"refs/remotes/{ws.remote}/gitlearn/"
     tips = sorted(ref.commit for name, ref in ws.refs.items() if name.startswith(prefix))
     if not (base and tips):
         return []
 
     def read() -> list[object]:
+        # Imported here, because the answer is nearly always remembered.
         from gitlearn.core.decoding import MAX_FILE_BYTES
         from gitlearn.core.fileformat.grammar import parse_bytes
 

@@ -106,7 +106,7 @@ def amend(ws: Workspace, name: str, *groups: list[Change]) -> Proposal:
         others = {change.id for changes in groups for change in changes[:-1]}
         kept = (old for old in proposal.changes if old.id not in others)
         merged = [change for old in kept for change in by_id.get(old.id, [old])]
-        # A replaced learning may be newer than the commit that the proposal began on.
+        # A replaced rule may be newer than the commit that the proposal began on.
         parent = ws.trust.commit if others else proposal.parent
         return _store(ws, proposal._replace(changes=merged, parent=parent))
 

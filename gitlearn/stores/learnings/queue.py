@@ -164,7 +164,7 @@ def waiting(ws: Workspace, events: Events | None = None) -> list[Item]:
 
 
 def uncommitted(ws: Workspace) -> list[Item]:
-    """Hand edits to learnings files, less those that were rejected as they stand."""
+    """Hand edits to rule files, less those that were rejected as they stand."""
     working, head = ws.working(), ws.snapshot(ws.head)
     if working is head:
         return []

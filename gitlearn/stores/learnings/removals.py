@@ -1,4 +1,4 @@
-"""Why a learning is gone: it was retired, or it graduated into an instruction file."""
+"""Why a rule is gone: it was retired, or it graduated into an instruction file."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class Removal(NamedTuple):
 
 
 def explain(ws: Workspace, events: Events, id: str) -> Removal | None:
-    """What became of a learning that the trusted commit no longer has."""
+    """What became of a rule that the trusted commit no longer has."""
     snapshot = ws.trusted()
     removed = history.removed(ws, ws.trust.commit, snapshot.layout)
     if id not in removed or snapshot.get(id):

@@ -83,7 +83,9 @@ def load(
     With `own_words`, nothing is quoted that another clone wrote.
     """
     wanted = None if ids is None else list(ids)
-    decided = [e for e in up_to(events.decided(wanted), until) if not own_words or events.is_own(e)]
+    decided = up_to(events.decided(wanted), until)
+    if own_words:
+        decided = [event for event in decided if events.is_own(event)]
     subjects = None
     if wanted is not None:
         # A decision with no outcome of its own has that of its run.
@@ -102,7 +104,7 @@ def load(
 
 
 def latest_outcomes(events: Iterable[Event]) -> dict[str, Event]:
-    """The outcome that counts for each subject: the weightiest, and of those the newest."""
+    """The outcome that counts for each subject: the most certain, and of those the newest."""
     valid = [event for event in events if event.text("result") in RESULTS]
     ordered = sorted(valid, key=lambda event: _WEIGHTS.get(event.text("by") or "", _FULL_WEIGHT))
     return {event.subject or "": event for event in ordered}

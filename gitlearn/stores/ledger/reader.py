@@ -24,8 +24,8 @@ QUICK_BYTES = 512 * 2**10
 MAX_CHUNK_BYTES = 128 * 2**20
 _BYTES_AT_ONCE = 2 * 2**20
 _BEHIND = "The ledger has events that are not indexed yet: run `gitlearn index`."
-# A session that breaks a rule has not drawn on it, however often it names it.
-_KEPT_TO = (
+# A session's citation of a rule does not count if the same session broke that rule.
+_NOT_BROKEN = (
     "NOT EXISTS (SELECT 1 FROM events AS other WHERE other.run = events.run AND other.type IN "
     "('stopped', 'overridden', 'corrected') AND +other.subject = events.subject)"
 )
@@ -120,11 +120,11 @@ class Events:
 
     def time_after(self, type: EventType, subject: str) -> str:
         """Now or, if a clock was ahead, just after the events that a new one is to supersede."""
-        moment = now()
+        time = now()
         for event in self.of_type(type, [subject]):
             with suppress(ValueError, OverflowError):
-                moment = max(moment, parse_time(event.at) + timedelta(microseconds=1))
-        return timestamp(moment)
+                time = max(time, parse_time(event.at) + timedelta(microseconds=1))
+        return timestamp(time)
 
     def has_decisions(self) -> bool:
         return bool(self.db.value("SELECT 1 FROM decisions LIMIT 1"))
@@ -176,7 +176,7 @@ class Events:
         return Counter(dict(self.db.rows(query, type)))
 
     def citations(self) -> list[Event]:
-        return self.select(f"type = 'cited' AND {_KEPT_TO}")
+        return self.select(f"type = 'cited' AND {_NOT_BROKEN}")
 
     def context_sizes(self) -> tuple[int, int, int]:
         """How many contexts held something, their tokens in all, and those of the largest."""
@@ -210,7 +210,7 @@ class Events:
         query = (
             "SELECT subject, count(DISTINCT coalesce(run, id)) FROM events "
             "WHERE at <= coalesce(?, at) AND type IN (SELECT value FROM json_each(?)) "
-            f"AND (type != 'cited' OR {_KEPT_TO})"
+            f"AND (type != 'cited' OR {_NOT_BROKEN})"
         )
         parameters = [until, json.dumps(types)]
         if subjects is not None:
@@ -254,8 +254,8 @@ def _insert(db: Database, event: Event, own: str) -> bool:
     """Whether it is new. The first event with an id keeps it, unless this clone wrote another."""
     is_own = event.text("clone") == own
     if is_own and event.type != "applied":
-        usurper = "id = ? AND json_extract(data, '$.clone') IS NOT ?"
-        db.sql.execute(f"DELETE FROM events WHERE {usurper}", (event.id, own))
+        same_id = "id = ? AND json_extract(data, '$.clone') IS NOT ?"
+        db.sql.execute(f"DELETE FROM events WHERE {same_id}", (event.id, own))
     row = (*event[:5], json.dumps(event.data))
     cursor = db.sql.execute("INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
     if cursor.rowcount and event.type == "decided" and event.subject and event.text("text"):
@@ -264,14 +264,13 @@ def _insert(db: Database, event: Event, own: str) -> bool:
 
 
 def _insert_decision(db: Database, event: Event, is_own: bool) -> None:
-    """Of several events about one decision, this clone's counts, and then the one that gitlearn
-    would have written, in whatever order they are read.
-    """
-    standing = 2 if is_own else int(event.id == digest("decided", event.subject, event.subject))
+    """Anyone can push another event for a decision, so the one of the highest rank counts."""
+    has_genuine_id = event.id == digest("decided", event.subject, event.subject)
+    rank = 2 if is_own else int(has_genuine_id)
     # The row stays, since its number is in the full-text index.
     outranked = "UPDATE decisions SET id = NULL WHERE id = ? AND standing < ?"
-    db.sql.execute(outranked, (event.subject, standing))
-    values = (event.subject, event.text("clone"), event.id, standing)
+    db.sql.execute(outranked, (event.subject, rank))
+    values = (event.subject, event.text("clone"), event.id, rank)
     added = db.sql.execute("INSERT OR IGNORE INTO decisions VALUES (NULL, ?, ?, ?, ?)", values)
     if added.rowcount:
         columns = (indexed(event.text(key) or "") for key in ("text", "why"))

@@ -57,6 +57,7 @@ def load(events: Events) -> list[Sending]:
 
 def pack(change: Change) -> PackedChange:
     """A change as event data: entries in the grammar, which every version can read."""
+    # Imported here and below, because a prompt reads the ledger and needs none of these.
     from gitlearn.core.fileformat.editing import render
     from gitlearn.core.guards.checks import redact_secrets
 

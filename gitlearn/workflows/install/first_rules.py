@@ -174,7 +174,8 @@ def _as_new_rules(ws: Workspace, offered: list[tuple[Found, Offer]]) -> list[Lin
     only_tried = Options(no_commit=True, dry_run=True, semantic=False)
     new = propose(ws, drafts, only_tried, kind="import").proposed if drafts else []
     items = [Item.of(Change(None, rule), "uncommitted") for rule in new]
-    failing = {refusal.id for refusal in refusals(ws, [Verdict(i, "accept") for i in items])}
+    verdicts = [Verdict(item, "accept") for item in items]
+    failing = {refusal.id for refusal in refusals(ws, verdicts)}
     failing |= {item.id for item in items if needs_reading(item)}
     rules = {(rule.ref, rule.original): rule for rule in new if rule.id not in failing}
     lines = []

@@ -33,9 +33,8 @@ def _has(ws: Workspace, name: str | None) -> bool:
 def destination(ws: Workspace) -> Destination:
     own = remote.require(ws.remote)
     fallback = "origin" if REMOTE.get(ws.folder, "refused") == own else None
-    name = next(
-        (n for n in (ws.git.config.get("remote.pushdefault"), fallback) if n and _has(ws, n)), own
-    )
+    choices = (ws.git.config.get("remote.pushdefault"), fallback)
+    name = next((choice for choice in choices if choice and _has(ws, choice)), own)
     path = address_of(ws.git, name).path if name != own else None
     is_same = path is None or remote.url(ws.git, name) == remote.url(ws.git, own)
     return Destination(own, None) if is_same else Destination(name, path)

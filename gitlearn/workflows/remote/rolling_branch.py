@@ -21,6 +21,7 @@ from gitlearn.stores.ledger.sendings import Sending
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.review import listing
 
+# Branches that earlier versions pushed are recognised by this message, so it cannot change.
 WITHDRAWAL = "Withdraw rejected learnings\n"
 
 
@@ -70,32 +71,31 @@ class RollingBranch:
             )
 
     def restart(self, earlier: list[Sending], pulls: list[PullRequest]) -> None:
-        """Begin a new round. The old one stays in its history only if it has someone's own work."""
+        """Begin the next pull request. The old one stays in its history if it has others' work."""
         git, tip = self.ws.git, self.head
         is_only_ours = any(sending.commit == tip for sending in earlier) and all(
             _is_ours(commit.text) for commit in log.first_parents(git, tip, self.default)
         )
         was_merged = any(pull.state == "merged" and pull.head_sha == tip for pull in pulls)
-        is_spent = is_only_ours or was_merged or refs.is_ancestor(git, tip, self.default)
-        if is_spent or objects.merged_tree(git, self.default, tip) == objects.tree_of(
-            git, self.default
-        ):
+        if is_only_ours or was_merged or self._adds_nothing(tip):
             self.head = self.default
             return
         if self._has_dropped_history(tip, earlier):
             self.ws.note(
                 f"Your old branch stood on rewritten history: `git show {tip[:12]}` has it."
             )
-            refs.move(
-                git,
-                f"refs/gitlearn/kept/{tip}",
-                tip,
-                refs.resolve(git, f"refs/gitlearn/kept/{tip}"),
-            )
+            keeper = f"refs/gitlearn/kept/{tip}"
+            refs.move(git, keeper, tip, refs.resolve(git, keeper))
             self.head = self.default
             return
         self._start_again(self.default, tip)
         self._carry_over(tip, earlier)
+
+    def _adds_nothing(self, tip: str) -> bool:
+        git = self.ws.git
+        if refs.is_ancestor(git, tip, self.default):
+            return True
+        return objects.merged_tree(git, self.default, tip) == objects.tree_of(git, self.default)
 
     def _start_again(self, start: str, tip: str) -> None:
         """Take the files of `start`, and keep the old tip in the history."""
@@ -105,9 +105,8 @@ class RollingBranch:
     def _carry_over(self, tip: str, earlier: list[Sending]) -> None:
         """Keep what somebody else added to the old branch, and was never merged."""
         ws, landed = self.ws, self.ws.snapshot(self.default)
-        known = {s.event.subject for s in earlier} | set(
-            history.removed(ws, self.default, landed.layout)
-        )
+        known = {sending.event.subject for sending in earlier}
+        known.update(history.removed(ws, self.default, landed.layout))
         added = [
             item.change for item in listing.on_ref(ws, tip, self.default) if item.action == "add"
         ]
@@ -118,7 +117,7 @@ class RollingBranch:
             )
 
     def build_on(self, tip: str, earlier: list[Sending]) -> bool:
-        """Make the new round a fast-forward of the old, unless that revives dropped history."""
+        """Make the new branch a fast-forward of the old, unless that revives dropped history."""
         if self._has_dropped_history(tip, earlier):
             return False
         self._start_again(self.head, tip)
@@ -202,15 +201,16 @@ class RollingBranch:
 def _blocked_pins(ws: Workspace, items: list[Item]) -> list[str]:
     """A sentence for each branch whose list of sources has also changed on the default branch."""
     keys = {item.key for item in items if item.state == "sent" and item.learning.shared_from}
-    known = sendings.load(Events(ws)) if keys else []
-    sent = {(s.branch, s.base, s.commit) for s in known if s.key in keys and s.result is None}
-    blocked = {
-        branch
-        for branch, base, tip in sent
-        if base and refs.is_ancestor(ws.git, base, tip)
-        if len({objects.read_file(ws.git, c, sources.PATH) for c in (base, tip, ws.default_commit)})
-        == 3
-    }
+    if not keys:
+        return []
+    awaited = [s for s in sendings.load(Events(ws)) if s.key in keys and s.result is None]
+    blocked = set()
+    for branch, base, tip in {(each.branch, each.base, each.commit) for each in awaited}:
+        if base and refs.is_ancestor(ws.git, base, tip):
+            commits = (base, tip, ws.default_commit)
+            versions = {objects.read_file(ws.git, commit, sources.PATH) for commit in commits}
+            if len(versions) == len(commits):
+                blocked.add(branch)
     return [
         f"{sources.PATH} has changed on {ws.default_branch} too. If your pull request cannot "
         f"merge, delete the branch {branch} and run `gitlearn pr`."
@@ -220,11 +220,13 @@ def _blocked_pins(ws: Workspace, items: list[Item]) -> list[str]:
 
 def blocked_changes(ws: Workspace, items: list[Item]) -> list[str]:
     """A sentence for each sent change that another has overtaken, so that it cannot merge."""
-    sent = [item for item in items if item.state == "sent" and item.before]
-    landed = ws.snapshot(ws.default_commit) if sent else None
-    return _blocked_pins(ws, items) + [
-        f"{item.id} has changed on {ws.default_branch} since you sent it, so your pull request "
-        f"cannot merge: run `gitlearn reject {item.id}`, then `gitlearn pr`."
-        for item in sent
-        if landed and landed.get(item.id) not in (item.before, item.change.after)
-    ]
+    sentences = _blocked_pins(ws, items)
+    for item in items:
+        if item.state != "sent" or item.before is None:
+            continue
+        if ws.snapshot(ws.default_commit).get(item.id) not in (item.before, item.change.after):
+            sentences.append(
+                f"{item.id} has changed on {ws.default_branch} since you sent it, so your pull "
+                f"request cannot merge: run `gitlearn reject {item.id}`, then `gitlearn pr`."
+            )
+    return sentences

@@ -50,7 +50,7 @@ class SentBranch:
 
     def verdict(self, sending: Sending, change: Change) -> PullResult | None:
         """None while its pull request is open."""
-        if self._has_arrived(change) or self._was_there(sending, change):
+        if self._has_arrived(sending, change) or self._was_there(sending, change):
             return "accepted"
         state = self._state_on_forge(sending) or self._state_in_git(sending, change)
         if state == "merged":
@@ -59,21 +59,27 @@ class SentBranch:
             return None
         return "rejected" if self._was_taken_out(sending, change) else "returned"
 
+    def _last_states(self, sending: Sending) -> list[Snapshot]:
+        """The branch as reviewers left it. Once it is deleted, only a forge still has that."""
+        heads = [self.tip] if self.tip else self.fetch_heads()
+        # `_contains` may have cached an answer from before these commits were fetched.
+        ends = [head for head in heads if refs.is_ancestor(self.ws.git, sending.commit, head)]
+        return [self.ws.snapshot(end) for end in ends]
+
     def _was_taken_out(self, sending: Sending, change: Change) -> bool:
         """Whether a reviewer deleted it, after which its pull request could only be closed."""
-        heads = [self.tip] if self.tip else self.fetch_heads()
-        # Not `_contains`, which may have been asked before these were fetched.
-        ends = [head for head in heads if refs.is_ancestor(self.ws.git, sending.commit, head)]
-        return bool(ends) and not any(is_in(change, self.ws.snapshot(end)) for end in ends)
+        states = self._last_states(sending)
+        return bool(states) and not any(is_in(change, state) for state in states)
 
-    def _has_arrived(self, change: Change) -> bool:
+    def _has_arrived(self, sending: Sending, change: Change) -> bool:
         """An edit must match what was sent or what the branch has: a colleague may edit it too."""
         if not is_in(change, self._landed):
             return False
-        if change.action != "edit":
+        present = self._landed.get(change.id)
+        if change.action != "edit" or present == change.after:
             return True
-        on_branch = self.ws.snapshot(self.tip).get(change.id) if self.tip else None
-        return self._landed.get(change.id) in (change.after, on_branch)
+        states = [self.ws.snapshot(self.tip)] if self.tip else self._last_states(sending)
+        return any(state.get(change.id) == present for state in states)
 
     def _was_there(self, sending: Sending, change: Change) -> bool:
         """Whether an edit reached the default branch, and has been edited over since."""
@@ -109,26 +115,20 @@ class SentBranch:
             return "merged"
         on_branch = self.tip is not None and is_in(change, self.ws.snapshot(self.tip))
         if self._merged:
-            # Pushed just after the merge, it was in no pull request that anyone judged.
-            return "closed" if on_branch and self._came_after_merged(sending) else "merged"
+            # Nobody took it off the branch, so it came too late, or another was cherry-picked.
+            return "closed" if on_branch else "merged"
         if on_branch:
             return "open"
-        if any(is_in(other, self._landed) for _, other in self.sent):
+        edits = [(each, other) for each, other in self.sent if other.action == "edit"]
+        if any(self._has_arrived(each, edit) for each, edit in edits):
             return "merged"
         return "open" if self.tip else "closed"
 
-    def _came_after_merged(self, sending: Sending) -> bool:
-        """By the order of the commits, since clocks may disagree."""
-        return not any(self._contains(commit, sending.commit) for commit in self._merged)
-
     @cached_property
-    def _merged(self) -> set[str]:
-        """The commits with which the additions that reached the default branch were sent.
-
-        Only a new id proves a merge: a colleague may have made the same edit or removal.
-        """
+    def _merged(self) -> bool:
+        """Only a new id proves a merge: a colleague may have made the same edit or removal."""
         added = [(sending, change) for sending, change in self.sent if change.action == "add"]
-        return {sending.commit for sending, change in added if self._reached(sending, change.id)}
+        return any(self._reached(sending, change.id) for sending, change in added)
 
     def _reached(self, sending: Sending, id: str) -> bool:
         """Whether an id is on the default branch, or was retired from it since it was sent."""

@@ -197,11 +197,9 @@ def _awaited(ws: Workspace) -> dict[str, list[tuple[Sending, Change]]]:
     """What anyone has sent to where this clone sends, and nobody has settled, by branch."""
     by_branch, fork = defaultdict(list), destination(ws).fork
     for sending in sendings.load(Events(ws)):
-        if (
-            sending.result is None
-            and sending.fork == fork
-            and (change := sendings.unpack(sending.event))
-        ):
+        if sending.result is not None or sending.fork != fork:
+            continue
+        if change := sendings.unpack(sending.event):
             by_branch[sending.branch].append((sending, change))
     return by_branch
 

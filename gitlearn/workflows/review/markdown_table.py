@@ -18,7 +18,7 @@ CELL_CHARACTERS = 400
 
 def change_table(items: list[Item], replays: dict[str, str] | None = None) -> str:
     if not items:
-        return "No learning changes."
+        return "No rule changes."
     rows = [_row(item, (replays or {}).get(item.id)) for item in items]
     head = ["| Change | Source | Evidence | Repeats | Related |", "|---|---|---|---|---|"]
     return "\n".join(head + [f"| {' | '.join(row)} |" for row in rows])
@@ -33,8 +33,11 @@ def _row(item: Item, replay: str | None) -> list[str]:
         f"{VERBS[other.relation]} {_cell(other.id)} ({other.state}): {_cell(other.text)}"
         for other in item.related
     ]
+    change = _change(item)
+    if replay:
+        change.append(f"It {replay}.")
     cells = [
-        _change(item) + ([f"It {replay}."] if replay else []),
+        change,
         [_cell(fields.provenance(item.learning))],
         _evidence(item),
         [str(item.repeats)],

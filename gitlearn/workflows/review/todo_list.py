@@ -36,7 +36,7 @@ _HELP = """\
 #   once (o)   as block, but a second try passes
 #   core (c)   make it a rule that every session is given
 #   drop (d)   reject it
-#   skip (s)   leave it pending, as deleting its line does
+#   skip (s)   leave it for later, as deleting its line does
 """
 
 

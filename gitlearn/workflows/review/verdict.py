@@ -69,7 +69,7 @@ def needs_reading(item: Item, *, in_bulk: bool = True) -> Refusal | None:
     if flags := flags_of(item.learning):
         return Refusal(item.id, "unsafe", f"it {flags[0]}")
     if in_bulk and item.is_newly_enforced and not item.is_typed:
-        return Refusal(item.id, "enforce", f"it refuses {in_words.refused(item.learning)}")
+        return Refusal(item.id, "enforce", f"it blocks {in_words.refused(item.learning)}")
     lines = [other.id for other in item.related if other.state == "in-file"]
     if in_bulk and lines and not item.is_typed:
         return Refusal(item.id, "conflict", f"it may contradict {lines[0]}")

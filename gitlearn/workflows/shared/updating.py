@@ -148,21 +148,19 @@ class _Comparison:
             return []
         inputs.note_flags(self.ws, rule.id, inputs.flags_of(rule))
         if old:
-            return [
-                Change(
-                    old,
-                    replace(
-                        rule, file=old.file, distinct=[*dict.fromkeys(old.distinct + rule.distinct)]
-                    ),
+            distinct = list(dict.fromkeys(old.distinct + rule.distinct))
+            return [Change(old, replace(rule, file=old.file, distinct=distinct))]
+        # A rule that was sent from here has come back, so the local one can go.
+        own = [self.here[id] for id in rule.derived_from if id in self.here]
+        for local in own:
+            if local.text != rule.text:
+                self.ws.note(
+                    f"{rule.id} is not worded as your {local.id}: compare before retiring that."
                 )
-            ]
-        # A rule that was sent from here has come back, so its twin can go.
-        twins = [self.here[id] for id in rule.derived_from if id in self.here]
-        for twin in (twin for twin in twins if twin.text != rule.text):
-            self.ws.note(
-                f"{rule.id} is not worded as your {twin.id}: compare before retiring that."
-            )
-        return [*(Change(twin, None) for twin in twins if not twin.shared_from), Change(None, rule)]
+        return [
+            *(Change(local, None) for local in own if not local.shared_from),
+            Change(None, rule),
+        ]
 
 
 def _propose(

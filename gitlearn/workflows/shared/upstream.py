@@ -55,11 +55,9 @@ def _fetch_tip(git: Git, name: str, source: Source) -> str:
 def _folder(git: Git, commit: str, source: Source) -> str:
     """`path` may name a project, or the very folder that holds the rules."""
     prefix = f"{source.path.strip('/')}/".lstrip("/")
-    return (
-        prefix + SHARED
-        if not prefix or objects.list_tree(git, commit, [prefix + SHARED])
-        else prefix
-    )
+    if not prefix or objects.list_tree(git, commit, [prefix + SHARED]):
+        return prefix + SHARED
+    return prefix
 
 
 def fetch(ws: Workspace, name: str, source: Source) -> Fetched:
@@ -70,9 +68,8 @@ def fetch(ws: Workspace, name: str, source: Source) -> Fetched:
         paths = [
             path for path in blobs if path.endswith(".md") and "/." not in path[len(folder) - 1 :]
         ]
-        if len(objects.at_most(git, [blobs[path].id for path in paths], MAX_FILE_BYTES)) < len(
-            paths
-        ):
+        readable = objects.at_most(git, [blobs[path].id for path in paths], MAX_FILE_BYTES)
+        if len(readable) < len(paths):
             raise GitlearnError(
                 "too-large", f"{name} has a file of over 16 MiB", "nothing was changed"
             )
@@ -81,7 +78,7 @@ def fetch(ws: Workspace, name: str, source: Source) -> Fetched:
             _note_folders(ws, name, objects.list_tree(git, commit))
     rules = [rule for path, data in files.items() for rule in _entries(name, path, data)]
     if not rules:
-        problem = f"{name} has no learnings in {folder}"
+        problem = f"{name} has no rules in {folder}"
         raise GitlearnError(
             "empty",
             problem,
@@ -94,9 +91,8 @@ def fetch(ws: Workspace, name: str, source: Source) -> Fetched:
 
 
 def _note_folders(ws: Workspace, name: str, paths: Iterable[str]) -> None:
-    if folders := sorted(
-        {path.partition(f"/{SHARED}")[0] for path in paths if f"/{SHARED}" in path}
-    ):
+    folders = sorted({path.partition(f"/{SHARED}")[0] for path in paths if f"/{SHARED}" in path})
+    if folders:
         ws.note(
             f"{name} also has rules for its own folders, which are not taken. "
             f"To take those of one, add it under another name with `--path {folders[0]}`."
