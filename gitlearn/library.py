@@ -80,8 +80,8 @@ class Learnings:
     def import_files(
         self, *files: Many, section: str | None = None, **flags: Any
     ) -> importing.Imported:
-        """Also takes model, personal, agent, accept, no_commit, dry_run and semantic."""
-        how = {name: flags.pop(name) for name in ("model", "personal") if name in flags}
+        """Also takes model, personal, keep, agent, accept, no_commit, dry_run and semantic."""
+        how = {name: flags.pop(name) for name in ("model", "personal", "keep") if name in flags}
         named, options = _strings(*files), Options(**flags)
         return self._call(importing.import_files, named, options, section=section, **how)
 

@@ -221,3 +221,49 @@ def test_check_drops_a_rule_whose_line_the_base_has_deleted(repo):
 
     repo.cli("check", "--base", "enforced", code=1)
     repo.cli("check", "--base", "lifted")
+
+
+def decision(repo, tool, **arguments):
+    reply = json.loads(hook(repo, "PreToolUse", tool_name=tool, tool_input=arguments) or "{}")
+    output = reply.get("hookSpecificOutput", {})
+    return output.get("permissionDecision"), output.get("permissionDecisionReason", "")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "asks"),
+    [
+        (LINE, "", True),
+        ("never pip.", "or pip.", True),
+        ("never pip.", "never pip. This no longer applies.", True),
+        ("Only use uv,", "Use only uv,", True),
+        ("## Packages", "## Deprecated", True),
+        ("## Packages", "## Python", False),
+        ("card number", "password", False),
+        ("# Shop", "# Shop\n\nWe sell tea.", False),
+    ],
+)
+def test_an_agents_edit_of_an_enforced_line_needs_the_persons_yes(linked, old, new, asks):
+    file = str(linked.path / "AGENTS.md")
+
+    answer, why = decision(linked, "Edit", file_path=file, old_string=old, new_string=new)
+
+    assert (answer == "ask", "AGENTS.md:5" in why) == (asks, asks)
+
+
+def test_so_does_one_through_the_shell(linked):
+    asking = ["sed -i /pip/d AGENTS.md", "rm AGENTS.md", "echo hi > AGENTS.md", "sed -i 5d *.md"]
+    asking += ["git mv AGENTS.md old.md"]
+    passing = ["cat AGENTS.md", "echo '- Use UTC.' >> AGENTS.md", "git restore AGENTS.md"]
+
+    answers = {line: decision(linked, "Bash", command=line)[0] for line in asking + passing}
+
+    assert answers == dict.fromkeys(asking, "ask") | dict.fromkeys(passing)
+
+
+def test_so_does_removing_the_import_of_its_file(repo):
+    repo.commit({"CLAUDE.md": "@docs/py.md\n", "docs/py.md": AGENTS})
+    repo.cli("capture", "docs/py.md:5", *BLOCK)
+
+    answer, why = decision(repo, "Write", file_path=str(repo.path / "CLAUDE.md"), content="Hi\n")
+
+    assert answer == "ask" and "docs/py.md:5" in why

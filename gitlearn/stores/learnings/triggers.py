@@ -54,6 +54,7 @@ def rebuild(ws: Workspace, repo: RepoPaths, agent_name: str | None) -> TriggerCa
     # A commit changes the stamps, and seldom the rules.
     key = digest(json.dumps([given, enforced, unmerged, ws.config.budget, links.load(ws).key]))
     settings, body = ws.db.memo(f"triggers:{agent_name}", key, compute)
+    settings["instruction_files"] = links.load(ws).guarded
     settings["judge"] = ws.git.flag("gitlearn.judge")
     return trigger_cache.save(repo, agent_name, known, settings, body)
 

@@ -27,6 +27,8 @@ class TriggerCache:
         self._body = body
         self.budget: int = settings["budget"]
         self.judge: bool = settings.get("judge", False)
+        # The instruction files on which an enforced line depends.
+        self.instruction_files: list[str] = settings.get("instruction_files", [])
         # Whether anything reads the session's record. If not, none is kept.
         self.keeps_record: bool = self.judge or settings["about_files"]
 

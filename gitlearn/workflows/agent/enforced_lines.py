@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import glob
-import os
-from collections.abc import Iterable
-
 from gitlearn.adapters.rulefiles import statements
 from gitlearn.adapters.rulefiles.matching import Found
 from gitlearn.core.hook_event import REFUSAL_MARK, Reply
@@ -14,17 +10,13 @@ from gitlearn.core.relate.words import text_key
 from gitlearn.core.text import one_line
 from gitlearn.stores.learnings import instructions, link_check, links
 from gitlearn.stores.workspace import Workspace, within
-from gitlearn.workflows.agent import guard
 from gitlearn.workflows.agent.session import Session
 
 MAX_LINES_NAMED = 3
 
 
-def ask_person(session: Session, instruction_files: list[str]) -> Reply | None:
-    """The question for the person, if the tool call may change or remove an enforced line."""
-    edited = _edited(session.repo.root, guard.file_changes(session), instruction_files)
-    if not edited:
-        return None
+def ask_person(session: Session, edited: dict[str, str | None]) -> Reply | None:
+    """The question for the person, if these new texts may change or remove an enforced line."""
     lines = within(
         session.repo.root, lambda ws: _lines_changed(ws, edited), session.notes.append, hurried=True
     )
@@ -39,24 +31,6 @@ def ask_person(session: Session, instruction_files: list[str]) -> Reply | None:
     )
     question = f"gitlearn: this {verb} an enforced rule, which only a person may do: {named}."
     return Reply(refusal=refusal, question=f"{question} Allow it?")
-
-
-def _edited(
-    root: str, changes: Iterable[guard.FileChange], names: list[str]
-) -> dict[str, str | None]:
-    """What each instruction file will hold after the call. None where the call does not show it."""
-    edited: dict[str, str | None] = {}
-    for change in changes:
-        if change.is_restored:
-            continue
-        for path in {change.path, *glob.glob(change.path)}:
-            for name in names:
-                place = os.path.realpath(os.path.join(root, name))
-                if place == path:
-                    edited[os.path.relpath(place, root).replace(os.sep, "/")] = change.after
-                elif change.after == "" and place.startswith(path + os.sep):
-                    edited[name] = ""
-    return edited
 
 
 def _lines_changed(ws: Workspace, edited: dict[str, str | None]) -> list[Found]:

@@ -60,7 +60,7 @@ _OFF_SWITCHES = (
 )
 
 
-class FileChange(NamedTuple):
+class _FileChange(NamedTuple):
     # Absolute. It may be a folder that is removed.
     path: str
     before: str
@@ -70,8 +70,45 @@ class FileChange(NamedTuple):
     is_restored: bool = False
 
 
-def ask_person(session: Session) -> Reply | None:
-    """The question for the person, if the tool call needs their yes."""
+def ask_person(session: Session, instruction_files: list[str]) -> Reply | None:
+    """The question for the person, if the tool call needs their yes.
+
+    `instruction_files` are those on which an enforced line depends, from the repository's root.
+    """
+    return _about_rules_and_settings(session) or _about_enforced_lines(session, instruction_files)
+
+
+def _about_enforced_lines(session: Session, names: list[str]) -> Reply | None:
+    event = session.event
+    text = " ".join([event.command or "", *(edit.path for edit in event.edits)])
+    signs = {name.rpartition("/")[2] for name in names}
+    if not (names and ("*.md" in text or any(sign in text for sign in signs))):
+        return None
+    edited = _edited_files(session, names)
+    if not edited:
+        return None
+    from gitlearn.workflows.agent import enforced_lines
+
+    return enforced_lines.ask_person(session, edited)
+
+
+def _edited_files(session: Session, names: list[str]) -> dict[str, str | None]:
+    """What each of these files will hold after the call. None where the call does not show it."""
+    from glob import glob
+
+    root = session.repo.root
+    places = {_absolute(root, name) for name in names}
+    edited = {}
+    for change in _file_changes(session):
+        if change.is_restored:
+            continue
+        written = {change.path, *map(os.path.realpath, glob(change.path))}
+        for place in places & written:
+            edited[os.path.relpath(place, root).replace(os.sep, "/")] = change.after
+    return edited
+
+
+def _about_rules_and_settings(session: Session) -> Reply | None:
     command = session.event.command or ""
     if not _may_concern(session.event):
         return None
@@ -110,7 +147,7 @@ def _decisions(session: Session) -> Iterator[str]:
         for words in command.forms:
             if what := _command_decides(words):
                 yield what
-    for change in file_changes(session):
+    for change in _file_changes(session):
         if what := _change_decides(session, change):
             yield what
 
@@ -169,7 +206,7 @@ def _git_changes_settings(words: list[str]) -> bool:
     return False
 
 
-def file_changes(session: Session) -> Iterator[FileChange]:
+def _file_changes(session: Session) -> Iterator[_FileChange]:
     from gitlearn.core.triggers import shell_files
 
     event = session.event
@@ -177,11 +214,11 @@ def file_changes(session: Session) -> Iterator[FileChange]:
         path = _absolute(event.directory, edit.path)
         before, new = head_of(path), edit.new or ""
         if edit.old is None:
-            yield FileChange(path, before, new)
+            yield _FileChange(path, before, new)
         elif edit.old and edit.old in before:
-            yield FileChange(path, before, before.replace(edit.old, new))
+            yield _FileChange(path, before, before.replace(edit.old, new))
         else:
-            yield FileChange(path, edit.old, new)
+            yield _FileChange(path, edit.old, new)
     start = os.path.join(event.directory, event.folder)
     for write in shell_files.writes(event.command or ""):
         path = _absolute(start, write.path.replace(ROOT, session.repo.root))
@@ -191,14 +228,14 @@ def file_changes(session: Session) -> Iterator[FileChange]:
             after = ""
         elif write.text is not None:
             after = before + write.text if write.how == "append" else write.text
-        yield FileChange(path, before, after, write.how == "restore")
+        yield _FileChange(path, before, after, write.how == "restore")
 
 
 def _absolute(directory: str, path: str) -> str:
     return os.path.realpath(os.path.join(directory, os.path.expanduser(path)))
 
 
-def _change_decides(session: Session, change: FileChange) -> str | None:
+def _change_decides(session: Session, change: _FileChange) -> str | None:
     from gitlearn.core.layout import SUFFIX
     from gitlearn.stores.workspace import personal_root
 
@@ -220,7 +257,7 @@ def _gitlearn_section(config: str) -> list[str]:
     return "".join(re.findall(r"(?i)\[gitlearn\][^\[]*", config)).split()
 
 
-def _switches_hooks_off(session: Session, change: FileChange) -> bool:
+def _switches_hooks_off(session: Session, change: _FileChange) -> bool:
     hook_files, folders = [], []
     for host in HOSTS.values():
         for name in filter(None, (host.hook_file, host.private_hook_file)):
