@@ -404,6 +404,6 @@ def output_of(command: SimpleCommand) -> str | None:
     words = command.forms[-1]
     if words[0] == "tee" or words == ["cat"]:
         return command.input
-    if words[0] == "echo" and not "".join(words[1:2]).startswith("-"):
+    if words[0] == "echo" and not re.fullmatch(r"-\w+", "".join(words[1:2])):
         return " ".join(words[1:]) + "\n"
     return None

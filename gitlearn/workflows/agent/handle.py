@@ -88,7 +88,7 @@ def _before_tool(session: Session) -> Reply:
     elif hidden := refusals.first_hidden_run(session, call, rules):
         reply = Reply(refusal=refuse.hidden_status_message(*hidden))
     else:
-        held = _failing_commit(session, call) or guard.ask_person(session)
+        held = _failing_commit(session, call) or guard.ask_person(session, cache.instruction_files)
         reply = held or _remind(session, cache, triggers, call)
 
     will_run = not reply.refusal or (reply.question and session.host.can_ask)
