@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from gitlearn.cli import common
-from gitlearn.cli.common import call, talk
+from gitlearn.cli.common import talk
 from gitlearn.core.text import count, one_line, printable
+from gitlearn.stores.workspace import within
 from gitlearn.workflows.context.builder import Context, context
 from gitlearn.workflows.context.reasons import REASONS, Reason
 
@@ -36,7 +37,8 @@ def context_command(task: str | None, as_json: bool, **flags: Any) -> None:
 
     TASK may be `-`, for standard input.
     """
-    result = call(context, common.from_stdin(task), **flags)
+    text = common.from_stdin(task)
+    result = within(common.directory(), lambda ws: context(ws, text, **flags), talk, hurried=True)
     if as_json:
         common.print_json(result)
     else:

@@ -123,15 +123,12 @@ class Page:
         self._tokens = self._length = 0
         # The headings, for each set of sections that is asked about.
         self._frames: dict[tuple[str, ...], tuple[int, int]] = {}
+        # Its size once it has the heading of the rules.
+        self.tokens_with_rules = self._frame(RULES)[0]
 
     @property
     def tokens(self) -> int:
         return self._frame()[0] + self._tokens
-
-    @property
-    def tokens_with_rules(self) -> int:
-        """Its size once it has the heading of the rules."""
-        return self._frame(RULES)[0] + self._tokens
 
     def add(
         self, section: str, bullet: str, tokens: int | None, budget: int, characters: int | None
@@ -147,6 +144,7 @@ class Page:
             return False
         self.sections[section].append(bullet)
         self._tokens, self._length = new_tokens, new_length
+        self.tokens_with_rules = self._frame(RULES)[0] + new_tokens
         return True
 
     def text(self, instead: Mapping[str, list[str]] = {}) -> str:

@@ -13,5 +13,6 @@ _PIECE = r"[A-Z]?[a-z]{1,9}|[A-Z]{1,3}|[0-9]{1,3}|[!-/:-@\[-`{-~]{1,2}|\n|[ \t]{
 @lru_cache(maxsize=16)
 def estimate(text: str) -> int:
     pieces = len(re.findall(_PIECE, text))
-    # Emoji and rare ideographs take several tokens each.
-    return pieces if text.isascii() else pieces + 2 * sum(char > "\uffff" for char in text)
+    # Emoji and rare ideographs take several tokens each, and two units of UTF-16.
+    wide = len(text.encode("utf-16-le", "surrogatepass")) // 2 - len(text)
+    return pieces + 2 * wide

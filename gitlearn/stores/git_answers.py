@@ -1,4 +1,4 @@
-"""What git said at a session's start, kept so that its prompts need not ask again.
+"""What git said at a session's start, kept so that its prompts and `context` need not ask.
 
 Asking takes four processes, a fifth of a prompt's hook. The answers hold while no ref and no
 setting has changed. Settings that git takes from elsewhere are read again at the next start.
@@ -13,6 +13,7 @@ from gitlearn.adapters.files import stamps
 from gitlearn.adapters.git.refs import Ref
 from gitlearn.adapters.git.repo_paths import personal_config_files
 from gitlearn.core.config import CONFIG_PATH, Config
+from gitlearn.core.events import digest
 from gitlearn.core.problem import Problem
 from gitlearn.stores.trust import Settings, Trust
 from gitlearn.stores.workspace import Workspace
@@ -52,12 +53,19 @@ def keep(ws: Workspace, before: tuple[list[str], str]) -> None:
     ws.db.remember(_slot(ws), key, answers)
 
 
+def restore_or_keep(ws: Workspace) -> None:
+    if not restore(ws):
+        keep(ws, stamp(ws))
+
+
 def _slot(ws: Workspace) -> str:
     return f"git:{ws.git.root}"
 
 
 def _key(sources: list[str]) -> str:
-    return json.dumps([os.environ.get("GITLEARN_EMBEDDING_MODEL"), *stamps(sources).values()])
+    settings = ("GIT_CONFIG", "GITLEARN_EMBEDDING_MODEL")
+    variables = [f"{name}={os.environ[name]}" for name in os.environ if name.startswith(settings)]
+    return digest(*variables, json.dumps(stamps(sources)))
 
 
 def _sources(ws: Workspace) -> list[str]:
@@ -67,5 +75,8 @@ def _sources(ws: Workspace) -> list[str]:
     paths += [folder for folder, _, _ in os.walk(os.path.join(repo.common_dir, "refs"))]
     paths.append(os.path.join(repo.git_dir, "FETCH_HEAD"))
     paths += personal_config_files()
+    for key, value in ws.git.config.items():
+        if key.startswith("include") and key.endswith(".path"):
+            paths.append(os.path.join(os.path.expanduser("~"), os.path.expanduser(value)))
     config = os.path.join(repo.root, CONFIG_PATH)
     return [*paths, config, os.path.dirname(config)]

@@ -91,6 +91,7 @@ class Snapshot:
         parsed = json.loads(summary)
         self._spans: dict[str, list[int]] = parsed["spans"]
         self._visible = numbers_of(visible)
+        self._rule_rows: dict[int, RuleRow] = {}
         self._masks: dict[tuple[str, ...], bytearray] = {}
         self.unreadable = [Unreadable(*error) for error in parsed["errors"]]
         self.damaged = [error.path for error in self.unreadable]
@@ -130,8 +131,9 @@ class Snapshot:
     def untriggered(self, mask: bytearray, limit: int) -> list[int]:
         return self._numbers(mask, "NOT has_trigger", limit=limit, most=True)
 
-    def has_triggered(self, mask: bytearray) -> bool:
-        return bool(self._numbers(mask, "has_trigger", limit=1, most=True))
+    def any_trigger_within(self, mask: bytearray, tokens: int) -> bool:
+        """Whether some rule that waits for a trigger is no longer than that."""
+        return bool(self._numbers(mask, "has_trigger AND tokens <= ?", tokens, limit=1))
 
     def by_strength(self, numbers: Iterable[int]) -> list[int]:
         query = f"SELECT n FROM learnings WHERE n IN {_LISTED} ORDER BY +strength DESC, tokens, n"
@@ -167,11 +169,16 @@ class Snapshot:
         return {number: json.loads(scope) for number, scope in self.db.rows(query, mask)}
 
     def rule_rows(self, numbers: Iterable[int]) -> list[RuleRow]:
+        listed = list(numbers)
         query = (
             "SELECT n, learnings.id, tokens, has_trigger, has_adds "
             "FROM json_each(?) CROSS JOIN learnings ON n = value"
         )
-        return [RuleRow(*row) for row in self.db.rows(query, json.dumps(list(numbers)))]
+        # The steps of a delivery ask about the same rows several times.
+        if missing := [number for number in listed if number not in self._rule_rows]:
+            for row in self.db.rows(query, json.dumps(missing)):
+                self._rule_rows[row[0]] = RuleRow._make(row)
+        return [self._rule_rows[number] for number in listed]
 
     def _numbers(
         self, mask: bytearray, where: str, *parameters: Any, limit: int = -1, most: bool = False

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gitlearn.adapters.git import worktree
-from gitlearn.adapters.git.objects import pathspecs
 from gitlearn.core import prompt
-from gitlearn.core.layout import may_matter
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count
 from gitlearn.core.tokens import estimate
-from gitlearn.stores.index.snapshot import Snapshot
+from gitlearn.stores import git_answers
 from gitlearn.stores.local.session import SessionState
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.context import uncommitted
 from gitlearn.workflows.context.deliver import count_as_applied, deliver
 from gitlearn.workflows.context.reasons import Omission, Reason
 from gitlearn.workflows.context.request import Request
@@ -51,6 +50,7 @@ def context(
     dry_run: bool = False,
 ) -> Context:
     """Run a session's start and first prompt, and fill what room they leave."""
+    git_answers.restore_or_keep(ws)
     found = ws.agent(agent)
     if found and not found.apply:
         ws.note(f"`apply` is off in {found.file}, so this agent is given nothing.")
@@ -67,15 +67,10 @@ def context(
         run=run,
         counts=False,
     )
-    # In a large store this takes as long as all the rest, so it runs beside it.
-    status = worktree.start_status(ws.git, pathspecs([".gitlearn"]))
-    try:
-        state = SessionState()
-        start = deliver(ws, request, state)
-        for_task = deliver(ws, request._replace(step="prompt"), state)
-        spare = deliver(ws, request._replace(step="spare"), state)
-    finally:
-        dirty = worktree.finish_status(ws.git, status)
+    state = SessionState()
+    start = deliver(ws, request, state)
+    for_task = deliver(ws, request._replace(step="prompt"), state)
+    spare = deliver(ws, request._replace(step="spare"), state)
 
     # The core, then what the task called for, then the rest.
     given = [*for_task.rules, *start.rules, *spare.rules]
@@ -87,12 +82,19 @@ def context(
         count_as_applied(ws, run, given, text, bool(request.task), for_task.selection.relevant)
 
     last = spare.selection
-    _note_edits(ws, last.snapshot, last.locations, dirty)
+    core = last.snapshot.load(rule.number for rule in given if rule.is_core)
+    patterns = last.snapshot.load(rule.number for rule in given if not rule.is_core)
+    files = {rule.file for rule in core + patterns}
+    if edited := uncommitted.edited_files(ws, last.snapshot, last.locations, files):
+        ws.note(
+            f"Uncommitted edits in {count(len(edited), 'file')} were ignored: "
+            "see `gitlearn review` and `git status`."
+        )
     return Context(
         text,
         estimate(text),
-        last.snapshot.load(rule.number for rule in given if rule.is_core),
-        last.snapshot.load(rule.number for rule in given if not rule.is_core),
+        core,
+        patterns,
         for_task.decisions,
         [Omission(**omission) for omission in last.omitted()],
         spare.pending,
@@ -108,20 +110,3 @@ def _explanation(given: list[GivenRule], last: Selection) -> list[Reason]:
         for id in omission["ids"]:
             reasons.append(Reason(id, False, why, "" if why == "secret" else titles[id]))
     return reasons
-
-
-def _note_edits(
-    ws: Workspace, snapshot: Snapshot, locations: list[str], dirty: dict[str, str]
-) -> None:
-    elsewhere = [location for location in locations if not location.startswith(".gitlearn/")]
-    if elsewhere:
-        dirty |= worktree.status(ws.git, pathspecs(elsewhere))
-    edited = []
-    for path in filter(may_matter, dirty):
-        if path in locations or snapshot.layout.location_of(path) in locations:
-            edited.append(path)
-    if edited:
-        ws.note(
-            f"Uncommitted edits in {count(len(edited), 'file')} were ignored: "
-            "see `gitlearn review` and `git status`."
-        )

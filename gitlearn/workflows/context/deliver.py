@@ -166,7 +166,7 @@ class _Step:
         chosen, request = self.chosen, self.request
         self._pay_from("opening")
         chosen.take(order.untriggered(chosen, self.events))
-        if chosen.is_full or not chosen.snapshot.has_triggered(chosen.pool):
+        if chosen.is_full or not chosen.snapshot.any_trigger_within(chosen.pool, chosen.room):
             return
         _, on_editing = order.scoped(chosen, request.task)
         clear, weak = order.matches(chosen, request.task)
