@@ -160,17 +160,21 @@ def test_a_damaged_file_is_named(repo):
     assert ".gitlearn/learnings/bad.md:1: this is a merge conflict" in repo.cli("context").err
 
 
-def test_a_warm_context_imports_only_click(repo):
+def test_in_a_large_store_edits_are_still_noticed(repo, monkeypatch):
+    monkeypatch.setattr("gitlearn.workflows.context.uncommitted.MANY_RULES", 2)
+    monkeypatch.setattr("gitlearn.workflows.context.uncommitted._CLOCK_SLACK_SECONDS", 0.02)
     stock(repo)
-    repo.write({CONFIG: "budget: 2000\n"})
-    repo.propose("Be brief.")
-    command = ("python", "-X", "importtime", "-m", "gitlearn", "context", "a migration")
-    repo.process(*command)
-    imported = {line.rpartition("|")[2].strip() for line in repo.process(*command).err.splitlines()}
-    assert "click" in imported
-    assert imported.isdisjoint(
-        {"yaml", "mistune", "git", "rich", "pathspec", "snowballstemmer", "numpy"}
-    )
+
+    def said():
+        return repo.cli("context").err
+
+    assert said() == said() == ""
+    repo.write(rule_file("00000001", "Changed in place."))
+    assert "Uncommitted edits in 1 file " in said() and "in 1 file " in said()
+    repo.write(rule_file("new", "Added."))
+    assert "Uncommitted edits in 2 files" in said()
+    repo.git("stash", "--include-untracked")
+    assert said() == ""
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,6 @@ from gitlearn.core.errors import GitlearnError
 if TYPE_CHECKING:
     import subprocess
 
-    from gitlearn.adapters.git.repo_paths import RepoPaths
-
 # Git exports these to hooks. They name the hook's repository, which may not be ours.
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
@@ -30,8 +28,8 @@ class GitError(GitlearnError):
 class Git:
     """A working tree and its repository."""
 
-    def __init__(self, path: str = ".", found: RepoPaths | None = None) -> None:
-        """Where the repository has been `found` already, git is not started until it is needed."""
+    def __init__(self, path: str = ".", found: tuple[str, str, str] | None = None) -> None:
+        """With the `RepoPaths` that were `found` already, git is not started until it is needed."""
         if not os.path.isdir(path):
             raise GitlearnError("path", f"{path} is not a directory: name one in a repository.")
         self.root = os.path.realpath(path)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from gitlearn.adapters.files import replace_file
 from gitlearn.adapters.git.objects import Blob, pathspecs, read_objects
@@ -11,9 +10,6 @@ from gitlearn.adapters.git.runner import Git, split_fields
 from gitlearn.core.decoding import MAX_FILE_BYTES
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.layout import safe_path
-
-if TYPE_CHECKING:
-    import subprocess
 
 
 def locate(git: Git, path: str) -> str:
@@ -76,18 +72,10 @@ def write(git: Git, path: str, data: bytes | None) -> None:
             folder = os.path.dirname(folder)
 
 
-def start_status(git: Git, specs: list[str]) -> subprocess.Popen[bytes]:
-    options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules", "--untracked-files=all")
-    return git.spawn("status", *options, *specs)
-
-
-def finish_status(git: Git, process: subprocess.Popen[bytes]) -> dict[str, str]:
-    """The two-letter status of each path that differs from HEAD."""
-    return {row[3:]: row[:2] for row in split_fields(git.finish(process))}
-
-
 def status(git: Git, specs: list[str], *, staged: bool = False) -> dict[str, str]:
-    states = finish_status(git, start_status(git, specs))
+    """The two-letter status of each path that differs from HEAD."""
+    options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules", "--untracked-files=all")
+    states = {row[3:]: row[:2] for row in git.fields("status", *options, *specs)}
     return {path: state for path, state in states.items() if not staged or state[0] not in " ?"}
 
 
