@@ -1,4 +1,7 @@
-"""One repository as gitlearn sees it for the length of one command."""
+"""One repository as gitlearn sees it for the length of one command.
+
+The indexer and the parsers are imported where they are used: a prompt finds its snapshot built.
+"""
 
 from __future__ import annotations
 
@@ -210,11 +213,13 @@ class Workspace:
     def snapshot(
         self, commit: str | None, overlay: Overlay | None = None, agent: Agent | None = None
     ) -> Snapshot:
-        """A commit's learnings, with some files laid over it. `agent` may be in no commit yet."""
+        """A commit's rules, with some files laid over it. `agent` may be in no commit yet."""
         plain = self._snapshot(commit or "unborn", commit, {}, [])
         known = plain.layout.agents.get(agent.file) if agent else None
-        moved = agent and agent.collection and agent.collection != (known and known.collection)
-        agents = [agent] if agent and moved else []
+        known_collection = known.collection if known else None
+        agents = []
+        if agent and agent.collection and agent.collection != known_collection:
+            agents.append(agent)
         if not overlay and not agents:
             return plain
         from gitlearn.stores.index.indexer import overlay_blobs
@@ -353,7 +358,7 @@ class Workspace:
                 self.refresh()
 
     def _clear_stale_locks(self) -> None:
-        """Only a holder of our lock moves these refs, so any lock on them is a dead process's."""
+        """These refs move only under gitlearn's lock, so git's locks on them were left by a crash."""
         if os.path.exists(os.path.join(self.git.git_dir, "index.lock")):
             from gitlearn.adapters.git.checkout import clear_stale_lock
 

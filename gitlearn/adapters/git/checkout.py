@@ -48,7 +48,8 @@ def commit(
         if unmerged := [path for path in paths if tags.get(path) == "M"]:
             raise GitlearnError("busy", f"{unmerged[0]} is unmerged: resolve it and `git add` it.")
         sparse = _outside_checkout(git, paths, tags)
-        old = {p: data for p in paths if (data := worktree.read(git, p)) is not None}
+        on_disk = {path: worktree.read(git, path) for path in paths}
+        old = {path: data for path, data in on_disk.items() if data is not None}
         staged_files = objects.read_files(git, staged, paths)
 
         for_head = edit(objects.read_files(git, objects.list_tree(git, head, paths), paths))

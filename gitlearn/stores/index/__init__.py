@@ -1,1 +1,1 @@
-"""The disposable SQLite index of learnings, and searching it."""
+"""The disposable SQLite index of rules, and searching it."""

@@ -61,11 +61,11 @@ def build(
     query = "SELECT key, base FROM snapshots WHERE key = base ORDER BY key = ? DESC, rowid DESC"
     known = db.rows(query + " LIMIT 1", commit)
     previous = known[0][1] if known and refs.resolve(git, known[0][1]) else None
-    changed = {
-        change.path: change.new and _NOT_FILES.get(change.new.mode, change.new.id)
-        for change in ([] if previous == commit else objects.diff_trees(git, previous, commit))
-        if may_matter(change.path)
-    }
+    changed: dict[str, str | None] = {}
+    if previous != commit:
+        for path, _, new in objects.diff_trees(git, previous, commit):
+            if may_matter(path):
+                changed[path] = _NOT_FILES.get(new.mode, new.id) if new else None
     blobs = overlay_blobs(overlay)
     changed.update(blobs)
     # Room for a whole build, so that readers are not locked out until it commits.
@@ -77,11 +77,10 @@ def build(
             query = "SELECT summary, visible, files FROM snapshots WHERE key = ?"
             stored = db.rows(query, previous)[0]
         else:
-            contents = {
-                blob: data
-                for path, data in overlay.items()
-                if isinstance(data, bytes) and (blob := blobs[path])
-            }
+            contents = {}
+            for path, data in overlay.items():
+                if isinstance(data, bytes):
+                    contents[str(blobs[path])] = data
             stored = _Builder(git, db, contents).build(previous, changed, agents)
         db.rows("INSERT INTO snapshots VALUES (?, ?, ?, ?, ?)", key, commit, *stored)
         db.rows("DELETE FROM snapshots WHERE rowid <= last_insert_rowid() - ?", KEPT_SNAPSHOTS)
@@ -110,7 +109,10 @@ class _Builder:
         agents = [load_agent(json.loads(file.agent)) for file in files if file.agent]
         layout = Layout([*agents, *extra], [])
 
-        located = [(f, place) for f in files if (place := layout.location_of(f.path))]
+        located = []
+        for file in files:
+            if location := layout.location_of(file.path):
+                located.append((file, location))
         unparsed = [file for file, _ in located if file.entries is None]
         self._read(unparsed)
         for file in unparsed:
@@ -193,7 +195,7 @@ class _Builder:
         for place, numbers in members.items():
             spans[place] = [len(visible), len(visible) + len(numbers)]
             visible.extend(numbers)
-        errors = [error for file, _ in located if (error := _first_error(file))]
+        errors = list(filter(None, (_first_error(file) for file, _ in located)))
         summary = {"agents": list(layout.agents.values()), "spans": spans, "errors": errors}
         every = array("I", [file.number for file in files if file.number])
         return json.dumps(summary), visible.tobytes(), every.tobytes()
@@ -248,9 +250,9 @@ def prune(db: Database, keep: str, live: int) -> None:
     with db.transaction():
         old = "rowid <= (SELECT max(rowid) FROM snapshots) - 8"
         db.rows(f"DELETE FROM snapshots WHERE key != ? AND {old}", keep)
-        files = {
-            n for (packed,) in db.rows("SELECT files FROM snapshots") for n in numbers_of(packed)
-        }
+        files: set[int] = set()
+        for (packed,) in db.rows("SELECT files FROM snapshots"):
+            files.update(numbers_of(packed))
         db.rows(
             "DELETE FROM files WHERE n NOT IN (SELECT value FROM json_each(?))",
             json.dumps(list(files)),

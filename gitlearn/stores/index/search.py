@@ -1,4 +1,4 @@
-"""Ranking learnings or decisions against a text."""
+"""Ranking rules or decisions against a text."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from gitlearn.stores.index.vectors import Vectors
 
 MAX_TERMS = 32
-# Scoring costs time for each row that holds a term, so a query gets only so many of them.
+# Scoring takes time for each row that holds a term, so a query's terms may cover this many rows.
 MAX_POSTINGS = 3000
-# A text longer than this has words enough without their heads.
+# A word's head is its first four letters. A text of more words than this is matched without them.
 MAX_HEADS = 60
 COMMON_ROWS = 100
 TITLE_WEIGHT = 2.0
@@ -33,7 +33,7 @@ COSINE_WEIGHT = 0.8
 class Hit(NamedTuple):
     number: int
     score: float
-    # Whether it is worth a place in a prompt, and not merely the least unlike.
+    # Whether it is a clear match, and not only the best of poor ones.
     relevant: bool
     why: str
 
@@ -54,7 +54,12 @@ class Query(NamedTuple):
 
 def _any_of(terms: list[Term]) -> str:
     """Quoted, so that no word is an operator. Naming a word twice doubles its weight."""
-    return " OR ".join(f'"{term.word}"' for term in terms for _ in range(min(term.uses, 2)))
+    words = []
+    for term in terms:
+        words.append(f'"{term.word}"')
+        if term.uses > 1:
+            words.append(f'"{term.word}"')
+    return " OR ".join(words)
 
 
 def _stems(db: Database, words: list[str]) -> dict[str, str]:
@@ -135,7 +140,7 @@ def is_in_some_rule(db: Database, text: str) -> bool:
 
 
 def shortlist(db: Database, text: str, mask: bytearray, limit: int = 25) -> list[int]:
-    """The learnings that share the most telling words with a text."""
+    """The rules that share the most telling words with a text."""
     if mask.count(1) <= limit:
         return [number for number, present in enumerate(mask, 1) if present]
     return list(_scores(db, "learnings", _query(db, "learnings", text), mask, limit))
@@ -148,9 +153,12 @@ def _shared_words(
     mask = mask_of(numbers)
     query = f"SELECT rowid FROM {kind}_text WHERE {kind}_text MATCH ? AND {IN_MASK.format('rowid')}"
     for term in terms:
+        if term.weak:
+            continue
         word = term.word[:4] if term.word == head_of(term.word) else term.word
-        for (number,) in [] if term.weak else db.rows(query, f'"{term.word}"', mask):
-            shared[number] += [] if word in shared[number] else [word]
+        for (number,) in db.rows(query, f'"{term.word}"', mask):
+            if word not in shared[number]:
+                shared[number].append(word)
     return shared
 
 
@@ -197,8 +205,11 @@ def rank(
         # Words can meet by chance in texts that the model sees have nothing in common.
         by_words &= cosines.get(number, 1) >= UNRELATED_COSINE or len(words) > needed
         by_meaning = cosine >= max(RELEVANT_COSINE, closest - 0.2)
-        reasons = [f"shares {', '.join(words[:5])}"] if words else []
-        reasons += [f"cosine {cosine:.2f}"] if number in cosines else []
+        reasons = []
+        if words:
+            reasons.append(f"shares {', '.join(words[:5])}")
+        if number in cosines:
+            reasons.append(f"cosine {cosine:.2f}")
         if number in lexical or cosine >= UNRELATED_COSINE:
             why = "; ".join(reasons) or "shares only common words"
             hits.append(Hit(number, scores[number], by_words or by_meaning, why))

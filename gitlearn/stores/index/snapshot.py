@@ -1,4 +1,4 @@
-"""The learnings of one commit, staging area or working tree, as the index holds them."""
+"""The rules of one commit, staging area or working tree, as the index holds them."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from gitlearn.stores.index.database import Database
 if TYPE_CHECKING:
     from gitlearn.core.model import Learning
 
-# Which rows are in play is a byte per row number, so that no table of memberships need be joined.
+# A set of rows is a mask with a byte for each row number, so a query needs no join to filter by it.
 IN_MASK = "substr(?, {}, 1) = x'01'"
 # Texts that most entries share, and need not each hold.
 _REPEATED = ("category", "source", "tier", "date", "author", "reviewer")
@@ -45,7 +45,7 @@ class Unreadable(NamedTuple):
 
 
 class RuleRow(NamedTuple):
-    """What is needed to place a rule, without reading it."""
+    """What is needed to order a rule and make room for it, without reading its text."""
 
     number: int
     id: str
@@ -149,7 +149,7 @@ class Snapshot:
         return self._numbers(mask, "enforced")
 
     def replacing(self, mask: bytearray) -> list[int]:
-        """The rows that name another learning in `from`."""
+        """The rows that name another rule in `from`."""
         return self._numbers(mask, "replaces")
 
     def secret(self, mask: bytearray) -> list[int]:
@@ -183,7 +183,7 @@ class Snapshot:
     def _numbers(
         self, mask: bytearray, where: str, *parameters: Any, limit: int = -1, most: bool = False
     ) -> list[int]:
-        """The rows that pass, strongest first and then shortest. Say if `most` of them do."""
+        """The rows that pass, strongest first and then shortest. `most` says that most rows do."""
         # The plus keeps SQLite from walking every row in order to find a few.
         query = (
             f"SELECT n FROM learnings WHERE {where} AND {IN_MASK.format('n')} "
@@ -238,8 +238,10 @@ class Snapshot:
     def _placed(self) -> list[tuple[int, int, str]]:
         """The row, line and file of every entry, inactive ones too."""
         files = json.loads(f"[{','.join(file.entries or '[]' for file in self._collected)}]")
-        pairs = zip(self._collected, files, strict=True)
-        return [(number, line, file.path) for file, entries in pairs for number, line, _ in entries]
+        placed = []
+        for file, entries in zip(self._collected, files, strict=True):
+            placed += [(number, line, file.path) for number, line, _ in entries]
+        return placed
 
     def _with_lines(self, placed: list[tuple[int, int, str]]) -> list[Learning]:
         entries: list[Learning] = []
@@ -281,9 +283,8 @@ class Snapshot:
 
     @property
     def problems(self) -> list[tuple[str, Problem]]:
-        return [
-            (file.path, Problem(*problem))
-            for file in self._collected
-            if file.problems != "[]"
-            for problem in json.loads(file.problems)
-        ]
+        found = []
+        for file in self._collected:
+            if file.problems != "[]":
+                found += [(file.path, Problem(*problem)) for problem in json.loads(file.problems)]
+        return found

@@ -9,7 +9,7 @@ _UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]
 _COMPOUND = r"(?<![A-Za-z])[A-Za-z]*(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2})[A-Za-z]*"
 _PART = r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+"
 _MAX_QUERY_CHARACTERS = 20_000
-# A digit keeps the stemmer off a head, and a head apart from any word.
+# Ends a word's head, so that the stemmer leaves it alone and it cannot equal a whole word.
 HEAD_MARK = "0"
 
 _FUNCTION_WORDS = """

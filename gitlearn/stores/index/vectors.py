@@ -1,4 +1,4 @@
-"""Embeddings of learnings and decisions, kept in the index."""
+"""Embeddings of rules and decisions, kept in the index."""
 
 from __future__ import annotations
 
@@ -68,7 +68,8 @@ class Vectors:
         if kind not in self._stored:
             query = "SELECT numbers, vectors FROM vectors WHERE kind = ? AND model = ?"
             rows = self.db.rows(query, kind, self.embedder.key)
-            numbers, vectors = (b"".join(row[column] for row in rows) for column in (0, 1))
+            numbers = b"".join(row[0] for row in rows)
+            vectors = b"".join(row[1] for row in rows)
             self._stored[kind] = numbers_of(numbers), vectors
         return self._stored[kind]
 
@@ -82,7 +83,8 @@ class Vectors:
             return 0
         missing = [number for number, absent in enumerate(lacking, 1) if absent]
         if len(missing) > INLINE_LIMIT and not self.patient:
-            self.note(f"{len(missing):,} {kind} are not embedded yet: run `gitlearn index`.")
+            noun = "rules" if kind == "learnings" else kind
+            self.note(f"{len(missing):,} {noun} are not embedded yet: run `gitlearn index`.")
             return 0
         for block in self.progress([missing[i : i + BLOCK] for i in range(0, len(missing), BLOCK)]):
             vectors = b"".join(self.embedder.embed(text) for text in self._texts(kind, block))

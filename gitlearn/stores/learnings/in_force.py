@@ -44,7 +44,7 @@ class InForce(NamedTuple):
 
 
 def vouch(ws: Workspace, handles: Iterable[str]) -> None:
-    """Have changes that this person stands by hold in this clone while they are in review."""
+    """Give the user's sent rules to their own agents until the pull request merges."""
     known = USED_LOCALLY.get(ws.folder, "all") or []
     proposed = {name.rpartition("/")[2] for name in ws.refs}
     kept = [handle for handle in [*known, *handles] if handle.partition("@")[2] in proposed]
@@ -144,7 +144,7 @@ def rows(rules: InForce, agent: Agent | None, snapshot: Snapshot | None = None) 
 
 
 def enforced_rows(ws: Workspace, rules: InForce, agent: Agent | None) -> list[int]:
-    """Only accepted rules bind, and as they were accepted."""
+    """Only accepted rules are enforced, and in their accepted form."""
     trusted = ws.trusted(agent)
     enforced = set(trusted.enforced(trusted.everything))
     own = rules.snapshot.enforced(rules.snapshot.mask([PERSONAL]))

@@ -1,4 +1,4 @@
-"""A person's own rules, as they lie over any repository's."""
+"""A person's own rules, which are added to those of every repository."""
 
 from __future__ import annotations
 
