@@ -358,7 +358,7 @@ class Workspace:
                 self.refresh()
 
     def _clear_stale_locks(self) -> None:
-        """These refs move only under gitlearn's lock, so git's locks on them were left by a crash."""
+        """These refs move only under gitlearn's lock, so a crash left any git lock on them."""
         if os.path.exists(os.path.join(self.git.git_dir, "index.lock")):
             from gitlearn.adapters.git.checkout import clear_stale_lock
 

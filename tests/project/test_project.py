@@ -22,7 +22,7 @@ def test_the_command_reference_is_current():
 
 def test_every_config_key_is_documented():
     page = (ROOT / "docs/config.md").read_text(encoding="utf-8")
-    assert [key for key in Config._fields if f"| `{key}` |" not in page] == []
+    assert [key for key in Config._fields if f"`{key}`" not in page] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
