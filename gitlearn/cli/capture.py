@@ -176,13 +176,16 @@ def _print(result: Captured, dry_run: bool, show: Callable[[str], None]) -> None
     kinds |= dict.fromkeys(extra.get("removed", ()), "retiring ")
     for learning in result.proposed:
         state = "Accepted" if learning.id in accepted else verb
+        # Accepted words from a session may have been read by nobody, so none is cut off.
+        is_unread = learning.id in accepted and learning.run
+        words = one_line(learning.text) if is_unread else learning.title
         again = extra.get("repeats", {}).get(learning.id)
         marks = f" (in {again + 1} sessions)" if again else ""
         if learning.needs:
             marks += f" (needs `{learning.needs[0]}`)"
         if learning.enforce:
             marks += " (blocks)" if learning.enforce == "block" else " (blocks once)"
-        show(f"{state} {kinds.get(learning.id, '')}{learning.id} {learning.title}{marks}")
+        show(f"{state} {kinds.get(learning.id, '')}{learning.id} {words}{marks}")
     _print_skipped(result.skipped, everything=dry_run)
     if result.commit and accepted:
         show(f"Commit {result.commit[:12]}")

@@ -65,7 +65,7 @@ def _show_what_leaves(ids: tuple[str, ...], can_ask: bool) -> tuple[list[str], l
     if skipped or from_sessions:
         click.confirm("Send them?", default=bool(ids), abort=True, err=True)
 
-    quoting = [item for item in items if item.quotation]
+    quoting = [item for item in items if item.quotes_more]
     if quoting:
         talk("These quotations can go with the rules, as evidence for the reviewer:")
         for item in quoting:

@@ -36,7 +36,7 @@ _KEYS = {
     "p": ("re[p]lace", "accept it and retire the related rule"),
     "k": ("[k]eep both", "accept it and keep the related rule too"),
     "e": ("[e]dit", "reword it in git's editor"),
-    "x": ("[x] no quotation", "leave the quotation out of the commit"),
+    "x": ("[x]", "leave the quotation out of the commit"),
     "c": ("[c]ore", "accept it, and give it to every session"),
     "f": ("[f]iles", "set the files that it applies to"),
     "m": ("[m]ine", "this is only my preference: keep it as a personal rule"),
@@ -89,7 +89,7 @@ class _Keys:
         while True:
             learning = self.edited.get(listed.handle, listed.learning)
             item = self.batch.annotated(replace(listed, learning=learning))
-            if listed.handle in self.unquoted:
+            if listed.handle in self.unquoted or (item.quotation and not item.quotes_more):
                 item = replace(item, evidence=None)
             offered = self._show(item, position)
             key = _ask(self._keys(item, offered))

@@ -92,6 +92,13 @@ class Item:
         return self.evidence if is_quoted and not is_public else None
 
     @property
+    def quotes_more(self) -> bool:
+        """Whether it has a quotation that says more than the rule itself."""
+        return (
+            self.quotation is not None and self.quotation.lower() not in self.learning.text.lower()
+        )
+
+    @property
     def is_from_session(self) -> bool:
         """Whether it was drawn from an agent's session, so that nobody may have read it yet."""
         is_captured = (self.proposal or "").startswith("capture-")

@@ -12,7 +12,8 @@ import posixpath
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from collections import defaultdict
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gitlearn.adapters import programs
@@ -60,14 +61,24 @@ def _root_instructions(ws: Workspace) -> list[str]:
 
 
 def _file_in_scope(ws: Workspace, rule: Learning) -> str:
-    """One of the commonest kind of code that the rule covers."""
+    """A text file of the commonest kind that the rule covers. With no scope, code comes first."""
     files = worktree.list_files(ws.git)
     if rule.scope:
         files = list(scopes.Paths(files).within(rule.scope))
-    named = [path for path in files if posixpath.splitext(path)[1] and not path.startswith(".")]
-    code = [path for path in named if not languages.is_prose(path)]
-    kinds = Counter(posixpath.splitext(path)[1] for path in code)
-    return max(code or files or ["example"], key=lambda path: kinds[posixpath.splitext(path)[1]])
+    by_kind = defaultdict(list)
+    for path in files:
+        by_kind[posixpath.splitext(path)[1]].append(path)
+
+    def position(kind: str) -> tuple[bool, int]:
+        path = by_kind[kind][0]
+        is_code = bool(kind) and not (path.startswith(".") or languages.is_prose(path))
+        return not (is_code or rule.scope), -len(by_kind[kind])
+
+    for kind in sorted(by_kind, key=position):
+        with suppress(GitlearnError):
+            if b"\0" not in (worktree.read(ws.git, by_kind[kind][0]) or b"\0"):
+                return by_kind[kind][0]
+    return "example"
 
 
 def _break(rule: Learning, path: str, root: str) -> tuple[str, str]:

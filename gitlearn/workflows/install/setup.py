@@ -76,7 +76,7 @@ def install(
 def note_disabled_hooks(ws: Workspace, targets: Sequence[str]) -> None:
     """A restart, which is the usual next step, would not help."""
     for host in [HOSTS[name] for name in targets if name in HOSTS]:
-        if cause := host.obstacle(ws.git.root, 0):
+        if cause := host.why_disabled(ws.git.root):
             ws.note(f"{host.title}: {cause}")
 
 
@@ -109,8 +109,8 @@ def detect(ws: Workspace) -> Detected:
     chosen = (
         config.model
         or config.host_model
-        or ws.git.setting("model")
-        or ws.git.setting("modelCommand")
+        or ws.git.setting("model", "GITLEARN_MODEL")
+        or ws.git.setting("modelCommand", "GITLEARN_MODEL_COMMAND")
     )
     has_host = any(HOSTS[name].has_model for name in targets if name in HOSTS)
     return Detected(
