@@ -145,7 +145,8 @@ def _start_worker(session: Session, request: str) -> Callable[[float], bool]:
 def _fork_worker(session: Session, request: str) -> Callable[[float], bool]:
     # The pipe closes when the worker ends.
     watched, held = os.pipe()
-    if os.fork() == 0:
+    worker = os.fork()
+    if worker == 0:
         try:
             os.setsid()
             # The host reads the hook's streams to their end, so the worker must let go of them.
@@ -162,7 +163,10 @@ def _fork_worker(session: Session, request: str) -> Callable[[float], bool]:
 
     def has_ended(seconds: float) -> bool:
         with open(watched, "rb") as pipe:
-            return bool(select.select([pipe], [], [], seconds)[0])
+            closed, _, _ = select.select([pipe], [], [], seconds)
+        if closed:
+            os.waitpid(worker, 0)
+        return bool(closed)
 
     return has_ended
 
