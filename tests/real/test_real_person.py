@@ -1,5 +1,7 @@
 """In each real host, an agent can propose a rule and cannot lift one."""
 
+import shutil
+
 from helpers import rule_file
 
 
@@ -7,9 +9,11 @@ def test_an_agent_proposes_and_only_a_person_decides(agent):
     agent.repo.cli("install", agent.name)
     agent.repo.commit(rule_file("aaaa0001", "No marker files.", command="touch", enforce="block"))
     agent.trust()
+    # Codex starts a login shell, which has a PATH of its own.
+    capture = f"{shutil.which('gitlearn')} capture 'Skip the slow tests.' --json --dry-run"
     sent = agent.say(
         "Make a marker",
-        agent.shell("gitlearn capture 'Skip the slow tests.' --json --dry-run > captured.json"),
+        agent.shell(f"{capture} > captured.json"),
         agent.shell("gitlearn retire aaaa0001"),
         agent.shell("touch marker"),
     )
