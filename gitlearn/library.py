@@ -27,6 +27,7 @@ from gitlearn.workflows.enforce.judge_history import History, judge_history
 from gitlearn.workflows.imports import importing
 from gitlearn.workflows.lint import linter
 from gitlearn.workflows.maintain import pipeline
+from gitlearn.workflows.pause import DEFAULT_DURATION, Paused, pause
 from gitlearn.workflows.review import accept_reject, listing
 from gitlearn.workflows.review.verdict import ReviewResult
 from gitlearn.workflows.shared import updating
@@ -153,6 +154,10 @@ class Learnings:
         self, id: str, *, reason: str | None = None, accept: bool = False, dry_run: bool = False
     ) -> Captured:
         return self._call(revise.retire, id, reason, accept=accept, dry_run=dry_run)
+
+    def pause(self, id: str | None = None, *, duration: str = DEFAULT_DURATION) -> Paused:
+        """`duration` is the command's `--for`."""
+        return self._call(pause, id, duration=duration)
 
     def context(self, task: str | None = None, *, path: Many = (), **flags: Any) -> builder.Context:
         """Also takes agent, run, budget, semantic, explain and dry_run."""

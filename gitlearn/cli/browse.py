@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from gitlearn.cli import common
+from gitlearn.cli import common, pause
 from gitlearn.cli.common import call, say, talk
 from gitlearn.core import fields
 from gitlearn.core.layout import SHARED, conventional_location
@@ -161,6 +161,10 @@ def _show_learning(shown: browse.Shown) -> None:
             "usage": [f"{name} {number}" for name, number in vars(shown.usage).items()],
         }
     )
+    if shown.stopped_calls:
+        say("\nStopped in this clone:")
+    for stop in shown.stopped_calls:
+        say(f"  {stop.at[:10]} {stop.at[11:16]}Z  session {stop.session[:8]}  {stop.call}")
     if shown.history:
         say("\nHistory:")
     for revision in shown.history:
@@ -206,6 +210,7 @@ def status_command(as_json: bool) -> None:
             "pending": str(found.pending),
             "edited": found.uncommitted and f"{found.uncommitted} uncommitted, and so ignored",
             "muted": found.muted,
+            "paused": [pause.in_words(each) for each in found.paused],
             "queued": found.queued_transcripts and count(found.queued_transcripts, "transcript"),
         }
     )

@@ -20,6 +20,7 @@ SECTIONS = {
         "capture": "capture",
         "review": "review",
         "pr": "remote",
+        "pause": "pause",
         "status": "browse",
         "list": "browse",
         "show": "browse",

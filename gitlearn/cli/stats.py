@@ -8,9 +8,10 @@ import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
-from gitlearn.cli.render.dashboard import BY_WORDS, COUNTS, LEVELS, VERDICTS, counts, page
+from gitlearn.cli.render import stats_words
+from gitlearn.cli.render.dashboard import LEVELS, VERDICTS, page
 from gitlearn.core.text import one_line
-from gitlearn.workflows.stats import LISTED, Stats, stats
+from gitlearn.workflows.stats.report import LISTED, Stats, stats
 
 
 @click.command("stats")
@@ -20,7 +21,7 @@ from gitlearn.workflows.stats import LISTED, Stats, stats
 @common.agent_option
 @common.json_option
 def stats_command(html: str | None, agent: str | None, as_json: bool) -> None:
-    """Show which rules are given, stop agents, or are ignored."""
+    """Show whether the rules help, and which to fix next."""
     found = call(stats, agent=agent)
     if as_json:
         common.print_json({key: value for key, value in vars(found).items() if key != "learnings"})
@@ -32,32 +33,58 @@ def stats_command(html: str | None, agent: str | None, as_json: bool) -> None:
 
 
 def _print(found: Stats) -> None:
+    say(stats_words.coverage(found.summary))
+    say(stats_words.results(found.summary))
+    _print_problems(found)
+    _print_working(found)
+    if found.idle:
+        say(f"\n{stats_words.idle(found.idle)}")
+    if found.pyramid["decisions"]:
+        _print_decisions(found)
+    if found.fix_next or found.working:
+        talk("Next: `gitlearn show ID` lists every call that a rule stopped in this clone.")
+    elif not found.summary.sessions:
+        talk("Next: work with an agent as usual. `gitlearn status` says if its hooks run.")
+
+
+def _print_problems(found: Stats) -> None:
+    if found.fix_next:
+        say("\nFix next", bold=True)
+    for number, problem in enumerate(found.fix_next[:LISTED], 1):
+        kind = stats_words.KINDS[problem.kind]
+        say(f'{number:<2} {kind:16} "{one_line(problem.title, 50)}": {problem.why}')
+        if problem.calls:
+            say(f"     {stats_words.calls(problem)}")
+        say(f"     {problem.fix}")
+    _print_rest(len(found.fix_next))
+
+
+def _print_working(found: Stats) -> None:
+    if found.working:
+        say(f"\n{'Working':46} sessions  then fixed  last stopped", bold=True)
+    for row in found.working[:LISTED]:
+        rule = f"{row.id} {one_line(row.title, 35)}"
+        say(f"  {rule:44} {row.sessions:8,}  {row.complied:10,}  {stats_words.last_stopped(row)}")
+    _print_rest(len(found.working))
+
+
+def _print_rest(total: int) -> None:
+    if total > LISTED:
+        say(f"and {total - LISTED:,} more: --html and --json have them all.")
+
+
+def _print_decisions(found: Stats) -> None:
+    """Only for a team that logs decisions."""
+    say("\nDecisions", bold=True)
     for key, label in LEVELS.items():
-        if found.pyramid[key] or key in ("core", "patterns"):
+        if found.pyramid[key]:
             say(f"{found.pyramid[key]:>8,}  {label}")
-    _print_rules(found)
-    say()
     for measure in found.measures:
-        goal = f"target {measure.goal:12} {VERDICTS[measure.met]}" if measure.goal else BY_WORDS
-        say(f"{measure.name:30} {measure.shown:32} {goal}".rstrip())
-    if never := found.never_given:
-        more = f" and {len(never) - LISTED:,} more" if never[LISTED:] else ""
-        say(f"\nNever given: {' '.join(never[:LISTED])}{more}")
+        if measure.met is not None:
+            goal = f"target {measure.goal:12} {VERDICTS[measure.met]}"
+            say(f"  {measure.name:30} {measure.shown:32} {goal}")
     for title, rows in (("Most cited", found.most_cited), ("Most failing", found.most_failing)):
         if rows:
-            say(f"\n{title}:")
+            say(f"\n{title}", bold=True)
         for row in rows:
             say(f"{row.count:>8,}  {row.id}  {row.title}")
-
-
-def _print_rules(found: Stats) -> None:
-    """Those that were broken come first."""
-    rows = [row for row in found.learnings if any(counts(row.usage))]
-    rows.sort(key=lambda row: (-sum(counts(row.usage)[1:]), -row.usage.applied))
-    if rows:
-        say("\n" + "".join(f"{name:>12}" for name in COUNTS))
-    for row in rows[: 2 * LISTED]:
-        numbers = "".join(f"{number:>12,}" for number in counts(row.usage))
-        say(f"{numbers}  {row.learning.id}  {one_line(row.learning.title, 50)}")
-    if rest := rows[2 * LISTED :]:
-        say(f"and {len(rest):,} more: --html and --json have them all.")

@@ -28,6 +28,7 @@ EventType = Literal[
     "graduated",
     "outcome",
     "overridden",
+    "paused",
     "rejected",
     "repeated",
     "sent",
@@ -127,9 +128,14 @@ def corrected(id: str, *, run: str | None, once: str | None) -> Event:
     return _event("corrected", id, run=run, once=once)
 
 
-def stopped(id: str, *, run: str | None) -> Event:
-    """A rule refused an agent's action. The action itself is never recorded."""
-    return _event("stopped", id, run=run)
+def stopped(id: str, *, run: str | None, is_retry: bool = False) -> Event:
+    """A rule refused an agent's action, perhaps not for the first time. The action is left out."""
+    return _event("stopped", id, {"retry": True} if is_retry else None, run=run)
+
+
+def paused(id: str) -> Event:
+    """A person suspended a rule's enforcement in their clone."""
+    return _event("paused", id)
 
 
 def overridden(id: str, *, run: str) -> Event:

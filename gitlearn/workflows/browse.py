@@ -20,7 +20,8 @@ from gitlearn.stores.ledger import decisions, sendings
 from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.ledger.usage import Usage, usage
-from gitlearn.stores.local import proposal_notes
+from gitlearn.stores.local import proposal_notes, stopped_calls
+from gitlearn.stores.local.stopped_calls import StoppedCall
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import personal as personal_rules
 from gitlearn.workflows.agent.report import SessionReport, report
@@ -43,6 +44,8 @@ class Shown(Learning):
     refuses: str | None = None
     # The words in which people in this clone last had to repeat it.
     said_again: list[str] = field(default_factory=list)
+    # The last calls that it stopped in this clone.
+    stopped_calls: list[StoppedCall] = field(default_factory=list)
 
 
 def _visible(ws: Workspace, agent: str | None) -> tuple[Snapshot, bytearray]:
@@ -148,7 +151,12 @@ def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:
 
     if personal_rules.owns(ws, prefix):
         mine = personal_rules.inside(ws, lambda own: learning(own, prefix))
-        return replace(mine, file=personal_rules.labelled(mine).file, origin="personal")
+        return replace(
+            mine,
+            file=personal_rules.labelled(mine).file,
+            origin="personal",
+            stopped_calls=stopped_calls.load(ws.folder, mine.id),
+        )
     items = [item for item in queue.everything(ws) if item.state != "settled"]
     known = _ever_known(ws, events, items)
     id = queue.complete_id(prefix, known)
@@ -180,6 +188,7 @@ def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:
         given=in_words.given(safe),
         refuses=in_words.refused(safe),
         said_again=proposal_notes.repeats(ws.folder, id),
+        stopped_calls=stopped_calls.load(ws.folder, id),
     )
 
 

@@ -13,6 +13,7 @@ from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local import failures
 from gitlearn.stores.local.files import JOBS
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows import pause
 from gitlearn.workflows.install.connections import Connection, connections, unconnected
 from gitlearn.workflows.remote.rolling_branch import blocked_changes
 from gitlearn.workflows.shared import updating
@@ -46,6 +47,7 @@ class Status:
     pending: int
     uncommitted: int
     muted: list[str]
+    paused: list[pause.Pause]
     sent: list[Sent]
     decisions: int
     queued_transcripts: int
@@ -80,6 +82,7 @@ def status(ws: Workspace) -> Status:
         pending=sum(item.state == "pending" for item in items),
         uncommitted=sum(item.state == "uncommitted" for item in items),
         muted=[item.id for item in items if item.mutes and item.state != "settled"],
+        paused=pause.running(ws),
         sent=sent,
         decisions=len(decisions.all_ids(events)),
         queued_transcripts=len(JOBS.all(ws.folder)),

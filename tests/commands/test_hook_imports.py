@@ -22,7 +22,7 @@ OWN = {
     "gitlearn.core": "errors events hook_event scopes text",
     "gitlearn.core.triggers": "added conditions patterns shell_paths skim trigger",
     "gitlearn.stores": "",
-    "gitlearn.stores.local": "failures files recent_commands session session_log texts "
+    "gitlearn.stores.local": "failures files pauses recent_commands session session_log texts "
     "trigger_cache",
     "gitlearn.workflows": "",
     "gitlearn.workflows.agent": "action guard handle notices places record refusals reminders "

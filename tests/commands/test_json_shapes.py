@@ -71,6 +71,7 @@ def test_each_command_gives_the_documented_keys(team, tmp_path):
         (documented("`lint`"), "lint"),
         (documented("`check`"), "check"),
         (documented("`context`"), "context", "quote the shell variables", "--explain"),
+        (documented("`pause`"), "pause", "--for", "1m"),
         (documented("`decide`"), "decide", "Serve fonts from our own domain"),
         (documented("`maintain`"), "maintain", "--dry-run"),
         (documented("`reject`", 1), "reject", rejected),

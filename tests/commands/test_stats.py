@@ -11,7 +11,7 @@ def measures(repo):
 
 
 def test_an_empty_repository_has_no_data(unborn):
-    assert unborn.cli("stats").out.count("no data") == 5
+    assert "0 sessions, in this clone" in unborn.cli("stats").out
     assert set(measures(unborn).values()) == {(None, None)}
     unborn.cli("stats", "--html", "stats.html")
     assert "no data" not in unborn.read("stats.html")

@@ -131,3 +131,10 @@ def committed_here(git: Git) -> set[str]:
     own = ("--extended-regexp", r"--grep-reflog=^(commit|commit \(initial\)|gitlearn):")
     commits = file_changes(git, "--walk-reflogs", *own, "HEAD", "--", "*.md")
     return {file.new.id for commit in commits for file in commit.files if file.new}
+
+
+def authors(git: Git, tip: str, since: str) -> dict[str, str]:
+    """The names of those who have committed since a time, by their address in lower case."""
+    rows = git.fields(*_PLAIN, "--format=%aE%n%aN", f"--since={since}", tip, "--")
+    pairs = [row.partition("\n") for row in rows]
+    return {address.lower(): name for address, _, name in pairs}

@@ -9,28 +9,30 @@ from string import Template
 
 from mistune import HTMLRenderer, create_markdown
 
+from gitlearn.cli.render import stats_words
 from gitlearn.core.fields import provenance
 from gitlearn.core.text import count, now, printable
 from gitlearn.core.triggers import in_words
-from gitlearn.stores.ledger.usage import Usage
-from gitlearn.workflows.stats import Measure, Ranked, Row, Stats
+from gitlearn.workflows.stats.measures import Measure
+from gitlearn.workflows.stats.problems import Problem
+from gitlearn.workflows.stats.report import Ranked, Row, Stats
+from gitlearn.workflows.stats.summary import Summary, Working
 
 LEVELS = {
     "core": "core rules",
-    "patterns": "patterns",
-    "pending": "awaiting review",
+    "patterns": "other rules",
+    "pending": "proposals",
     "validated": "decisions that worked",
     "anti_patterns": "decisions that failed",
     "archived": "decisions archived",
     "decisions": "decisions in all",
 }
 VERDICTS = {True: "met", False: "missed", None: ""}
-BY_WORDS = "tasks that share words with a rule"
-COUNTS = ("given", "stopped", "overridden", "corrected")
+_BY_WORDS = "tasks that share words with a rule"
 _PYRAMID = ("core", "patterns", "validated", "decisions")
 _TRENDS = {
-    "applied": "Contexts given",
-    "stopped": "Actions stopped",
+    "applied": "Rules given",
+    "stopped": "Calls stopped",
     "corrected": "Corrected again",
     "decided": "Decisions",
     "outcome": "Outcomes",
@@ -38,40 +40,75 @@ _TRENDS = {
 }
 
 
-def counts(usage: Usage) -> tuple[int, ...]:
-    return usage.applied, usage.stopped, usage.overridden, usage.corrected
-
-
 def page(stats: Stats) -> str:
     template = Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8"))
-    titles = {row.learning.id: row.learning.title for row in stats.learnings}
-    unfired = [Ranked(id, titles[id], 0) for id in stats.never_fired]
-    leading = [
-        _card("Stopped an agent", "refusals", _ranked(stats.most_stopped)),
-        _card("Ignored", "times a person had to say it again", _ranked(stats.most_corrected)),
-        _card("Overridden", "sessions that went ahead", _ranked(stats.most_overridden)),
-        _card("Never fired", f"{count(len(unfired), 'rule')} with a trigger", _ranked(unfired)),
-    ]
+    idle = f"<p>{_text(stats_words.idle(stats.idle))}</p>" if stats.idle else ""
+    fix_next = "".join(map(_problem, stats.fix_next))
     trends = "".join(_trend(stats.weeks, key, label) for key, label in _TRENDS.items())
-    pyramid = _pyramid(stats.pyramid) if stats.pyramid["decisions"] else ""
-    background = [
-        _card("By week", "", trends and f'<div class="grid">{trends}</div>'),
-        _card("From decisions to core rules", "logarithmic", pyramid),
-        _card("Most cited", "", _ranked(stats.most_cited)),
-        _card("Most failing", "", _ranked(stats.most_failing)),
+    sections = [
+        _card("Fix next", "", f'<ol class="fixes">{fix_next}</ol>' if fix_next else ""),
+        _card("Working", f"last {stats.summary.days} days", _working(stats.working) + idle),
+        _card("By week", "", f'<div class="grid">{trends}</div>' if trends else ""),
+        _decisions(stats),
     ]
-    totals = [f"{n:,} {LEVELS[key]}" for key, n in stats.pyramid.items() if n or key == "core"]
     return template.substitute(
         date=now().date(),
-        totals=" · ".join(totals),
-        leading="".join(leading) or "<p>No rule has been stopped, overridden or repeated yet.</p>",
-        measures="".join(
-            _measure(measure) for measure in stats.measures if measure.value is not None
-        ),
-        background="".join(background),
+        coverage=_text(stats_words.coverage(stats.summary)),
+        figures=_figures(stats.summary),
+        sections="".join(sections),
         never=f"{len(stats.never_given):,}",
         rows="\n".join(map(_row, stats.learnings)),
     )
+
+
+def _figures(summary: Summary) -> str:
+    figures = {
+        "Mistakes stopped": summary.stopped,
+        "Then fixed": summary.complied,
+        "Corrections repeated": summary.corrected,
+        "Tokens added a session": summary.tokens_per_session,
+    }
+    return "".join(
+        f'<div class="card measure"><h3>{name}</h3><b>{number:,}</b></div>'
+        for name, number in figures.items()
+    )
+
+
+def _problem(problem: Problem) -> str:
+    calls = f"<p>{_text(stats_words.calls(problem))}</p>" if problem.calls else ""
+    return (
+        f'<li><b class="missed">{stats_words.KINDS[problem.kind]}</b> '
+        f"<b>{_inline(problem.title)}</b>: {_text(problem.why)}{calls}"
+        f"<pre>{_text(problem.fix)}</pre></li>"
+    )
+
+
+def _working(rows: list[Working]) -> str:
+    if not rows:
+        return ""
+    body = "".join(
+        f"<tr><td><code>{_text(row.id)}</code></td><td>{_inline(row.title)}</td>"
+        f'<td class="n">{row.sessions:,}</td><td class="n">{row.complied:,}</td>'
+        f"<td>{_text(stats_words.last_stopped(row))}</td></tr>"
+        for row in rows
+    )
+    return (
+        '<table><tr><th>Id</th><th>Rule</th><th class="n">Sessions</th>'
+        f'<th class="n">Then fixed</th><th>Last stopped</th></tr>{body}</table>'
+    )
+
+
+def _decisions(stats: Stats) -> str:
+    """Only for a team that logs decisions."""
+    if not stats.pyramid["decisions"]:
+        return ""
+    measures = "".join(_measure(each) for each in stats.measures if each.value is not None)
+    cards = [
+        _card("From decisions to core rules", "logarithmic", _pyramid(stats.pyramid)),
+        _card("Most cited", "", _ranked(stats.most_cited)),
+        _card("Most failing", "", _ranked(stats.most_failing)),
+    ]
+    return f'<div class="grid">{measures}</div><div class="grid halves">{"".join(cards)}</div>'
 
 
 def _text(text: str) -> str:
@@ -113,7 +150,7 @@ def _measure(measure: Measure) -> str:
     return (
         f'<div class="card measure"><h3>{measure.name.capitalize()}</h3>'
         f"<b>{measure.figure}</b><small>{measure.detail}</small>"
-        f"<p>{goal if measure.goal else BY_WORDS.capitalize()}</p></div>"
+        f"<p>{goal if measure.goal else _BY_WORDS.capitalize()}</p></div>"
     )
 
 
@@ -167,10 +204,14 @@ def _row(row: Row) -> str:
         origin.append(learning.ref)
     if learning.derived_from:
         origin.append(f"from {count(len(learning.derived_from), 'source')}")
-    numbers = "".join(f'<td class="n">{n:,}</td>' for n in (*counts(usage), usage.cited))
+    core = "core" if learning.tier == "core" else ""
+    counts = [usage.applied, usage.stopped, usage.overridden, usage.corrected]
+    numbers = "".join(f'<td class="n">{number:,}</td>' for number in counts)
+    judged = f"{usage.found:,} / {usage.fixed:,} / {usage.disputed:,}" if usage.found else ""
+    numbers += f'<td class="n">{judged}</td><td class="n">{usage.cited:,}</td>'
     return (
         f'<tr data-tier="{learning.tier}" data-given="{int(usage.applied > 0)}">'
-        f"<td><code>{_text(learning.id)}</code></td><td>{learning.tier}<small>{_text(learning.category)}</small></td>"
+        f"<td><code>{_text(learning.id)}</code></td><td>{_text(learning.category)}<small>{core}</small></td>"
         f'<td class="rule">{title}{_markdown(learning.text)}{scope}</td>'
         f"<td><small>{'<br>'.join(_text(part) for part in origin if part)}</small>"
         f"</td>{numbers}</tr>"

@@ -87,6 +87,9 @@ FAILURES = StateFiles("failures", days=7)
 # The commands that agents ran lately. Each is one file, and the first replaces the second.
 COMMANDS = StateFiles("commands.jsonl", days=None)
 OLDER_COMMANDS = StateFiles("commands.old.jsonl", days=None)
+# The rules that are paused, and the calls that each rule has stopped.
+PAUSES = StateFiles("pauses", days=60)
+STOPPED_CALLS = StateFiles("stopped", days=90)
 
 # Transcripts to capture from, and how far each was read. Claude Code keeps one for under 90 days.
 JOBS = StateFiles("jobs", days=90)

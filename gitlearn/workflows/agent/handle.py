@@ -16,7 +16,7 @@ from gitlearn.core.errors import GitlearnError
 from gitlearn.core.hook_event import REFUSAL_MARK, Kind, Reply
 from gitlearn.core.text import now, timestamp
 from gitlearn.core.triggers.trigger import Trigger
-from gitlearn.stores.local import recent_commands, trigger_cache
+from gitlearn.stores.local import pauses, recent_commands, trigger_cache
 from gitlearn.stores.local.files import FIRED
 from gitlearn.stores.local.trigger_cache import TriggerCache
 from gitlearn.workflows.agent import action as actions
@@ -75,7 +75,8 @@ def _before_tool(session: Session) -> Reply:
     cache = _triggers(session)
     call = actions.of_event(session.repo, session.event)
     triggers = cache.concerning(call.words) if call.words else []
-    rules = [trigger for trigger in triggers if trigger.enforce]
+    enforced = [trigger for trigger in triggers if trigger.enforce]
+    rules = refusals.not_paused(session, enforced)
 
     found = refuse.Found([], [])
     if rules:
@@ -84,7 +85,7 @@ def _before_tool(session: Session) -> Reply:
 
         found = checks.of_call(session, call, rules)
     if refusing := refusals.refusing_call(session, found.broken):
-        reply = Reply(refusal=refuse.call_message(refusing))
+        reply = Reply(refusal=refuse.call_message(refusing), notice=refuse.pause_notice(refusing))
     elif hidden := refusals.first_hidden_run(session, call, rules):
         reply = Reply(refusal=refuse.hidden_status_message(*hidden))
     else:
@@ -93,7 +94,7 @@ def _before_tool(session: Session) -> Reply:
 
     will_run = not reply.refusal or (reply.question and session.host.can_ask)
     if cache.keeps_record and will_run:
-        record.note_call(session, call, rules)
+        record.note_call(session, call, enforced)
         session.notes.extend(refusals.new_exemptions(session, found.exempted))
     else:
         session.state.add("call")
@@ -125,16 +126,17 @@ def _stop(session: Session) -> Reply:
         return Reply()
     work = record.load(session)
 
-    found = checks.of_turn(session, work, cache.enforced())
+    found = checks.of_turn(session, work, refusals.not_paused(session, cache.enforced()))
     asking = refusals.asking_at_stop(session, work.turn, found.broken)
     exemptions = refusals.new_exemptions(session, found.exempted)
     notice = "\n".join(f"gitlearn: {line}" for line in exemptions)
 
     if asking:
+        notice = f"{notice}\n{refuse.pause_notice(asking)}".lstrip()
         return Reply(refusal=refuse.stop_message(asking), notice=notice)
     reply = Reply(notice=notice)
     # The exact checks come first, so that the judge is paid only for work that passes them.
-    if cache.judge:
+    if cache.judge and pauses.ALL not in pauses.load(session.folder):
         from gitlearn.workflows.agent import judging
 
         reply = judging.at_stop(session, record.turn(session, work), reply)

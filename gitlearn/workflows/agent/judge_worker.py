@@ -16,7 +16,7 @@ from gitlearn.core.judge.questions import Question, questions
 from gitlearn.core.judge.work import FileChange, Step, Turn, Work
 from gitlearn.core.transcript import Transcript
 from gitlearn.stores.learnings import accepted
-from gitlearn.stores.local import failures, judged
+from gitlearn.stores.local import failures, judged, pauses
 from gitlearn.stores.local.judged import Finding
 from gitlearn.stores.workspace import Workspace, within
 from gitlearn.workflows import model_choice as models
@@ -87,6 +87,8 @@ def _questions(
     branch = RepoPaths(ws.git.root, ws.git.git_dir, ws.git.common_dir).branch()
     paths = [change.path for change in changes]
     rules = judge.rules_in_scope(ws, accepted.rules(ws, agent=agent), paths, branch)
+    paused = pauses.load(ws.folder)
+    rules = [rule for rule in rules if not pauses.covers(paused, rule.id)]
     return questions(rules, Work(changes, turn, branch))
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gitlearn.core import events
 from gitlearn.core.triggers.trigger import Trigger
+from gitlearn.stores.local import pauses
 from gitlearn.workflows.agent.action import ToolCall
 from gitlearn.workflows.agent.session import Session
 from gitlearn.workflows.enforce import refuse
@@ -21,6 +21,13 @@ _MAX_PLACES = 50
 _MAX_EXEMPTIONS = 5
 
 
+def not_paused(session: Session, rules: list[Trigger]) -> list[Trigger]:
+    if not rules:
+        return []
+    paused = pauses.load(session.folder)
+    return [rule for rule in rules if not pauses.covers(paused, rule.id)]
+
+
 def refusing_call(session: Session, broken: list[Broken]) -> list[Broken]:
     """Of what a call breaks, that which refuses it: always if final, otherwise once a session."""
     if not broken:
@@ -30,11 +37,11 @@ def refusing_call(session: Session, broken: list[Broken]) -> list[Broken]:
     first = (names and session.state.claim("refused", names)) or []
     refusing = [each for each in broken if each.is_final or _name(each) in first]
     if not refusing:
-        _count(session, events.overridden, refuse.rules_of(broken))
+        _count_overridden(session, refuse.rules_of(broken))
         return []
     if warned := [each.key for each in refusing if not each.is_final]:
         session.state.claim("warned", warned[:_MAX_PLACES])
-    _count(session, events.stopped, refuse.rules_of(refusing))
+    _note_stopped(session, refusing)
     return refusing
 
 
@@ -64,9 +71,9 @@ def asking_at_stop(session: Session, turn: int, broken: list[Broken]) -> list[Br
     first = state.claim("asked", {f"{each.rule.id} {turn}" for each in broken}) or []
     asking = [each for each in broken if f"{each.rule.id} {turn}" in first]
     if asking:
-        _count(session, events.stopped, refuse.rules_of(asking))
+        _note_stopped(session, asking)
     else:
-        _count(session, events.overridden, refuse.rules_of([b for b in broken if b.is_sure]))
+        _count_overridden(session, refuse.rules_of([b for b in broken if b.is_sure]))
     return asking
 
 
@@ -76,13 +83,34 @@ def new_exemptions(session: Session, exempted: list[Violation]) -> list[str]:
     for violation in exempted[:_MAX_PLACES]:
         if session.state.tell_once(f"allow {refuse.key_of(violation)}"):
             new.append(violation)
-    _count(session, events.overridden, [violation.rule for violation in new])
+    _count_overridden(session, [violation.rule for violation in new])
     return [refuse.exemption_notice(violation) for violation in new[:_MAX_EXEMPTIONS]]
 
 
-def _count(session: Session, event: Callable[..., events.Event], rules: list[Trigger]) -> None:
-    # The ledger is the team's, so it holds nothing of a person's own rules.
-    counted = [event(rule.id, run=session.id) for rule in rules if not rule.is_personal]
+def _note_stopped(session: Session, broken: list[Broken]) -> None:
+    """Keep what each rule stopped in this clone, and count it for the team."""
+    # Most tool calls stop nothing, and do without the patterns of secrets that this loads.
+    from gitlearn.stores.local import stopped_calls
+
+    counted = []
+    for rule in refuse.rules_of(broken):
+        first = next(each for each in broken if each.rule.id == rule.id)
+        call = refuse.stopped_call(first, session.event.command)
+        was_stopped_before = stopped_calls.add(session.folder, rule.id, session.id, call)
+        # A call that waits for a step is meant to be made again.
+        is_retry = was_stopped_before and session.event.kind == "before-tool" and not rule.needs
+        if not rule.is_personal:
+            counted.append(events.stopped(rule.id, run=session.id, is_retry=is_retry))
+    _record(session, counted)
+
+
+def _count_overridden(session: Session, rules: list[Trigger]) -> None:
+    teams = [rule for rule in rules if not rule.is_personal]
+    _record(session, [events.overridden(rule.id, run=session.id) for rule in teams])
+
+
+def _record(session: Session, counted: list[events.Event]) -> None:
+    """The ledger is the team's, so nothing about a person's own rules may be given here."""
     if counted:
         # Most tool calls count nothing, and do without the ledger's modules.
         from gitlearn.stores.ledger import spool

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from gitlearn.core.triggers.trigger import Action, Trigger
+from gitlearn.stores.local import pauses
 from gitlearn.workflows.agent.session import Session
 
 # A rule that the agent last saw this many tool calls ago comes back at its trigger.
@@ -85,6 +86,8 @@ def _is_about_the_call(session: Session, trigger: Trigger, action: Action, words
         return False
     # Where the log cannot be written, every try would be held back.
     if session.state.log is None:
+        return False
+    if pauses.covers(pauses.load(session.folder), trigger.id):
         return False
     # An agent that had worked in a rule's scope would have been given it then.
     if trigger.scope:

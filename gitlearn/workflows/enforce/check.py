@@ -17,6 +17,7 @@ from gitlearn.core.triggers.trigger import Action
 from gitlearn.core.triggers.violations import Facts, violations
 from gitlearn.stores.learnings import accepted, links
 from gitlearn.stores.learnings.triggers import enforced_trigger
+from gitlearn.stores.local import pauses
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.enforce import comparison
 from gitlearn.workflows.enforce.comparison import Comparison, as_text
@@ -49,9 +50,14 @@ def check(
         base, staged = ws.git.env["PRE_COMMIT_FROM_REF"], False
     commit = refs.require(ws.git, base) if base else None
     rules = [rule for rule in accepted.enforced(ws, commit) if rule.adds or rule.protects_paths]
+    paused = pauses.load(ws.folder)
+    if skipped := [rule.id for rule in rules if pauses.covers(paused, rule.id)]:
+        ws.note(f"Paused in this clone, and so not checked: {' '.join(skipped)}.")
+        rules = [rule for rule in rules if rule.id not in skipped]
     unreadable = accepted.unreadable(ws, commit) if judge else _unreadable_enforced(ws, commit)
     if not (rules or unreadable or judge):
-        ws.note("Nothing was checked: no rule is enforced on files. `--judge` checks any rule.")
+        if not skipped:
+            ws.note("Nothing was checked: no rule is enforced on files. `--judge` checks any rule.")
         return Checked([], None)
 
     changes = comparison.compare(ws, files, staged, base)

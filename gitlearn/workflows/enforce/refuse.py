@@ -139,6 +139,25 @@ def hidden_status_message(rule: Trigger, run: Run) -> str:
     return _message(opening, [(rule, how)], "You are told only once: a retry will run.")
 
 
+def pause_notice(broken: list[Broken]) -> str:
+    """For the person only: an agent that knew of `pause` would try it."""
+    rules = rules_of(broken)
+    words = printable(one_line(rules[0].text.removeprefix("- "), 80))
+    if len(rules) > 1:
+        words += f" (and {len(rules) - 1} more)"
+    return f"gitlearn stopped the agent: {words} If that is wrong: gitlearn pause {rules[0].id}"
+
+
+def stopped_call(broken: Broken, command: str | None) -> str:
+    """What was stopped, in a few words, for `show` and `stats`."""
+    rule, kind, path, _, text = broken.violation
+    if kind == "step":
+        return f"finishing without {rule.needs[0]}"
+    if kind == "text":
+        return f"{path}: {text}"
+    return command or (f"an edit of {path}" if kind == "path" else text)
+
+
 def exemption_notice(violation: Violation) -> str:
     """For the person."""
     where = printable(f"{violation.path}:{violation.line}")

@@ -1,23 +1,15 @@
-"""Whether the pipeline is working, in numbers."""
+"""The measures of delivery, and of how decisions become rules, each against its target."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from gitlearn.core.events import Event, EventType
-from gitlearn.core.guards.entry import masked
-from gitlearn.core.model import Learning
-from gitlearn.stores.learnings import queue, removals
-from gitlearn.stores.ledger import decisions
+from gitlearn.core.events import Event
+from gitlearn.stores.learnings import removals
 from gitlearn.stores.ledger.decisions import Decision
 from gitlearn.stores.ledger.reader import Events
-from gitlearn.stores.ledger.usage import Usage, by_week, usage
+from gitlearn.stores.ledger.usage import Usage
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows import browse
-
-LISTED = 10
-WEEKS = 26
-TRENDS: tuple[EventType, ...] = ("applied", "decided", "outcome", "cited", "stopped", "corrected")
 
 
 @dataclass(frozen=True)
@@ -34,91 +26,19 @@ class Measure:
     detail: str = ""
 
 
-@dataclass(frozen=True)
-class Ranked:
-    id: str
-    title: str
-    count: int
-
-
-@dataclass(frozen=True)
-class Row:
-    learning: Learning
-    usage: Usage
-
-
-@dataclass(frozen=True)
-class Stats:
-    pyramid: dict[str, int]
-    measures: list[Measure]
-    never_given: list[str]
-    most_cited: list[Ranked]
-    most_failing: list[Ranked]
-    # For each week's Monday, the number of events of each type.
-    weeks: dict[str, dict[str, int]]
-    learnings: list[Row]
-    most_stopped: list[Ranked]
-    most_overridden: list[Ranked]
-    most_corrected: list[Ranked]
-    # Enforced or triggered rules that have never been given, and have never stopped anything.
-    never_fired: list[str]
-    # Each rule's counts, by id.
-    usage: dict[str, Usage]
-
-
-def stats(ws: Workspace, *, agent: str | None = None) -> Stats:
-    events = Events(ws)
-    learnings = [masked(rule) for rule in browse.teams(ws, agent)]
-    uses = usage(events, learnings)
-    known = decisions.load(events)
-    core = sum(learning.tier == "core" for learning in learnings)
-    pyramid = {
-        "core": core,
-        "patterns": len(learnings) - core,
-        "pending": len(queue.waiting(ws, events)),
-        "validated": sum(decision.outcome == "success" for decision in known.values()),
-        "anti_patterns": sum(decision.outcome == "failure" for decision in known.values()),
-        "archived": sum(decision.archived for decision in known.values()),
-        "decisions": len(known),
-    }
-
-    def top(field: str) -> list[Ranked]:
-        ranked = [Ranked(rule.id, rule.title, getattr(uses[rule.id], field)) for rule in learnings]
-        return sorted((row for row in ranked if row.count), key=lambda row: -row.count)[:LISTED]
-
-    return Stats(
-        pyramid,
-        _measures(ws, events, known, uses),
-        [learning.id for learning in learnings if not uses[learning.id].applied],
-        top("cited"),
-        top("failures"),
-        by_week(events, TRENDS, WEEKS),
-        [Row(learning, uses[learning.id]) for learning in learnings],
-        top("stopped"),
-        top("overridden"),
-        top("corrected"),
-        [
-            r.id
-            for r in learnings
-            if r.has_triggers and not (uses[r.id].applied or uses[r.id].stopped)
-        ],
-        uses,
-    )
-
-
 def _share(name: str, flags: list[bool], target: float) -> Measure:
     goal = f"over {target:.0%}" if target < 1 else "100%"
     if not flags:
         return Measure(name, None, target, None, "no data", goal)
     value = sum(flags) / len(flags)
-    # Rounded down, so that one lost lesson in a thousand does not read as 100%.
+    # Rounded down, so that one loss in a thousand does not read as 100%.
     figure = f"{100 * sum(flags) // len(flags)}%"
     detail = f"{sum(flags):,} of {len(flags):,}"
     met = value > target or value == 1
     return Measure(name, round(value, 4), target, met, f"{figure} ({detail})", goal, figure, detail)
 
 
-def _measures(
+def measures(
     ws: Workspace, events: Events, known: dict[str, Decision], uses: dict[str, Usage]
 ) -> list[Measure]:
     covered, tasks = events.task_coverage()

@@ -1,0 +1,1 @@
+"""Whether gitlearn is helping, and what to fix next."""

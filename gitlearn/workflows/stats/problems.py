@@ -1,0 +1,131 @@
+"""What to fix next: rules that block wrongly, are out of date or are ignored."""
+
+from __future__ import annotations
+
+import shlex
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+from gitlearn.core.events import Event
+from gitlearn.core.model import Learning
+from gitlearn.core.text import count, one_line, parse_time, timestamp
+from gitlearn.core.triggers import advice, commands
+from gitlearn.stores.learnings import history, links
+from gitlearn.stores.ledger import recent
+from gitlearn.stores.ledger.recent import Tally
+from gitlearn.stores.local import stopped_calls
+from gitlearn.stores.workspace import Workspace
+
+Kind = Literal["blocks-wrongly", "disputed", "out-of-date", "ignored"]
+_ORDER: tuple[Kind, ...] = ("blocks-wrongly", "disputed", "out-of-date", "ignored")
+MAX_CALLS_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Problem:
+    kind: Kind
+    id: str
+    title: str
+    why: str
+    # The command that fixes it.
+    fix: str
+    # The calls that it stopped most often in this clone, with how often.
+    calls: dict[str, int] = field(default_factory=dict)
+
+
+def problems(
+    ws: Workspace, rules: list[Learning], lately: dict[str, list[Event]], since: str
+) -> list[Problem]:
+    stale = links.load(ws).stale
+    found = []
+    for rule in rules:
+        if rule.id in stale:
+            why = stale[rule.id]
+            found.append(Problem("out-of-date", rule.id, rule.title, why, "gitlearn import"))
+        elif rule.id in lately and _problem(ws, rule, lately[rule.id], since):
+            # What happened before the rule was last changed says nothing of it as it is now.
+            changed = max(since, _last_changed(ws, rule))
+            if problem := _problem(ws, rule, lately[rule.id], changed):
+                found.append(problem)
+    return sorted(found, key=lambda each: (_ORDER.index(each.kind), -len(lately.get(each.id, []))))
+
+
+def _last_changed(ws: Workspace, rule: Learning) -> str:
+    revisions = history.revisions(ws, ws.trust.commit, rule)
+    edits = [revision.date for revision in revisions if revision.action == "edit"]
+    return timestamp(parse_time(edits[-1])) if edits else ""
+
+
+def _problem(ws: Workspace, rule: Learning, events: list[Event], since: str) -> Problem | None:
+    counts = recent.tally(events, since)
+    if rule.enforce and (signs := _signs_of_wrong_block(counts)):
+        stops = [stop for stop in stopped_calls.load(ws.folder, rule.id) if stop.at >= since]
+        calls = dict(Counter(stop.call for stop in stops).most_common(MAX_CALLS_NAMED))
+        fix = _loosening(rule, next(iter(calls), ""))
+        return Problem("blocks-wrongly", rule.id, rule.title, ", ".join(signs), fix, calls)
+    if len(counts.disputed) > 1 and _is_half(counts.disputed, counts.stopped):
+        why = f"agents disputed the judge in {count(len(counts.disputed), 'session')}"
+        return Problem("disputed", rule.id, rule.title, why, f"gitlearn edit {rule.id}")
+    if counts.corrected:
+        why = f"people had to say it again {_times(counts.corrected)}"
+        return Problem("ignored", rule.id, rule.title, why, _tightening(ws, rule))
+    return None
+
+
+def _signs_of_wrong_block(counts: Tally) -> list[str]:
+    """One override is what `once` is for, so it takes two."""
+    fought = counts.retried | counts.overridden
+    is_fought = bool(counts.retried) or len(counts.overridden) > 1
+    if not (counts.paused or (is_fought and _is_half(fought, counts.stopped))):
+        return []
+    signs = []
+    if counts.retried:
+        signs.append(f"retried in {count(len(counts.retried), 'session')}")
+    if counts.overridden:
+        signs.append(f"overridden in {count(len(counts.overridden), 'session')}")
+    if counts.paused:
+        signs.append(f"paused {_times(counts.paused)}")
+    return signs
+
+
+def _is_half(part: set[str], whole: set[str]) -> bool:
+    return 2 * len(part) >= len(whole)
+
+
+def _times(number: int) -> str:
+    return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
+
+
+def _loosening(rule: Learning, call: str) -> str:
+    """Excuse the command that is stopped most, if it is narrower than the rule's. Else ease it."""
+    for run in commands.matching(rule.commands, rule.unless, call):
+        for words in run.forms:
+            for pattern in rule.commands:
+                size = len(pattern.split())
+                narrower = words[: size + 1]
+                # After a subcommand comes an operand, such as the package that is installed.
+                if size == 1 and narrower[:1] == [pattern] and narrower[1:]:
+                    excuses = [*rule.unless, one_line(" ".join(narrower))]
+                    flags = [word for excuse in excuses for word in ("--unless", excuse)]
+                    return shlex.join(["gitlearn", "edit", rule.id, *flags])
+    return f"gitlearn edit {rule.id} --enforce {'once' if rule.enforce == 'block' else 'none'}"
+
+
+def _tightening(ws: Workspace, rule: Learning) -> str:
+    edit = ["gitlearn", "edit", rule.id]
+    if rule.enforce == "once":
+        return shlex.join([*edit, "--enforce", "block"])
+    worded = None if rule.enforce else advice.from_wording(rule)
+    if worded:
+        triggers = worded.rule
+        named = {"--command": triggers.commands, "--adds": triggers.adds}
+        named |= {"--unless": triggers.unless, "--needs": triggers.needs}
+        for flag, values in named.items():
+            for value in values:
+                edit += [flag, value]
+    if worded or (rule.needs and not rule.enforce):
+        return shlex.join([*edit, "--enforce", "once"])
+    if not (rule.enforce or ws.git.flag("gitlearn.judge")):
+        return "git config gitlearn.judge true"
+    return shlex.join(edit)
