@@ -40,7 +40,9 @@ def main(args: list[str], directory: str = ".") -> None:
     if options.drain:
         drain(directory, options.due)
     elif options.judge:
-        judge(directory, sys.stdin.buffer.read())
+        from gitlearn.workflows.agent import judge_worker  # A tool call must not pay for this.
+
+        judge_worker.main(directory, sys.stdin.buffer.read())
     elif sys.stdin.isatty():
         print(_AT_A_TERMINAL, file=sys.stderr)
     elif reply := respond(sys.stdin.buffer.read(), directory, options):
@@ -147,18 +149,6 @@ def drain(directory: str, only_due: bool) -> None:
         return
     if repo := repo_paths.find(directory):
         failures.clear(folder_in(repo.common_dir), "background capture")
-
-
-def judge(directory: str, stdin: bytes) -> None:
-    # A tool call's hook must not pay for these.
-    from gitlearn.stores.local.judged import FAILURE
-    from gitlearn.stores.workspace import within
-    from gitlearn.workflows.agent import judge_worker
-
-    try:
-        within(directory, lambda ws: judge_worker.run(ws, json.loads(stdin)), lambda note: None)
-    except Exception as error:  # nobody is there to see it
-        _note_failure(directory, FAILURE, error)
 
 
 def _note_failure(directory: str, what: str, why: str | Exception) -> None:

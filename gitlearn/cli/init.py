@@ -12,11 +12,11 @@ from gitlearn.core.errors import UsageError
 from gitlearn.core.guards.checks import redact_secrets
 from gitlearn.core.text import count, one_line
 from gitlearn.core.triggers import in_words
-from gitlearn.workflows.capture.history import past_sessions
 from gitlearn.workflows.install import first_rules, setup
 from gitlearn.workflows.install.edits import Written
 from gitlearn.workflows.install.first_rules import Line, Survey
 from gitlearn.workflows.install.proof import prove
+from gitlearn.workflows.past_sessions import past_sessions
 
 
 @click.command("init")

@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+# A fix must come within this many turns of its failure.
+WINDOW = 12
 # Agents wrap what they add to a conversation in these tags.
 INJECTED_TAGS = (
     "system[-_]reminder|task-notification|user-prompt-submit-hook|session-start-hook|hook_prompt"

@@ -153,6 +153,32 @@ def test_a_failed_judge_stops_nobody_and_shows_in_status(repo, agent, judge):
     assert stop(agent).json == {} and "unusable reply" not in failures(repo)
 
 
+def answer_late(repo, judge):
+    judge.release()
+    for _ in range(600):
+        if list((repo.path / ".git/gitlearn").glob("judge-jobs/*.json")):
+            break
+        time.sleep(0.1)
+
+
+def test_a_late_answer_about_a_line_that_has_gone_is_dropped(repo, agent, judge):
+    repo.git("config", "gitlearn.judgeTimeout", "0")
+    judge.hold()
+    agent.wrote("app.py", SWALLOWS)
+    stop(agent)
+    answer_late(repo, judge)
+    repo.write({"app.py": FIXED})
+    assert "app.py:5" not in agent.prompt("Now the saver.").context
+
+
+def test_the_stop_waits_no_longer_than_its_installed_hook_may_run(repo, agent, judge):
+    hook = {"type": "command", "command": "gitlearn hook --host claude", "timeout": 5}
+    repo.write({".claude/settings.json": json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}})})
+    judge.hold()
+    agent.wrote("app.py", SWALLOWS)
+    assert not stop(agent).refusal and "over 1 s" in failures(repo)
+
+
 @pytest.mark.parametrize("forks", sorted({False, judging._CAN_FORK}))
 def test_a_late_answer_comes_with_the_next_prompt(repo, agent, judge, monkeypatch, forks):
     monkeypatch.setattr(judging, "_CAN_FORK", forks)
@@ -160,11 +186,7 @@ def test_a_late_answer_comes_with_the_next_prompt(repo, agent, judge, monkeypatc
     judge.hold()
     agent.wrote("app.py", SWALLOWS)
     assert stop(agent).json == {} and "next prompt" in failures(repo)
-    judge.release()
-    for _ in range(600):
-        if list((repo.path / ".git/gitlearn").glob("judge-jobs/*.json")):
-            break
-        time.sleep(0.1)
+    answer_late(repo, judge)
     assert "app.py:5" in agent.prompt("Now the saver.").context
     assert "app.py:5" not in agent.prompt("And the rest.").context
 

@@ -1,7 +1,7 @@
 import pytest
 
-from gitlearn.core.detect.command_fixes import WINDOW, error_fixes
-from gitlearn.core.transcript import Turn
+from gitlearn.core.detect.command_fixes import error_fixes
+from gitlearn.core.transcript import WINDOW, Turn
 
 ERROR = "ModuleNotFoundError: No module named 'app'"
 

@@ -9,10 +9,8 @@ import sys
 from collections import deque
 from typing import Any, NamedTuple
 
-from gitlearn.core.detect.command_fixes import WINDOW
-from gitlearn.core.detect.corrections import may_correct
 from gitlearn.core.hook_event import REFUSAL_MARK
-from gitlearn.core.transcript import Transcript, Turn, strip_injected
+from gitlearn.core.transcript import WINDOW, Transcript, Turn, strip_injected
 
 AGENT_CHARS = 12_000
 TOOL_CHARS = 4_000
@@ -69,8 +67,12 @@ class Recorder:
         if not text or f"{REFUSAL_MARK} " in text[:60]:
             return
         key = self._next_key("person", text)
-        if self._people_bytes > BUDGET and not may_correct(text):
-            text = clip(text, _BRIEF_CHARS)
+        if self._people_bytes > BUDGET:
+            # Its word lists are slow to load, and few transcripts come this far.
+            from gitlearn.core.detect.corrections import may_correct
+
+            if not may_correct(text):
+                text = clip(text, _BRIEF_CHARS)
         turn = Turn("person", text, key)
         self._people.append((self._count, turn))
         self._people_bytes += _size(turn)

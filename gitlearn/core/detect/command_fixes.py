@@ -11,10 +11,8 @@ from itertools import takewhile
 from gitlearn.core.detect.failures import error_line, looks_failed
 from gitlearn.core.model import Draft
 from gitlearn.core.tools import interchangeable
-from gitlearn.core.transcript import Turn
+from gitlearn.core.transcript import WINDOW, Turn
 
-# The fix must come within this many turns of the failure.
-WINDOW = 12
 _MAX_COMMAND_CHARS = 200
 
 _LOOKS_ONLY = re.compile(

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gitlearn.core.detect.command_fixes import WINDOW, error_fixes, is_teachable
+from gitlearn.core.detect.command_fixes import error_fixes, is_teachable
 from gitlearn.core.detect.failures import error_line
-from gitlearn.core.transcript import Turn
+from gitlearn.core.transcript import WINDOW, Turn
 from gitlearn.core.triggers import runners, shell
 
 _EDITING_TOOL = re.compile(r"edit|write|patch|replace|create", re.I)

@@ -31,16 +31,16 @@ class JudgedSession:
     def __init__(self, folder: str, session: str) -> None:
         self._folder, self._session = folder, session
         saved = JUDGED_SESSIONS.get(folder, session) or {}
-        # Whether this turn has had its one question, or its answer is late.
-        self.is_turn_done: bool = saved.get("is_turn_done", False)
+        # Whether the agent has been sent back in this turn.
+        self.was_held: bool = saved.get("was_held", False)
         # The findings that were put to the agent, and the turn's files and steps at that time.
         self.open = [Finding(*row) for row in saved.get("open", [])]
         self.versions: dict[str, int] = saved.get("versions", {})
         self.steps: int = saved.get("steps", 0)
         # The ids of the rules that are not raised again.
         self.disputed: list[str] = saved.get("disputed", [])
-        # The jobs whose answers did not come in time.
-        self.late: list[str] = saved.get("late", [])
+        # The jobs whose answers did not come in time, each with when it began.
+        self.late: dict[str, float] = saved.get("late", {})
         # The person's latest requests, which may still hold.
         self.requests: list[str] = saved.get("requests", [])
 

@@ -11,6 +11,7 @@ import re
 import select
 import subprocess
 import sys
+import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -45,14 +46,16 @@ def at_stop(session: Session, turn: Turn, reply: Reply) -> Reply:
     state = JudgedSession(session.folder, session.id)
     if state.open:
         _settle(session, state, turn)
-    findings = _late_findings(session, state)
+    findings: list[Finding] = []
     failure = None
-    if turn.files and not state.is_turn_done:
-        fresh, failure = _judge(session, state, turn)
-        findings = fresh + findings
-    findings = _raise(session, state, findings)
+    if not state.was_held:
+        late = _late_findings(session, state)
+        if turn.files:
+            findings, failure = _judge(session, state, turn)
+        findings = _raise(session, state, findings + late)
+    state.was_held = bool(findings)
+    state.versions, state.steps = {}, 0
     if findings:
-        state.is_turn_done = True
         state.versions, state.steps = _versions(turn), len(turn.steps)
     if turn.request and turn.request not in state.requests:
         state.requests = [*state.requests, turn.request][-_KEPT_REQUESTS:]
@@ -70,9 +73,9 @@ def at_stop(session: Session, turn: Turn, reply: Reply) -> Reply:
 def at_prompt(session: Session, reply: Reply) -> Reply:
     """A new turn begins. Give the answers that came too late for the last one."""
     state = JudgedSession(session.folder, session.id)
-    if not (state.is_turn_done or state.open or state.late):
+    if not (state.was_held or state.open or state.late):
         return reply
-    state.is_turn_done, state.open, state.versions, state.steps = False, [], {}, 0
+    state.was_held, state.open, state.versions, state.steps = False, [], {}, 0
     findings = []
     if session.host.takes_context(session.event):
         findings = _raise(session, state, _late_findings(session, state))
@@ -89,7 +92,7 @@ def _with_notice(reply: Reply, line: str) -> Reply:
 
 
 def _judge(session: Session, state: JudgedSession, turn: Turn) -> tuple[list[Finding], str | None]:
-    job = events.random_id(16)
+    job, started = events.random_id(16), time.time()
     request = {
         "job": job,
         "host": session.host.name,
@@ -101,15 +104,13 @@ def _judge(session: Session, state: JudgedSession, turn: Turn) -> tuple[list[Fin
     has_ended = _start_worker(session, json.dumps(request))
     if session.is_visit:
         # The hook's time belongs to the session's own repository.
-        state.late.append(job)
-        state.is_turn_done = True
+        state.late[job] = started
         return [], None
     wanted = _timeout(session)
     allowed = max(session.host.stop_seconds(session.repo.root) - _SPARE_SECONDS, 1)
     seconds = min(wanted, allowed)
     if not has_ended(seconds):
-        state.late.append(job)
-        state.is_turn_done = True
+        state.late[job] = started
         if wanted <= allowed:
             advice = "To wait longer, raise `git config gitlearn.judgeTimeout`"
         else:
@@ -183,17 +184,31 @@ def _timeout(session: Session) -> float:
 
 def _late_findings(session: Session, state: JudgedSession) -> list[Finding]:
     findings = []
-    for job in list(state.late):
+    for job, started in list(state.late.items()):
         if answer := judged.take_answer(session.folder, job):
-            state.late.remove(job)
-            findings += answer[0]
+            del state.late[job]
+            findings += [finding for finding in answer[0] if not _is_outdated(finding, started)]
     return findings
+
+
+def _is_outdated(finding: Finding, judged_at: float) -> bool:
+    """Whether the file has changed since a late answer's turn, and no longer holds its quote."""
+    path = os.path.join(finding.root, finding.path)
+    if not os.path.isfile(path) or os.path.getmtime(path) <= judged_at:
+        return False
+    # A redacted or shortened quote is not the file's text, but its start is.
+    start = "".join(finding.quote.partition("[redacted")[0].lstrip("+-").split())[:20]
+    with open(path, "rb") as file:
+        return start not in "".join(file.read().decode("utf-8", "replace").split())
 
 
 def _raise(session: Session, state: JudgedSession, findings: list[Finding]) -> list[Finding]:
     """Choose those to put to the agent."""
-    wanted = [finding for finding in findings if finding.id not in state.disputed]
-    state.open = wanted[:MAX_FINDINGS]
+    wanted: dict[tuple[str, str, int], Finding] = {}
+    for finding in findings:
+        if finding.id not in state.disputed:
+            wanted.setdefault((finding.id, finding.path, finding.line), finding)
+    state.open = list(wanted.values())[:MAX_FINDINGS]
     for finding in state.open:
         _count(session, "found", finding)
     return state.open
@@ -209,7 +224,7 @@ def _for_agent(session: Session, opening: str, findings: list[Finding]) -> str:
         lines.append(bullet(finding.id, f"{rule}\nAt {place}: {finding.quote}\n{finding.why}"))
     lines.append(
         "Fix each finding that is right. If one is wrong, or the user asked for what you did, "
-        f'leave it and say why, on a line that starts "Disputed {findings[0].id}:" (its id). '
+        f'leave it and say why, on a line such as "Disputed {findings[0].id}: REASON". '
         "You are asked only once."
     )
     return "\n".join(lines)
@@ -236,7 +251,7 @@ def _settle(session: Session, state: JudgedSession, turn: Turn) -> None:
     named = {os.path.join(finding.root, finding.path) for finding in state.open}
     commands = [step.command for step in turn.steps[state.steps :] if step.command]
     # After a late answer, what else the agent did belongs to the person's new request.
-    was_held = state.is_turn_done
+    was_held = state.was_held
     for finding in state.open:
         path = os.path.join(finding.root, finding.path)
         is_ignored = was_held and not (changed or commands)

@@ -16,8 +16,7 @@ from gitlearn.workflows import model_choice as models
 from gitlearn.workflows.capture import transcript
 from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.capture.propose import Captured
-from gitlearn.workflows.past_sessions import past_sessions as past_sessions
-from gitlearn.workflows.past_sessions import read_each
+from gitlearn.workflows.past_sessions import past_sessions, read_each
 
 
 @dataclass

@@ -101,8 +101,13 @@ def written_by_hand(
     ws: Workspace, changes: Sequence[FileChange], base: str | None = None
 ) -> list[FileChange]:
     """Without lock files, generated files and the rules themselves, which lint checks."""
-    attributes = objects.read_file(ws.git, base or ws.trust.commit, ".gitattributes") or b""
-    marked = generated_patterns(attributes.decode("utf-8-sig", "replace"))
+    commit = base or ws.trust.commit
+
+    def compute() -> list[str]:
+        attributes = objects.read_file(ws.git, commit, ".gitattributes") or b""
+        return generated_patterns(attributes.decode("utf-8-sig", "replace"))
+
+    marked = ws.db.memo("generated", commit or "unborn", compute)
     return [c for c in changes if not conventional_location(c.path) and not is_generated(c, marked)]
 
 
