@@ -22,11 +22,13 @@ class Status(NamedTuple):
     submodules: list[str]
 
 
-def read(git: Git) -> Status:
+def read(git: Git, without: str) -> Status:
+    """`without` is a folder to leave out."""
     options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall")
     head = None
     dirty, submodules = [], []
-    for line in os.fsdecode(git.run("status", *options)).split("\0")[:-1]:
+    listed = git.run("status", *options, "--", f":(top,exclude){without}")
+    for line in os.fsdecode(listed).split("\0")[:-1]:
         if line.startswith("# branch.oid ") and not line.endswith("(initial)"):
             head = line.rpartition(" ")[2]
         elif line[0] in _FIELDS:

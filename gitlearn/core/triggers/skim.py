@@ -55,6 +55,8 @@ class Skim(NamedTuple):
 
 @lru_cache(maxsize=1)
 def skim(script: str) -> Skim:
+    if not script:
+        return Skim(["."], [], [], writes=False, moves=[])
     is_cut = len(script) > _MAX_CHARACTERS
     script = script[:_MAX_CHARACTERS].replace("\0", "")
     commands = _commands(re.sub(_HEREDOC, r"\2", script) if "<<" in script else script)

@@ -150,7 +150,10 @@ class Attribution:
     def _add(self, changes: list[_Change]) -> None:
         survey = self.survey
         paths = list(dict.fromkeys(change.path for change in changes))
-        at_base = survey.versions(self.session.folder, survey.base, paths)
+        # Of a plain edit, both sides were copied, so git need not be asked.
+        unclear = [c.path for c in changes if not c.seen.left_by or c.call.moves]
+        unclear += [path for path in paths if path in survey.brought]
+        at_base = survey.versions(self.session.folder, survey.base, unclear)
         ignored = survey.ignored([path for path in paths if path not in self.record.files])
         for change in changes:
             path, before, seen, call, is_sure = change

@@ -16,6 +16,8 @@ from gitlearn.workflows.agent import places
 # Files are dated by a coarser clock than Python's, which may be this many seconds behind.
 CLOCK_SLACK = 0.011
 _MAX_READ = 500
+# Accepting a rule is no work that calls for a step, and a large store would slow every look.
+_RULES = ".gitlearn"
 
 
 class Survey:
@@ -38,11 +40,11 @@ class Survey:
 
     @cached_property
     def _git(self) -> Git:
-        return Git(self.tree.root)
+        return Git(self.tree.root, self.tree)
 
     def _look(self, has_calls: bool) -> None:
         previous = self.previous
-        found = status.read(self._git)
+        found = status.read(self._git, without=_RULES)
         self.head, self.branch = found.head, self.tree.branch()
         self.dirty = dict.fromkeys(map(self._absolute, found.dirty))
         self.is_merging = status.is_merging(self.tree.git_dir)
@@ -63,7 +65,8 @@ class Survey:
     def _between(self, old: str | None, new: str | None) -> set[str]:
         if old == new:
             return set()
-        return {self._absolute(change.path) for change in objects.diff_trees(self._git, old, new)}
+        names = [change.path for change in objects.diff_trees(self._git, old, new)]
+        return {self._absolute(name) for name in names if not name.startswith(f"{_RULES}/")}
 
     def _absolute(self, name: str) -> str:
         return os.path.join(self.tree.root, *name.split("/"))
@@ -81,6 +84,8 @@ class Survey:
 
     def versions(self, folder: str, commit: str | None, paths: list[str]) -> dict[str, str]:
         """Each file's version in a commit."""
+        if not paths:
+            return {}
         names = {path: places.inside(self.tree.root, path) for path in paths}
         if commit == "HEAD":
             commit = refs.resolve(self._git, commit)
