@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import chain
 
 from gitlearn.adapters.git import objects, refs
 from gitlearn.adapters.git.runner import GitError
@@ -56,13 +57,13 @@ def maintain(
     dry_run: bool = False,
     progress: Callable[[str], None] = lambda step: None,
 ) -> Maintained:
-    moment = _moment(as_of)
-    until = timestamp(moment) if as_of else None
-    at = timestamp(min(moment, now()))
+    when = _time_of(as_of)
+    until = timestamp(when) if as_of else None
+    at = timestamp(min(when, now()))
     writer = models.choose(ws, model)
     if not dry_run:
         refs.identity(ws.git)
-    if not dry_run and moment.date() > now().date() + timedelta(days=1):
+    if not dry_run and when.date() > now().date() + timedelta(days=1):
         ws.note("--as-of is in the future, and what it records lasts: --dry-run only looks ahead.")
     events = Events(ws)
     if dry_run:
@@ -77,8 +78,8 @@ def maintain(
 
     progress("Reading outcomes and citations from git")
     logged = list(decisions.load(events, until=until).values())
-    found = record(git_evidence.outcomes(ws, logged, moment, at))
-    record(git_evidence.citations(ws, known_ids(ws, events), moment, at))
+    found = record(git_evidence.outcomes(ws, logged, when, at))
+    record(git_evidence.citations(ws, known_ids(ws, events), when, at))
     known = list(decisions.load(events, until=until).values())
     recovered = {decision.id for decision in known if decision.outcome == "success"}
     if not dry_run:
@@ -91,10 +92,11 @@ def maintain(
         distiller.distil(members)
     record(plan.new_events)
 
-    groups = [part for members in groups for part in distil.parted(members, plan.was_examined)]
+    # The model may just have split some groups.
+    groups = list(chain.from_iterable(distil.parted(each, plan.was_examined) for each in groups))
     progress(f"Weighing {count(len(plan.accepted), 'accepted rule')}")
     promote.retire_disproved(plan, recovered)
-    promote.mend_stale(plan)
+    promote.fix_stale(plan)
     failing = promote.demote_failing(plan)
     promote.merge_duplicates(plan)
     rewording.propose_rewordings(plan, model)
@@ -109,15 +111,17 @@ def maintain(
             ws.note(f"{error.message} The rest waits for the next `gitlearn maintain`.")
     items = _proposed(ws, plan, dry_run)
     record(plan.new_events)
-    archived = record(archive.archivable(plan, groups, moment))
+    archived = record(archive.archivable(plan, groups, when))
     if not dry_run:
         progress("Packing")
         ledger.flush(ws)
         remove_old(ws.git.common_dir, ws.git.git_dir)
         _pack(ws)
 
-    ripe = timestamp(moment - timedelta(hours=ws.config.outcome_hours))
-    awaiting = [decision.id for decision in known if not decision.outcome and decision.at <= ripe]
+    old_enough = timestamp(when - timedelta(hours=ws.config.outcome_hours))
+    awaiting = [
+        decision.id for decision in known if not decision.outcome and decision.at <= old_enough
+    ]
     ids = [event.subject or "" for event in archived]
     return Maintained(items, ids, awaiting, len(found), len(known), events.clones())
 
@@ -130,15 +134,15 @@ def _withdraw_warnings(ws: Workspace, recovered: set[str]) -> None:
         ws.note(f"Withdrew {ids}: what failed is now recorded as a success.")
 
 
-def _moment(as_of: str | None) -> datetime:
+def _time_of(as_of: str | None) -> datetime:
     try:
-        moment = parse_time(as_of) if as_of else now()
+        when = parse_time(as_of) if as_of else now()
     except ValueError as error:
         raise UsageError(f"--as-of {error}.") from None
     if as_of and ":" not in as_of:
         # A date with no time includes the whole of that day.
-        return moment + timedelta(days=1, microseconds=-1)
-    return moment
+        return when + timedelta(days=1, microseconds=-1)
+    return when
 
 
 def _proposed(ws: Workspace, plan: Plan, dry_run: bool) -> list[Item]:
@@ -146,7 +150,9 @@ def _proposed(ws: Workspace, plan: Plan, dry_run: bool) -> list[Item]:
     if plan.changes and not dry_run:
         with ws.writing():
             # Another `maintain` may have finished while this one was planning.
-            taken = {change.id for other in proposals.load(ws) for change in other.changes}
+            taken: set[str] = set()
+            for other in proposals.load(ws):
+                taken.update(change.id for change in other.changes)
             changes = [change for change in plan.changes if change.id not in taken]
             if not changes:
                 return []

@@ -90,7 +90,7 @@ def retire_disproved(plan: Plan, recovered: set[str]) -> None:
             plan.add(removal, "what failed is now recorded as a success")
 
 
-def mend_stale(plan: Plan) -> None:
+def fix_stale(plan: Plan) -> None:
     """A rename is offered as an edit. A rule about what is gone is offered for retirement."""
     files = Files(plan.ws, commit=plan.ws.trust.commit)
     for rule in plan.accepted.values():
