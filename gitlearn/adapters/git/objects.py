@@ -210,7 +210,9 @@ def _subtree(git: Git, base: str | None, files: dict[bytes, str | None], at: byt
     for name in changed:
         insort(order, name, key=position)
     tree = b"".join(map(entries.__getitem__, order))
-    return git.run("hash-object", "-w", "-t", "tree", "--stdin", input=tree).decode().strip()
+    # Compressing a large tree takes longer than all the rest. Packing will do it, with deltas.
+    write = ("-c", "core.looseCompression=0", "hash-object", "-w", "-t", "tree", "--stdin")
+    return git.run(*write, input=tree).decode().strip()
 
 
 def write_commit(

@@ -6,8 +6,10 @@ import os
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from gitlearn.adapters.hosts.host import Host, Json
+if TYPE_CHECKING:
+    from gitlearn.adapters.hosts.host import Host, Json
 
 # A host's name, which is also its module's; its class; and a variable that its shell sets.
 _CLASSES = {
@@ -28,7 +30,7 @@ def _load(name: str) -> Host:
     return host
 
 
-class _Hosts(Mapping[str, Host]):
+class _Hosts(Mapping[str, "Host"]):
     """Imports a host when it is asked for, so that a tool call's hook loads only its own."""
 
     def __getitem__(self, name: str) -> Host:
@@ -47,6 +49,8 @@ HOSTS: Mapping[str, Host] = _Hosts()
 def sender(name: str | None, payload: Json) -> Host:
     """The host that sent an event to a hook line which was written for the host `name`."""
     if name not in _CLASSES:
+        from gitlearn.adapters.hosts.host import Host  # `capture` needs only the table above.
+
         return Host()
     other = HOSTS[name].other_sender(payload)
     return sender(other, payload) if other else HOSTS[name]

@@ -21,12 +21,12 @@ _STOPS = frozenset(".,;:!?()—–。、،؛؟।")
 
 
 @cache
-def _word_pattern(is_ascii: bool) -> re.Pattern[str]:
-    """Most text needs only the ASCII one, which compiles ten times as fast."""
-    phrases = "|".join(sorted(wordlists.UNSPACED, key=len, reverse=True))
-    letter, unspaced = _LETTER, f"[{_KATAKANA}]+ | [{_IDEOGRAPHS}{_HIRAGANA}]"
-    if is_ascii:
-        phrases, letter, unspaced = _NEVER, "[A-Za-z0-9]", _NEVER
+def _word_pattern(has_unspaced: bool) -> re.Pattern[str]:
+    """Chinese and Japanese take ten times as long to compile, so other text does without them."""
+    phrases, letter, unspaced = _NEVER, f"[^{_PUNCTUATION}]", _NEVER
+    if has_unspaced:
+        phrases = "|".join(sorted(wordlists.UNSPACED, key=len, reverse=True))
+        letter, unspaced = _LETTER, f"[{_KATAKANA}]+ | [{_IDEOGRAPHS}{_HIRAGANA}]"
     return re.compile(
         rf"""
           (?<![A-Za-z0-9_-]) --?[A-Za-z][A-Za-z0-9-]*     # an option
@@ -47,7 +47,7 @@ def split(chunk: str) -> list[str]:
     if chunk.isascii() and chunk.isalpha():
         return [chunk]
     chunk = unicodedata.normalize("NFKC", chunk).replace("’", "'")
-    return _word_pattern(chunk.isascii()).findall(chunk)
+    return _word_pattern(max(chunk, default="") >= "\u3041").findall(chunk)
 
 
 def fold(word: str) -> str:

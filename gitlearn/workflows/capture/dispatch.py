@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from gitlearn.core.errors import UsageError
@@ -39,7 +40,6 @@ def capture(
     ref: str | None = None,
     **options: Any,
 ) -> Captured:
-    ws.check_config()
     triggers = inputs.trigger_values(options)
     how = Options(**options)
     fields = {"title": title, "category": category, "source": source, "confidence": confidence}
@@ -73,7 +73,11 @@ def capture(
         mine, at_once = Draft(text, **given), how._replace(accept=True, run=None)
         return change(ws, lambda own: capture_text(own, mine, at_once))
     if text is not None:
-        return capture_text(ws, Draft(text, model=model, **given), how)
+        # Taking the lock reads the refs afresh, so the config is checked under it.
+        with nullcontext() if how.dry_run or how.no_commit else ws.writing():
+            ws.check_config()
+            return capture_text(ws, Draft(text, model=model, **given), how)
+    ws.check_config()
     if remember is not None:
         return capture_text(ws, Draft(remember, evidence=comment, **given), how)
     if comment is not None:

@@ -69,7 +69,12 @@ def _triggers_for_imported_line(ws: Workspace, draft: Draft, options: Options) -
 
 
 def propose_changes(
-    ws: Workspace, changes: list[Change], options: Options, *, kind: str
+    ws: Workspace,
+    changes: list[Change],
+    options: Options,
+    *,
+    kind: str,
+    evidence: dict[str, str] | None = None,
 ) -> Captured:
     """One proposal of edits and removals of accepted rules."""
     result = Captured(proposed=[change.learning for change in changes])
@@ -83,7 +88,7 @@ def propose_changes(
         changesets.write_working_files(ws.git, changes)
         return result
     with ws.writing():
-        proposal = proposals.create(ws, kind, changes, {})
+        proposal = proposals.create(ws, kind, changes, evidence or {})
         result.commit, result.proposal = proposal.commit, proposal.name
         if options.accept:
             _accept(ws, result, [f"{change.id}@{proposal.name}" for change in changes], asked=True)

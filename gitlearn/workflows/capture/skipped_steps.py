@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from gitlearn.core.model import Change, Draft, Learning
 from gitlearn.core.text import one_line
-from gitlearn.stores.learnings import changesets, proposals, queue
+from gitlearn.stores.learnings import queue
 from gitlearn.stores.ledger import sendings
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs
 from gitlearn.workflows.capture.admission import Options
-from gitlearn.workflows.capture.propose import Captured, propose
+from gitlearn.workflows.capture.propose import Captured, propose, propose_changes
 
 
 def propose_with_steps(
@@ -34,8 +34,10 @@ def propose_with_steps(
             changes[rule.id] = Change(rule, _as_step(rule, draft))
             evidence[rule.id] = inputs.quotation(draft.evidence or draft.body)
             result.skipped.remove(skipped)
-    if changes:
-        result.absorb(_store(ws, list(changes.values()), evidence, options))
+    edits = list(changes.values())
+    # A reviewer must see what it will refuse, so `--accept` does not cover it.
+    how = options._replace(accept=False)
+    result.absorb(propose_changes(ws, edits, how, kind="capture", evidence=evidence))
     return result
 
 
@@ -66,19 +68,3 @@ def _as_step(rule: Learning, draft: Draft) -> Learning:
         paths=rule.paths if rule.paths or rule.folder else draft.paths,
         branches=rule.branches or draft.branches,
     )
-
-
-def _store(
-    ws: Workspace, changes: list[Change], evidence: dict[str, str], options: Options
-) -> Captured:
-    made = Captured(proposed=[change.learning for change in changes])
-    made.edited = [change.id for change in changes]
-    if options.dry_run:
-        return made
-    if options.no_commit:
-        changesets.write_working_files(ws.git, changes)
-        return made
-    agent = ws.agent(options.agent)
-    proposal = proposals.create(ws, "capture", changes, evidence, agent and agent.name)
-    made.commit, made.proposal = proposal.commit, proposal.name
-    return made
