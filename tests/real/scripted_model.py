@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from loopback import Loopback
 
-LISTENING = "Note each lasting rule"
+EXTRACTING = "Note each lasting rule"
 JUDGING = "You check a piece of work against"
 
 
@@ -18,10 +18,10 @@ class Tool:
 
 
 class ScriptedModel(Loopback):
-    """`steps` answer an agent's requests in turn. `lessons` answers gitlearn's own question."""
+    """`steps` answer an agent's requests in turn. `found` answers gitlearn's own question."""
 
     def __init__(self):
-        self.steps, self.lessons = [], []
+        self.steps, self.found = [], []
         self.seen, self.asked = [], []
         # The names of models that this provider does not have.
         self.missing = []
@@ -37,13 +37,13 @@ class ScriptedModel(Loopback):
             error = {"type": "not_found_error", "message": f"model: {body['model']}"}
             return 404, {"type": "error", "error": error}, {}
         step = "A title, or a summary."
-        if LISTENING in text:
+        if EXTRACTING in text:
             self.asked.append(body)
-            step = json.dumps({"learnings": self.lessons})
+            step = json.dumps({"learnings": self.found})
             # Claude Code holds a reply to a schema by offering this one tool.
             if '"name": "StructuredOutput"' in text and '"tool_result"' not in text:
                 shape = body["tools"][0]["input_schema"]["properties"]["learnings"]["items"]
-                rules = [_blank(shape) | rule for rule in self.lessons]
+                rules = [_blank(shape) | rule for rule in self.found]
                 step = Tool("StructuredOutput", {"learnings": rules})
         elif JUDGING in text:
             self.judged.append(text)
@@ -60,6 +60,12 @@ class ScriptedModel(Loopback):
             return 200, events[0], {}
         stream = "".join(map(_event, events)).encode()
         return 200, stream, {"Content-Type": "text/event-stream"}
+
+
+def tools_offered(body):
+    """Those in a request, apart from the one that only takes a reply."""
+    names = [tool.get("function", tool).get("name") for tool in body.get("tools") or []]
+    return [name for name in names if name and name != "StructuredOutput"]
 
 
 def _blank(shape):

@@ -1,12 +1,13 @@
 """What reaches the model's request, and what happens on disk, in each real host."""
 
-import json
+import re
 import sqlite3
 import time
 from contextlib import closing
 
 import pytest
 from helpers import CONFIG, RULES, entry, rule_file
+from scripted_model import tools_offered
 
 STORE = {
     # Small enough that the triggered rules wait for their triggers.
@@ -39,10 +40,11 @@ def settled(repo):
 
 
 def contents(path):
-    """Of Copilot's database, the rows: its free pages may hold what was deleted."""
-    if not path.name.startswith("session-store.db"):
+    """Of a database, the rows: its free pages may hold what was deleted."""
+    database = re.match(r"(session-store|opencode)\.db", path.name)
+    if not database:
         return path.read_bytes()
-    with closing(sqlite3.connect(path.with_name("session-store.db"))) as db:
+    with closing(sqlite3.connect(path.with_name(database[0]))) as db:
         return "".join(db.iterdump()).encode()
 
 
@@ -77,8 +79,8 @@ def test_a_plain_correction_becomes_a_proposal_by_the_hosts_own_model(agent):
     agent.say("Add a user", agent.shell("echo 1 > db/seeds.py"), "I added it to the seeds.")
     settled(agent.repo)
     words = "why are you editing the seeds?"
-    lesson = {"body": "Leave the seeds alone.", "evidence": words, "paths": ["db/seeds.py", "no/"]}
-    agent.model.lessons = [lesson]
+    rule = {"body": "Leave the seeds alone.", "evidence": words, "paths": ["db/seeds.py", "no/"]}
+    agent.model.found = [rule]
     agent.say(words, resume=True)
     if agent.name == "copilot":
         assert "hides a custom provider" in settled(agent.repo)["failures"][0]["message"]
@@ -95,7 +97,7 @@ def test_a_plain_correction_becomes_a_proposal_by_the_hosts_own_model(agent):
     question = agent.model.asked[-1]
     # Codex always lists a patch tool, which its read-only sandbox makes useless.
     assert "### `exec_command" not in str(question) and "gitlearn__" not in str(question)
-    assert "name" not in json.dumps(question.get("tools"))
+    assert tools_offered(question) == []
     kept = (
         path for path in agent.home.path.rglob("*") if path.is_file() and ".cache" not in path.parts
     )

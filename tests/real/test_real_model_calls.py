@@ -4,7 +4,7 @@ import json
 
 import pytest
 from helpers import CONFIG
-from scripted_model import LISTENING, ScriptedModel
+from scripted_model import EXTRACTING, ScriptedModel, tools_offered
 
 from gitlearn.adapters.hosts import HOSTS
 from gitlearn.adapters.models import schema
@@ -39,11 +39,6 @@ def asked_models(agent):
     return [each.json.get("model") or each.path for each in asked]
 
 
-def tools_offered(body):
-    names = [tool.get("function", tool).get("name") for tool in body.get("tools") or []]
-    return [name for name in names if name and name != "StructuredOutput"]
-
-
 def test_a_call_is_only_text_and_goes_to_a_mid_sized_model(agent):
     notes = agent.home.path / "notes.txt"
     agent.say("Add a user", f"The notes are in @{notes} and @~/notes.txt as before.")
@@ -75,9 +70,9 @@ def test_a_person_names_the_model(agent):
 @only("claude", "codex")
 def test_the_reply_is_held_to_a_schema(agent):
     shape = schema.record(learnings=schema.list_of(schema.record(body=schema.TEXT)))
-    agent.model.lessons = [{"body": "Write to @ops first."}]
+    agent.model.found = [{"body": "Write to @ops first."}]
     model = Model("host", host=HostModel(HOSTS[agent.name]))
-    assert model.ask(LISTENING, "{}", dict, shape) == {"learnings": agent.model.lessons}
+    assert model.ask(EXTRACTING, "{}", dict, shape) == {"learnings": agent.model.found}
     assert json.dumps(shape["required"]) in json.dumps(agent.model.asked[0])
 
 
@@ -85,7 +80,7 @@ def test_the_reply_is_held_to_a_schema(agent):
 def test_a_model_that_the_provider_lacks_gives_way_to_the_sessions_own(agent):
     agent.model.missing = ["gone"]
     model = Model("host", host=HostModel(HOSTS["claude"], ("gone", "haiku")))
-    assert model.ask(LISTENING, "{}", dict) == {"learnings": []}
+    assert model.ask(EXTRACTING, "{}", dict) == {"learnings": []}
     assert "haiku" in asked_models(agent)[0]
 
 
@@ -97,7 +92,7 @@ def test_a_login_that_hooks_cannot_see_is_named(agent, monkeypatch):
     assert "CLAUDE_CODE_OAUTH_TOKEN" in refused.err
 
 
-@only("opencode")
+@only("opencode", "opencode2")
 @pytest.mark.parametrize("defined_in", ["project", "home"])
 def test_a_session_with_the_projects_provider_never_reaches_the_default_one(agent, defined_in):
     with ScriptedModel() as private:

@@ -14,6 +14,7 @@ from gitlearn.adapters import programs
 from gitlearn.adapters.hosts import tools
 from gitlearn.adapters.hosts.host import Host, Json, head_of, read_settings
 from gitlearn.adapters.hosts.model_call import ModelCall, mid_sized_first, other_provider
+from gitlearn.core.errors import GitlearnError
 from gitlearn.core.hook_event import HookEvent
 
 if TYPE_CHECKING:
@@ -132,9 +133,17 @@ _ALONE_IN_VERSION_2 = _environment(
 )
 
 
-@cache
 def _is_version_1() -> bool:
-    return bool(re.match(r"\D*[01]\.", _output_of(["--version"], None, {})))
+    return _major_version(programs.require("opencode")) < 2
+
+
+@cache
+def _major_version(program: str) -> int:
+    """Cached for each path at which the program has been found."""
+    found = re.search(r"(\d+)\.\d", _output_of(["--version"], None, {}))
+    if found is None:
+        raise GitlearnError("model", f"`{program} --version` gave no version", "check that it runs")
+    return int(found[1])
 
 
 def _session_of(folder: str) -> str:
