@@ -392,15 +392,18 @@ def test_maintain_runs_before_the_first_commit(unborn):
     assert len(proposed(unborn)) == 1
 
 
-def test_decisions_that_differ_by_their_verb_are_not_archived_under_one_of_them(repo):
-    texts = [f"{verb} the backups before upload" for verb in ("Encrypt", "Compress", "Sign")]
-    ids = log(repo, *texts, outcome="success")
-    [item] = proposed(repo)
-    repo.cli("accept", "--all")
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [f"{verb} the password on login failure" for verb in ("Log", "Log", "Mask")],
+        [f"{verb} the backups before upload" for verb in ("Encrypt", "Compress", "Sign")],
+        [f"Add {what} to the billing service client" for what in ("retries", "logging", "metrics")],
+    ],
+)
+def test_decisions_that_ask_for_different_things_make_no_rule_together(repo, texts):
+    log(repo, *texts, outcome="success")
 
-    archived = repo.store.maintain(as_of=days(60)).archived
-
-    assert archived == [ids[texts.index(item.learning.title)]]
+    assert proposed(repo) == []
 
 
 @pytest.mark.parametrize(("accepted", "left"), [(False, []), (True, ["remove"])])
@@ -435,14 +438,6 @@ def test_graduating_says_when_claude_code_would_lose_the_rule(repo):
     repo.commit({"CLAUDE.md": "@AGENTS.md\n"})
     assert "Claude" not in repo.cli("graduate", second).err
     assert repo.json("show", first)["status"] == "graduated"
-
-
-def test_the_evidence_counts_decisions_with_another_verb(repo):
-    log(repo, *(f"{verb} the password on login failure" for verb in ("Log", "Log", "Mask")))
-
-    [item] = proposed(repo)
-
-    assert item.evidence.endswith('with another verb: 1 "Mask"')
 
 
 def test_a_merge_keeps_the_strongest_source_and_the_fuller_words(repo):

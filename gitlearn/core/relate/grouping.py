@@ -15,7 +15,7 @@ from itertools import chain, pairwise, product
 from gitlearn.core.relate import contrasts, wordlists
 from gitlearn.core.relate.claims import Claim, claim_of
 from gitlearn.core.relate.corpus import RECURRING, Corpus, Vector, cosine, unit, wording
-from gitlearn.core.relate.relation import relate
+from gitlearn.core.relate.relation import differ_in_first_term, relate
 from gitlearn.core.relate.vocabulary import EDGE, term_of
 
 # Two texts have one subject if the rarities of the recurring terms that they share add up to PROOF
@@ -39,6 +39,7 @@ REPRESENTATIVES = 32
 OPTIONS = 3
 # A decision is often written in the past tense, which a rule is not.
 _CHOOSING = wordlists.CHOOSING | {"chose", "picked", "selected", "adopted", "used", "using"}
+_CIRCUMSTANCES = wordlists.PIVOTS | {"on", "at", "of"}
 _EQUATING = frozenset(("be", "is", "are", "on", "as"))
 _UNDOING = ("disable", "remove", "drop", "ignore", "exclude", "off", "abandon", "deprecate")
 
@@ -69,6 +70,17 @@ class _Text:
             if opens_clause or before.text in wordlists.URGING or before.text == "we":
                 verbs.add(word.term)
         return frozenset(verbs - self.claim.names)
+
+    @cached_property
+    def act(self) -> frozenset[str]:
+        """Its terms up to the first word that says where, when or what for."""
+        terms = set()
+        for word in self.claim.words:
+            if terms and (word.text in _CIRCUMSTANCES or word.role in ("condition", "stop")):
+                break
+            if word.term:
+                terms.add(word.term)
+        return frozenset(terms) & self.terms
 
     @cached_property
     def stance(self) -> object:
@@ -210,6 +222,8 @@ def _alternatives(x: _Text, y: _Text, corpus: Corpus) -> bool:
         return False
     if x.chosen - y.terms and y.chosen - x.terms:
         return True
+    if _ask_different_things(x, y, corpus):
+        return True
     shared = x.terms & y.terms
     named = [text.means & text.claim.names - shared for text in (x, y)]
     # Too few texts say "in Redis" to show whether it is a choice or a place.
@@ -223,6 +237,17 @@ def _alternatives(x: _Text, y: _Text, corpus: Corpus) -> bool:
         if any(corpus.exclude_each_other(a, b, subject) for a, b in product(ours, theirs)):
             return True
     return False
+
+
+def _ask_different_things(x: _Text, y: _Text, corpus: Corpus) -> bool:
+    """Whether they differ only in the act itself, where a place or a reason would not matter."""
+    # "Log the password" and "mask the password". Only listed synonyms are known to be one verb.
+    if differ_in_first_term(x.text, y.text) and differ_in_first_term(y.text, x.text):
+        return True
+    # "Add retries to the client" and "add metrics to the client", among too few texts to tell.
+    ours, theirs = x.act - y.terms, y.act - x.terms
+    is_rare = all(corpus.frequency[term] < RECURRING for term in ours | theirs)
+    return bool(ours and theirs) and is_rare and x.terms - x.act == y.terms - y.act
 
 
 def _options(text: _Text, shared: frozenset[str], subject: str, corpus: Corpus) -> list[str]:

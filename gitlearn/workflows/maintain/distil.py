@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -12,7 +12,6 @@ from gitlearn.core.events import digest, repeated
 from gitlearn.core.layout import SHARED
 from gitlearn.core.model import Change, Draft, Learning
 from gitlearn.core.relate.grouping import group
-from gitlearn.core.relate.relation import differ_in_first_term
 from gitlearn.core.text import count
 from gitlearn.stores.learnings.removals import graduated_ids
 from gitlearn.stores.ledger.decisions import PREFIX, Decision
@@ -223,14 +222,9 @@ def _is_distilled(learning: Learning) -> bool:
 def _facts(best: Decision, members: list[Decision], failures: int) -> str:
     successes = sum(decision.outcome == "success" for decision in members)
     references = sum(decision.references for decision in members)
-    # Grouping takes such verbs for synonyms. They may not be, so the reviewer is shown them.
-    verbs = Counter(d.text.split()[0] for d in members if differ_in_first_term(d.text, best.text))
-    others = ", ".join(f'{times} "{verb}"' for verb, times in verbs.most_common(5))
     facts = [count(len(members), "decision"), f"{successes} succeeded"]
     if failures:
         facts.append(f"{failures} alike failed")
     if references:
         facts.append(count(references, "reference"))
-    if others:
-        facts.append(f"with another verb: {others}")
     return ", ".join(facts)

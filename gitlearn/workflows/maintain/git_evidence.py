@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Container, Iterator
 from datetime import datetime
 from itertools import chain
 
-from gitlearn.adapters.git import log, refs
+from gitlearn.adapters.git import log, objects, refs
 from gitlearn.core.events import Event, Result, cited, outcome
 from gitlearn.stores.learnings import history
 from gitlearn.stores.ledger.decisions import Decision
@@ -33,8 +34,10 @@ def outcomes(ws: Workspace, known: list[Decision], as_of: datetime, at: str) -> 
     landed = _landings(graph, tip)
     verdicts = _reverts(ws, graph, tip, as_of)
     old_enough = as_of.timestamp() - ws.config.outcome_hours * 3600
+    commits = {decision.commit or "" for decision in linked}
+    rewritten = _rewritten(ws, sorted(commits - graph.keys() - verdicts.keys()), tip)
     for decision in linked:
-        commit = decision.commit or ""
+        commit = rewritten.get(decision.commit or "", decision.commit or "")
         if commit in verdicts:
             revert, undone = verdicts[commit]
             result: Result = "failure" if undone else "success"
@@ -44,6 +47,45 @@ def outcomes(ws: Workspace, known: list[Decision], as_of: datetime, at: str) -> 
             )
         elif commit in landed and graph[landed[commit]][0] <= old_enough:
             yield outcome(decision.id, "success", of="decision", by="stood", once="stood", at=at)
+
+
+def _rewritten(ws: Workspace, commits: list[str], tip: str) -> dict[str, str]:
+    """For each commit that was rebased or squashed onto the default branch, the one that it became.
+
+    That is the only later commit which has its subject line and changes one of its files.
+    """
+    present = list(objects.local_sizes(ws.git, commits))
+    if not present:
+        return {}
+    by_subject = defaultdict(list)
+    for message in log.recent_messages(ws.git, tip, MESSAGES_READ):
+        for subject in _subjects(message.text):
+            by_subject[subject].append(message)
+    rewritten = {}
+    for commit, data in objects.read_objects(ws.git, present).items():
+        _, written, text = objects.parse_commit(data)
+        subject = text.partition("\n")[0].strip()
+        later = [message.id for message in by_subject[subject] if message.time >= written]
+        if not later:
+            continue
+        own, *theirs = objects.changed_by(ws.git, [commit, *later])
+        paths = {change.path for change in own}
+        alike = []
+        for other, changes in zip(later, theirs, strict=True):
+            if any(change.path in paths for change in changes):
+                alike.append(other)
+        if len(alike) == 1:
+            rewritten[commit] = alike[0]
+    return rewritten
+
+
+def _subjects(text: str) -> set[str]:
+    """A message's own subject, and those that a forge or `git merge --squash` lists in it."""
+    if _REVERT.search(text):
+        return set()
+    own = re.sub(r" \([#!]\d+\)$", "", text.partition("\n")[0].strip())
+    listed = re.findall(r"(?m)^(?:\* |    )(\S.*?)\s*$", text)
+    return {own, *listed}
 
 
 def _landings(graph: _Graph, tip: str) -> dict[str, str]:
