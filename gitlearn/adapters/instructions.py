@@ -1,4 +1,4 @@
-"""What an agent has already been told. Capture reads this each time, so it parses by line."""
+"""Quick readings of an instruction file, by line: its `@` imports, and its plain statements."""
 
 from __future__ import annotations
 
@@ -50,9 +50,12 @@ def with_imports(paths: list[str], read: Callable[[str], str]) -> dict[str, str]
     """Each file's text, and that of all that it imports, as many hops deep as Claude Code goes."""
     texts: dict[str, str] = {}
     for _ in range(5):
-        new = {path: read(path) for path in paths if path not in texts}
-        texts |= new
-        paths = [found for path, text in new.items() for found in imports_of(path, text)]
+        imported = []
+        for path in paths:
+            if path not in texts:
+                texts[path] = read(path)
+                imported += imports_of(path, texts[path])
+        paths = imported
     return texts
 
 

@@ -52,6 +52,10 @@ def is_export(text: str) -> bool:
     return rest.lstrip().startswith(EXPORT)
 
 
+def listed(patterns: list[str]) -> str:
+    return ", ".join(f"`{pattern}`" for pattern in patterns)
+
+
 def without_imports(text: str) -> str:
     """The text with each `@path` in backticks, where it no longer pulls in that file."""
     lines = text.split("\n")

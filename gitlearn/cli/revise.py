@@ -93,7 +93,10 @@ def _report(result: Captured, what: str, as_json: bool) -> None:
 @common.dry_run_option
 @common.json_option
 def graduate_command(id: str, as_json: bool, **flags: Any) -> None:
-    """Move a rule into the agent file or AGENTS.md, uncommitted."""
+    """Move a rule into the agent file or AGENTS.md, uncommitted.
+
+    An enforced rule stays enforced, at its new line.
+    """
     result = call(graduate, id, **flags)
     if as_json:
         common.print_json(result)

@@ -122,15 +122,11 @@ def _claude_misses_it(ws: Workspace) -> bool:
 def _bullet(rule: Learning) -> str:
     opening = ""
     if rule.scope:
-        opening += f"For {_listed(rule.scope)}: "
+        opening += f"For {markup.listed(rule.scope)}: "
     if rule.branches:
-        opening += f"On branch {_listed(rule.branches)}: "
+        opening += f"On branch {markup.listed(rule.branches)}: "
     bullet = markup.without_imports(f"- {opening}{rule_text(rule)}".replace("\n", "\n  "))
     return re.sub(r"(?m)^ +$", "", bullet)
-
-
-def _listed(patterns: list[str]) -> str:
-    return ", ".join(f"`{pattern}`" for pattern in patterns)
 
 
 def _with_rule(text: str, rule: Learning) -> str:

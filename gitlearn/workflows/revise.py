@@ -16,7 +16,7 @@ from gitlearn.core.fileformat.grammar import clean_body, parse
 from gitlearn.core.layout import SHARED, file_for
 from gitlearn.core.model import Change, Learning
 from gitlearn.core.text import derive_title, one_line
-from gitlearn.stores.learnings import changesets, proposals, queue
+from gitlearn.stores.learnings import changesets, link_check, links, proposals, queue
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import inputs, personal
@@ -148,6 +148,8 @@ def edit(
     after = without_old_words(item, after)
     inputs.storable(render(after))
     inputs.note_flags(ws, item.id, inputs.flags_of(after))
+    if after.text != item.learning.text and (place := links.places(ws).get(item.id)):
+        ws.note(f"Agents read this rule at {place.id}, and refusals quote it: reword it there too.")
     if dry_run:
         return Captured(proposed=[after])
     if item.state == "uncommitted":
@@ -178,6 +180,8 @@ def _replace_copy(
         file=file_for(SHARED, edited.title, id),
         derived_from=[item.id],
         reviewer=None,
+        # Any instruction file that it came from is the other repository's.
+        link=link_check.UNLINKED if edited.ref else None,
     )
     ws.note(f"{item.id} is shared from {edited.shared_from}, so the local rule {id} replaces it.")
     if dry_run:

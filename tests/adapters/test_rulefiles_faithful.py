@@ -164,3 +164,17 @@ def test_a_superseded_record_is_left_out():
     rules = read_rules("api.jsonl", "\n".join(map(json.dumps, records)))
     assert [draft.body for draft in rules.drafts] == ["Use gRPC."]
     assert rules.left_out[0].reason == "superseded by the record on line 1"
+
+
+@pytest.mark.parametrize(
+    ("text", "is_kept"),
+    [
+        ("Die Replik darf nie für Salden abgefragt werden.", True),
+        ("Ne modifiez jamais les fichiers générés.", True),
+        ("Миграции всегда пишутся обратимыми.", True),
+        ("The café's billing service, written in Go.", False),
+        ("A shop that sells tea, e.g. sencha.", False),
+    ],
+)
+def test_a_paragraph_in_another_language_is_kept(text, is_kept):
+    assert bodies(text) == ([text] if is_kept else [])

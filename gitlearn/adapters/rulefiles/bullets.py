@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from gitlearn.adapters.rulefiles import lists, wording
 from gitlearn.adapters.rulefiles.outline import Block, Section
@@ -127,7 +128,7 @@ class _Reader:
             self._leave_out(block.line, text, "a placeholder")
         elif not example and not _LINK.sub("", text).strip():
             self._leave_out(block.line, text, "a link")
-        elif not wording.instructs(text):
+        elif not (wording.instructs(text) or wording.is_other_language(text)):
             self._leave_out(block.line, text, "prose that gives no instruction")
         elif wording.is_signpost(text) or (text.endswith(":") and not example):
             self._leave_out(block.line, text, "an introduction")
@@ -139,7 +140,8 @@ class _Reader:
 
     def _may_qualify_last(self, text: str) -> bool:
         """A short remark under a rule, such as "Fixtures are exempt", is not safe to drop."""
-        is_remark = len(text) <= MAX_REMARK_CHARACTERS and not wording.instructs(text)
+        may_be_rule = wording.instructs(text) or wording.is_other_language(text)
+        is_remark = len(text) <= MAX_REMARK_CHARACTERS and not may_be_rule
         is_other = text.rstrip("*_").endswith((":", "：")) or not _LINK.sub("", text).strip()
         return (
             self._is_paragraph and is_remark and not is_other and not wording.is_placeholder(text)
@@ -169,7 +171,8 @@ class _Reader:
     def _lead(self, intro: Block) -> str:
         """The sentences that lead into a list. Those before them are read as a paragraph."""
         *earlier, last = sentences(_unwrap(intro.text)) or [""]
-        first = next((n for n, each in enumerate(earlier) if _points_down(each)), len(earlier))
+        pointing = [number for number, sentence in enumerate(earlier) if _points_down(sentence)]
+        first = pointing[0] if pointing else len(earlier)
         if earlier[:first]:
             self.prose(replace(intro, text=" ".join(earlier[:first])))
         lead = " ".join([*earlier[first:], last])
@@ -345,5 +348,5 @@ def _unwrap(text: str) -> str:
     if text.lstrip().startswith(">"):
         text = re.sub(r"^ *> ?", "", text, flags=re.M)
     lines = _ALERT.sub("", text).strip().split("\n")
-    end = next((index for index, line in enumerate(lines) if _starts_block(line)), len(lines))
-    return "\n".join([" ".join(line.strip() for line in lines[:end]), *lines[end:]]).strip()
+    opening = [line.strip() for line in takewhile(lambda line: not _starts_block(line), lines)]
+    return "\n".join([" ".join(opening), *lines[len(opening) :]]).strip()

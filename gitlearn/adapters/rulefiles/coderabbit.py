@@ -19,14 +19,16 @@ def _get(mapping: Any, key: str) -> Any:
 
 def read(name: str, text: str) -> Rules:
     entries = _get(_get(load_yaml(text, name), "reviews"), "path_instructions")
-    if not isinstance(entries, list) and "coderabbit" not in name.lower():
-        raise GitlearnError(
-            "syntax", f"{name} has no reviews.path_instructions", "give a markdown file"
-        )
+    if not isinstance(entries, list):
+        if "coderabbit" not in name.lower():
+            problem = f"{name} has no reviews.path_instructions"
+            raise GitlearnError("syntax", problem, "give a markdown file")
+        entries = []
     rules, place = Rules(name, "rules"), 0
-    for entry in entries if isinstance(entries, list) else []:
+    for entry in entries:
         glob, words = _get(entry, "path"), _get(entry, "instructions")
         if isinstance(glob, str) and isinstance(words, str) and words.strip():
+            # YAML keeps no line numbers, so the instruction's opening is looked for in the text.
             place = max(text.find(words.strip().partition("\n")[0][:30], place), place)
             lines = [""] * text.count("\n", 0, place) + words.strip().split("\n")
             paths = [to_gitignore(each, "", rooted=True) for each in split_globs(glob, name)]

@@ -66,24 +66,24 @@ def export_folder(target: str) -> str:
     return _LAYOUTS[target][0]
 
 
-def export_files(target: str, learnings: Sequence[Learning]) -> dict[str, str]:
+def export_files(target: str, rules: Sequence[Learning]) -> dict[str, str]:
     """Path to content. For agents-md this is a new AGENTS.md; `with_block` updates one."""
     if target == "agents-md":
-        return {"AGENTS.md": with_block("", learnings)}
+        return {"AGENTS.md": with_block("", rules)}
     folder = export_folder(target)
     return {
-        f"{folder}/{_file_stem(learning.id)}{_LAYOUTS[target][1]}": _file(target, learning)
-        for learning in learnings
+        f"{folder}/{_file_stem(rule.id)}{_LAYOUTS[target][1]}": _file(target, rule)
+        for rule in rules
     }
 
 
-def with_block(existing: str, learnings: Sequence[Learning]) -> str:
+def with_block(existing: str, rules: Sequence[Learning]) -> str:
     """An AGENTS.md with gitlearn's block replaced or appended, and the rest untouched."""
     eol = line_ending(existing)
-    block = _block(learnings).replace("\n", eol)
+    block = _block(rules).replace("\n", eol)
     if span := _block_span(existing):
         return existing[: span[0]] + block + existing[span[1] :]
-    if not learnings:
+    if not rules:
         return existing
     gap = eol if existing.endswith("\n") else eol * 2
     return existing + (gap if existing else "") + block + eol
@@ -112,65 +112,65 @@ def _block_span(text: str) -> tuple[int, int] | None:
     return None
 
 
-def _block(learnings: Sequence[Learning]) -> str:
+def _block(rules: Sequence[Learning]) -> str:
     # In order of id, so that additions from parallel branches land apart.
-    rules = [_bullet(learning) for learning in sorted(learnings, key=lambda each: each.id)]
+    bullets = [_bullet(rule) for rule in sorted(rules, key=lambda each: each.id)]
     head = [markup.BEGIN, "## Learned Guidelines", f"<!-- {_NOTICE} -->"]
-    return "\n\n".join([*head, *rules, markup.END])
+    return "\n\n".join([*head, *bullets, markup.END])
 
 
-def _scope(learning: Learning) -> list[str]:
-    """These formats know only files, and must not hide a rule that a command also gives."""
-    return [] if learning.commands or learning.tools else learning.scope
+def _scope(rule: Learning) -> list[str]:
+    """These formats know only files, so a rule that a command also brings up holds everywhere."""
+    return [] if rule.commands or rule.tools else rule.scope
 
 
-def _bullet(learning: Learning) -> str:
-    item = "-" + textwrap.indent(_rule(learning, show_scope=bool(learning.scope)), "  ")[1:]
+def _bullet(rule: Learning) -> str:
+    indented = textwrap.indent(_text(rule, show_scope=bool(rule.scope)), "  ")
     # Claude Code and Gemini follow imports in an AGENTS.md too.
-    return markup.without_imports(markdown.storable(item))
+    return markup.without_imports(markdown.storable("- " + indented.lstrip()))
 
 
-def _file(target: str, learning: Learning) -> str:
-    excludes = any(pattern.startswith("!") for pattern in learning.scope)
-    rule = markdown.storable(
-        _rule(learning, show_scope=excludes or _scope(learning) != learning.scope)
-    )
+def _file(target: str, rule: Learning) -> str:
+    # Where the front matter cannot hold the whole scope, the text says it.
+    has_exclusion = any(pattern.startswith("!") for pattern in rule.scope)
+    text = markdown.storable(_text(rule, show_scope=has_exclusion or _scope(rule) != rule.scope))
     if target == "claude":
-        rule = markup.without_imports(rule)
-    fields = _front_matter(target, from_gitignore(_scope(learning)))
+        text = markup.without_imports(text)
+    fields = _front_matter(target, from_gitignore(_scope(rule)))
     head = "\n".join(["---", *fields, "---\n\n"]) if fields else ""
-    return f"{head}{markup.EXPORT} {_NOTICE} -->\n\n{rule}\n"
+    return f"{head}{markup.EXPORT} {_NOTICE} -->\n\n{text}\n"
 
 
 def _front_matter(target: str, globs: list[str]) -> list[str]:
-    if target == "cursor":
+    if target == "cursor" and globs:
         # Cursor does not read this line as YAML: quotes would become part of the glob.
-        return (
-            [f"globs: {','.join(globs)}", "alwaysApply: false"] if globs else ["alwaysApply: true"]
-        )
+        return [f"globs: {','.join(globs)}", "alwaysApply: false"]
+    if target == "cursor":
+        return ["alwaysApply: true"]
     if target == "copilot":
         return [f"applyTo: {json.dumps(','.join(globs) or '**', ensure_ascii=False)}"]
     items = [f"  - {json.dumps(glob, ensure_ascii=False)}" for glob in globs]
     return ["paths:", *items] if items else []
 
 
-def _rule(learning: Learning, *, show_scope: bool) -> str:
-    label = f"[{learning.id}]"
+def _text(rule: Learning, *, show_scope: bool) -> str:
+    label = f"[{rule.id}]"
     if show_scope:
-        label += f" (for {', '.join(f'`{pattern}`' for pattern in learning.scope)})"
-    if learning.branches:
-        label += f" (on branch {', '.join(f'`{name}`' for name in learning.branches)})"
+        label += f" (for {markup.listed(rule.scope)})"
+    if rule.branches:
+        label += f" (on branch {markup.listed(rule.branches)})"
     label = " ".join(label.split())
-    if not learning.has_own_title and not markdown.in_code([learning.text.partition("\n")[0]])[0]:
-        text = f"{label} {learning.text}"
+    opens_with_code = markdown.in_code([rule.text.partition("\n")[0]])[0]
+    if rule.has_own_title or opens_with_code:
+        text = f"{label} {rule.title}\n\n{rule.body}"
     else:
-        text = f"{label} {learning.title}\n\n{learning.body}"
+        text = f"{label} {rule.text}"
     return _MARKER.sub("&lt;", text)
 
 
-def _file_stem(learning_id: str) -> str:
+def _file_stem(id: str) -> str:
     """The id, or a safe form that stays distinct even where file names ignore case."""
-    safe = re.sub(r"[^a-z0-9]+", "-", learning_id.lower())[:40].strip("-")
-    if safe == learning_id:
+    safe = re.sub(r"[^a-z0-9]+", "-", id.lower())[:40].strip("-")
+    if safe == id:
         return safe
-    return f"{safe or 'id'}-{hashlib.sha256(learning_id.encode()).hexdigest()[:8]}"
+    return f"{safe or 'id'}-{hashlib.sha256(id.encode()).hexdigest()[:8]}"

@@ -77,13 +77,13 @@ def scope_of(name: str, text: str) -> list[str]:
 
 def paths(name: str, fields: dict[str, Any]) -> list[str]:
     folder = _folder(name)
-    patterns = [
-        to_gitignore(glob, folder, rooted=key in ("globs", "applyTo"))
-        for key in _SCOPE_KEYS
-        for glob in split_globs(_joined(fields.get(key)), name)
-    ]
-    everything = {"**", "**/*"} & set(patterns) and not any(each[0] == "!" for each in patterns)
-    if not patterns or everything or fields.get("alwaysApply") is True:
+    patterns = []
+    for key in _SCOPE_KEYS:
+        for glob in split_globs(_joined(fields.get(key)), name):
+            patterns.append(to_gitignore(glob, folder, rooted=key in ("globs", "applyTo")))
+    has_exclusion = any(pattern.startswith("!") for pattern in patterns)
+    is_everything = not has_exclusion and not {"**", "**/*"}.isdisjoint(patterns)
+    if not patterns or is_everything or fields.get("alwaysApply") is True:
         return [f"{folder}/**"] if folder else []
     return list(dict.fromkeys(patterns))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.scopes import MAX_PATTERNS, expand_braces
@@ -18,7 +19,9 @@ _LIST_ITEM = re.compile(r"(?:\{(?:[^{}]|\{[^{}]*\})*\}|[^,\n])+")
 def split_globs(text: str, where: str) -> list[str]:
     """The globs of a comma-separated list, with braces expanded."""
     items = [item.strip(" \t\"'") for item in _LIST_ITEM.findall(text)]
-    globs = [glob for item in items for glob in expand_braces(item)]
+    globs = []
+    for item in items:
+        globs += expand_braces(item)
     if len(globs) > MAX_PATTERNS:
         raise GitlearnError(
             "scope", f"{where} has over {MAX_PATTERNS} path patterns: use broader ones."
@@ -48,7 +51,7 @@ def to_gitignore(glob: str, folder: str, *, rooted: bool) -> str:
 def from_gitignore(patterns: Iterable[str]) -> list[str]:
     """Globs that match the same files, or more: exclusions cannot be expressed and are dropped."""
     globs = []
-    for pattern in (each for written in patterns for each in expand_braces(written)):
+    for pattern in chain.from_iterable(map(expand_braces, patterns)):
         if pattern.startswith("!"):
             continue
         # The tools split on commas, expand braces, and differ in how they quote.

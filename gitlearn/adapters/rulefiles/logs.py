@@ -69,7 +69,9 @@ def _read_entry(section: Section, parts: list[Section], rules: Rules) -> None:
         name = wording.plain(part.heading).rstrip(":")
         if name == "metadata":
             rules.leave_out(part.line, " ".join(block.text for block in part.blocks), "metadata")
-        elif (text := _text(part, rules)) and name == "summary":
+            continue
+        text = _text(part, rules)
+        if text and name == "summary":
             # Beside a serial number, the heading holds only a kind, such as "correction".
             if " " not in title:
                 title = sentences(text)[0]
@@ -101,7 +103,7 @@ def _text(section: Section, rules: Rules) -> str:
 
 
 def _date(section: Section) -> str | None:
-    lines = (line for block in section.blocks for line in block.text.split("\n"))
+    lines = "\n".join(block.text for block in section.blocks).split("\n")
     places = [*filter(_BOOKKEEPING.match, lines), *(each.heading for each in section.lineage())]
     return find_date("\n".join(places))
 

@@ -47,7 +47,9 @@ def read_records(lines: list[str], rules: Rules) -> None:
     replaced_by = {}
     for number, _, record in records:
         older = record.get("supersedes")
-        for id in older if isinstance(older, list) else [older]:
+        if not isinstance(older, list):
+            older = [older]
+        for id in older:
             if isinstance(id, str) and id != record.get("id"):
                 replaced_by[id] = number
     for number, line, record in records:

@@ -99,6 +99,18 @@ def is_english_sentence(text: str) -> bool:
     return len(words) >= 4 and not wordlists.FILLER.isdisjoint(w for w in words if len(w) > 2)
 
 
+def is_other_language(text: str) -> bool:
+    """Whether it is a sentence whose wording cannot be judged here, and so must be kept."""
+    prose = re.sub(rf"{CODE_SPAN}|\S*[/@]\S*", " ", text).casefold()
+    letters = [letter for letter in prose if letter.isalpha()]
+    if 2 * sum(letter >= "\u0370" for letter in letters) > len(letters):
+        return len(letters) >= 6  # Another script than Latin.
+    words = re.findall(r"[^\W\d_]+", prose)
+    english = sum(word in wordlists.FILLER for word in words)
+    other = sum(word in wordlists.OTHER_FILLER or not word.isascii() for word in words if word[1:])
+    return (len(words) >= 4 and other > english) or (len(words) >= 10 and english == 0)
+
+
 def is_signpost(text: str) -> bool:
     """Whether it opens by introducing the file, or by pointing at another instruction file."""
     return any(_ABOUT_ITSELF.search(first.casefold()) for first in sentences(text)[:1])

@@ -74,7 +74,7 @@ class _Text:
     @cached_property
     def act(self) -> frozenset[str]:
         """Its terms up to the first word that says where, when or what for."""
-        terms = set()
+        terms: set[str] = set()
         for word in self.claim.words:
             if terms and (word.text in _CIRCUMSTANCES or word.role in ("condition", "stop")):
                 break

@@ -103,7 +103,9 @@ def source_file(rule: Learning, files: Instructions) -> str | None:
     real = files.real_paths.get(name)
     if rule.link:
         return real or name
-    # Version 0.2.0 wrote no `link`, so there the file decides.
+    # Version 0.2.0 wrote no `link`. A shared rule's local rewording cites its source's file.
+    if rule.derived_from and rule.original != mark(rule.text):
+        return None
     if real:
         return None if real in files.logs else real
     return name if discovery.is_team_file(name) and not name.endswith(".jsonl") else None

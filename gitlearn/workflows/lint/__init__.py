@@ -1,1 +1,1 @@
-"""Checking learnings."""
+"""Checking the files that hold rules."""

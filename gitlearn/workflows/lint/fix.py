@@ -1,4 +1,4 @@
-"""Repairs that leave a learning's meaning alone."""
+"""Repairs that leave a rule's meaning alone."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ def _fix(subject: Subject, files: Files, path: str, ids: set[str]) -> bool:
         if after.id in ids:
             after = following_renames(after, files.gone_from(after))
             new = edited(document, entry, after, metadata.respell(entry.pieces))
+            # The category gets its plain spelling, without a formatter's backslash.
             head, _, rest = new[0].partition("[")
             new[0] = head.rstrip("\\") + f"[{after.category}]" + rest.partition("]")[2]
             lines[entry.start : entry.end] = new

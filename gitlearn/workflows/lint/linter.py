@@ -12,6 +12,7 @@ from gitlearn.core.model import Change
 from gitlearn.core.text import keyword
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.lint.fix import fix_files
 from gitlearn.workflows.lint.rules import (
     caps,
     entries,
@@ -45,12 +46,10 @@ def lint(
         raise UsageError("--fix edits the working tree, which --staged does not read: choose one.")
     subject = subject_of(ws, files, staged, base)
     if fix:
-        from gitlearn.workflows.lint.fix import fix_files
-
         for path in fix_files(subject):
             ws.note(f"Fixed {path}")
         subject = subject_of(ws, files, staged, base)
-    # Unasked, embeddings would make findings depend on whose machine it is.
+    # Embeddings are used only when asked for, so that every machine gives the same findings.
     subject.vectors = ws.vectors(bool(semantic))
     findings = _run(subject, rules)
     return [replace(finding, severity="error") for finding in findings] if strict else findings
@@ -83,15 +82,18 @@ def _refusal(finding: Finding, snapshot: Snapshot) -> GitlearnError:
 
 
 def _selected(select: Iterable[str]) -> set[str]:
-    names = {keyword(name) for names in select for name in names.split(",") if name.strip()}
+    names = {keyword(name) for name in ",".join(select).split(",") if name.strip()}
     if unknown := names - RULES.keys():
         raise UsageError(f"'{min(unknown)}' is not a lint rule: use {', '.join(RULES)}.")
     return names or set(RULES)
 
 
 def _run(subject: Subject, rules: set[str]) -> list[Finding]:
+    # Several lint rules may share one check, which runs once.
     checks = dict.fromkeys(rule.check for rule in RULES.values() if rule.name in rules)
-    findings = [_masked(f) for check in checks for f in check(subject) if f.rule in rules]
+    findings = []
+    for check in checks:
+        findings += [_masked(finding) for finding in check(subject) if finding.rule in rules]
     return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.rule))
 
 

@@ -1,4 +1,4 @@
-"""Rules about how many entries there are."""
+"""Lint rules about how many entries there are."""
 
 from __future__ import annotations
 
@@ -18,9 +18,7 @@ def run_cap(subject: Subject) -> Iterator[Finding]:
         if entry.source == "auto" and entry.run:
             seen[entry.run] += 1
             if seen[entry.run] > cap and focused:
-                message = (
-                    f"run {entry.run} has over max_per_run ({cap}) auto learnings: keep the best"
-                )
+                message = f"run {entry.run} has over max_per_run ({cap}) auto rules: keep the best"
                 yield finding("run-cap", "error", entry, message)
 
 
@@ -57,12 +55,13 @@ def apply_cap(subject: Subject) -> Iterator[Finding]:
         own = [(entry, focused) for entry, focused, place in patterns if place in locations]
         checked = [entry for entry, focused in own if focused]
         if len(own) > cap and checked:
+            # In the order that delivery uses: the strongest first, and of equals the shortest.
             shortest = sorted((entry for entry, _ in own), key=rule_tokens)
             ranked = sorted(shortest, key=lambda entry: entry.strength, reverse=True)
             dropped = [entry.id for entry in ranked[cap:]]
             more = f" and {len(dropped) - 20} more" if len(dropped) > 20 else ""
             message = (
-                f"{name} has {len(own)} learnings but a run is given {cap}, so with no task "
+                f"{name} has {len(own)} rules but a run is given {cap}, so with no task "
                 f"{', '.join(dropped[:20])}{more} fall off: merge or retire some, "
                 "or raise max_applied or the agent's learning.max"
             )

@@ -1,4 +1,4 @@
-"""Rules about one file or one entry."""
+"""Lint rules about one file or one entry."""
 
 from __future__ import annotations
 
@@ -17,7 +17,9 @@ from gitlearn.workflows.lint.subject import Rule, Subject, finding
 def syntax(subject: Subject) -> Iterator[Finding]:
     focused = {(entry.file, entry.id) for entry in subject.focused}
     for path, problem in subject.snapshot.problems:
-        if (path, problem.id) in focused if problem.id else subject.covers(path):
+        # A problem with no id is the whole file's.
+        is_checked = (path, problem.id) in focused if problem.id else subject.covers(path)
+        if is_checked:
             yield Finding(
                 "syntax", problem.severity, path, problem.line, problem.id, None, problem.message
             )
@@ -31,7 +33,9 @@ def settings(subject: Subject) -> Iterator[Finding]:
     if subject.covers(sources.PATH):
         files[sources.PATH] = sources.parse(worktree.read(subject.ws.git, sources.PATH))[1]
     for path, problems in {**files, CONFIG_PATH: subject.config_problems}.items():
-        for problem in problems if subject.covers(path) else ():
+        if not subject.covers(path):
+            continue
+        for problem in problems:
             yield Finding(
                 "config", problem.severity, path, problem.line, None, None, problem.message
             )

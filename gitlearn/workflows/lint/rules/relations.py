@@ -1,4 +1,4 @@
-"""Rules about pairs of entries: duplicate, conflict and similar."""
+"""Lint rules about pairs of entries: duplicate, conflict and similar."""
 
 from __future__ import annotations
 
@@ -59,13 +59,13 @@ def _clashes(subject: Subject) -> Iterator[Pair]:
             seen.add((earlier.id, earlier.file, last))
             is_meant = not relation.sure and earlier.was_imported_with(later)
             if not is_meant and _comparable(subject, earlier, later):
-                # What the index gives has no line.
+                # The subject's own copy is reported, since the index's has no line number.
                 yield earlier, subject.entries[last], relation
 
 
 def _comparable(subject: Subject, one: Learning, other: Learning) -> bool:
     together = subject.snapshot.layout.seen_together(one.file, other.file)
-    # What a source says twice is for that source to settle.
+    # Two shared rules from one source are that source's to fix.
     together &= one.shared_from is None or one.shared_from != other.shared_from
     return one.id != other.id and together and not one.is_distinct_from(other)
 
@@ -75,7 +75,9 @@ def _by_index(subject: Subject) -> Iterator[Pair]:
     for entry in subject.arrived:
         neighbours.add(entry, "accepted")
     for entry in subject.focused:
-        for other, _, relation, _ in neighbours.find(entry) if entry.active else []:
+        if not entry.active:
+            continue
+        for other, _, relation, _ in neighbours.find(entry):
             if other.id not in subject.superseded or other in subject.arrived:
                 yield entry, other, relation
 
@@ -96,7 +98,7 @@ def _all_pairs(subject: Subject) -> Iterator[Pair]:
 def _remembered_pairs(
     db: Database, texts: list[str], overlap: float
 ) -> list[tuple[int, int, Relation]]:
-    """pre-commit passes a large store in batches, and between runs few of its texts change."""
+    """The related pairs. They are remembered, since pre-commit runs lint many times."""
     keys = [digest(text) for text in texts]
     setting, last = db.recall("pairs")
     old_keys, rows = last if setting == str(overlap) else ([], [])

@@ -1,4 +1,4 @@
-"""Entries about files that existed and are gone."""
+"""The lint rule for entries about files that existed and are gone."""
 
 from __future__ import annotations
 
@@ -36,7 +36,9 @@ class Gone(NamedTuple):
 def stale(subject: Subject) -> Iterator[Finding]:
     files = Files(subject.ws, staged=subject.staged)
     for entry in subject.focused:
-        for gone in files.gone_from(entry) if entry.active else []:
+        if not entry.active:
+            continue
+        for gone in files.gone_from(entry):
             advice = "run `gitlearn lint --fix`" if gone.moved_to else "update or retire it"
             yield finding("stale", "warning", entry, f"{gone}: {advice}")
     own = [entry for entry in subject.focused if entry.active and not entry.shared_from]
@@ -74,8 +76,10 @@ def _file_names(text: str) -> list[str]:
 def _with_folders(paths: list[str]) -> set[str]:
     names = set(paths)
     for path in paths:
-        while (path := path.rpartition("/")[0]) and path not in names:
-            names.add(path)
+        folder = path.rpartition("/")[0]
+        while folder and folder not in names:
+            names.add(folder)
+            folder = folder.rpartition("/")[0]
     return names
 
 
@@ -201,9 +205,15 @@ class Files:
         if name in self.deleted:
             return self._follow(name)
         inside = [path for path in self.deleted if path.startswith(name + "/")][:20]
-        moves = [(path[len(name) :], self._follow(path)) for path in inside]
-        folders = {new[: -len(rest)] if new.endswith(rest) else "" for rest, new in moves if new}
-        return (folders.pop() or None) if len(folders) == 1 else None
+        # A folder has moved if all its files that can be followed kept their place inside it.
+        folders = set()
+        for path in inside:
+            within, new = path.removeprefix(name), self._follow(path)
+            if new and not new.endswith(within):
+                return None
+            if new:
+                folders.add(new.removesuffix(within))
+        return folders.pop() if len(folders) == 1 else None
 
     def _follow(self, path: str) -> str | None:
         for _ in range(10):

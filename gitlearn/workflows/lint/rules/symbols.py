@@ -23,7 +23,8 @@ _MAKEFILES = [":(top,icase)*makefile", ":(top)*.mk"]
 
 def gone(ws: Workspace, entries: list[Learning], staged: bool) -> Iterator[tuple[Learning, str]]:
     """Each name that was defined when its entry was last changed, and is used nowhere now."""
-    named = [(entry, names) for entry in entries if (names := _names(entry))]
+    named = [(entry, _names(entry)) for entry in entries]
+    named = [(entry, names) for entry, names in named if names]
     # A partial clone would have to fetch the old commits' files.
     if not (named and ws.head) or objects.promisors(ws.git):
         return
@@ -39,21 +40,24 @@ def gone(ws: Workspace, entries: list[Learning], staged: bool) -> Iterator[tuple
             by_commit[commits[entry.file]].append((entry, names))
     searches = 0
     for commit, written in by_commit.items():
-        wanted = {name for _, names in written for name in names}
+        wanted = set[str]().union(*(names for _, names in written))
         slot, key = f"defined:{commit}", digest(*sorted(wanted))
-        known, once = ws.db.recall(slot)
+        known, defined_then = ws.db.recall(slot)
         if known != key:
             searches += 1
-            once = sorted(wanted & _defined(ws, commit)) if searches <= COMMITS_PER_RUN else None
-            if once is not None:
-                ws.db.remember(slot, key, once)
+            if searches > COMMITS_PER_RUN:
+                continue
+            defined_then = sorted(wanted & _defined(ws, commit))
+            ws.db.remember(slot, key, defined_then)
         # A function may be defined in another way now, or come from a library.
         lost = {
             name
-            for name in once or []
+            for name in defined_then
             if name.startswith("make ") or not grep.has_word(ws.git, name, present, _CODE)
         }
-        yield from ((entry, name) for entry, names in written for name in sorted(names & lost))
+        for entry, names in written:
+            for name in sorted(names & lost):
+                yield entry, name
 
 
 def _names(entry: Learning) -> set[str]:
@@ -65,5 +69,5 @@ def _names(entry: Learning) -> set[str]:
 def _defined(ws: Workspace, where: str) -> set[str]:
     functions = grep.matches(ws.git, _DEFINITION, where, _CODE)
     lines = grep.matches(ws.git, _TARGETS, where, _MAKEFILES)
-    targets = {f"make {name}" for line in lines for name in line.rstrip(":").split()}
+    targets = {f"make {name}" for name in " ".join(lines).replace(":", "").split()}
     return {re.split(r"[ )]", found)[-1] for found in functions} | targets

@@ -1,4 +1,4 @@
-"""Rules about when an entry applies, and what it refuses."""
+"""Lint rules about when an entry applies, and what it refuses."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from gitlearn.workflows.lint.subject import Rule, Subject, finding
 def scope(subject: Subject) -> Iterator[Finding]:
     files = Files(subject.ws, staged=subject.staged)
     for entry in subject.focused:
-        # Enforced, a scope may name what must never be made. One that is gone is `stale`.
+        # An enforced rule's scope may name files that must never exist, so it is not checked.
         is_scoped = (
             entry.active and entry.paths and not entry.shared_from and scopes.is_valid(entry.paths)
         )
