@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from gitlearn.library import Learnings
 
 __all__ = ["GitlearnError", "Learning", "Learnings"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def __getattr__(name: str) -> Any:
