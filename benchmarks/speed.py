@@ -230,7 +230,7 @@ def hook_cases(folder: Path, rules: list[Row]) -> dict[str, Case]:
     @cache
     def thousand_turns() -> None:
         long.start()
-        for rule in rules[:1000]:
+        for rule in rules[:100] * 10:
             long.send("UserPromptSubmit", prompt=rule["title"])
             for name in ("PreToolUse", "PostToolUse") * 2:
                 long.send(name, tool_name="Bash", tool_input={"command": "cat a.txt"})

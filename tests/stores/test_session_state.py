@@ -13,7 +13,13 @@ def give(state, ids, **more):
 
 def known(state):
     lines = {name: tuple(line) for name, line in state.lines.items()}
-    return vars(state.context), state.in_hand, lines, state.has_claim("refused", "r1")
+    return (
+        dict(state.context.given),
+        state.context.saved(),
+        state.in_hand,
+        lines,
+        state.has_claim("refused", "r1"),
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -6,8 +6,10 @@ state is saved with the offset that it reached, so a hook reads only the entries
 
 from __future__ import annotations
 
+import json
 import time
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from gitlearn.core.events import random_id
@@ -38,7 +40,7 @@ Kind = Literal[
     "warned",
 ]
 # Raise it when the saved state changes shape. An older one is then made again from the log.
-_VERSION = 2
+_VERSION = 3
 _SAVED_FIELDS = ("in_hand", "lines", "visited", "_claims", "_offset")
 _SAVE_AFTER_BYTES = 8192
 _MAX_SUBAGENTS = 30
@@ -61,7 +63,8 @@ class Context:
 
     def __init__(self) -> None:
         self.calls = 0
-        self.given: dict[str, Given] = {}
+        # `given` as it was saved: each delivery with its rules' ids. Most tool calls never read it.
+        self._saved_given = "[]"
         # Tokens, by budget. That of "tools" starts again at each prompt.
         self.spent: dict[str, int] = {}
         # The rules that had no room since the last prompt, or were duplicates.
@@ -73,6 +76,13 @@ class Context:
         self.owes_start = False
         # A prompt whose rules are still to be given, since the host takes none with a prompt.
         self.waiting_prompt = ""
+
+    @cached_property
+    def given(self) -> dict[str, Given]:
+        found: dict[str, Given] = {}
+        for *delivery, ids in json.loads(self._saved_given):
+            found.update(dict.fromkeys(ids.split(), Given(*delivery)))
+        return found
 
     def forget(self, keeps: Iterable[str]) -> None:
         self.given = {id: given for id, given in self.given.items() if given.at in keeps}
@@ -102,18 +112,19 @@ class Context:
         self.owes_start = False
 
     def saved(self) -> dict[str, Any]:
-        """A delivery holds many rules, so they are saved under it: that is quicker to load."""
-        groups: dict[Given, list[str]] = {}
-        for id, given in self.given.items():
-            groups.setdefault(given, []).append(id)
-        return vars(self) | {"given": [[*given, " ".join(ids)] for given, ids in groups.items()]}
+        saved = dict(vars(self))
+        if "given" in saved:
+            groups: dict[Given, list[str]] = {}
+            for id, given in saved.pop("given").items():
+                groups.setdefault(given, []).append(id)
+            rows = [[*given, " ".join(ids)] for given, ids in groups.items()]
+            saved["_saved_given"] = json.dumps(rows)
+        return saved
 
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> Context:
         context = cls()
-        vars(context).update(saved, given={})
-        for *given, ids in saved["given"]:
-            context.given.update(dict.fromkeys(ids.split(), Given(*given)))
+        vars(context).update(saved)
         return context
 
 
@@ -136,6 +147,7 @@ class SessionState:
         # For each kind of claim, who first claimed each name.
         self._claims: dict[str, dict[str, str]] = {}
         self._offset = 0
+        self._has_given = False
         self._restore()
         self._saved_offset = self._offset
         self._catch_up()
@@ -204,7 +216,9 @@ class SessionState:
         return not self.has_claim("told", key) and self.claim("told", [key]) != []
 
     def save(self) -> None:
-        if not self.log or self._offset - self._saved_offset < _SAVE_AFTER_BYTES:
+        """Also after a delivery, which would make every later hook unpack what was given."""
+        is_due = self._has_given or self._offset - self._saved_offset >= _SAVE_AFTER_BYTES
+        if not (self.log and is_due):
             return
         names = ["", *list(self._contexts)[-_MAX_SUBAGENTS:]]
         contexts = {name: it.saved() for name, it in self._contexts.items() if name in names}
@@ -244,6 +258,7 @@ class SessionState:
             context.given |= dict.fromkeys(entry["names"], Given(entry["at"], context.calls, ""))
         elif kind == "gave":
             context.receive(entry)
+            self._has_given = True
             if entry["task"] or entry["account"] == "tools":
                 others = [id for id in self.in_hand if id not in entry["names"]]
                 self.in_hand = [*others, *reversed(entry["names"])][-_MAX_IN_HAND:]

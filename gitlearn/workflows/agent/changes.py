@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.stores.local.record import Call, Outcome, Record
@@ -52,10 +53,11 @@ def _note_late_results(session: Session, record: Record) -> bool:
     """A command that was left running has no hook at its end, but the transcript may tell."""
     has_found = False
     for id, entry in list(record.running.items())[-_MAX_RUNNING:]:
-        if status := session.host.late_status(session.event, id):
-            described = {key: entry[key] for key in entry.keys() - {"kind", "time", "subagent"}}
-            session.state.add("result", **described | {"status": status, "output": "", "files": {}})
-            has_found = True
+        status = session.host.late_status(session.event, id)
+        if status and record.log:
+            result = {"kind": "result", "time": time.time(), "status": status}
+            # Not through the session's state, which another thread may be using.
+            has_found |= record.log.append(entry | result | {"output": "", "files": {}})
     return has_found
 
 
