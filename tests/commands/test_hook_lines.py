@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from helpers import rule_file
 from hook_lines import RULES, HookLines, installed
 from sessions import Agent
 
@@ -105,3 +106,9 @@ def test_an_old_line_beside_a_current_one_neither_repeats_nor_hides_an_event(rep
 
     assert "(TOOL)" in current.call("mcp__github__merge_pr").refusal
     assert [bool(line.run("pip install x").refusal) for line in (old, current)] == [False, True]
+
+
+def test_a_path_with_backslashes_matches_a_rule(repo):
+    repo.commit(rule_file("gen", "It is generated (PATH).", paths="src/gen/**", enforce="block"))
+    assert "(PATH)" in Agent(repo).write(f"{repo.path}\\src\\gen\\a.py", "x").refusal
+    assert "(PATH)" in Agent(repo).write("src\\gen\\a.py", "x").refusal

@@ -149,7 +149,7 @@ def test_an_opencode_that_keeps_running_is_sent_back_at_its_stop(
     with subprocess.Popen(serve, cwd=agent.repo.path, stdout=subprocess.PIPE) as server:
         try:
             assert any(str(port).encode() in line for line in server.stdout)
-            sent = agent.say("Go", agent.shell("echo 'print(2)' | cat > a.py"), "All done.")
+            sent = agent.say("Go", agent.shell("echo 'prant(2)' | sed s/a/i/ > a.py"), "All done.")
             for _ in range(300):
                 if len(sent) > 2:
                     break

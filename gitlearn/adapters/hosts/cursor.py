@@ -52,7 +52,7 @@ class Cursor(Host):
     )
     next_step = "Restart Cursor, and enable the gitlearn server in its MCP settings."
     limits = {
-        "rules": "They come at the start and after tool calls, but not with a prompt.",
+        "rules": "Those for a prompt come only after the next tool call.",
         "stop": "Its command line has no stop with `-p`.",
     }
 
