@@ -34,7 +34,7 @@ Reply with JSON alone: {"verdicts": {"1": "keep", ...}, "lost": ["a few words", 
 
 
 def proposals(sample: Path, exchange: Exchange | None) -> list[dict[str, object]]:
-    def ask(system: str, request: str, parse: object) -> object:
+    def ask(system: str, request: str, parse: object, schema: object) -> object:
         reply = exchange.ask(f"{sample.stem}-{digest(request, digits=6)}", system, request)
         return parse(reply or [])
 
@@ -44,10 +44,11 @@ def proposals(sample: Path, exchange: Exchange | None) -> list[dict[str, object]
         file.write_bytes(sample.read_bytes())
         with mock.patch.object(model_choice, "choose", return_value=model):
             found = Learnings(folder).import_files([str(file)], semantic=False).proposed
-    return [
-        {"n": n, "title": rule.title * rule.has_own_title, "text": rule.body, "scope": rule.paths}
-        for n, rule in enumerate(found, 1)
-    ]
+    shown: list[dict[str, object]] = []
+    for n, rule in enumerate(found, 1):
+        title = rule.title if rule.has_own_title else ""
+        shown.append({"n": n, "title": title, "text": rule.body, "scope": rule.paths})
+    return shown
 
 
 def main() -> None:

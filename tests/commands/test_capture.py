@@ -33,7 +33,7 @@ def test_makes_a_proposal_commit_and_touches_nothing_else(repo):
 
     [commit] = repo.proposals()
     [item] = repo.json("review", "--list")
-    assert commit[:12] in result.out
+    assert f"Proposed {item['id']} " in result.out
     assert "gitlearn review" in result.err
     assert repo.state() == before
     assert repo.git("log", "-1", "--format=%an%n%(trailers)", commit).split("\n") == [
@@ -124,9 +124,10 @@ def test_a_repeat_counts_once_for_each_run_and_leads_the_queue(repo):
     for run in ("r0", "r1", "r1", "r2"):
         skipped(repo, REWORDED, "--source", "auto", "--run", run)
     person = repo.propose(RULES[1], "--source", "approval")
+    # What can be enforced comes first, then people's rules.
     assert [(i["id"], i["repeats"]) for i in repo.json("review")] == [
-        (person, 0),
         (id, 2),
+        (person, 0),
         (other, 0),
     ]
 
@@ -138,6 +139,7 @@ def test_context_fed_back_teaches_nothing(repo):
         assert skipped(repo, given, "--source", "auto")[0] == "known"
         assert skipped(repo, UV, "--source", "auto", "--run", "r1")[0] == "duplicate"
     assert repo.json("show", id)["usage"] == {
+        **dict.fromkeys(("found", "fixed", "disputed"), 0),
         "applied": 1,
         "cited": 0,
         "repeats": 0,
