@@ -41,9 +41,10 @@ def all_words(item: Item) -> str:
 
 def show_change(item: Item, position: str = "") -> None:
     item = masked(item)
-    say(
-        f"{position}{_HEADINGS.get(item.action) or summary(item).capitalize()} {item.id}", bold=True
-    )
+    heading = summary(item).capitalize()
+    if item.state != "branch":
+        heading = _HEADINGS.get(item.action, heading)
+    say(f"{position}{heading} {item.id}", bold=True)
     if not item.learning.file.startswith(SHARED) or item.state == "uncommitted":
         state = ", uncommitted" if item.state == "uncommitted" else ""
         say(f"In {item.learning.file}{state}", fg="cyan")
