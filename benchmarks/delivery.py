@@ -63,7 +63,7 @@ def store(path: Path, rules: list[Learning], has_core: bool) -> Path:
     if has_core:
         (repo / ".gitlearn/config.yaml").write_text("core_tokens: 1500\n")
     git(repo, "add", "--all")
-    git(repo, "commit", "-m", "Add rules")
+    git(repo, "commit", "--allow-empty", "-m", "Add rules")
     return repo
 
 
