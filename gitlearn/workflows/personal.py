@@ -30,7 +30,7 @@ def inside(ws: Workspace, job: Callable[[Workspace], T]) -> T:
         # This person may have told git who they are only in their other repositories.
         config.set_local(git, "user.name", person.name)
         config.set_local(git, "user.email", person.email)
-    return within(personal_root(), job, ws.note)
+    return within(personal.repository().root, job, ws.note)
 
 
 def change(ws: Workspace, job: Callable[[Workspace], C]) -> C:

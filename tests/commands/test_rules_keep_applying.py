@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import CONFIG, RULES, entry, rule_file
+from helpers import CONFIG, RULES, Repo, entry, rule_file
 from sessions import Agent
 
 NO_PIP = rule_file("nopip", "Use uv.", command="pip install", enforce="block")
@@ -245,3 +245,38 @@ def test_a_persons_own_hooks_hold_on_a_branch_from_before_gitlearn(team):
     agent = Agent(ada, flags=["--user"])
 
     assert agent.start().ids == ["nopip"] and agent.run("pip install x").refusal
+
+
+def test_a_damaged_personal_store_is_not_mistaken_for_a_repository_around_it(repo):
+    repo.propose("Keep replies short.", "--personal")
+    home = Repo(Path.home())
+    home.git("init", "--quiet")
+    home.write({".local/share/gitlearn/personal/.git/HEAD": ""})
+
+    assert "git cannot read" in repo.cli("capture", "Be terse.", "--personal", code=1).err
+    assert home.git("rev-list", "--all") == ""
+
+
+def test_a_fetch_that_has_failed_for_days_is_told_until_one_works(team, monkeypatch):
+    monkeypatch.setattr("gitlearn.workflows.agent.background.start_worker", lambda *args: None)
+    monkeypatch.setattr("gitlearn.workflows.agent.background._FAILING_DAYS", 0)
+    team.land({CONFIG: "workflow: pull-request\nrefresh_minutes: 30\n"})
+    ada = team.clone("ada")
+    team.remote.path.rename(team.folder / "away")
+    assert notice(Agent(ada).start()) == ""
+    ada.cli("hook", "--drain")
+    assert "has failed for days" in notice(Agent(ada, id="s2").start())
+
+    (team.folder / "away").rename(team.remote.path)
+    ada.cli("sync")
+    assert notice(Agent(ada, id="s3").start()) == ""
+
+
+def test_a_prompt_sees_a_commit_or_a_config_edit_made_since_the_start(repo):
+    repo.commit(rule_file("utc", RULES[0]))
+    agent = Agent(repo)
+    assert agent.start().ids == ["utc"]
+    repo.commit(rule_file("kafka", RULES[13]))
+    assert agent.prompt("Make the Kafka consumers faster").ids == ["kafka"]
+    repo.write({CONFIG: "budget: 3k\n"})
+    assert "3k" in notice(agent.prompt("Add a page"))

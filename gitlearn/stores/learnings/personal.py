@@ -32,11 +32,19 @@ def files() -> dict[str, bytes]:
         raise damaged() from None
 
 
-def _committed_files() -> dict[str, bytes]:
-    git = Git(personal_root())
+def repository() -> Git:
+    try:
+        git = Git(personal_root())
+    except GitlearnError:
+        raise damaged() from None
     # Git passes over a damaged repository, and may find one that holds the person's home.
     if git.root != os.path.realpath(personal_root()):
         raise damaged()
+    return git
+
+
+def _committed_files() -> dict[str, bytes]:
+    git = repository()
     head = refs.resolve(git, "HEAD")
     if head is None and os.path.isdir(os.path.join(git.root, SHARED)):
         raise damaged()
