@@ -37,13 +37,12 @@ def list_command(decisions: bool, agent: str | None, as_json: bool, **which: Any
         if decisions
         else call(browse.list_learnings, agent=agent, **which)
     )
-    empty = (
-        "No decisions yet: log one with `gitlearn decide`."
-        if decisions
-        else "No rule applies there."
-        if which["paths"]
-        else "No rules yet: see `gitlearn status`."
-    )
+    if decisions:
+        empty = "No decisions yet: log one with `gitlearn decide`."
+    elif which["paths"]:
+        empty = "No rule applies there."
+    else:
+        empty = "No rules yet: see `gitlearn status`."
     _rows(rows, as_json, empty)
 
 
@@ -113,16 +112,19 @@ def _show_session(report: SessionReport) -> None:
     started = False
     for delivery in report.deliveries:
         whose = f" of subagent {delivery.subagent}" if delivery.subagent else ""
-        moment = delivery.moment.rpartition("-")[2].replace("subagent", "start")
+        step = delivery.moment.rpartition("-")[2].replace("subagent", "start")
         if delivery.moment == "start" and started:
-            moment = "start again, having lost its context"
+            step = "start again, having lost its context"
         started |= delivery.moment == "start"
         size = f"{count(len(delivery.given), 'rule')}, {delivery.tokens:,} tokens"
-        say(f"\n{delivery.at[:19]}Z  {moment}{whose}: {size}")
+        say(f"\n{delivery.at[:19]}Z  {step}{whose}: {size}")
         for rule in delivery.given:
-            say(f"  {rule.id}  {one_line(rule.title, 60)}" + f"  ({rule.why})" * bool(rule.why))
+            why = f"  ({rule.why})" if rule.why else ""
+            say(f"  {rule.id}  {one_line(rule.title, 60)}{why}")
         for omission in delivery.omitted:
-            ids = " ".join(omission.ids[:5]) + " …" * (omission.count > 5)
+            ids = " ".join(omission.ids[:5])
+            if omission.count > 5:
+                ids += " …"
             words, _ = REASONS.get(omission.reason, (omission.reason, ""))
             say(f"  Left out {omission.count:,} {words}: {ids}")
     if report.commands:
@@ -205,7 +207,7 @@ def status_command(as_json: bool) -> None:
             "workflow": found.workflow,
             "trusted": f"{found.trusted_ref} ({commit})",
             "remote": found.remote and f"{found.remote}, {fetched}",
-            "learnings": f"{found.core} core, {count(found.patterns, 'pattern')}",
+            "rules": f"{found.core} core, {count(found.patterns, 'pattern')}",
             "decisions": found.decisions,
             "pending": str(found.pending),
             "edited": found.uncommitted and f"{found.uncommitted} uncommitted, and so ignored",

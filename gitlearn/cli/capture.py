@@ -11,9 +11,10 @@ import click
 from gitlearn.adapters import hosts
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
+from gitlearn.core.constants import SOURCES
 from gitlearn.core.errors import UsageError
 from gitlearn.core.layout import SHARED
-from gitlearn.core.model import CATEGORIES, SOURCES
+from gitlearn.core.model import CATEGORIES
 from gitlearn.core.text import count, one_line
 from gitlearn.workflows.capture.admission import Options, Skipped
 from gitlearn.workflows.capture.dispatch import capture

@@ -10,7 +10,7 @@ from gitlearn.core.config import file_problem, line_of, read_settings, read_text
 from gitlearn.core.decoding import decode, load_yaml, split_front_matter
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.layout import Agent, agent_name, safe_path
-from gitlearn.core.model import Problem
+from gitlearn.core.problem import Problem
 
 
 def is_agent_file(path: str, data: bytes) -> bool:

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
-from gitlearn.core.model import ENFORCEMENTS, INACTIVE_STATES, SOURCES, TIERS, Learning
+from gitlearn.core.constants import SOURCES
+from gitlearn.core.model import ENFORCEMENTS, INACTIVE_STATES, TIERS, Learning
 from gitlearn.core.text import one_line
 
 Kind = Literal["text", "list", "choice", "fraction", "count", "date"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gitlearn.core.model import Severity
+from gitlearn.core.problem import Severity
 
 # The kinds of finding that `check` has. Lint's are its lint rules.
 VIOLATION, JUDGED, UNREADABLE = "violation", "judged", "unreadable"

@@ -8,11 +8,7 @@ from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from gitlearn.core import scopes
-from gitlearn.core.constants import COLLECTION as COLLECTION
-from gitlearn.core.constants import PERSONAL as PERSONAL
-from gitlearn.core.constants import SOURCES as SOURCES
-from gitlearn.core.problem import Problem as Problem
-from gitlearn.core.problem import Severity as Severity
+from gitlearn.core.constants import COLLECTION, PERSONAL, SOURCES
 
 CATEGORIES = ("tip", "warning", "pattern", "tool-usage", "error-fix")
 TIERS = ("core", "pattern")

@@ -12,7 +12,8 @@ from gitlearn.core.decoding import decode, load_yaml
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import digest
 from gitlearn.core.guards.checks import redact_secrets
-from gitlearn.core.model import Learning, Problem
+from gitlearn.core.model import Learning
+from gitlearn.core.problem import Problem
 from gitlearn.core.text import one_line, parse_date
 
 PATH = ".gitlearn/shared.yaml"

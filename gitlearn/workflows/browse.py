@@ -1,4 +1,4 @@
-"""Looking at learnings and decisions."""
+"""Looking at rules and decisions."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ def _visible(ws: Workspace, agent: str | None) -> tuple[Snapshot, bytearray]:
 def list_learnings(
     ws: Workspace, *, agent: str | None = None, paths: Sequence[str] = (), personal: bool = False
 ) -> list[Learning]:
-    """The team's accepted learnings and then the person's own, or with `personal` only those."""
+    """The team's accepted rules and then the person's own, or with `personal` only those."""
     learnings = ([] if personal else teams(ws, agent)) + personal_rules.rules(ws)
     places = [worktree.file_or_folder(ws.git, path) for path in paths]
     return [
@@ -141,7 +141,7 @@ def search_decisions(
 
 
 def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:
-    """A learning in any state, with where it came from; or a decision; or a session."""
+    """A rule in any state, with where it came from; or a decision; or a session."""
     events = Events(ws)
     prefix, _, proposal = handle.partition("@")
     if prefix.startswith(decisions.PREFIX) and (
@@ -195,7 +195,7 @@ def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:
 def learning(ws: Workspace, handle: str) -> Shown:
     found = show(ws, handle)
     if not isinstance(found, Shown):
-        raise GitlearnError("unknown-id", f"'{handle}' is no learning", "see `gitlearn list`")
+        raise GitlearnError("unknown-id", f"'{handle}' is not a rule", "see `gitlearn list`")
     return found
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from gitlearn.adapters.git import worktree
 from gitlearn.adapters.git.runner import Git
 from gitlearn.core import fields, scopes
+from gitlearn.core.constants import SOURCES
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import random_id
 from gitlearn.core.fileformat.editing import apply_changes
@@ -17,7 +18,7 @@ from gitlearn.core.fileformat.grammar import MAX_ENTRY_CHARACTERS, clean_body
 from gitlearn.core.guards import entry as guards
 from gitlearn.core.guards.checks import redact, refuse_secrets
 from gitlearn.core.layout import file_for
-from gitlearn.core.model import CATEGORIES, SOURCES, Change, Draft, Learning
+from gitlearn.core.model import CATEGORIES, Change, Draft, Learning
 from gitlearn.core.text import derive_title, keyword, now, one_line, parse_fraction
 from gitlearn.stores.workspace import Workspace
 

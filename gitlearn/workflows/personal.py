@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from gitlearn.adapters.git import config, elsewhere, refs
+from gitlearn.core.constants import PERSONAL
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.layout import SHARED
-from gitlearn.core.model import PERSONAL, Learning
+from gitlearn.core.model import Learning
 from gitlearn.stores.learnings import in_force, personal, proposals, queue
 from gitlearn.stores.workspace import Workspace, personal_root, within
 

@@ -62,6 +62,10 @@ def fetch_default_branch(ws: Workspace, seconds: int = remote.UNATTENDED_SECONDS
     remote.fetch_unattended(ws.git, name, branch, seconds)
     if branch != ws.default_branch:
         refs.point(ws.git, f"refs/remotes/{name}/HEAD", f"refs/remotes/{name}/{branch}")
+    clear_failure(ws)
+    ws.refresh()
+
+
+def clear_failure(ws: Workspace) -> None:
     failures.clear(ws.folder, FAILURE)
     REFRESH.drop(ws.folder, "failing-since")
-    ws.refresh()

@@ -66,11 +66,12 @@ def status(ws: Workspace) -> Status:
     items = queue.everything(ws)
     core = len(snapshot.core(snapshot.everything))
     open_sendings = {s.key: s for s in sendings.load(events) if s.result is None}
-    sent = [
-        Sent(item.id, item.learning.title, sending.branch, sending.event.at, _age(sending.event.at))
-        for item in items
-        if item.state == "sent" and (sending := open_sendings.get(item.key))
-    ]
+    sent = []
+    for item in items:
+        sending = open_sendings.get(item.key)
+        if sending and item.state == "sent":
+            at = sending.event.at
+            sent.append(Sent(item.id, item.learning.title, sending.branch, at, _age(at)))
     return Status(
         workflow=ws.trust.workflow,
         trusted_ref=ws.trust.name,

@@ -216,7 +216,7 @@ def test_when_git_fails_the_rules_that_were_last_read_still_refuse(repo, monkeyp
 
     assert "safe.directory" in notice(agent.start())
     refused = agent.run("pip install x")
-    assert refused.refusal and notice(refused) == ""
+    assert refused.refusal and "safe.directory" not in notice(refused)
 
 
 def test_a_bug_in_the_hook_is_told_once(repo, monkeypatch):

@@ -5,6 +5,7 @@ from helpers import entry
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from gitlearn.core.constants import SOURCES
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.fileformat.editing import apply_changes, changes_between
 from gitlearn.core.fileformat.grammar import (
@@ -14,7 +15,7 @@ from gitlearn.core.fileformat.grammar import (
     parse,
     parse_bytes,
 )
-from gitlearn.core.model import CATEGORIES, SOURCES, Change, Learning
+from gitlearn.core.model import CATEGORIES, Change, Learning
 from gitlearn.core.text import derive_title, one_line
 
 MANY = "writer.learnings.md"

@@ -226,7 +226,9 @@ def write_commit(
 ) -> str:
     # commit-tree ignores commit.gpgSign.
     signing = "-S" if sign and git.flag("commit.gpgsign") else "--no-gpg-sign"
-    options = [option for parent in parents for option in ("-p", parent)]
+    options = []
+    for parent in parents:
+        options += ["-p", parent]
     args = ("commit-tree", signing, *options, tree)
     return git.run(*args, input=message.encode(), env=env).decode().strip()
 

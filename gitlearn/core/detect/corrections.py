@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
+from gitlearn.core.constants import SOURCES
 from gitlearn.core.detect.cues import DONT, ENGLISH, KIND, LANGUAGES, has_stem, search
 from gitlearn.core.detect.own_words import Sentence
 from gitlearn.core.detect.standing_rules import (
@@ -15,7 +16,7 @@ from gitlearn.core.detect.standing_rules import (
     standing_language,
     stated_rules,
 )
-from gitlearn.core.model import SOURCES, Draft
+from gitlearn.core.model import Draft
 from gitlearn.core.tools import TOOLS
 from gitlearn.core.transcript import Turn
 

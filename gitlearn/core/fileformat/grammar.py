@@ -13,7 +13,8 @@ from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import digest
 from gitlearn.core.fileformat import metadata
 from gitlearn.core.markdown import Outline, outline
-from gitlearn.core.model import CATEGORIES, Learning, Problem
+from gitlearn.core.model import CATEGORIES, Learning
+from gitlearn.core.problem import Problem
 from gitlearn.core.text import derive_title, keyword
 
 MAX_ENTRY_CHARACTERS = 20_000

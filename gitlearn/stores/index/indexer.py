@@ -17,7 +17,8 @@ from gitlearn.core.fileformat.grammar import emptiness, parse_bytes
 from gitlearn.core.fileformat.salvage import salvage
 from gitlearn.core.guards.checks import redact_secrets
 from gitlearn.core.layout import Agent, Layout, conventional_location, may_matter
-from gitlearn.core.model import Learning, Problem
+from gitlearn.core.model import Learning
+from gitlearn.core.problem import Problem
 from gitlearn.stores.index.database import Database
 from gitlearn.stores.index.snapshot import Unreadable, load_agent, numbers_of
 from gitlearn.stores.index.terms import indexed, key_words

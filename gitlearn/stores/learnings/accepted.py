@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from gitlearn.core.constants import PERSONAL
 from gitlearn.core.errors import GitlearnError
-from gitlearn.core.model import PERSONAL, Learning
+from gitlearn.core.model import Learning
 from gitlearn.stores.index.snapshot import Snapshot, Unreadable
 from gitlearn.stores.learnings import in_force, personal
 from gitlearn.stores.ledger.reader import Events

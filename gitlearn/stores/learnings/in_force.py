@@ -43,7 +43,7 @@ class InForce(NamedTuple):
         return [id for ids in self.withheld.values() for id in ids]
 
 
-def vouch(ws: Workspace, handles: Iterable[str]) -> None:
+def use_locally(ws: Workspace, handles: Iterable[str]) -> None:
     """Give the user's sent rules to their own agents until the pull request merges."""
     known = USED_LOCALLY.get(ws.folder, "all") or []
     proposed = {name.rpartition("/")[2] for name in ws.refs}

@@ -10,9 +10,10 @@ from typing import Any
 from gitlearn.adapters.instructions import standing_rules
 from gitlearn.adapters.models import schema
 from gitlearn.adapters.rulefiles import wording
+from gitlearn.core.constants import SOURCES
 from gitlearn.core.guards.checks import redact
 from gitlearn.core.layout import Agent
-from gitlearn.core.model import CATEGORIES, SOURCES, Draft, Hint, Learning
+from gitlearn.core.model import CATEGORIES, Draft, Hint, Learning
 from gitlearn.core.relate.relation import relate, terms_of
 from gitlearn.core.text import one_line
 from gitlearn.core.transcript import Turn, strip_guidelines

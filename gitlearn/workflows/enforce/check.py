@@ -10,7 +10,8 @@ from gitlearn.adapters.git import diff, objects, refs
 from gitlearn.core.errors import UsageError
 from gitlearn.core.findings import UNREADABLE, VIOLATION, Finding
 from gitlearn.core.guards.checks import redact_secrets
-from gitlearn.core.model import Learning, Severity
+from gitlearn.core.model import Learning
+from gitlearn.core.problem import Severity
 from gitlearn.core.text import count, one_line
 from gitlearn.core.triggers.added import ALLOW, Addition
 from gitlearn.core.triggers.trigger import Action

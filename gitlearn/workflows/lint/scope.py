@@ -12,7 +12,8 @@ from gitlearn.core import sources
 from gitlearn.core.config import CONFIG_PATH, Config, check, parse_config
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.layout import may_matter
-from gitlearn.core.model import Learning, Problem
+from gitlearn.core.model import Learning
+from gitlearn.core.problem import Problem
 from gitlearn.stores import trust
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.learnings import changesets

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from gitlearn.core.config import Config
 from gitlearn.core.findings import Finding
-from gitlearn.core.model import Learning, Problem, Severity
+from gitlearn.core.model import Learning
+from gitlearn.core.problem import Problem, Severity
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.index.vectors import Vectors
 from gitlearn.stores.learnings import instructions

@@ -80,7 +80,7 @@ def send(
             with ws.writing():
                 items = _chosen(ws, handles, seen)
                 sent = _send(ws, branch, tips.get(branch), items, with_quotation)
-                in_force.vouch(ws, [item.handle for item in items if ids or item.is_typed])
+                in_force.use_locally(ws, [item.handle for item in items if ids or item.is_typed])
                 return sent
         except GitError as error:
             if remote.was_refused(error) and fall_back_to_origin(ws):

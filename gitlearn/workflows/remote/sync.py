@@ -25,6 +25,7 @@ from gitlearn.stores.ledger.sendings import Sending
 from gitlearn.stores.local.files import FETCH_LOCK
 from gitlearn.stores.local.locks import exclusive
 from gitlearn.stores.workspace import LEDGER_BRANCH, Workspace
+from gitlearn.workflows import refresh
 from gitlearn.workflows.remote.destination import destination
 from gitlearn.workflows.remote.rolling_branch import blocked_changes
 from gitlearn.workflows.remote.settling import SentBranch
@@ -62,13 +63,15 @@ def fetch(ws: Workspace) -> dict[str, str]:
     """Fetch the default branch, the ledger and everyone's proposals, and return their tips."""
     name = remote.require(ws.remote)
     try:
-        return _fetch(ws, name)
+        tips = _fetch(ws, name)
     except GitError as error:
         raise GitlearnError(
             "network",
             f"Could not fetch from {name} ({error.message.rstrip('.')}): "
             "nothing is lost, so fix that and try again.",
         ) from None
+    refresh.clear_failure(ws)
+    return tips
 
 
 def _fetch(ws: Workspace, name: str) -> dict[str, str]:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 
 from gitlearn.adapters.git import checkout, refs, worktree
 from gitlearn.core import trailers
+from gitlearn.core.constants import SOURCES
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import PullResult
 from gitlearn.core.layout import SHARED, file_for
-from gitlearn.core.model import SOURCES, Change, Learning
+from gitlearn.core.model import Change, Learning
 from gitlearn.stores.learnings import changesets, pins, proposals, queue
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.ledger import ledger, sendings
