@@ -310,9 +310,6 @@ class Host:
                 limits.append(self.seconds_of(hook) or 30)
         return int(min(limits, default=10))
 
-    def obstacle(self, root: str, fired: float) -> str | None:
-        return self.why_disabled(root) or self.why_untrusted(root, fired)
-
     def why_disabled(self, root: str) -> str | None:
         """The setting that keeps its hooks from running, if any, and the fix."""
         return None

@@ -46,7 +46,8 @@ class Hooks(NamedTuple):
         if self.user:
             return Reply(notice=f"{problem} Install it again, or remove its hooks.")
         fix = "Install it, or run gitlearn --version to see why."
-        if self.source:
+        # It goes into the hook's line, so it must be one plain word to every shell.
+        if self.source and re.fullmatch(r"[\w./][\w+./:=@~%#-]*", self.source, re.ASCII):
             fix = f"Install it with: pipx install --force {self.source}"
         context = f"gitlearn is not running. Read the rules in {SHARED} and follow them."
         if not self.host.shows_notices:
@@ -205,17 +206,10 @@ def hook_files(host: Host, user: bool) -> list[str]:
 
 
 def recorded_source(read: Read) -> str | None:
-    """The source that `init` recorded, if it is plain enough to show in a hook's line."""
     for line in (read(SOURCE_FILE) or "").splitlines():
         if line.strip() and not line.lstrip().startswith("#"):
-            return line.strip() if is_plain_source(line.strip()) else None
+            return line.strip()
     return None
-
-
-def is_plain_source(source: str) -> bool:
-    """Whether it is one word to every shell, and to pip something other than an option."""
-    is_one_word = all(letter.isalnum() or letter in "+-./:=@_~%#" for letter in source)
-    return source.isascii() and is_one_word and not source.startswith("-")
 
 
 def detect(exists: Callable[[str], bool]) -> list[str]:

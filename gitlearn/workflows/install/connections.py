@@ -68,7 +68,7 @@ def _connection(ws: Workspace, host: Host) -> Connection:
     hooks = settings.Hooks(host, user, None if user else settings.recorded_source(read))
     fired = FIRED.get(ws.folder, host.name)
     fired_at = parse_time(fired).timestamp() if fired else 0
-    obstacle = host.obstacle(ws.git.root, fired_at)
+    obstacle = host.why_disabled(ws.git.root) or host.why_untrusted(ws.git.root, fired_at)
     stale = []
     for path in settings.hook_files(host, user):
         try:

@@ -35,11 +35,10 @@ def forget(edits: Edits) -> None:
 
 
 def recorded(edits: Edits) -> str | None:
-    for line in (edits.read(settings.SOURCE_FILE) or "").splitlines():
-        if line.strip() and not line.lstrip().startswith("#"):
-            _check(line.strip())
-            return line.strip()
-    return None
+    source = settings.recorded_source(edits.read)
+    if source:
+        _check(source)
+    return source
 
 
 def _check(source: str) -> None:
