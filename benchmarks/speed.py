@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -31,6 +32,7 @@ from scratch import (
     Row,
     data_parser,
     git,
+    learning_id,
     load,
     mixed,
     repository,
@@ -252,6 +254,26 @@ def hook_cases(folder: Path, rules: list[Row]) -> dict[str, Case]:
     }
 
 
+def judged_stop(folder: Path, rules: list[Row]) -> Case:
+    """The model answers at once, so the time is gitlearn's own share."""
+    session = Session(repository(folder, rules))
+    finding = {
+        "rule": learning_id(rules[0]["id"]),
+        "quote": "make test",
+        "why": "No.",
+        "sure": True,
+    }
+    reply = json.dumps({"findings": [finding]})
+    git(folder, "config", "gitlearn.modelCommand", shlex.join(["echo", reply]))
+    git(folder, "config", "gitlearn.judge", "true")
+
+    def turn() -> None:
+        session.start()
+        session.work(SHORT_TASK)
+
+    return session.case(turn, "Stop", "the judge asked")
+
+
 def mulch_cases(folder: Path, rules: list[Row]) -> dict[str, Case]:
     folder.mkdir()
     git(folder, "init")
@@ -287,6 +309,7 @@ def main() -> None:
         small_hooks = hook_cases(folder / "small-hooked", rules[:1000])
         small |= {name: case for name, case in small_hooks.items() if "1,000" not in name}
         large |= hook_cases(folder / "hooked", rules)
+        large["hook, a judged stop, with 60 rules"] = judged_stop(folder / "judged", rules[:60])
         logged = with_events(repo, rules)
         git(logged, "status")
         short = large["context, short task"].command

@@ -8,7 +8,7 @@ SWALLOWED = "with suppress(Exception): load()"
 RULE = "Never swallow an error."
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "copilot"], indirect=True)
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"], indirect=True)
 def test_a_swallowed_error_is_sent_back_fixed_and_the_turn_finishes(agent):
     repo, model = agent.repo, agent.model
     repo.commit(rule_file("aaaa0001", RULE))

@@ -162,7 +162,7 @@ class Copilot(CopilotHooks):
         if {"COPILOT_HOOK_DIR", "COPILOT_MODEL"} <= os.environ.keys():
             # The call could otherwise go to GitHub, which has not seen the session.
             problem = "Copilot hides a custom provider's settings from its hooks"
-            advice = "run `gitlearn capture --history` in a terminal"
+            advice = "set `git config gitlearn.model`, or run `gitlearn capture --history` yourself"
             raise UnreachableModelError("model", problem, advice)
         # A home of its own would lose the login, so its hooks and servers are turned off instead.
         write_json(os.path.join(folder, ".github/copilot/settings.json"), {"disableAllHooks": True})

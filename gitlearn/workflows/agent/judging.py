@@ -23,7 +23,7 @@ from gitlearn.core.prompt import bullet
 from gitlearn.core.text import count, one_line, printable
 from gitlearn.core.triggers.added import ALLOW
 from gitlearn.stores.ledger import spool
-from gitlearn.stores.local import failures, judged
+from gitlearn.stores.local import failures, judged, pauses
 from gitlearn.stores.local.judged import Finding, JudgedSession
 from gitlearn.workflows.agent import background
 from gitlearn.workflows.agent.record import Turn
@@ -204,9 +204,11 @@ def _is_outdated(finding: Finding, judged_at: float) -> bool:
 
 def _raise(session: Session, state: JudgedSession, findings: list[Finding]) -> list[Finding]:
     """Choose those to put to the agent."""
+    # An answer that is late may be about a rule that has been paused since.
+    paused = pauses.load(session.folder)
     wanted: dict[tuple[str, str, int], Finding] = {}
     for finding in findings:
-        if finding.id not in state.disputed:
+        if finding.id not in state.disputed and not pauses.covers(paused, finding.id):
             wanted.setdefault((finding.id, finding.path, finding.line), finding)
     state.open = list(wanted.values())[:MAX_FINDINGS]
     for finding in state.open:
