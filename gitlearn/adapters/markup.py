@@ -35,17 +35,6 @@ def without_exported(lines: list[str]) -> list[str]:
     return kept
 
 
-def exported_ids(text: str) -> set[str]:
-    """The rules that `gitlearn export` has written into a file."""
-    lines = text.replace("\r\n", "\n").split("\n")
-    if not is_export(text):
-        if BEGIN not in text:
-            return set()
-        pairs = zip(lines, without_exported(lines), strict=True)
-        lines = [line for line, kept in pairs if not kept]
-    return set(re.findall(r"(?m)^(?:- )?\[([^\]\s]+)\](?= |$)", "\n".join(lines)))
-
-
 def is_export(text: str) -> bool:
     """Whether gitlearn wrote this whole file. Merely mentioning the marker does not count."""
     _, rest = split_front_matter(text)

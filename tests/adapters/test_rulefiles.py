@@ -86,7 +86,7 @@ def bodies(name, text, section=None):
 
 def test_a_rule_file_gives_entries_that_stand_alone():
     rules = read_rules("AGENTS.md", AGENTS)
-    assert (rules.kind, rules.always_loaded) == ("rules", True)
+    assert rules.kind == "rules"
     assert [(draft.ref, draft.body) for draft in rules.drafts] == [
         ("AGENTS.md#L10", "Testing: Use anyio, not asyncio\n- Except in `legacy/`"),
         ("AGENTS.md#L13", "Testing: **No sleeps.** Wait on an event."),
@@ -184,7 +184,7 @@ def test_braces_cannot_expand_without_limit():
 
 def test_a_log_gives_an_entry_for_each_heading():
     rules = read_rules("notes.txt", LOG)
-    assert (rules.kind, rules.always_loaded) == ("log", False)
+    assert rules.kind == "log"
     assert [(draft.date, draft.title, draft.body) for draft in rules.drafts] == [
         ("2026-03-01", "Cache the schema", "**Learning:** Parsing it is slow."),
         (

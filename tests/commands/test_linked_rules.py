@@ -84,12 +84,13 @@ def test_a_line_that_says_something_else_is_not_enforced(linked, files):
     assert linked.rule in linked.json("status")["warnings"][0]
 
 
-def test_a_heading_that_forbids_is_part_of_the_line(repo):
-    repo.commit({"AGENTS.md": "## Never\n\n- Type `pip install`\n"})
-    repo.cli("capture", "AGENTS.md:3", *BLOCK)
-    assert "AGENTS.md:3: Never: Type `pip install`" in refusal(repo)
+@pytest.mark.parametrize("typed", ["AGENTS.md:3", "Run `pip install`"])
+def test_a_heading_that_forbids_is_part_of_the_line(repo, typed):
+    repo.commit({"AGENTS.md": "## Never\n\n- Run `pip install`\n"})
+    repo.cli("capture", typed, *BLOCK)
+    assert "AGENTS.md:3: Never: Run `pip install`" in refusal(repo)
 
-    repo.commit({"AGENTS.md": "## Always\n\n- Type `pip install`\n"})
+    repo.commit({"AGENTS.md": "## Always\n\n- Run `pip install`\n"})
 
     assert refusal(repo) is None
 

@@ -9,12 +9,10 @@ from gitlearn.stores.workspace import within
 
 def read(repo, paths, commit="HEAD", notes=None):
     commit = repo.git("rev-parse", commit).strip()
-    found = within(
-        str(repo.path),
-        lambda ws: instructions.passages(ws, commit, paths),
-        (notes if notes is not None else []).append,
-    )
-    return [(each.id, each.text, each.paths) for each in found]
+    found = within(str(repo.path), lambda ws: instructions.at(ws, commit), print)
+    if notes is not None:
+        notes += found.unread.values()
+    return [(each.id, each.text, each.paths) for each in found.about(paths)]
 
 
 def link(repo, name, target):
@@ -59,7 +57,7 @@ def test_links_lead_to_one_real_file_which_holds_wherever_they_do(repo):
         ("docs/node.md:1", "Use pnpm.", ["api/**", "web/**"]),
         ("shared/go.md:1", "Wrap errors.", []),
     ]
-    assert notes == ["Not read: CLAUDE.md is a link that leads outside the repository."]
+    assert notes == ["CLAUDE.md is a link that leads outside the repository."]
 
 
 def test_a_file_that_cannot_be_read_hides_no_other(repo):

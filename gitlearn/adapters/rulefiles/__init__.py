@@ -57,7 +57,7 @@ def _read_markdown(name: str, cited_as: str, lines: list[str], wanted: str | Non
     sections = outline(markup.without_exported(lines))
     loaded = front_matter.is_loaded(name, fields)
     kind = "log" if not loaded and _is_log(name, sections) else "rules"
-    rules = Rules(cited_as, kind, loaded, has_file_scope=True)
+    rules = Rules(cited_as, kind, has_file_scope=True)
     if wanted is not None:
         sections = select(sections, wanted, name)
     if rules.kind == "log":

@@ -113,8 +113,11 @@ class Matcher:
                 found.append(_found(passage, parts))
         return found
 
-    def quoted(self, typed: str) -> Found | None:
-        """The place that a person means by its `FILE:LINE`, or by typing its words."""
+    def quoted(self, typed: str, *, to_forbid: bool = False) -> Found | None:
+        """The place that a person means by its `FILE:LINE`, or by typing its words.
+
+        The bare words of a line under "Never" say its opposite, unless they are typed `to_forbid`.
+        """
         if place := re.fullmatch(r"(?:\./)?(\S+):(\d+)", typed.strip()):
             return self.at_line(place[1], int(place[2]))
         typed = re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", typed)
@@ -124,7 +127,7 @@ class Matcher:
         for passage in self._likely(typed):
             for part in statements.of_passage(passage):
                 bare = sentences(part.words)[0]
-                keeps_sense = Statement(part.labels, bare).is_plain
+                keeps_sense = to_forbid or Statement(part.labels, bare).is_plain
                 if is_rewording(typed, bare) and keeps_sense:
                     return _found(passage, [part])
         return None

@@ -26,8 +26,6 @@ def line_of(draft: Draft) -> int:
 class Rules:
     name: str
     kind: str  # "rules", "log" or "mulch"
-    # Whether an agent loads the file by itself, everywhere or for the files in its scope.
-    always_loaded: bool = False
     drafts: list[Draft] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
 

@@ -213,11 +213,3 @@ def _loaded(stored: list[Any]) -> Instructions:
 
 def _key(names: list[str], files: CommitFiles, consulted: list[str]) -> str:
     return digest(json.dumps([names, [files.blob_at(path) for path in consulted]]))
-
-
-def passages(ws: Workspace, commit: str | None, paths: Iterable[str]) -> list[Passage]:
-    """What a commit's instruction files say about these changed files, in the files' order."""
-    found = at(ws, commit)
-    for message in found.unread.values():
-        ws.note(f"Not read: {message}")
-    return found.about(paths)

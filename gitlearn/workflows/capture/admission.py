@@ -215,7 +215,10 @@ class Gate:
         if not self.importing:
             for match in matches[:3]:
                 self.ws.note(f"{learning.id} {_describe(match)}")
-        if self._may_concern_a_line(learning):
+        if learning.link and not self.importing:
+            place = (learning.ref or "").replace("#L", ":")
+            self.ws.note(f"The rule is linked to {place}, and holds for as long as that line does.")
+        elif self._may_concern_a_line(learning):
             for line in self._lines.contradicted_by(learning)[:3]:
                 self.disputed.add(learning.id)
                 words = inputs.quotation(line.text)

@@ -34,7 +34,7 @@ class FileLines:
     def said_at(self, rule: Learning | Draft) -> Found | None:
         """The line that a rule quotes, or names as `FILE:LINE`. An agent's may paraphrase it."""
         matcher = self._matcher(rule)
-        if found := matcher.quoted(rule.body):
+        if found := matcher.quoted(rule.body, to_forbid=bool(rule.enforce)):
             return found
         if names_a_line(rule.body):
             raise UsageError(
@@ -66,7 +66,6 @@ class FileLines:
         found = self.said_at(draft)
         if found is None:
             return draft
-        self._ws.note(f"The rule is linked to {found.id}, and holds for as long as that line does.")
         title = draft.title if draft.source == "manual" else None
         return link_check.linked_draft(found, replace(draft, title=title))
 

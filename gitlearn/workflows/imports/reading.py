@@ -42,11 +42,6 @@ class File:
     has_imports: bool = False
 
 
-def discover(ws: Workspace) -> list[str]:
-    """The team's rule files, from the repository's root."""
-    return DiskFiles(ws.git).team_files()
-
-
 def read_all(
     ws: Workspace, named: Sequence[str], section: str | None, *, prefix: str = ""
 ) -> list[File]:
