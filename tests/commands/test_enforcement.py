@@ -93,7 +93,7 @@ def test_a_scoped_command_is_refused_only_after_work_there(repo):
     assert session.run("make deploy").refusal
 
 
-def test_only_accepted_rules_bind_and_retiring_one_stops_it_at_once(repo):
+def test_only_accepted_rules_are_enforced_and_retiring_one_stops_it_at_once(repo):
     session = started(repo, PIP)
     repo.propose("No curl.", "--command", "curl", "--enforce", "block")
     repo.write(PRINT)

@@ -13,13 +13,10 @@ def give(state, ids, **more):
 
 def known(state):
     lines = {name: tuple(line) for name, line in state.lines.items()}
-    return (
-        dict(state.context.given),
-        state.context.saved(),
-        state.in_hand,
-        lines,
-        state.has_claim("refused", "r1"),
-    )
+    one_by_one = [state.context.last_given(f"r{number}") for number in range(10)]
+    context = {"given": state.context.given} | vars(state.context) | {"_saved_given": None}
+    assert one_by_one == [context["given"].get(f"r{number}") for number in range(10)]
+    return context, state.in_hand, lines, state.has_claim("refused", "r1")
 
 
 @pytest.mark.parametrize("seed", range(5))

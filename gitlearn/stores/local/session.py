@@ -6,7 +6,6 @@ state is saved with the offset that it reached, so a hook reads only the entries
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Iterable
 from functools import cached_property
@@ -40,7 +39,7 @@ Kind = Literal[
     "warned",
 ]
 # Raise it when the saved state changes shape. An older one is then made again from the log.
-_VERSION = 3
+_VERSION = 4
 _SAVED_FIELDS = ("in_hand", "lines", "visited", "_claims", "_offset")
 _SAVE_AFTER_BYTES = 8192
 _MAX_SUBAGENTS = 30
@@ -58,13 +57,20 @@ class Given(NamedTuple):
     claim: str
 
 
+def _delivery(line: str) -> tuple[Given, list[str]]:
+    head, *ids = line.split()
+    at, call, claim = head.split(",")
+    return Given(at, int(call), claim), ids
+
+
 class Context:
     """What one agent or subagent has been given."""
 
     def __init__(self) -> None:
         self.calls = 0
-        # `given` as it was saved: each delivery with its rules' ids. Most tool calls never read it.
-        self._saved_given = "[]"
+        # `given` as it was saved: a line for each delivery, with its rules' ids between spaces.
+        # A long session has thousands, and most tool calls read none.
+        self._saved_given = ""
         # Tokens, by budget. That of "tools" starts again at each prompt.
         self.spent: dict[str, int] = {}
         # The rules that had no room since the last prompt, or were duplicates.
@@ -80,9 +86,17 @@ class Context:
     @cached_property
     def given(self) -> dict[str, Given]:
         found: dict[str, Given] = {}
-        for *delivery, ids in json.loads(self._saved_given):
-            found.update(dict.fromkeys(ids.split(), Given(*delivery)))
+        for line in self._saved_given.splitlines():
+            given, ids = _delivery(line)
+            found.update(dict.fromkeys(ids, given))
         return found
+
+    def last_given(self, id: str) -> Given | None:
+        """As `given.get`, without unpacking all the others."""
+        if "given" in vars(self):
+            return self.given.get(id)
+        earlier, found, _ = self._saved_given.partition(f" {id} ")
+        return _delivery(earlier.rpartition("\n")[2])[0] if found else None
 
     def forget(self, keeps: Iterable[str]) -> None:
         self.given = {id: given for id, given in self.given.items() if given.at in keeps}
@@ -117,8 +131,8 @@ class Context:
             groups: dict[Given, list[str]] = {}
             for id, given in saved.pop("given").items():
                 groups.setdefault(given, []).append(id)
-            rows = [[*given, " ".join(ids)] for given, ids in groups.items()]
-            saved["_saved_given"] = json.dumps(rows)
+            lines = [f"{','.join(map(str, by))} {' '.join(ids)} " for by, ids in groups.items()]
+            saved["_saved_given"] = "\n".join(lines)
         return saved
 
     @classmethod

@@ -37,8 +37,10 @@ class TriggerCache:
         index = self._index["by_word"]
         return self._load({row for word in index.keys() & {"", *words} for row in index[word]})
 
-    def enforced(self) -> list[Trigger]:
-        return self._load(self._index["enforced"])
+    def at_stop(self, words: set[str]) -> list[Trigger]:
+        """The enforced rules that a turn may break, if its changed files hold these words."""
+        on_text = [rule for rule in self.concerning(words) if rule.enforce and rule.adds]
+        return self._load(self._index["at_stop"]) + on_text
 
     @cached_property
     def _lines(self) -> Sequence[str | bytes]:
@@ -60,7 +62,8 @@ def pack(triggers: list[Trigger], budget: int) -> tuple[dict[str, Any], str]:
             by_word[word].append(row)
     enforced = {row: trigger for row, trigger in enumerate(triggers) if trigger.enforce}
     about_files = any(rule.adds or rule.uses_record for rule in enforced.values())
-    lines = [{"by_word": by_word, "enforced": list(enforced)}, *triggers]
+    at_stop = [row for row, rule in enforced.items() if not rule.names_an_act]
+    lines = [{"by_word": by_word, "at_stop": at_stop}, *triggers]
     return {"budget": budget, "about_files": about_files}, "\n".join(map(json.dumps, lines))
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.core.hook_event import Edit
-from gitlearn.core.triggers import commands, patterns, shell_files, steps
+from gitlearn.core.triggers import commands, shell_files, steps
 from gitlearn.core.triggers.added import Addition
 from gitlearn.core.triggers.trigger import Action, Trigger
 from gitlearn.core.triggers.violations import Facts, Violation, exemptions, has_run, violations
@@ -73,20 +73,20 @@ def hidden_run(
     return None
 
 
-def of_turn(session: Session, work: Record, rules: list[Trigger]) -> Found:
+def of_turn(
+    session: Session, work: Record, changed: list[record.Changed], rules: list[Trigger]
+) -> Found:
     found = Found([], [])
     by_root: dict[str, list[record.Changed]] = {}
-    for file in record.changed(session, work):
+    for file in changed:
         by_root.setdefault(file.root, []).append(file)
     for root, files in by_root.items():
         tree = next(places.trees_around(root))
         action = _finishing(files)
         facts = _facts(tree, root)
         by_path = {file.path: file for file in files}
-        words = patterns.words_of("\n".join(edit.after for edit in action.edits))
-        concerned = [rule for rule in rules if _concerns_files(rule, words)]
-        found.exempted.extend(exemptions(_blocking(concerned), action, facts))
-        for rule in concerned:
+        found.exempted.extend(exemptions(_blocking(rules), action, facts))
+        for rule in rules:
             known = _with_record(facts, session.repo, work, rule) if rule.needs else facts
             for violation in violations([rule], action, known):
                 # A step that is owed for an earlier turn was asked for then.
@@ -96,13 +96,6 @@ def of_turn(session: Session, work: Record, rules: list[Trigger]) -> Found:
                     outcome = _last_outcome(work, rule)
                     found.broken.append(Broken(violation, where, file.is_sure, outcome))
     return found
-
-
-def _concerns_files(rule: Trigger, words: set[str]) -> bool:
-    """A quick test, since a store may have hundreds of rules about text."""
-    if rule.adds:
-        return any(words.issuperset(patterns.key_words(pattern)) for pattern in rule.adds)
-    return rule.protects_paths or rule.is_due_at_finish
 
 
 def _finishing(files: list[record.Changed]) -> Action:

@@ -15,6 +15,7 @@ from gitlearn.adapters.hosts.host import CURRENT_LINE
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.hook_event import REFUSAL_MARK, Kind, Reply
 from gitlearn.core.text import now, timestamp
+from gitlearn.core.triggers.patterns import words_of
 from gitlearn.core.triggers.trigger import Trigger
 from gitlearn.stores.local import pauses, recent_commands, trigger_cache
 from gitlearn.stores.local.files import FIRED
@@ -125,8 +126,10 @@ def _stop(session: Session) -> Reply:
     if not cache.keeps_record:
         return Reply()
     work = record.load(session)
+    files = record.changed(session, work)
+    rules = cache.at_stop(words_of("\n".join(file.after or "" for file in files)))
 
-    found = checks.of_turn(session, work, refusals.not_paused(session, cache.enforced()))
+    found = checks.of_turn(session, work, files, refusals.not_paused(session, rules))
     asking = refusals.asking_at_stop(session, work.turn, found.broken)
     exemptions = refusals.new_exemptions(session, found.exempted)
     notice = "\n".join(f"gitlearn: {line}" for line in exemptions)

@@ -196,12 +196,12 @@ def changed(session: Session, record: Record) -> list[Changed]:
 
 def _own_text(folder: str, path: str, file: File) -> tuple[str | None, str | None]:
     """A file before and after this turn, such that all that differs is the agent's."""
-    if not file.edits:
+    first = texts.read(folder, file.edits[0][0]) if file.edits else None
+    if first is None or file.version.startswith(texts.UNREAD):
         return None, None
     now = file.left_on[1] if file.left_on else texts.keep_file(folder, path)
     after = texts.read(folder, now)
-    first = texts.read(folder, file.edits[0][0])
-    if first is None or after is None:
+    if after is None:
         return None, None
     if len(file.edits) == 1 and file.edits[0][1] == now:
         return first, after

@@ -45,7 +45,7 @@ def due(
         # What had no room or was a duplicate once is not tried again at every call.
         if not trigger.tokens or trigger.id in context.dropped:
             continue
-        given = context.given.get(trigger.id)
+        given = context.last_given(trigger.id)
         if given and context.calls - given.call < REMIND_AFTER_CALLS:
             continue
         why = trigger.why(action, words)
