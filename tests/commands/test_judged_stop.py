@@ -5,7 +5,7 @@ import time
 
 import pytest
 from fake_judge import AGENTS, SWALLOWS, FakeJudge, finding
-from helpers import CONFIG, rule_file
+from helpers import CONFIG, Repo, rule_file
 from sessions import Agent
 
 from gitlearn.workflows.agent import judging
@@ -207,3 +207,18 @@ def test_maintain_rewords_a_rule_that_is_mostly_disputed(repo, agent, judge, mon
     repo.cli("accept", RULE)
     result = repo.cli("maintain", "--model", "none", "--json")
     assert result.json["proposed"] == [] and "Reword" not in result.err
+
+
+def test_work_in_another_repository_is_judged_by_that_ones_rules(repo, agent, judge, tmp_path):
+    other = Repo.create(tmp_path / "other")
+    other.commit(rule_file("bbbb0001", "Log every error."))
+    other.git("config", "gitlearn.judge", "true")
+    judge.finds(finding("bbbb0001"))
+    agent.wrote(str(other.path / "app.py"), SWALLOWS)
+    assert not stop(agent).refusal
+    answer_late(other, judge)
+    agent.prompt("Go on.")
+    assert f"{other.path}/app.py:5" in stop(agent).refusal
+    assert not stop(agent, again=True).refusal
+    [prompt] = judge.prompts
+    assert "Log every error." in prompt and "Never swallow" not in prompt
