@@ -137,7 +137,7 @@ def test_core_rules_over_the_ceiling_are_given_as_ordinary_ones(repo):
     assert (len(context["core"]), len(context["patterns"]), omitted(context)) == (12, 3, {})
 
 
-def test_explain_accounts_for_every_learning(repo):
+def test_explain_accounts_for_every_rule(repo):
     stock(repo)
     args = ("context", "reconnect the websocket", "--explain", "--budget", 60)
     lines = repo.cli(*args).err.splitlines()

@@ -1,4 +1,4 @@
-"""Which rule reaches an agent at which moment, in a store that is over its budget."""
+"""Which rule reaches an agent at which step, in a store that is over its budget."""
 
 import json
 import sqlite3

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
-import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -107,12 +105,6 @@ def too_large(git: Git, files: list[Changed]) -> list[str]:
     return [path for path in present if os.path.getsize(places[path]) > MAX_FILE_BYTES]
 
 
-def checksum(git: Git, path: str) -> int | None:
-    """Of a small file on disk."""
-    data = _on_disk(git, path, _SMALL_BYTES)
-    return None if data is None else zlib.crc32(data)
-
-
 def recent_commits(git: Git, limit: int) -> list[tuple[str, list[Changed]]]:
     """The newest commits on HEAD that are no merges, each with what it changed."""
     listed = git.run("rev-list", f"-{limit}", "--no-merges", "HEAD", "--", ok=(0, 128))
@@ -126,18 +118,6 @@ def recent_commits(git: Git, limit: int) -> list[tuple[str, list[Changed]]]:
         else:
             current.append(field)
     return [(commit, list(_records(fields))) for commit, fields in groups.items()]
-
-
-def before_own_commits(git: Git, start: str | None, time: float) -> str | None:
-    """HEAD, less the commits made here since a time. What was pulled or checked out stays."""
-    options = ("--first-parent", "--timestamp", "--parents", "-200")
-    moves = git.text("reflog", "-200", "--no-show-signature", "--format=%H %gs", ok=(0, 128))
-    own = set(re.findall(r"(?m)^(\w+) commit\b", moves))
-    for line in git.text("rev-list", *options, "HEAD", "--", ok=(0, 128)).splitlines():
-        made, commit, *parents = line.split()
-        if commit == start or int(made) < int(time) or commit not in own or len(parents) > 1:
-            return commit
-    return start
 
 
 def texts(git: Git, files: list[Changed]) -> Iterator[tuple[str, str, str]]:
