@@ -170,7 +170,7 @@ def test_context_never_embeds_in_bulk(stocked, semantic):
             )
         }
     )
-    assert "82 learnings are not embedded yet" in stocked.cli("context", PARAPHRASE).err
+    assert "82 rules are not embedded yet" in stocked.cli("context", PARAPHRASE).err
     assert stocked.json("index")["embedded"] == 82
     assert RULES[0] in stocked.cli("context", PARAPHRASE).out
 
