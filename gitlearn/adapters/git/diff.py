@@ -120,12 +120,6 @@ def recent_commits(git: Git, limit: int) -> list[tuple[str, list[Changed]]]:
     return [(commit, list(_records(fields))) for commit, fields in groups.items()]
 
 
-def texts(git: Git, files: list[Changed]) -> Iterator[tuple[str, str, str]]:
-    """The path, old text and new text of each, but for binary files and those over the limit."""
-    for file, before, after in both_sides(git, [file for file in files if not file.deleted]):
-        yield file.path, before or "", after or ""
-
-
 def both_sides(git: Git, files: list[Changed]) -> Iterator[tuple[Changed, str | None, str | None]]:
     """Like `texts`, with None for the side on which a new or deleted file does not exist."""
     for start in range(0, len(files), _FILES_AT_ONCE):
