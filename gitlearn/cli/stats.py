@@ -35,6 +35,8 @@ def stats_command(html: str | None, agent: str | None, as_json: bool) -> None:
 def _print(found: Stats) -> None:
     say(stats_words.coverage(found.summary))
     say(stats_words.results(found.summary))
+    if found.summary.found:
+        say(stats_words.judged(found.summary))
     _print_problems(found)
     _print_working(found)
     if found.idle:

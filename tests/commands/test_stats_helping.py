@@ -69,6 +69,11 @@ def test_paused_ignored_disputed_and_outdated_rules_each_get_a_command(repo):
         for type in ("found", "disputed"):
             record(repo, events.judged(type, disputed, "Be DRY.", ("a.py", "x"), run=run))
 
+    record(repo, events.judged("found", "AGENTS.md:1", "Keep.", ("a.py", "x"), run="s1"))
+    record(repo, events.judged("fixed", "AGENTS.md:1", "Keep.", ("a.py", "x"), run="s1"))
+
+    assert "The judge made 3 findings: 1 fixed, 2 disputed." in repo.cli("stats").out
+    assert [row["id"] for row in repo.json("stats")["working"]] == ["AGENTS.md:1"]
     assert [(row["kind"], row["id"], row["fix"]) for row in repo.json("stats")["fix_next"]] == [
         ("blocks-wrongly", PIP, f"gitlearn edit {PIP} --enforce once"),
         ("disputed", disputed, f"gitlearn edit {disputed}"),

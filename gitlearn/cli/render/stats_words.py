@@ -37,6 +37,11 @@ def results(summary: Summary) -> str:
     return f"{stopped}. {repeated}. {count(summary.tokens_per_session, 'token')} added a session."
 
 
+def judged(summary: Summary) -> str:
+    found = count(summary.found, "finding")
+    return f"The judge made {found}: {summary.fixed:,} fixed, {summary.disputed:,} disputed."
+
+
 def calls(problem: Problem) -> str:
     return ", ".join(f"{one_line(call, 40)} ({times})" for call, times in problem.calls.items())
 

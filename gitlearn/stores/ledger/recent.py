@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from gitlearn.core.events import Event
@@ -22,6 +22,8 @@ class Tally:
     disputed: set[str] = field(default_factory=set)
     # The judge's findings that the agent has not been seen to fix, by session.
     unfixed: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+    # How many of the judge's findings were found, fixed and disputed, in sessions or by `check`.
+    judged: Counter[str] = field(default_factory=Counter)
     corrected: int = 0
     paused: int = 0
     last_stopped: str = ""
@@ -45,6 +47,8 @@ def tally(events: list[Event], since: str) -> Tally:
     for event in events:
         if event.at < since:
             continue
+        if event.type in ("found", "fixed", "disputed"):
+            counts.judged[event.type] += 1
         if event.type == "corrected":
             counts.corrected += 1
         elif event.type == "paused":

@@ -9,7 +9,7 @@ from typing import Literal
 
 from gitlearn.core.events import Event
 from gitlearn.core.model import Learning
-from gitlearn.core.text import count, one_line, parse_time, timestamp
+from gitlearn.core.text import count, parse_time, timestamp
 from gitlearn.core.triggers import advice, commands
 from gitlearn.stores.learnings import history, links
 from gitlearn.stores.ledger import recent
@@ -41,14 +41,23 @@ def problems(
     found = []
     for rule in rules:
         if rule.id in stale:
-            why = stale[rule.id]
-            found.append(Problem("out-of-date", rule.id, rule.title, why, "gitlearn import"))
+            change = f"its line in {(rule.ref or 'the file').partition('#')[0]} has changed or gone"
+            found.append(Problem("out-of-date", rule.id, rule.title, change, "gitlearn import"))
         elif rule.id in lately and _problem(ws, rule, lately[rule.id], since):
             # What happened before the rule was last changed says nothing of it as it is now.
             changed = max(since, _last_changed(ws, rule))
             if problem := _problem(ws, rule, lately[rule.id], changed):
                 found.append(problem)
+    for place in filter(is_place, lately):
+        if why := _disputes(recent.tally(lately[place], since)):
+            pause = shlex.join(["gitlearn", "pause", place, "--for", "1w"])
+            found.append(Problem("disputed", place, place, f"{why}, so reword that line", pause))
     return sorted(found, key=lambda each: (_ORDER.index(each.kind), -len(lately.get(each.id, []))))
+
+
+def is_place(id: str) -> bool:
+    """The judge knows a passage of an instruction file by its `FILE:LINE`."""
+    return ":" in id and id.rpartition(":")[2].isdigit()
 
 
 def _last_changed(ws: Workspace, rule: Learning) -> str:
@@ -62,14 +71,19 @@ def _problem(ws: Workspace, rule: Learning, events: list[Event], since: str) -> 
     if rule.enforce and (signs := _signs_of_wrong_block(counts)):
         stops = [stop for stop in stopped_calls.load(ws.folder, rule.id) if stop.at >= since]
         calls = dict(Counter(stop.call for stop in stops).most_common(MAX_CALLS_NAMED))
-        fix = _loosening(rule, next(iter(calls), ""))
+        fix = _loosening(rule, [stop.call for stop in stops if calls.get(stop.call, 0) > 1])
         return Problem("blocks-wrongly", rule.id, rule.title, ", ".join(signs), fix, calls)
-    if len(counts.disputed) > 1 and _is_half(counts.disputed, counts.stopped):
-        why = f"agents disputed the judge in {count(len(counts.disputed), 'session')}"
+    if why := _disputes(counts):
         return Problem("disputed", rule.id, rule.title, why, f"gitlearn edit {rule.id}")
     if counts.corrected:
         why = f"people had to say it again {_times(counts.corrected)}"
         return Problem("ignored", rule.id, rule.title, why, _tightening(ws, rule))
+    return None
+
+
+def _disputes(counts: Tally) -> str | None:
+    if len(counts.disputed) > 1 and _is_half(counts.disputed, counts.stopped):
+        return f"agents disputed the judge in {count(len(counts.disputed), 'session')}"
     return None
 
 
@@ -97,19 +111,19 @@ def _times(number: int) -> str:
     return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
 
 
-def _loosening(rule: Learning, call: str) -> str:
-    """Excuse the command that is stopped most, if it is narrower than the rule's. Else ease it."""
-    for run in commands.matching(rule.commands, rule.unless, call):
-        for words in run.forms:
-            for pattern in rule.commands:
-                size = len(pattern.split())
-                narrower = words[: size + 1]
-                # After a subcommand comes an operand, such as the package that is installed.
-                if size == 1 and narrower[:1] == [pattern] and narrower[1:]:
-                    excuses = [*rule.unless, one_line(" ".join(narrower))]
-                    flags = [word for excuse in excuses for word in ("--unless", excuse)]
-                    return shlex.join(["gitlearn", "edit", rule.id, *flags])
-    return f"gitlearn edit {rule.id} --enforce {'once' if rule.enforce == 'block' else 'none'}"
+def _loosening(rule: Learning, calls: list[str]) -> str:
+    """Where a rule names a whole program, excuse the subcommands that it stopped. Else ease it."""
+    programs = [pattern for pattern in rule.commands if " " not in pattern]
+    excuses = list(rule.unless)
+    for call in calls:
+        for run in commands.matching(programs, excuses, call):
+            excuses += [" ".join(words[:2]) for words in run.forms if words[0] in programs]
+    edit = ["gitlearn", "edit", rule.id]
+    if excuses == rule.unless or not set(excuses).isdisjoint(programs):
+        return shlex.join([*edit, "--enforce", "once" if rule.enforce == "block" else "none"])
+    for excuse in dict.fromkeys(excuses):
+        edit += ["--unless", excuse]
+    return shlex.join(edit)
 
 
 def _tightening(ws: Workspace, rule: Learning) -> str:

@@ -26,6 +26,10 @@ class Summary:
     complied: int
     corrected: int
     tokens_per_session: int
+    # The judge's findings.
+    found: int
+    fixed: int
+    disputed: int
     # This person and those who synced in these days; and others who committed in the last month.
     people: list[str]
     not_synced: list[str]
@@ -58,6 +62,9 @@ def summarise(ws: Workspace, events: Events, week: dict[str, Tally]) -> Summary:
         complied=sum(len(counts.complied) for counts in week.values()),
         corrected=sum(counts.corrected for counts in week.values()),
         tokens_per_session=round(tokens / sessions) if sessions else 0,
+        found=sum(counts.judged["found"] for counts in week.values()),
+        fixed=sum(counts.judged["fixed"] for counts in week.values()),
+        disputed=sum(counts.judged["disputed"] for counts in week.values()),
         people=people,
         not_synced=not_synced,
         is_shared=ws.remote is not None,
