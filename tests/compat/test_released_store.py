@@ -20,7 +20,12 @@ def clone(release, tmp_path):
 
 
 def lost(release, clone):
-    return list(differences(read_json(release / "contents.json"), scenario.contents(clone)))
+    sides = read_json(release / "contents.json"), scenario.contents(clone)
+    for side in sides:
+        # Which hosts there are, and whether their lines are outdated, may change with a release.
+        hosts = side["status"].get("hosts", [])
+        side["status"]["hosts"] = {row["host"]: row["fired"] for row in hosts}
+    return list(differences(*sides))
 
 
 def pending_text(clone):
@@ -35,7 +40,7 @@ def run_hook(clone, host, event, session, **fields):
     return out.json["hookSpecificOutput"]["additionalContext"] if out.out.strip() else ""
 
 
-def test_every_learning_proposal_decision_and_count_is_there(release, clone):
+def test_every_rule_proposal_decision_and_count_is_there(release, clone):
     assert lost(release, clone) == []
     assert clone.git("status", "--porcelain") == ""
 
