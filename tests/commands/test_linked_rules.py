@@ -32,6 +32,8 @@ def linked(repo):
 def test_a_refusal_cites_the_line_until_its_deletion_is_committed(linked):
     assert "AGENTS.md:5: Packages: Only use uv, never pip." in refusal(linked)
 
+    linked.commit({"app.py": ""})
+    assert "AGENTS.md:5" in refusal(linked)
     linked.write({"AGENTS.md": AGENTS.replace(LINE + "\n", "")})
     assert refusal(linked)
     linked.commit()

@@ -7,16 +7,21 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
 from gitlearn.adapters.files import stamps
+from gitlearn.adapters.git import objects
+from gitlearn.adapters.git.runner import GitError
 from gitlearn.core.events import digest
 from gitlearn.core.text import count
 from gitlearn.stores.index.snapshot import IN_MASK, Snapshot
 from gitlearn.stores.workspace import Workspace
 
 MAX_STALE_NAMED = 3
+# The path of every file of rules or instructions has one of these.
+_MAY_MATTER = r"(?i)\.md|\.agentuse|rule"
 
 
 class Place(NamedTuple):
@@ -61,7 +66,13 @@ def load(ws: Workspace) -> Links:
     known = Links(*stored) if stored else None
     if known and key == _key(ws, known.watched):
         return known
-    return _refreshed(ws, known)
+    if known and key and _is_untouched(ws, known, key):
+        links = known
+    else:
+        numbers = [] if ws.is_personal else imported_rows(ws.trusted())
+        links = _compared(ws, numbers, known) if numbers else Links({}, {}, [], "", [], [])
+    ws.db.remember(_slot(ws, "links"), _key(ws, links.watched), links)
+    return links
 
 
 def places(ws: Workspace) -> dict[str, Place]:
@@ -90,11 +101,21 @@ def imported_rows(snapshot: Snapshot) -> list[int]:
     return [number for (number,) in snapshot.db.rows(query, snapshot.everything, '"original": ')]
 
 
-def _refreshed(ws: Workspace, known: Links | None) -> Links:
-    numbers = [] if ws.is_personal else imported_rows(ws.trusted())
-    links = _compared(ws, numbers, known) if numbers else Links({}, {}, [], "", [], [])
-    ws.db.remember(_slot(ws, "links"), _key(ws, links.watched), links)
-    return links
+def _is_untouched(ws: Workspace, known: Links, key: str) -> bool:
+    """Whether only code has been committed since. Asking git that is quicker than comparing."""
+    commit, was_local, _ = json.loads(key)
+    is_plain = known.held and not (known.stale or known.remarks or known.watched)
+    if not is_plain or was_local != ws.trust.local:
+        return False
+    try:
+        changes = objects.diff_trees(ws.git, commit, ws.trust.commit)
+    except GitError:
+        return False  # That commit is no longer here.
+    for path, old, _ in changes:
+        was_link = old is not None and old.mode not in objects.FILE_MODES
+        if was_link or path in known.held or re.search(_MAY_MATTER, path):
+            return False
+    return True
 
 
 def _compared(ws: Workspace, numbers: list[int], known: Links | None) -> Links:
