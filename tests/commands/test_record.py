@@ -257,6 +257,24 @@ def test_show_lists_what_the_agent_changed_and_ran(agent):
     assert re.search(r"failed +make test", agent.repo.cli("show", "s1").out)
 
 
+def test_the_record_starts_again_when_its_log_has_been_removed(agent):
+    agent.wrote("a.py", "x = 2\n")
+    agent.stop()
+    (agent.repo.path / ".git/gitlearn/sessions/s1.jsonl").unlink()
+    agent.prompt("Go on")
+    agent.wrote("api/b.py", "")
+    assert "You changed api/b.py" in agent.stop().refusal
+
+
+def test_work_in_a_worktree_that_has_been_removed_is_not_asked_about(agent):
+    agent.did("git worktree add --quiet .worktrees/w")
+    agent.wrote(".worktrees/w/api/b.py", "")
+    agent.did("git -C .worktrees/w stash list")
+    agent.wrote(".worktrees/w/api/c.py", "")
+    agent.did("git worktree remove --force .worktrees/w")
+    assert agent.stop().json == {}
+
+
 def test_no_record_is_kept_when_nothing_reads_it(repo):
     repo.commit(rule_file("pip", "Use uv.", command="pip install", enforce="block"))
     agent = prompted(repo)

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from gitlearn.stores.local.session_log import Entry, SessionLog
 
 # Raise it when the saved record changes shape.
-_VERSION = 1
+_VERSION = 2
 _MAX_VERSIONS = 12
 # Orders what happens inside one call.
 _TICK = 1e-5
@@ -71,6 +71,8 @@ class Tree(NamedTuple):
 class File(NamedTuple):
     """The agent's work on one file."""
 
+    # That of the worktree whose rules apply to it.
+    root: str
     # As the agent found it, then as it left it each time, each with its time.
     versions: list[tuple[float, str]]
     is_ignored: bool = False
@@ -145,7 +147,8 @@ class Record:
         self.last_outcome: dict[str, Outcome] = {}
 
         summary = log.load_summary("record") if log else None
-        if summary and summary[0] == _VERSION:
+        # If the log has been removed since, the record starts again with it.
+        if log and summary and summary[0] == _VERSION and summary[1]["offset"] <= log.size():
             saved = summary[1]
             vars(self).update(saved)
             self.calls = [Call(*call) for call in saved["calls"]]
@@ -167,5 +170,5 @@ class Record:
         self.turn += 1
         self.turn_offset = self.offset
         for path, file in self.files.items():
-            self.files[path] = File(file.versions, file.is_ignored)
+            self.files[path] = File(file.root, file.versions, file.is_ignored)
         self.save()

@@ -149,6 +149,7 @@ class Attribution:
 
     def _add(self, changes: list[_Change]) -> None:
         survey = self.survey
+        root = (places.tree_of(self.session.repo, self.tree.root) or self.tree).root
         paths = list(dict.fromkeys(change.path for change in changes))
         # Of a plain edit, both sides were copied, so git need not be asked.
         unclear = [c.path for c in changes if not c.seen.left_by or c.call.moves]
@@ -166,7 +167,7 @@ class Attribution:
                 before = self._started_from(path, at_base[path], after)
             if before == after or not self._is_own(change):
                 continue
-            file = self.record.files.get(path) or File([(0, before)], path in ignored)
+            file = self.record.files.get(path) or File(root, [(0, before)], path in ignored)
             # What git puts back holds no new line of the agent's.
             is_restored = call.moves and (after == at_base[path] or file.has_been(after))
             file = file.with_version(before, after, call.change_time(path), is_sure)

@@ -148,7 +148,7 @@ def _with_record(facts: Facts, repo: RepoPaths, work: Record, rule: Trigger) -> 
     files = {}
     for path, file in work.files.items():
         counts = file.is_changed and (rule.protects_paths or not file.is_ignored)
-        if counts and _is_in(repo, facts.root, path):
+        if counts and file.root == facts.root:
             files[places.inside(facts.root, path)] = file
     covered = [path for path in files if rule.covers(path)]
     ran = {}

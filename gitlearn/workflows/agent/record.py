@@ -179,16 +179,15 @@ def changed(session: Session, record: Record) -> list[Changed]:
     """The files that the agent changed in this turn."""
     found = []
     for path, file in record.files.items():
-        tree = places.tree_of(session.repo, path) if file.is_changed_in_turn else None
-        if tree is None:
+        if not file.is_changed_in_turn:
             continue
-        name = places.inside(tree.root, path)
+        name = places.inside(file.root, path)
         before, after = _own_text(session.folder, path, file)
         is_deleted = file.version == texts.ABSENT
         branch = file.left_on[0] if file.left_on else None
         found.append(
             Changed(
-                tree.root, name, before, after, is_deleted, file.is_sure, file.is_ignored, branch
+                file.root, name, before, after, is_deleted, file.is_sure, file.is_ignored, branch
             )
         )
     return found
