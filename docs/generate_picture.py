@@ -16,7 +16,7 @@ COLOURS = {
     "+ ": "#56d364",
     "[gitlearn]": "#ff7b72",
     "[a]": "#79c0ff",
-    "Can be": "#d2a8ff",
+    "Can block": "#d2a8ff",
 }
 
 

@@ -146,7 +146,7 @@ def _show_learning(shown: browse.Shown) -> None:
         {
             "status": shown.status,
             "origin": shown.origin,
-            "tier": shown.tier,
+            "core": shown.tier == "core",
             **fields.described(shown, "setting"),
         }
     )
@@ -160,7 +160,7 @@ def _show_learning(shown: browse.Shown) -> None:
             "ref": shown.ref,
             "file": shown.file,
             "awaiting": shown.changes,
-            "usage": [f"{name} {number}" for name, number in vars(shown.usage).items()],
+            "usage": [f"{name} {n:,}" for name, n in vars(shown.usage).items() if n],
         }
     )
     if shown.stopped_calls:
@@ -204,14 +204,13 @@ def status_command(as_json: bool) -> None:
     )
     _fields(
         {
-            "workflow": found.workflow,
-            "trusted": f"{found.trusted_ref} ({commit})",
+            "rules": f"{found.core + found.patterns:,}, from {found.trusted_ref} ({commit})",
+            "reviewed": "in pull requests" if found.workflow == "pull-request" else "by you",
             "remote": found.remote and f"{found.remote}, {fetched}",
-            "rules": f"{found.core} core, {count(found.patterns, 'pattern')}",
             "decisions": found.decisions,
-            "pending": str(found.pending),
+            "proposals": str(found.pending),
             "edited": found.uncommitted and f"{found.uncommitted} uncommitted, and so ignored",
-            "muted": found.muted,
+            "retired here": found.muted,
             "paused": [pause.in_words(each) for each in found.paused],
             "queued": found.queued_transcripts and count(found.queued_transcripts, "transcript"),
         }

@@ -127,7 +127,10 @@ class _Keys:
             say(f"Can block: {offer.refuses}", fg="magenta")
             _show_replay(offer.replay)
             if offer.rule.enforce == "once":
-                say("It has exceptions: press o, which lets a second try pass.", fg="magenta")
+                say(
+                    "If it may have exceptions, press o, which lets a second try pass.",
+                    fg="magenta",
+                )
         elif item.is_newly_enforced:
             _show_replay(self.batch.offers.past.replay(item.learning))
         return offer.rule if offer else None
