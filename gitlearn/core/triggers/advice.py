@@ -11,6 +11,11 @@ from gitlearn.core.model import Learning
 from gitlearn.core.tools import INSTALLING
 from gitlearn.core.triggers import commands, conditions, implicit, patterns, wording
 
+# `<name>`, `[name]`, `...`, or a NAME that is no option's value.
+_PLACEHOLDER = (
+    r"""\s["']?(?:<[^<>]*>|\[[^][]*\]|\.\.\.|…|(?<!-\w\s)(?!HEAD)[A-Z][A-Z_]+)["']?(?!\S)"""
+)
+
 
 class Worded(NamedTuple):
     """A rule with the triggers that its wording gives."""
@@ -50,15 +55,31 @@ def with_excuse(rule: Learning) -> Learning:
     return replace(rule, unless=[excuse]) if excuse else rule
 
 
-def _command(thing: str, is_quoted: bool) -> str | None:
-    """The trigger for a forbidden thing that is a command."""
-    head, words = implicit.command_in(thing), thing.split()
-    # Unquoted, only a known tool that is no English verb can be told from ordinary words.
-    is_plain = len(words) <= 3 and words[:1] not in (["make"], ["just"], ["task"])
-    if not head or not (is_quoted or (is_plain and implicit.command_in(words[0]))):
+def _quoted_command(span: str, recommended: list[str]) -> str | None:
+    """A command in backticks keeps its operands, or `git add .` would ban every `git add`."""
+    head = implicit.command_in(span)
+    if not head:
         return None
-    flags = [word for word in words if re.fullmatch(r"--?[A-Za-z][\w-]*", word)]
-    return " ".join([head if is_quoted else " ".join(words[:2]), *flags])
+    words = re.sub(_PLACEHOLDER, "", span).split()
+    for other in map(str.split, recommended):
+        # In "use `uv run pytest tests/`, not `pytest tests/`", the shared ending is an example.
+        is_other_program = other[:1] != words[:1]
+        while is_other_program and len(words) > len(head.split()) and words[-1:] == other[-1:]:
+            del words[-1], other[-1]
+    command = " ".join(words)
+    has_quoted_phrase = re.search(r"""["'][^"']* .*["']""", command)
+    return None if has_quoted_phrase or commands.why_never(command) else command
+
+
+def _unquoted_command(thing: str) -> str | None:
+    """Without backticks, only a known tool that is no English verb can be told from other words."""
+    words = thing.split()
+    if not implicit.command_in(thing) or len(words) > 3 or words[0] in ("make", "just", "task"):
+        return None
+    if not implicit.command_in(words[0]):
+        return None
+    later = [word for word in words[2:] if not word.isalpha()]
+    return " ".join(words[:2] + later)
 
 
 def _added_text(thing: str) -> str | None:
@@ -72,10 +93,14 @@ def _added_text(thing: str) -> str | None:
 
 def _with_forbidden(rule: Learning) -> Worded | None:
     """From "not `pip install`", or "never `print()`"."""
-    forbidden, quoted = wording.advice(rule.text).forbidden, implicit.spans(rule.text)
+    recommended, forbidden = wording.advice(rule.text)
+    quoted = implicit.spans(rule.text)
     runs, texts = {}, {}
     for thing in forbidden:
-        if command := _command(thing, thing in quoted):
+        command = (
+            _quoted_command(thing, recommended) if thing in quoted else _unquoted_command(thing)
+        )
+        if command:
             runs[thing] = command
         elif text := _added_text(thing):
             texts[thing] = text

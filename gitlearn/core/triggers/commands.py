@@ -40,7 +40,7 @@ def _pattern(text: str) -> _Pattern:
         "/" in first and not first.startswith("/"),
         found.operands[:count],
         [Word(_plain_path(text), after) for text, after in operands],
-        found.flags - {"--"} if found.words or found.values else found.flags,
+        found.flags - {"--"} if operands else found.flags,
     )
 
 
@@ -105,16 +105,27 @@ def _has_operand(wanted: Word, words: list[Word], found: Arguments) -> bool:
 
 def _only_looks(pattern: _Pattern, found: Arguments) -> bool:
     """Whether the command changes nothing, in a way that the pattern does not name itself."""
-    if "--help" in found.flags:
+    if "--help" in found.flags or "-help" in found.flags:
         return True
     # A rule against a whole program is about which program is used, whatever it is asked to do.
     if not (pattern.subcommands or pattern.operands or pattern.flags):
         return False
-    harmless = {"--dry-run", "--dryrun", *programs.READ_ONLY.get(found.name, "").split()}
+    if _only_prints(found) and (len(found.operands) > 1 or not pattern.flags):
+        return True
+    # `--abort` takes back what the rule forbids, and refusing it would leave the agent stuck.
+    harmless = {"--dry-run", "--dryrun", "--abort", *programs.READ_ONLY.get(found.name, "").split()}
     if found.value("--dry-run") in ("none", "false"):
         harmless.remove("--dry-run")
     named = {*pattern.flags, *pattern.subcommands, *(word.text for word in pattern.operands)}
     return not (harmless - named).isdisjoint([*found.flags, *found.operands[1:2]])
+
+
+def _only_prints(found: Arguments) -> bool:
+    """As in `git tag` and `git config user.name`."""
+    most = programs.READ_ONLY_UP_TO.get(found.name)
+    if most is None:
+        return False
+    return len(found.operands) - 1 <= most and found.flags <= programs.READING_FLAGS
 
 
 def _plain_path(word: str) -> str:

@@ -32,7 +32,7 @@ VALUED = {
     "wget": "-O --output-document",
 }
 # Options whose value, if they have one, is joined to them.
-JOINED = {"git commit": "-u -S", "sed": "-i", "perl": "-i", "make": "-j"}
+JOINED = {"git commit": "-u -S", "sed": "-i", "perl": "-i -I -M -m", "make": "-j"}
 # These take any number of targets, in any order.
 TARGETED = ("make", "gradle", "gradlew", "mvn", "mvnw", "rake", "sbt")
 # Their long options have one dash, so `-race` is not four flags.
@@ -69,10 +69,14 @@ SAME_FLAGS = {
     "gradlew": "--dry-run -m",
     "npm": "--global -g, --force -f, --save-dev -D",
     "pip": "--upgrade -U, --editable -e, --requirement -r",
+    "pre-commit": "--all-files -a",
     "docker": "--volumes -v, --all -a",
     "kubectl": "--namespace -n, --all-namespaces -A",
 }
-SAME_SUBCOMMANDS = {"npm": {"i": "install", "add": "install", "t": "test", "run-script": "run"}}
+SAME_SUBCOMMANDS = {
+    "npm": {"i": "install", "add": "install", "t": "test", "run-script": "run"},
+    "mise": {"r": "run"},
+}
 # Older names. A rule that names the old one is about the name, so this holds one way only.
 OLD_NAMES = {"docker-compose": "docker compose", "podman-compose": "podman compose"}
 # The interpreter of a script that is run by its path.
@@ -94,6 +98,9 @@ READ_ONLY = {
     "terraform state": "list show",
     "terraform workspace": "list show",
 }
+# With at most this many operands, and no flag but those below, a subcommand only prints.
+READ_ONLY_UP_TO = {"git tag": 0, "git branch": 0, "git remote": 0, "git config": 1}
+READING_FLAGS = {"-a", "--all", "-r", "-v", "-vv", "--sort", "--format", "--global", "--local"}
 # A path in a rule never means these, which the shell runs itself.
 SHELL_BUILTINS = (
     *("test", "echo", "printf", "cd", "set", "read", "kill", "time", "exec", "export", "wait"),

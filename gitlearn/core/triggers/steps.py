@@ -108,6 +108,9 @@ def is_run_of(need: str, command: SimpleCommand) -> bool:
     """Unlike a forbidden command, a step may be run through any runner or package manager."""
     wanted = _plain_need(need)
     for form in command.forms:
+        # A need may be a command that only prints, which no forbidden command's pattern matches.
+        if form == commands.words_of(need):
+            return not _checks_nothing(need, command)
         if commands.is_form_of([need], form) or commands.is_form_of([wanted], _plain_form(form)):
             return not _checks_nothing(need, command)
     return False

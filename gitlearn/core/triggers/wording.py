@@ -44,6 +44,11 @@ _AS_MEANS = rf"[^`]*\b(?:with|via|using) ({_SPANS}){_PLACE}$"
 _REASON = r"\b(?:because|since|so that|so)\b|[;—–]"
 _LIMIT = r"\b(?:when(?:ever)?|while|if|unless|except|during|on|in|inside|against)\b"
 _PURPOSE = rf"\b(?:for|to)\b|{_SPAN} with\b"
+# What may follow a forbidden command without limiting the ban, unlike "to main" or "twice".
+_NO_LIMIT = (
+    r"\W*(?:(?:directly|manually|yourself|by hand|ever|here|anywhere|at all|commands?)\b\W*)*"
+    r"(?:(?:or|nor|etc|to (?:install|add|manage)|for (?:\w+ )?(?:packages?|dependenc\w+))\b.*)?"
+)
 _EXCEPTION = (
     r"\b(?:exceptions?:|except\b(?! `)|unless|only (?:use (?:it |`\d+` )?)?(?:when|if|for))"
 )
@@ -55,6 +60,7 @@ _RUNNING = rf"(?:{_ORDER}|\bwithout running) ({_SPANS})|({_SPANS}) must (?:pass|
 _EVERY = r"(?:(?:you|each|every|any|all|an?|the|your|making) )*"
 _GIT_ACTS = {"git commit": r"\bcommit(?:s|ting)?\b", "git push": r"\bpush(?:es|ing)?\b"}
 _FINISHING = r"\b(?:finish(?:ed|ing)?|done|complet(?:e|ed|ing))\b"
+_STEP_LIMIT = r"\b(?:when|while|if|unless|except|only|optional(?:ly)?|ideally)\b|^for\b"
 _CHANGING = rf"\bafter {_EVERY}(?:code )?(?:chang|edit|modif)\w*(?: to)?([^,:;]*)"
 
 
@@ -122,7 +128,8 @@ def advice(text: str) -> Advice:
             if paths:
                 statement = re.sub(rf" \w+ {_SPANS}$", "", statement)
             for thing in map(numbered.code, things):
-                is_outright = not (has_exception or _is_limited(thing, statement))
+                is_limited = _is_limited(thing, statement) or _is_qualified(against[1])
+                is_outright = not (has_exception or is_limited)
                 forbidden.setdefault(thing, Ban(paths, is_outright))
     recommended = [thing for thing in recommended if thing not in discouraged]
     return Advice(recommended[: implicit.MAX_SPANS], forbidden)
@@ -174,6 +181,16 @@ def _is_limited(thing: str, statement: str) -> bool:
     return re.search(limit, statement, re.I) is not None
 
 
+def _is_qualified(words: str) -> bool:
+    """Whether the words after a "never" say more of their code spans than that they are banned."""
+    found = re.match(_AS_OBJECT, words, re.I)
+    if not found:
+        return False
+    following = re.split(_REASON + r"|\(", words[found.end() :], flags=re.I)[0]
+    # "Don't just run `X`" asks for more than X, and does not forbid it.
+    return words.lower().startswith("just ") or not re.fullmatch(_NO_LIMIT, following, re.I)
+
+
 def is_preference(text: str) -> bool:
     """Whether it says "avoid" or "prefer", which leave room for exceptions."""
     return re.search(r"(?i)\b(?:avoid|prefer)\b", _Numbered(text).text) is not None
@@ -207,7 +224,7 @@ def step(text: str) -> Step | None:
 def _when_due(needs: list[str], words: str, numbered: _Numbered) -> Step | None:
     """`words` are the sentence without the command."""
     paths = []
-    is_outright = not re.search(r"(?i)\b(?:when|while|if|unless|except|only)\b|^for\b", words)
+    is_outright = not re.search(_STEP_LIMIT, words, re.I)
     changing = re.search(_CHANGING, words, re.I)
     if changing:
         what = re.sub(r"(?i)\bbefore\b.*", "", changing[1])
