@@ -1,4 +1,4 @@
-"""Kill gitlearn at random moments, and check that nothing is lost or doubled.
+"""Kill gitlearn at random times, and check that nothing is lost or doubled.
 
     python benchmarks/faults.py [--kills N] [--seed N]
 

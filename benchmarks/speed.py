@@ -4,7 +4,7 @@
 
 DIR holds rules.jsonl. mulch is timed if `ml` is on PATH (npm: @os-eco/mulch-cli, with bun), and
 semantic search if the `semantic` extra is installed. Each round runs every command once, in turn,
-so that a busy moment slows them all alike; the medians are compared.
+so that a busy spell slows them all alike; the medians are compared.
 """
 
 from __future__ import annotations

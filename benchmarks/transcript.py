@@ -21,7 +21,7 @@ FORMATS = ("claude", "array", "plain")
 
 
 def exchanges(megabytes: int) -> Iterator[tuple[str, str, str, bool]]:
-    """Prompt, command, output and failure. The two lessons come first, where losing is easiest."""
+    """Prompt, command, output and failure. The two rules come first, where losing is easiest."""
     yield "Run the tests.", "pytest", "bash: pytest: command not found", True
     yield "", "uv run pytest", "12 passed", False
     yield "From now on, run the linter before you commit.", "ruff check", "All passed", False
@@ -73,7 +73,7 @@ def measure(path: Path) -> str:
     if "error" in result:
         sys.exit(result["error"]["message"])
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return f"peak {peak / 1e6:.0f} MB, {seconds:.1f} s, {len(result['proposed'])} of 2 lessons"
+    return f"peak {peak / 1e6:.0f} MB, {seconds:.1f} s, {len(result['proposed'])} of 2 rules"
 
 
 def main() -> None:

@@ -48,7 +48,7 @@ def _strings(*values: Many | None) -> list[str]:
 
 
 class Learnings:
-    """The learnings of the repository that holds `path`.
+    """The rules of the repository that holds `path`.
 
     Each method is the command of the same name, with its flags as keyword arguments. A refusal
     raises `GitlearnError`. What a command would say on stderr goes to the `gitlearn` logger.

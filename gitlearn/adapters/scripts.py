@@ -195,7 +195,9 @@ def _ci(path: str, text: str) -> Found:
     for script in _steps(load_yaml(text, path)):
         # A long script is the job's own plumbing, and so is a line that needs its variables.
         lines = script.strip().splitlines()
-        for line in lines if len(lines) <= 3 else ():
+        if len(lines) > 3:
+            continue
+        for line in lines:
             if re.fullmatch(r"[\w./][^$\\<>|;#]{0,100}", line):
                 yield line.strip(), "in CI"
 

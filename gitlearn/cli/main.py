@@ -120,8 +120,8 @@ def run(args: list[str]) -> int:
         return error.exit_code
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
-        hint = f" See `{context.command_path} --help`." if context else ""
-        return _fail(args, "usage", error.format_message() + hint, error.exit_code)
+        advice = f" See `{context.command_path} --help`." if context else ""
+        return _fail(args, "usage", error.format_message() + advice, error.exit_code)
     except GitlearnError as error:
         return _fail(args, error.code, error.message, error.exit_code)
     except click.Abort:

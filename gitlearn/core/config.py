@@ -107,8 +107,10 @@ def read_settings(
             from difflib import get_close_matches
 
             nearest = get_close_matches(name, readers, n=1)
-            hint = f"did you mean '{nearest[0]}'?" if nearest else "it is ignored"
-            problems.append(Problem(line_of(key, text), f"unknown key '{key}': {hint}", "warning"))
+            advice = f"did you mean '{nearest[0]}'?" if nearest else "it is ignored"
+            problems.append(
+                Problem(line_of(key, text), f"unknown key '{key}': {advice}", "warning")
+            )
         elif value is not None:
             try:
                 values[name] = readers[name](value)

@@ -108,18 +108,18 @@ def _event(
 
 
 def applied(ids: list[str], *, tokens: int, task: bool, relevant: bool, run: str | None) -> Event:
-    """Learnings were given to an agent: whether for a task, and whether any was relevant to it."""
+    """Rules were given to an agent: whether for a task, and whether any was relevant to it."""
     data = {"ids": ids, "tokens": tokens, "task": task, "relevant": relevant}
     return _event("applied", None, data, run=run)
 
 
 def cited(id: str, *, run: str | None, at: str | None = None) -> Event:
-    """A learning or a decision was drawn on. It counts once in each run."""
+    """A rule or a decision was drawn on. It counts once in each run."""
     return _event("cited", id, run=run, once=run, at=at)
 
 
 def repeated(id: str, *, run: str | None, once: str | None, at: str | None = None) -> Event:
-    """An accepted learning was learned again. It counts once for each value of `once`."""
+    """An accepted rule was proposed again. It counts once for each value of `once`."""
     return _event("repeated", id, run=run, once=once, at=at)
 
 
@@ -190,13 +190,13 @@ def outcome(
     once: str | None = None,
     at: str | None = None,
 ) -> Event:
-    """A decision, a learning or a whole run succeeded or failed."""
+    """A decision, a rule or a whole run succeeded or failed."""
     data = {"result": result, "of": of, "by": by, "reason": reason}
     return _event("outcome", subject, data, run=run, once=once, at=at)
 
 
 def archived(id: str, *, held_by: str, at: str) -> Event:
-    """A decision left agents' context, because a rule or another decision holds its lesson."""
+    """A decision left agents' context, because a rule or another decision says the same."""
     return _event("archived", id, {"held_by": held_by}, once="archived", at=at)
 
 

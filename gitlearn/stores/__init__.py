@@ -1,1 +1,1 @@
-"""Where learnings, proposals and events are kept."""
+"""Where rules, proposals and events are kept."""

@@ -59,8 +59,9 @@ def scope(git: Git, pattern: str) -> str:
     anchored = pattern.startswith("/") and os.path.exists(git.root + place)
     is_here = bool(place) and os.path.exists(os.path.join(git.start, place)) and not anchored
     if is_here or ".." in pattern.split("/"):
+        ending = "/" if pattern.endswith("/") else ""
         inside = worktree.relative(git, pattern)
-        pattern = inside + "/" * pattern.endswith("/") if inside else "**"
+        pattern = inside + ending if inside else "**"
     # Brackets in the name of a real place, such as `app/[id]/`, are no character class.
     place = _before_wildcard(pattern)
     if "[" in place and os.path.exists(os.path.join(git.root, place.lstrip("/"))):
@@ -98,13 +99,11 @@ def trigger_values(flags: dict[str, Any]) -> dict[str, Any]:
     """Take the trigger flags out of a command's, as attributes. A flag is one text or several."""
     values = {"enforce": flags.pop("enforce", None)}
     for attribute in TRIGGER_LISTS:
-        typed = [flags.pop(name, None) for name in (fields.BY_KEY[attribute].key, attribute)]
-        lists = [
-            [given] if isinstance(given, str) else list(given)
-            for given in typed
-            if given is not None
-        ]
-        values[attribute] = [text for listed in lists for text in listed] if lists else None
+        for name in (fields.BY_KEY[attribute].key, attribute):
+            given = flags.pop(name, None)
+            if given is not None:
+                texts = [given] if isinstance(given, str) else given
+                values[attribute] = [*values.get(attribute, []), *texts]
     return {name: value for name, value in values.items() if value is not None}
 
 

@@ -169,8 +169,9 @@ class Repository:
         # Each host joins a server and its tool in another way, so only their words are looked for.
         names = re.findall(r"[^\W_]+", pattern.lower())
         tool_names = re.findall(r"[^\W_]+", pattern.lower().rpartition("/")[2])
-        if names and any(all(name in tool.lower() for name in names) for tool in self._tools):
-            return True
+        for tool in self._tools:
+            if names and all(name in tool.lower() for name in names):
+                return True
         spelled = pattern.rpartition("/")[2].strip("*") if tool_names else pattern.strip("*/")
         return bool(spelled) and spelled.lower() in words.lower()
 
@@ -200,8 +201,12 @@ def _runs(command: str, line: str) -> bool:
 
 def _waiting_for(needs: list[str], reply: dict[str, Any]) -> list[str]:
     """The commands that wait for a step. The step itself would wait for ever."""
-    before = [command for command in _listed(reply, "before") if not commands.why_never(command)]
-    return [command for command in before if not any(_runs(command, need) for need in needs)]
+    before = []
+    for command in _listed(reply, "before"):
+        is_the_step_itself = any(_runs(command, need) for need in needs)
+        if not (is_the_step_itself or commands.why_never(command)):
+            before.append(command)
+    return before
 
 
 def _acts_in(reply: dict[str, Any]) -> dict[str, list[str]]:
@@ -218,7 +223,8 @@ def _listed(reply: dict[str, Any], *keys: str) -> list[str]:
     """The usable texts under the first of the keys that has any."""
     value: Any = next((reply[key] for key in keys if reply.get(key)), [])
     texts = []
-    for item in value if isinstance(value, list) else [value]:
+    items = value if isinstance(value, list) else [value]
+    for item in items:
         text = item.strip() if isinstance(item, str) else ""
         if text and len(text) <= MAX_CHARACTERS and text.isprintable():
             texts.append(text)

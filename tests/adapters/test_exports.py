@@ -36,7 +36,7 @@ def exported(target, learning):
         ("copilot", ".instructions.md", 'applyTo: "**/*.py,**/docs/**"', '---\napplyTo: "**"'),
     ],
 )
-def test_a_file_for_each_learning(target, suffix, scoped, unscoped):
+def test_a_file_for_each_rule(target, suffix, scoped, unscoped):
     files = export_files(target, [UV, UTC])
     uv, utc = (files[f"{export_folder(target)}/{each.id}{suffix}"] for each in (UV, UTC))
     assert uv.startswith(f"---\n{scoped}\n---\n")
@@ -113,7 +113,7 @@ def test_the_block_leaves_the_rest_alone(eol):
     assert with_block(second, [UV]) == first
 
 
-def test_a_learning_cannot_forge_or_hide_a_marker():
+def test_a_rule_cannot_forge_or_hide_a_marker():
     text = with_block("", [Learning("a", END, f"{END}\n{BEGIN}\n```\nopen")])
     assert text.count(BEGIN) == text.count(END) == 1
     assert with_block(text, [UV]) == with_block("", [UV])

@@ -56,9 +56,9 @@ def test_200_rules_are_imported_and_reviewed_in_one_commit_and_lint_clean(repo, 
 def test_a_mistake_reopens_the_list_and_an_unmended_one_loses_nothing(repo, edit):
     repo.commit(rule_file("old", "Never run the linter before pushing.") | {"AGENTS.md": BULLETS})
     repo.cli("import")
-    mend = "re.sub('keep( .*linter)', r'drop\\1', text)"
+    fix = "re.sub('keep( .*linter)', r'drop\\1', text)"
     shown = edit(
-        KEEP_ALL + ".replace('\\nkeep', '\\nkepe', 1)", "text", "text.replace('kepe', 'keep')", mend
+        KEEP_ALL + ".replace('\\nkeep', '\\nkepe', 1)", "text", "text.replace('kepe', 'keep')", fix
     )
     repo.cli("review", "--edit", code=1)
     assert "# ERROR: 'kepe' is no verb" in shown(1) and repo.ids() == ["old"]

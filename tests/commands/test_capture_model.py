@@ -46,7 +46,7 @@ def capture(repo, *flags, model=OPENAI, run=RUN, code=0):
 
 
 @in_both_formats
-def test_a_good_fenced_reply_becomes_learnings(repo, server, model):
+def test_a_good_fenced_reply_becomes_rules(repo, server, model):
     stated = claim(LEARNED, evidence=CORRECTION, source="approval", category="Tool usage")
     server.say(f"Here you are:\n```json\n{json.dumps({'learnings': [stated, claim()]})}\n```")
 
@@ -77,7 +77,7 @@ def test_every_limit_is_enforced_on_the_reply(repo, server, model):
 
 
 @in_both_formats
-def test_ten_learnings_of_the_models_own_give_three(repo, server, model):
+def test_ten_rules_of_the_models_own_give_three(repo, server, model):
     claims = [claim(rule) for rule in RULES[:10]]
     server.say({"learnings": claims})
 

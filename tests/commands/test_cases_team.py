@@ -31,7 +31,7 @@ def test_two_negations_are_not_related_for_that(repo):
     assert [item["related"] for item in repo.json("review", "--list")] == [[]]
 
 
-def test_two_branches_that_each_add_a_learning_merge_as_text(repo):
+def test_two_branches_that_each_add_a_rule_merge_as_text(repo):
     repo.commit({".gitattributes": "* merge=text\n"})
 
     merge_branches(repo, lambda: repo.learn(RULES[0]), lambda: repo.learn(RULES[1]))

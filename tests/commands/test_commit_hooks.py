@@ -116,7 +116,7 @@ def test_a_trailer_goes_where_git_reads_it_and_never_into_an_empty_message(repo,
     assert repo.read(".git/MESSAGE") == expected
 
 
-def test_a_merge_does_not_claim_the_learnings_that_it_brings(repo):
+def test_a_merge_does_not_claim_the_rules_that_it_brings(repo):
     repo.git("branch", "feature")
     repo.commit(rule_file("aaaa", RULES[1]))
     repo.git("switch", "--quiet", "feature")

@@ -29,7 +29,7 @@ def test_each_tool_gets_its_own_format_and_scope(exported):
     assert RULE in exported.read("AGENTS.md")
 
 
-def test_only_trusted_learnings_are_exported(exported):
+def test_only_trusted_rules_are_exported(exported):
     exported.propose("Quote shell variables.")
     exported.write(rule_file("cccc3333", "Use UTC."))
 

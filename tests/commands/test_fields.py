@@ -1,4 +1,4 @@
-"""Every field of a learning survives import and edit, shows in review, and is guarded."""
+"""Every field of a rule survives import and edit, shows in review, and is guarded."""
 
 import dataclasses
 import random

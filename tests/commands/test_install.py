@@ -178,7 +178,7 @@ def test_bash_completes_commands_flags_and_ids(repo):
 
 
 @pytest.mark.parametrize(("pattern", "warns"), [(r"^\.", True), ("^vendor/", False)])
-def test_an_exclude_that_hides_the_learnings_is_named(repo, pattern, warns):
+def test_an_exclude_that_hides_the_rules_is_named(repo, pattern, warns):
     repo.commit({".pre-commit-config.yaml": f"exclude: {pattern}\nrepos: []\n"})
 
     assert ("hides .gitlearn/" in repo.cli("install", "pre-commit").err) == warns

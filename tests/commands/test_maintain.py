@@ -157,7 +157,7 @@ def test_a_model_writes_the_rule_once(repo, model):
     assert "Receivers flap" in prompt
 
 
-def test_a_model_that_reverses_the_lesson_is_overruled(repo, model):
+def test_a_model_that_reverses_the_point_is_overruled(repo, model):
     log(repo, *[RETRY] * 3)
     model.say({"rule": f"Never {RETRY.lower()}."})
     assert proposed(repo, model="openai/gpt-4o-mini")[0].learning.body == RETRY + "."
@@ -278,7 +278,7 @@ def test_graduate_moves_a_rule_in_the_working_tree_alone(repo):
     assert repo.git("rev-parse", "HEAD") == head
 
 
-def test_a_graduated_rule_still_holds_its_lesson(repo):
+def test_a_graduated_rule_still_holds_its_point(repo):
     log(repo, *RETRIES, outcome="success", at=days(-40))
     [item] = proposed(repo)
     accept_all(repo)
@@ -485,7 +485,7 @@ def test_an_exported_exit_code_is_still_no_reason(repo):
     assert "judged only by a run's exit code" in item.evidence
 
 
-def test_a_graduation_that_was_undone_holds_no_lesson(repo):
+def test_a_graduation_that_was_undone_holds_nothing(repo):
     log(repo, *RETRIES, outcome="success", at=days(-40))
     [item] = proposed(repo)
     repo.commit({"AGENTS.md": "# Agents\n"})

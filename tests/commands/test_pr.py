@@ -19,7 +19,7 @@ def ada(team):
     return team.clone("ada")
 
 
-def test_only_the_named_learnings_leave_a_feature_branch(team, ada):
+def test_only_the_named_rules_leave_a_feature_branch(team, ada):
     ada.git("switch", "--quiet", "-c", "feature")
     ada.commit({"secret-plan.txt": "unfinished\n"})
     ada.write({"README.md": "edited\n"})
@@ -206,7 +206,7 @@ def test_a_branch_left_by_a_squash_starts_again_without_force(team, ada):
     assert (ada.ids(), states(ada)) == ([kept], {new: "sent"})
 
 
-def test_edits_and_retirements_of_newer_learnings_join_an_open_branch(team, ada):
+def test_edits_and_retirements_of_newer_rules_join_an_open_branch(team, ada):
     [added] = propose(ada, 0)
     ada.cli("pr")
     team.land(rule_file("aaaa", RULES[1]) | rule_file("bbbb", RULES[2]))
@@ -272,7 +272,7 @@ def test_twenty_clones_merge_with_no_driver(team):
 
 @pytest.fixture
 def opposed(team):
-    """A clone, and a pending learning of its that conflicts with the accepted `aaaa`."""
+    """A clone, and a pending rule of its that conflicts with the accepted `aaaa`."""
     team.land(rule_file("aaaa", "Always use pnpm."))
     ada = team.clone("ada")
     return ada, ada.propose("Never use pnpm.")
@@ -342,7 +342,7 @@ def test_a_hand_edit_that_has_merged_is_not_reviewed_again(team, ada):
     assert result.json == [] and "discard it here, then pull" in result.err
 
 
-def test_a_branch_that_moves_a_learning_to_another_collection_shows_it(repo):
+def test_a_branch_that_moves_a_rule_to_another_collection_shows_it(repo):
     repo.commit(rule_file("aaaa", RULES[0]) | rule_file("bbbb", RULES[1]))
     repo.git("switch", "--quiet", "-c", "feature")
     (repo.path / ".gitlearn/agents/bot").mkdir(parents=True)
@@ -360,7 +360,7 @@ def test_opposite_answers_are_refused_whatever_is_pending(ada, command):
     assert "opposites" in ada.cli(*command, "--replace", "--keep-both", code=2).err
 
 
-def test_a_learning_that_a_reviewer_adds_after_a_squash_goes_into_the_next_round(team, ada):
+def test_a_rule_that_a_reviewer_adds_after_a_squash_goes_into_the_next_round(team, ada):
     propose(ada, 0)
     ada.cli("pr")
     team.squash(BRANCH, delete=False)

@@ -82,7 +82,7 @@ def test_a_clean_run_is_still_a_valid_report(repo):
     assert repo.cli("lint", "--format", "github").out == ""
 
 
-def test_review_shows_a_colleagues_branch_as_learning_changes(team):
+def test_review_shows_a_colleagues_branch_as_rule_changes(team):
     team.land({"bot.learnings.md": "".join(entry(id, RULES[n]) for n, id in enumerate("abcd"))})
     bob = team.clone("bob")
     changed = entry("a", "Store times in UTC.") + entry("b", RULES[1], tier="core")

@@ -18,7 +18,7 @@ def test_an_edit_is_a_proposal_and_keeps_the_file_name(repo):
     )
 
 
-def test_editing_a_pending_learning_amends_its_proposal(repo):
+def test_editing_a_pending_rule_amends_its_proposal(repo):
     id = repo.propose("Use uv.")
     repo.cli("edit", id, "--category", "warning")
     [item] = repo.json("review")

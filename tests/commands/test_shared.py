@@ -143,7 +143,7 @@ def test_a_clashing_id_and_a_credential_are_reported_and_a_path_picks_a_folder(r
     assert rule.title == "Wrap errors"
 
 
-def test_a_submodule_where_learnings_should_be_is_reported(repo):
+def test_a_submodule_where_rules_should_be_is_reported(repo):
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},.gitlearn/learnings/org")
     repo.git("commit", "-m", "Add a submodule")
     assert "gitlearn shared add" in repo.cli("status").out

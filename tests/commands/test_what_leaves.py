@@ -19,7 +19,7 @@ def ada(team):
     return team.clone("ada")
 
 
-def overhear(repo, monkeypatch):
+def extract_one(repo, monkeypatch):
     """A model makes a rule of a remark, which becomes its quotation."""
     reply = {"learnings": [{"body": RULE, "category": "warning", "evidence": REMARK}]}
     with monkeypatch.context() as patch:
@@ -39,7 +39,7 @@ def everything_in(repo, *refs):
 
 @pytest.mark.parametrize("way", ["all", "id", "library", "list"])
 def test_a_quotation_that_was_not_shown_is_in_no_commit_but_is_kept(repo, monkeypatch, way):
-    id = overhear(repo, monkeypatch)
+    id = extract_one(repo, monkeypatch)
     monkeypatch.setenv("GIT_EDITOR", "sed -i.bak 's/^skip /keep /'")
     if way == "library":
         repo.store.accept(id)
@@ -53,14 +53,14 @@ def test_a_quotation_that_was_not_shown_is_in_no_commit_but_is_kept(repo, monkey
 def test_review_shows_the_quotation_and_one_key_leaves_it_out(
     repo, monkeypatch, keys, is_committed
 ):
-    overhear(repo, monkeypatch)
+    extract_one(repo, monkeypatch)
     assert REMARK in in_terminal(repo, "review", *keys)
     assert len(repo.ids()) == 1 and ("clueless" in everything_in(repo, "main")) == is_committed
 
 
 def test_auto_accept_commits_neither_a_quotation_nor_a_persons_own_sentence(repo, monkeypatch):
     repo.commit({CONFIG: "auto_accept: [approval]\n"})
-    by_model = overhear(repo, monkeypatch)
+    by_model = extract_one(repo, monkeypatch)
     turns = session(agent("Shall I ask?"), person(f"From now on: {PRIVATE}"), id="s2")
     assert repo.json("capture", "--transcript", "-", input=turns)["proposed"]
     assert repo.ids() == [by_model]
@@ -68,10 +68,10 @@ def test_auto_accept_commits_neither_a_quotation_nor_a_persons_own_sentence(repo
 
 
 def test_pr_without_a_terminal_sends_only_what_was_typed_or_named(team, ada, github, monkeypatch):
-    heard, typed = overhear(ada, monkeypatch), ada.propose(RULES[0])
+    extracted, typed = extract_one(ada, monkeypatch), ada.propose(RULES[0])
     assert "Left out 1 proposal" in ada.cli("pr").err
-    assert states(ada) == {typed: "sent", heard: "pending"}
-    assert RULE in ada.cli("pr", heard).err
+    assert states(ada) == {typed: "sent", extracted: "pending"}
+    assert RULE in ada.cli("pr", extracted).err
     # A later description covers every change on the branch.
     ada.propose(RULES[1])
     ada.cli("pr")
@@ -81,7 +81,7 @@ def test_pr_without_a_terminal_sends_only_what_was_typed_or_named(team, ada, git
 
 @pytest.mark.parametrize(("answer", "is_sent"), [("y\n", True), ("\n", False)])
 def test_pr_in_a_terminal_shows_the_quotation_and_asks(team, ada, monkeypatch, answer, is_sent):
-    id = overhear(ada, monkeypatch)
+    id = extract_one(ada, monkeypatch)
     assert REMARK in in_terminal(ada, "pr", "y\n", answer)
     assert states(ada) == {id: "sent"} and ("clueless" in everything_in(team.remote)) == is_sent
 

@@ -99,7 +99,7 @@ def test_a_rejection_still_stops_an_agent(clone):
     assert "We use four" in result["skipped"][0]["message"]
 
 
-def test_the_installed_hook_lines_give_the_rules_and_hear_corrections(clone, tmp_path):
+def test_the_installed_hook_lines_give_the_rules_and_capture_corrections(clone, tmp_path):
     task = "Change how invoices round in src/billing.py, and quote the shell variables"
     # A session that was open during the upgrade has its rules still, or gets them again.
     run_hook(clone, "claude", "UserPromptSubmit", "open-session", prompt=task)
@@ -107,22 +107,22 @@ def test_the_installed_hook_lines_give_the_rules_and_hear_corrections(clone, tmp
     [read] = [item for item in clone.json("review") if item["learning"]["run"] == "read-session"]
     clone.cli("reject", read["id"])
     texts = iter(["pin the compiler", "sort csv headers", "gzip backups", "label axes in charts"])
-    heard = ["never commit generated thumbnails"]  # queued by the release
+    said = ["never commit generated thumbnails"]  # queued by the release
     for host in HOOK_FILES:
         assert CORE_RULE in run_hook(clone, host, "SessionStart", host, source="startup")
         given = run_hook(clone, host, "UserPromptSubmit", f"{host}-new", prompt=task)
         assert "Quote shell variables" in given
         for event in ("Stop", "SessionEnd"):
-            heard.append(f"always {next(texts)}")
+            said.append(f"always {next(texts)}")
             transcript = tmp_path / f"transcripts/{host}-{event}.jsonl"
-            write_transcript(transcript, f"No, {heard[-1]}.")
+            write_transcript(transcript, f"No, {said[-1]}.")
             run_hook(clone, host, event, transcript.stem, transcript_path=str(transcript))
     # The release has read this one, so what a person rejected from it stays away.
     old = str(tmp_path / "transcripts/read-session.jsonl")
     run_hook(clone, "claude", "Stop", "read-session", transcript_path=old)
     clone.cli("hook", "--drain")
     pending = pending_text(clone)
-    assert [text for text in heard if text not in pending] == []
+    assert [text for text in said if text not in pending] == []
     assert read["learning"]["body"].lower() not in pending
 
 

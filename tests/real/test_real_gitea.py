@@ -101,7 +101,7 @@ def test_a_reader_sends_from_a_fork_and_leaves_a_namesakes_pull_request_alone(pr
     assert RULES[0] in project.api("GET", "/pulls/1")["body"] and len(fork.ids()) == 2
 
 
-def test_deleting_a_lone_learning_and_closing_rejects_it(project):
+def test_deleting_a_lone_rule_and_closing_rejects_it(project):
     ada = project.clone(project.ada, project.path)
     for number, delete in ((1, False), (2, True)):
         [id] = propose(ada, number)

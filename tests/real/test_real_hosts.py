@@ -107,8 +107,8 @@ def test_a_plain_correction_becomes_a_proposal_by_the_hosts_own_model(agent):
 
 def test_past_sessions_are_found_and_user_hooks_reach_a_subdirectory(agent):
     agent.say("No. From now on, always add dependencies with uv.", agent.shell("cat missing"))
-    heard = agent.repo.json("capture", "--history")
-    assert [rule["source"] for rule in heard["proposed"]] == ["approval"]
+    captured = agent.repo.json("capture", "--history")
+    assert [rule["source"] for rule in captured["proposed"]] == ["approval"]
     connect(agent, agent.name, "--user")
     assert agent.say("Say hello", folder="db")[0].count("(CORE)") == 1
 

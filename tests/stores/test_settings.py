@@ -169,7 +169,7 @@ def test_a_link_cannot_lead_a_write_outside(repo, tmp_path, flag):
     assert list(outside.iterdir()) == []
 
 
-def test_a_linked_learning_is_reported_and_never_read(repo, tmp_path):
+def test_a_linked_rule_is_reported_and_never_read(repo, tmp_path):
     (tmp_path / "private.md").write_text(entry("aaaa0001", "Private words."))
     (repo.path / "w.learnings.md").symlink_to(tmp_path / "private.md")
     assert "symbolic link" in repo.findings()[0]["message"]

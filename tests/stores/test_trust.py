@@ -56,7 +56,7 @@ def test_gitlearn_trust_overrides_the_workflow_and_must_exist(ada):
     assert sorted(given(ada)) == ["aaaa", "bbbb"]
 
 
-def test_an_unfetched_default_branch_is_an_error_that_sync_cures(ada):
+def test_an_unfetched_default_branch_is_an_error_that_sync_fixes(ada):
     ada.git("remote", "set-head", "origin", "--delete")
     ada.git("update-ref", "-d", "refs/remotes/origin/main")
 

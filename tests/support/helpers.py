@@ -43,7 +43,7 @@ def entry(id, body, title=None, category="tip", **keys):
 
 
 def rule_file(id, body, **options):
-    """One learning of the repository's own collection, as `Repo.write` takes it."""
+    """One rule of the repository's own collection, as `Repo.write` takes it."""
     return {f".gitlearn/learnings/{id}.md": entry(id, body, **options)}
 
 
@@ -157,7 +157,7 @@ class Repo:
         return self.propose(text, "--accept", *flags)
 
     def ids(self, *command):
-        """The ids that a listing command gives; by default, those of the accepted learnings."""
+        """The ids that a listing command gives; by default, those of the accepted rules."""
         return [row["id"] for row in self.json(*command or ["list"])]
 
     def findings(self, *args):

@@ -97,8 +97,8 @@ def head_name(branch: str, fork: str | None) -> str:
     return f"{fork.split('/')[-2]}:{branch}" if fork else branch
 
 
-def in_utc(moment: datetime) -> str:
-    return moment.astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+def in_utc(when: datetime) -> str:
+    return when.astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def token_in(*variables: str) -> str | None:

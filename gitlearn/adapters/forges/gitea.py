@@ -42,7 +42,10 @@ class Gitea(GitHub):
         """It lists no inline comments across pull requests, so each changed one is read whole."""
         query = {"type": "pulls", "state": "all", "since": in_utc(since)}
         numbers = self._api.pages("/issues", lambda issue: int(issue["number"]), **query)
-        return [comment for number in sorted(numbers) for comment in self.comments(number)]
+        comments = []
+        for number in sorted(numbers):
+            comments += self.comments(number)
+        return comments
 
     def _permission(self, login: str) -> str | None:
         # Only an administrator may ask about others. Those who can be assigned work can write.

@@ -79,7 +79,10 @@ class GitLab(Forge):
 
     def comments_since(self, since: datetime) -> list[Comment]:
         pulls = self._api.pages("/merge_requests", _pull, updated_after=in_utc(since), state="all")
-        return [comment for pull in pulls for comment in self._notes(pull)]
+        comments = []
+        for pull in pulls:
+            comments += self._notes(pull)
+        return comments
 
     def _notes(self, pull: PullRequest) -> list[Comment]:
         def read(note: Any) -> Comment | None:

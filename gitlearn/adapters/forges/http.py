@@ -161,10 +161,10 @@ class Api:
 
     def _rate_limited(self, wait: float) -> GitlearnError:
         when = time.strftime("%H:%M:%S %Z", time.localtime(time.time() + wait))
-        hint = "" if self._token else f", or {self._dialect.log_in} for a higher limit"
+        advice = "" if self._token else f", or {self._dialect.log_in} for a higher limit"
         return GitlearnError(
             "rate-limit",
-            f"The rate limit of {self._host} is used up: try again after {when}{hint}.",
+            f"The rate limit of {self._host} is used up: try again after {when}{advice}.",
         )
 
     def _refused(self, reply: _Reply) -> RefusedError:
@@ -213,10 +213,12 @@ def _explanation(reply: _Reply) -> str:
     """The forge's own words. For a 422 the useful ones are under `errors`."""
     try:
         body = json.loads(reply.body)
-        details = [
-            error if isinstance(error, str) else error.get("message") or f"invalid {error['field']}"
-            for error in body.get("errors", [])
-        ]
+        details = []
+        for error in body.get("errors", []):
+            if isinstance(error, str):
+                details.append(error)
+            else:
+                details.append(error.get("message") or f"invalid {error['field']}")
         return "; ".join(details) or str(body["message"])
     except (ValueError, LookupError, TypeError, AttributeError):
         return ""

@@ -57,7 +57,9 @@ def runs_gitlearn(hook: Any) -> bool:
 
 def gitlearn_hooks(entries: Any) -> list[dict[str, Any]]:
     """Those of an event's hooks that run gitlearn, whoever wrote them."""
+    if not isinstance(entries, list):
+        return []
     found: list[dict[str, Any]] = []
-    for entry in entries if isinstance(entries, list) else []:
+    for entry in entries:
         found += filter(runs_gitlearn, hooks_in(entry))
     return found

@@ -119,7 +119,9 @@ def _remove_hooks(host: Host, settings: Json) -> None:
     if not isinstance(events, dict):
         return
     for event, entries in list(events.items()):
-        for entry in list(entries) if isinstance(entries, list) else []:
+        if not isinstance(entries, list):
+            continue
+        for entry in list(entries):
             present = lines.hooks_in(entry)
             others = [hook for hook in present if not lines.call_in(lines.text_of(hook))]
             if present and not others:

@@ -108,7 +108,8 @@ def embedded(value: Any) -> Record:
 def texts(content: Any) -> list[str]:
     """The text of each block of a message's content. Thoughts and attachments have none."""
     found = []
-    for block in content if isinstance(content, list) else [content]:
+    blocks = content if isinstance(content, list) else [content]
+    for block in blocks:
         kind = string(mapping(block).get("type")).lower() or "text"
         if isinstance(block, str):
             found.append(block)

@@ -98,7 +98,8 @@ def questions(rules: Sequence[Rule], work: Work) -> list[Question]:
     ordered = sorted(rules, key=lambda rule: bool(rule.paths))
     asked = []
     for shown, steps in parts:
-        paths = [change.path for change in [piece.change for piece in shown] or work.changes]
+        changes = [piece.change for piece in shown] or work.changes
+        paths = [change.path for change in changes]
         data = _data(work, shown, steps, has_all_steps=not earlier_steps)
         user = json.dumps(data, ensure_ascii=False, indent=0)
         own_words = [step["ran"] for step in steps if "ran" in step]

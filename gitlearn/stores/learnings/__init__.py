@@ -1,1 +1,1 @@
-"""Learnings in git: accepted, proposed, past, and awaiting review."""
+"""Rules in git: accepted, proposed, past, and awaiting review."""

@@ -155,7 +155,9 @@ def enforced_rows(ws: Workspace, rules: InForce, agent: Agent | None) -> list[in
 
 def sources(ws: Workspace) -> list[str]:
     """Where, outside git's refs, a change may change what is in force."""
-    uncommitted = links.watched_paths(ws, links.load(ws).watched) if ws.is_quick_to_index() else []
+    uncommitted = []
+    if ws.is_quick_to_index():
+        uncommitted = links.absolute_paths(ws, links.load(ws).deciding_files)
     return [USED_LOCALLY.path(ws.folder), *personal.marks(), *uncommitted]
 
 

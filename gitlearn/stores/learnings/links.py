@@ -45,7 +45,7 @@ class Links(NamedTuple):
     # For each rule whose passage has changed or gone, a sentence that says so.
     stale: dict[str, str]
     # The working files that decide whether a passage has gone or is only not committed yet.
-    watched: list[str]
+    deciding_files: list[str]
     # It changes whenever a rule's place does.
     key: str
     # About the rules that 0.2.0 imported and that were then taken out of their file.
@@ -64,14 +64,14 @@ class Links(NamedTuple):
 def load(ws: Workspace) -> Links:
     key, stored = ws.db.recall(_slot(ws, "links"))
     known = Links(*stored) if stored else None
-    if known and key == _key(ws, known.watched):
+    if known and key == _key(ws, known.deciding_files):
         return known
     if known and key and _is_untouched(ws, known, key):
         links = known
     else:
         numbers = [] if ws.is_personal else imported_rows(ws.trusted())
         links = _compared(ws, numbers, known) if numbers else Links({}, {}, [], "", [], [])
-    ws.db.remember(_slot(ws, "links"), _key(ws, links.watched), links)
+    ws.db.remember(_slot(ws, "links"), _key(ws, links.deciding_files), links)
     return links
 
 
@@ -82,8 +82,8 @@ def places(ws: Workspace) -> dict[str, Place]:
     return {id: Place(*row) for id, row in ws.db.recall(_slot(ws, "places"))[1].items()}
 
 
-def watched_paths(ws: Workspace, watched: list[str]) -> list[str]:
-    return [os.path.join(ws.git.root, path) for path in watched]
+def absolute_paths(ws: Workspace, deciding_files: list[str]) -> list[str]:
+    return [os.path.join(ws.git.root, path) for path in deciding_files]
 
 
 def _slot(ws: Workspace, name: str) -> str:
@@ -91,8 +91,8 @@ def _slot(ws: Workspace, name: str) -> str:
     return f"linked-{name}:{ws.git.root}"
 
 
-def _key(ws: Workspace, watched: list[str]) -> str:
-    return json.dumps([ws.trust.commit, ws.trust.local, stamps(watched_paths(ws, watched))])
+def _key(ws: Workspace, deciding_files: list[str]) -> str:
+    return json.dumps([ws.trust.commit, ws.trust.local, stamps(absolute_paths(ws, deciding_files))])
 
 
 def imported_rows(snapshot: Snapshot) -> list[int]:
@@ -104,7 +104,7 @@ def imported_rows(snapshot: Snapshot) -> list[int]:
 def _is_untouched(ws: Workspace, known: Links, key: str) -> bool:
     """Whether only code has been committed since. Asking git that is quicker than comparing."""
     commit, was_local, _ = json.loads(key)
-    is_plain = known.held and not (known.stale or known.remarks or known.watched)
+    is_plain = known.held and not (known.stale or known.remarks or known.deciding_files)
     if not is_plain or was_local != ws.trust.local:
         return False
     try:
@@ -125,16 +125,16 @@ def _compared(ws: Workspace, numbers: list[int], known: Links | None) -> Links:
 
     files = instructions.at(ws, ws.trust.commit)
     key = digest(json.dumps([numbers, files.key, ws.trust.local]))
-    if known and known.key == key and not known.watched:
+    if known and known.key == key and not known.deciding_files:
         return known
 
     rules = ws.trusted().load(numbers)
     checked = link_check.check(rules, files)
-    watched = []
+    deciding_files = []
     missing = checked.stale + checked.moved_out
     if missing and ws.trust.local:
         # Working alone, a person may accept a rule before they commit its line.
-        watched = sorted({each.file for each in missing})
+        deciding_files = sorted({each.file for each in missing})
         on_disk = link_check.check([each.rule for each in missing], instructions.on_disk(ws.git))
         checked.add_found(on_disk.found)
         key = digest(key, json.dumps(on_disk.found))
@@ -152,4 +152,4 @@ def _compared(ws: Workspace, numbers: list[int], known: Links | None) -> Links:
     stale = {each.rule.id: each.sentence(where) for each in checked.stale}
     is_enforced = any(rule.enforce and rule.id in cited for rule in rules)
     guarded = sorted({*files.real_paths, *held}) if is_enforced else []
-    return Links(held, stale, watched, key, checked.remarks, guarded)
+    return Links(held, stale, deciding_files, key, checked.remarks, guarded)

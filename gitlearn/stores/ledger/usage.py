@@ -1,8 +1,9 @@
-"""How learnings are used and how they fare, counted from the ledger."""
+"""How rules are used and how they fare, counted from the ledger."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -21,9 +22,11 @@ class Usage:
     repeats: int = 0
     successes: int = 0
     failures: int = 0
-    # Refusals of an agent's action, sessions that then went ahead, and people saying it again.
+    # How often it refused an agent's action.
     stopped: int = 0
+    # How often a session went ahead after the refusal.
     overridden: int = 0
+    # How often a person had to say it again.
     corrected: int = 0
     # The judge's findings, and what agents did about those that were put to them.
     found: int = 0
@@ -35,7 +38,7 @@ def usage(events: Events, learnings: list[Learning]) -> dict[str, Usage]:
     applied = events.times_applied()
     cited = events.runs_with(("cited",))
     repeats = events.runs_with(("repeated",))
-    outcomes = outcomes_of_learnings(events)
+    outcomes = outcomes_of_rules(events)
     stopped, overridden = events.times("stopped"), events.times("overridden")
     corrected = events.times("corrected")
     found, fixed, disputed = events.times("found"), events.times("fixed"), events.times("disputed")
@@ -61,10 +64,8 @@ class Disputes:
     """What agents did about the judge's findings. A reworded rule starts afresh."""
 
     def __init__(self, events: Events, until: str | None = None) -> None:
-        self._fixed, self._disputed = (
-            Counter((e.subject, e.text("wording")) for e in up_to(events.of_type(type), until))
-            for type in ("fixed", "disputed")
-        )
+        self._fixed = _by_wording(up_to(events.of_type("fixed"), until))
+        self._disputed = _by_wording(up_to(events.of_type("disputed"), until))
 
     def if_mostly_disputed(self, id: str, text: str) -> str | None:
         """The counts in words, if agents dispute most findings of a rule as it is worded now."""
@@ -75,25 +76,29 @@ class Disputes:
         return f"agents disputed {disputed} of the judge's {disputed + fixed} findings"
 
 
+def _by_wording(events: Iterable[Event]) -> Counter[tuple[str | None, str | None]]:
+    return Counter((event.subject, event.text("wording")) for event in events)
+
+
 def records(events: Events) -> dict[str, int]:
     """The score of each rule that has one: references and successes, less twice its failures."""
     scores = events.references() + events.runs_with(("corrected",))
-    for id, results in outcomes_of_learnings(events).items():
+    for id, results in outcomes_of_rules(events).items():
         scores[id] += results["success"] - 2 * results["failure"]
     return {id: n for id, n in scores.items() if n and id and not id.startswith(decisions.PREFIX)}
 
 
-def outcomes_of_learnings(
+def outcomes_of_rules(
     events: Events, since: dict[str, str] | None = None, until: str | None = None
 ) -> dict[str, Counter[str]]:
-    """Each learning's successes and failures: its own, and those of the runs that cited it.
+    """Each rule's successes and failures: its own, and those of the runs that cited it.
 
-    A run that only had the learning in its prompt does not count. `since` gives, for some ids,
+    A run that only had the rule in its prompt does not count. `since` gives, for some ids,
     the time from which to count.
     """
     recorded = up_to(events.of_type("outcome"), until)
     of_runs = decisions.latest_outcomes(event for event in recorded if event.text("of") == "run")
-    # One outcome for each learning and run. The learning's own replaces that of the run.
+    # One outcome for each rule and run. The rule's own replaces that of the run.
     counted: dict[tuple[str, str], Event] = {}
     for citation in events.citations():
         if citation.run and citation.run in of_runs:

@@ -74,13 +74,13 @@ def report(ws: Workspace, events: Events, prefix: str) -> SessionReport | None:
     log = session_log.SessionLog(ws.folder, name)
     entries = log.entries()
     deliveries = [logged(entry) for entry in entries if entry["kind"] == "gave"]
-    for event in [] if deliveries else events.in_run(name, "applied"):
-        rules = [given(id, "") for id in applied_ids(event)]
-        deliveries.append(Delivery(event.at, "context", None, event.number("tokens"), rules, []))
-    stopped, overridden = (
-        list(dict.fromkeys(event.subject or "" for event in events.in_run(name, type)))
-        for type in ("stopped", "overridden")
-    )
+    if not deliveries:
+        for event in events.in_run(name, "applied"):
+            rules = [given(id, "") for id in applied_ids(event)]
+            tokens = event.number("tokens")
+            deliveries.append(Delivery(event.at, "context", None, tokens, rules, []))
+    stopped = list(dict.fromkeys(e.subject or "" for e in events.in_run(name, "stopped")))
+    overridden = list(dict.fromkeys(e.subject or "" for e in events.in_run(name, "overridden")))
     commands = []
     for step in record.steps_in(entries):
         if step.command:

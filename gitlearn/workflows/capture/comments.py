@@ -193,6 +193,5 @@ def _known_links(ws: Workspace) -> set[str | None]:
     events, past = Events(ws), Neighbours(ws.trusted(), ws.config.duplicate_overlap)
     past.add_queue(queue.waiting(ws, events))
     past.add_past(ws, events)
-    return {
-        learning.ref for learning in [*ws.trusted().learnings, *(row[0] for row in past.others)]
-    }
+    links = {rule.ref for rule in ws.trusted().learnings}
+    return links | {rule.ref for rule, _, _ in past.others}

@@ -1,4 +1,4 @@
-"""Learning from the sessions that agents had in this repository before gitlearn was there."""
+"""Drawing rules from the sessions that agents had in this repository before gitlearn was there."""
 
 from __future__ import annotations
 

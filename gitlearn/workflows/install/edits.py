@@ -125,7 +125,8 @@ class Edits:
     def _note_ignored(self, files: list[Edit]) -> None:
         written = [e.path for e in files if e.after is not None and not os.path.isabs(e.path)]
         shared = [path for path in written if path not in self._untracked]
-        for path in worktree.ignored(self.ws.git, shared) if shared else []:
+        ignored = worktree.ignored(self.ws.git, shared) if shared else []
+        for path in ignored:
             self.ws.note(
                 f"{path} is ignored by git, so teammates will not get it: "
                 f"run `git add --force {path}`, or have each of them run `gitlearn init`."

@@ -1,1 +1,1 @@
-"""Learning over time: decisions gain outcomes, are distilled into rules, and are archived."""
+"""Upkeep: decisions gain outcomes, are distilled into rules, and are archived."""

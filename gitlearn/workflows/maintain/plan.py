@@ -29,8 +29,9 @@ class Plan:
 
         # Another clone, such as last week's CI job, may have sent what has no proposal here.
         sent = [sendings.unpack(s.event) for s in sendings.load(events) if s.result is None]
-        waiting = queue.waiting(ws, events)
-        self.waiting = {c.id: c for c in [*filter(None, sent), *(item.change for item in waiting)]}
+        self.waiting = {change.id: change for change in sent if change}
+        for item in queue.waiting(ws, events):
+            self.waiting[item.change.id] = item.change
         self.known = Neighbours(self.snapshot, self.config.duplicate_overlap)
         self.known.add_queue([queue.Item.of(change, "pending") for change in self.waiting.values()])
         self.known.add_past(ws, events)

@@ -10,7 +10,7 @@ from gitlearn.core.model import Change, Learning
 from gitlearn.core.relate.pairs import related_pairs
 from gitlearn.core.relate.relation import terms_of
 from gitlearn.core.text import count
-from gitlearn.stores.ledger.usage import outcomes_of_learnings
+from gitlearn.stores.ledger.usage import outcomes_of_rules
 from gitlearn.workflows.lint.rules.stale import Files, following_renames
 from gitlearn.workflows.maintain.plan import Plan, with_tier
 
@@ -42,13 +42,13 @@ def merge_duplicates(plan: Plan) -> None:
 
 def demote_failing(plan: Plan) -> set[str]:
     """A failing core rule becomes a pattern; a failing pattern is retired. Returns their ids."""
-    tally = outcomes_of_learnings(plan.events, until=plan.until)
+    tally = outcomes_of_rules(plan.events, until=plan.until)
     failing = {
         id for id, outcomes in tally.items() if _fails(plan, outcomes) and id in plan.accepted
     }
     # The failures that cost a rule its place in the core do not count against it twice.
     demoted_at = {event.subject or "": event.at for event in plan.events.of_type("demoted")}
-    since_demotion = outcomes_of_learnings(plan.events, demoted_at, plan.until)
+    since_demotion = outcomes_of_rules(plan.events, demoted_at, plan.until)
     for rule in (plan.accepted[id] for id in sorted(failing)):
         is_core = rule.tier == "core"
         change = with_tier(rule, "pattern") if is_core else Change(rule, None)
@@ -66,7 +66,7 @@ def _failed_since_rejection(plan: Plan, change: Change) -> bool:
     rejected = plan.rejected_at(change)
     if rejected is None:
         return True
-    since = outcomes_of_learnings(plan.events, {change.id: rejected}, plan.until)
+    since = outcomes_of_rules(plan.events, {change.id: rejected}, plan.until)
     return since[change.id]["failure"] > 0
 
 

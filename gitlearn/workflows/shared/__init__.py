@@ -1,1 +1,1 @@
-"""Rules that other repositories keep: taking them in, and giving back."""
+"""Rules that other repositories keep: taking them in, and proposing changes to them."""

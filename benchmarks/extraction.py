@@ -1,9 +1,9 @@
-"""How many lasting corrections are heard, by the wording rules and by a model.
+"""How many lasting corrections are extracted, by the wording rules and by a model.
 
-    python benchmarks/hearing.py --data DIR --exchange FOLDER
+    python benchmarks/extraction.py --data DIR --exchange FOLDER
 
 DIR holds corrections.jsonl. Each repository's turns are dealt into sessions of ten. See exchange.py
-for how a model answers. A turn counts as heard if a rule that passes the checks quotes it.
+for how a model answers. A turn counts as extracted if a rule that passes the checks quotes it.
 """
 
 from __future__ import annotations
@@ -64,8 +64,8 @@ def through_the_hook(repo: Path, transcripts: list[Path]) -> str:
     return log.read_text()
 
 
-def report(name: str, heard: set[str], rows: list[Row]) -> None:
-    labels = [row["label"] for row in rows if row["id"] in heard and row["label"] != "unsure"]
+def report(name: str, extracted: set[str], rows: list[Row]) -> None:
+    labels = [row["label"] for row in rows if row["id"] in extracted and row["label"] != "unsure"]
     right, durable = labels.count("durable"), sum(row["label"] == "durable" for row in rows)
     print(
         f"{name}: recall {right / durable:.0%} ({right} of {durable}), "
