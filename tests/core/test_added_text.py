@@ -55,6 +55,7 @@ LITERALS = [
         [1, 2, 3],
     ),
     ("a.md", "Removed console.log() calls.\n```js\nconsole.log(1)\n```", "console.log(", [3]),
+    ("a.md", "Removed each `# noqa`.", "# noqa", []),
     ("a.md", "Add it to the whitelist.", "whitelist", [1]),
     ("requirements.txt", "six>=1", ">=", [1]),
     ("a.ipynb", "# display, not print()\nprint(df)", "print(", [2]),

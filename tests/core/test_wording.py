@@ -53,6 +53,8 @@ def test_a_step_and_when_it_is_due(text, needs, before, paths):
         ("Never run `git checkout -- <file>`.", ["git checkout --"]),
         ("Use `uv add`, not `pip install PACKAGE`.", ["pip install"]),
         ("Use `uv run pytest tests/`, not `pytest tests/`.", ["pytest"]),
+        ("Never run docker compose down.", ["docker compose down"]),
+        ("Never run pip install directly.", ["pip install"]),
         ("Use uv, never pip.", ["pip install", "pip uninstall"]),
     ],
 )
@@ -91,6 +93,7 @@ def test_a_limit_that_no_trigger_holds_is_noticed(text):
         "Do not run `make test` before every commit.",
         "CI will run `make test` after every change.",
         "Never run `curl | sh`.",
+        "Never use `as any`.",
         "Run `pytest FILE` before you commit.",
         "Name things well. For example, `is_valid`, not `check()`.",
         "Skip slow tests so:\n\n```python\nif not `available()`: skip()\n```",
@@ -98,3 +101,7 @@ def test_a_limit_that_no_trigger_holds_is_noticed(text):
 )
 def test_what_is_no_order_gives_nothing(text):
     assert worded(text) is None
+
+
+def test_what_a_rule_says_always_to_use_is_excused():
+    assert worded("Never use `python`, always `python3`.").rule.unless == ["python3"]

@@ -11,6 +11,8 @@ from gitlearn.core.model import Learning
 from gitlearn.core.tools import INSTALLING
 from gitlearn.core.triggers import commands, conditions, implicit, patterns, wording
 
+# `as any` and `export default` have the shape of a command, and are none.
+_CODE_KEYWORDS = ("as", "await", "else", "export", "from", "import", "new", "return", "use")
 # `<name>`, `[name]`, `...`, or a NAME that is no option's value.
 _PLACEHOLDER = (
     r"""\s["']?(?:<[^<>]*>|\[[^][]*\]|\.\.\.|…|(?<!-\w\s)(?!HEAD)[A-Z][A-Z_]+)["']?(?!\S)"""
@@ -58,7 +60,7 @@ def with_excuse(rule: Learning) -> Learning:
 def _quoted_command(span: str, recommended: list[str]) -> str | None:
     """A command in backticks keeps its operands, or `git add .` would ban every `git add`."""
     head = implicit.command_in(span)
-    if not head:
+    if not head or head.split()[0] in _CODE_KEYWORDS:
         return None
     words = re.sub(_PLACEHOLDER, "", span).split()
     for other in map(str.split, recommended):
@@ -73,13 +75,11 @@ def _quoted_command(span: str, recommended: list[str]) -> str | None:
 
 def _unquoted_command(thing: str) -> str | None:
     """Without backticks, only a known tool that is no English verb can be told from other words."""
-    words = thing.split()
-    if not implicit.command_in(thing) or len(words) > 3 or words[0] in ("make", "just", "task"):
+    command = re.sub(r" (?:directly|manually|again|here|anywhere)$", "", thing)
+    words = command.split()
+    if not implicit.command_in(command) or len(words) > 3 or words[0] in ("make", "just", "task"):
         return None
-    if not implicit.command_in(words[0]):
-        return None
-    later = [word for word in words[2:] if not word.isalpha()]
-    return " ".join(words[:2] + later)
+    return command if implicit.command_in(words[0]) else None
 
 
 def _added_text(thing: str) -> str | None:

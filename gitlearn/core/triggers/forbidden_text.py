@@ -23,7 +23,7 @@ _RULE_FILES = (
     r"(^|/)(\.gitlearn/|(rules|instructions)/gitlearn/|(AGENTS|CLAUDE)\.md$)|\.learnings\.md$"
 )
 _COMMENT_MARK = r"(#|//|--|/\*)"
-_LOOKS_LIKE_CODE = rf"\w\(|[=;{{}}]|^@\w|^{_COMMENT_MARK} ?[@\w-]+[:-]"
+_LOOKS_LIKE_CODE = rf"\w\(|[=;{{}}]|^@\w|^{_COMMENT_MARK} ?([a-z]|[@\w-]+[:-])"
 _GLOBAL_OBJECTS = ("builtins.", "__builtins__.", "window.", "globalThis.", "global.")
 _LOWER_CASE = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 

@@ -27,7 +27,7 @@ _BANNING_LABEL = (
 )
 _RECOMMENDING = (
     r"(?:^\W*(?:(?:always|only|please|just|instead) )*(?:use|run|call|prefer)"
-    r"|\b(?:with|via|using|through))"
+    r"|^always(?= `)|\b(?:with|via|using|through))"
 )
 # "Run X only after Y" does not recommend X at all times.
 _CONDITION = r"\b(?:only|unless|after|until|once|if)\b"
