@@ -9,8 +9,11 @@ from contextlib import suppress
 Stamps = dict[str, list[int] | None]
 
 
-def replace_file(target: str, data: bytes, *, shared: bool = False) -> None:
-    """A reader sees all of the old or all of the new. Several may write a `shared` file at once."""
+def replace_file(target: str, data: bytes, *, shared: bool = False, private: bool = False) -> None:
+    """A reader sees all of the old or all of the new.
+
+    Several processes may write a `shared` file at once. Only its owner may read a `private` one.
+    """
     folder, name = os.path.split(target)
     os.makedirs(folder, exist_ok=True)
     # Otherwise a fixed name, so that the next write clears away what a killed one left.
@@ -19,9 +22,10 @@ def replace_file(target: str, data: bytes, *, shared: bool = False) -> None:
     try:
         if os.path.lexists(temporary):
             os.remove(temporary)
-        with open(temporary, "xb") as file:
+        mode = 0o600 if private else 0o666
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             file.write(data)
-        if os.path.exists(target):
+        if not private and os.path.exists(target):
             os.chmod(temporary, os.stat(target).st_mode)
         os.replace(temporary, target)
     finally:

@@ -1,7 +1,7 @@
 """What git said at a session's start, kept so that its prompts and `context` need not ask.
 
 Asking takes four processes, a fifth of a prompt's hook. The answers hold while no ref and no
-setting has changed. Settings that git takes from elsewhere are read again at the next start.
+setting has changed.
 """
 
 from __future__ import annotations
@@ -11,7 +11,6 @@ import os
 
 from gitlearn.adapters.files import stamps
 from gitlearn.adapters.git.refs import Ref
-from gitlearn.adapters.git.repo_paths import personal_config_files
 from gitlearn.core.config import CONFIG_PATH, Config
 from gitlearn.core.events import digest
 from gitlearn.core.problem import Problem
@@ -74,9 +73,6 @@ def _sources(ws: Workspace) -> list[str]:
     paths = repo.files_behind(["shallow", "refs/gitlearn/ledger"])
     paths += [folder for folder, _, _ in os.walk(os.path.join(repo.common_dir, "refs"))]
     paths.append(os.path.join(repo.git_dir, "FETCH_HEAD"))
-    paths += personal_config_files()
-    for key, value in ws.git.config.items():
-        if key.startswith("include") and key.endswith(".path"):
-            paths.append(os.path.join(os.path.expanduser("~"), os.path.expanduser(value)))
+    paths += ws.git.config_files()
     config = os.path.join(repo.root, CONFIG_PATH)
     return [*paths, config, os.path.dirname(config)]

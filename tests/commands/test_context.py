@@ -160,9 +160,7 @@ def test_a_damaged_file_is_named(repo):
     assert ".gitlearn/learnings/bad.md:1: this is a merge conflict" in repo.cli("context").err
 
 
-def test_in_a_large_store_edits_are_still_noticed(repo, monkeypatch):
-    monkeypatch.setattr("gitlearn.workflows.context.uncommitted.MANY_RULES", 2)
-    monkeypatch.setattr("gitlearn.workflows.context.uncommitted._CLOCK_SLACK_SECONDS", 0.02)
+def test_each_uncommitted_edit_is_noticed(repo):
     stock(repo)
 
     def said():

@@ -107,6 +107,6 @@ def test_context_loads_only_what_is_listed(busy):
     more = {
         "gitlearn.cli": "common context main",
         "gitlearn.core": "model",
-        "gitlearn.workflows.context": "builder reasons uncommitted",
+        "gitlearn.workflows.context": "builder reasons",
     }
     assert "click" in loaded and loaded - allowed - own(OWN, OWN_FOR_RULES, more) == set()

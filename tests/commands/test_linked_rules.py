@@ -255,8 +255,9 @@ def test_an_agents_edit_of_an_enforced_line_needs_the_persons_yes(linked, old, n
 
 def test_so_does_one_through_the_shell(linked):
     asking = ["sed -i /pip/d AGENTS.md", "rm AGENTS.md", "echo hi > AGENTS.md", "sed -i 5d *.md"]
-    asking += ["git mv AGENTS.md old.md"]
+    asking += ["git mv AGENTS.md old.md", "echo a > AGENTS.md; echo b >> AGENTS.md"]
     passing = ["cat AGENTS.md", "echo '- Use UTC.' >> AGENTS.md", "git restore AGENTS.md"]
+    passing += ["echo '- Use UTC.' >> AGENTS.md; echo '- Be brief.' >> AGENTS.md"]
 
     answers = {line: decision(linked, "Bash", command=line)[0] for line in asking + passing}
 

@@ -86,11 +86,3 @@ def find(directory: str) -> RepoPaths | None:
         if root == os.path.dirname(root):
             return None
         root = os.path.dirname(root)
-
-
-def personal_config_files() -> list[str]:
-    """Where `git config --global` may write."""
-    if chosen := os.environ.get("GIT_CONFIG_GLOBAL"):
-        return [chosen]
-    folder = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    return [os.path.expanduser("~/.gitconfig"), os.path.join(folder, "git", "config")]

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # Git exports these to hooks. They name the hook's repository, which may not be ours.
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_LIST_CONFIG = ("config", "--list", "--show-origin", "-z")
 
 
 class GitError(GitlearnError):
@@ -46,7 +47,7 @@ class Git:
 
     def _locate(self) -> None:
         # Nearly every command needs the config, so git reads it meanwhile.
-        reading = self.spawn("config", "--list", "-z")
+        reading = self.spawn(*_LIST_CONFIG)
         try:
             places = self.run("rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir")
         except GitError as error:
@@ -58,7 +59,7 @@ class Git:
             ) from None
         finally:
             listed = reading.communicate()[0]
-        self.config = _parse_config(listed)
+        self._settings = _parse_config(listed)
         self.root, self.git_dir, self.common_dir = (
             os.path.normpath(os.path.join(self.start, place))
             for place in os.fsdecode(places).removesuffix("\n").split("\n")
@@ -90,8 +91,29 @@ class Git:
             raise GitlearnError("path", f"{self.root} has been removed or moved.") from None
 
     @cached_property
+    def _settings(self) -> list[tuple[str, str, str]]:
+        return _parse_config(self.run(*_LIST_CONFIG))
+
+    @cached_property
     def config(self) -> dict[str, str]:
-        return _parse_config(self.run("config", "--list", "-z"))
+        return {key: value for _, key, value in self._settings}
+
+    def config_files(self) -> list[str]:
+        """The files that settings come from, and those from which they would if they existed."""
+        if chosen := self.env.get("GIT_CONFIG_GLOBAL"):
+            files = [chosen]
+        else:
+            folder = self.env.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+            files = [os.path.expanduser("~/.gitconfig"), os.path.join(folder, "git", "config")]
+        files.append(os.path.join(self.git_dir, "config.worktree"))
+        for origin, key, value in self._settings:
+            if not origin.startswith("file:"):
+                continue
+            file = os.path.join(self.root, origin.removeprefix("file:"))
+            files.append(file)
+            if key.startswith("include") and key.endswith(".path"):
+                files.append(os.path.join(os.path.dirname(file), os.path.expanduser(value)))
+        return list(dict.fromkeys(map(os.path.normpath, files)))
 
     @cached_property
     def _program(self) -> str:
@@ -160,6 +182,7 @@ class Git:
 
     def reread_config(self) -> None:
         vars(self).pop("config", None)
+        vars(self).pop("_settings", None)
 
     def flag(self, key: str) -> bool:
         return self.config.get(key, "").lower() not in ("", "0", "false", "no", "off")
@@ -170,9 +193,14 @@ class Git:
         return from_environment or self.config.get(f"gitlearn.{key.lower()}") or None
 
 
-def _parse_config(listed: bytes) -> dict[str, str]:
-    pairs = (field.partition("\n") for field in split_fields(listed))
-    return {key: value if separator else "true" for key, separator, value in pairs}
+def _parse_config(listed: bytes) -> list[tuple[str, str, str]]:
+    """The origin, key and value of each setting."""
+    fields = split_fields(listed)
+    settings = []
+    for origin, setting in zip(fields[::2], fields[1::2], strict=False):
+        key, separator, value = setting.partition("\n")
+        settings.append((origin, key, value if separator else "true"))
+    return settings
 
 
 def split_fields(output: bytes) -> list[str]:

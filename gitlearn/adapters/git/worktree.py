@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 from gitlearn.adapters.files import replace_file
 from gitlearn.adapters.git.objects import Blob, pathspecs, read_objects
@@ -74,9 +75,15 @@ def write(git: Git, path: str, data: bytes | None) -> None:
 
 def status(git: Git, specs: list[str], *, staged: bool = False) -> dict[str, str]:
     """The two-letter status of each path that differs from HEAD."""
-    options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules", "--untracked-files=all")
-    states = {row[3:]: row[:2] for row in git.fields("status", *options, *specs)}
+    states = start_status(git, specs)()
     return {path: state for path, state in states.items() if not staged or state[0] not in " ?"}
+
+
+def start_status(git: Git, specs: list[str]) -> Callable[[], dict[str, str]]:
+    """Start git on `status`. The function that is returned waits for its answer."""
+    options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules", "--untracked-files=all")
+    process = git.spawn("status", *options, *specs)
+    return lambda: {row[3:]: row[:2] for row in split_fields(git.finish(process))}
 
 
 def list_index(git: Git, paths: list[str]) -> tuple[dict[str, Blob], dict[str, str]]:

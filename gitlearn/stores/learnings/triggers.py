@@ -7,7 +7,7 @@ import os
 from typing import Any
 
 from gitlearn.adapters.files import stamps
-from gitlearn.adapters.git.repo_paths import RepoPaths, personal_config_files
+from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.core import prompt, scopes
 from gitlearn.core.config import CONFIG_PATH
 from gitlearn.core.events import digest
@@ -61,13 +61,14 @@ def rebuild(ws: Workspace, repo: RepoPaths, agent_name: str | None) -> TriggerCa
 
 def _sources(ws: Workspace, repo: RepoPaths, agent: Agent | None) -> list[str]:
     remote = f"refs/remotes/{ws.remote}"
-    trusted = [f"refs/{kind}/{ws.trust.name}" for kind in ("remotes", "heads")]
+    prefixes = ("", "refs/", "refs/remotes/", "refs/heads/", "refs/tags/")
+    # HEAD is always looked at.
+    trusted = [] if ws.trust.local else [prefix + ws.trust.name for prefix in prefixes]
     refs = ["refs/gitlearn/proposals", f"{remote}/HEAD", remote, *trusted]
     files = [os.path.join(repo.root, CONFIG_PATH)]
     if agent and agent.file:
         files.append(os.path.join(repo.root, agent.file))
-    # A person may switch the judge on in their own git config.
-    return [*repo.files_behind(refs), *files, *personal_config_files(), *in_force.sources(ws)]
+    return [*repo.files_behind(refs), *files, *ws.git.config_files(), *in_force.sources(ws)]
 
 
 def _trigger_to_give(rule: Learning, tokens: int) -> Trigger | None:

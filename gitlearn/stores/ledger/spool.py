@@ -21,7 +21,7 @@ def clone_id(folder: str) -> str:
         # Renaming a folder that holds the name succeeds for exactly one of several racers.
         mine = f"{path}-{random_id()}"
         with suppress(OSError):
-            replace_file(os.path.join(mine, random_id(12)), random_id(32).encode())
+            replace_file(os.path.join(mine, random_id(12)), random_id(32).encode(), private=True)
             try:
                 os.rename(mine, path)
             except OSError:

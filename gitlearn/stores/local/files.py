@@ -37,7 +37,8 @@ class StateFiles(NamedTuple):
         return _load(self._file(folder, key))
 
     def put(self, folder: str, key: str, value: Any) -> None:
-        replace_file(self._file(folder, key), json.dumps(value).encode(), shared=True)
+        """The value may quote a person or their code, so only its owner may read the file."""
+        replace_file(self._file(folder, key), json.dumps(value).encode(), shared=True, private=True)
 
     def drop(self, folder: str, key: str) -> None:
         if self.paths(folder):
@@ -127,6 +128,8 @@ CHECKED = StateFiles("checked", days=None)
 # When the rules were last fetched, and the remote that refused a push.
 REFRESH = StateFiles("refresh", days=30, is_cache=True)
 REMOTE = StateFiles("remote", days=None, is_cache=True)
+# An empty file, written whenever old files are removed.
+CLEANED = StateFiles("cleaned", days=None, is_cache=True)
 # Events on their way to the ledger, and this clone's name in it.
 SPOOL = StateFiles("spool", days=None)
 CLONE = StateFiles("clone", days=None)
@@ -157,6 +160,15 @@ def remove_old(*git_dirs: str) -> None:
                 _remove(row.older(folder), _OLDER_CACHE_DAYS)
             elif row.days is not None:
                 _remove(row.paths(folder), row.days)
+        with suppress(OSError):
+            open(CLEANED.path(folder), "wb").close()
+
+
+def remove_old_once_a_day(common_dir: str, git_dir: str) -> None:
+    with suppress(OSError):
+        if abs(time.time() - os.path.getmtime(CLEANED.path(folder_in(common_dir)))) < 86400:
+            return
+    remove_old(common_dir, git_dir)
 
 
 def _remove(paths: list[str], days: int) -> None:

@@ -95,7 +95,5 @@ class SessionLog:
 
     def save_summary(self, name: str, summary: Any) -> None:
         with suppress(OSError):
-            path = f"{self.path}.{name}"
-            # The new file takes the mode of the one that it replaces.
-            os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
-            replace_file(path, json.dumps(summary).encode(), shared=True)
+            data = json.dumps(summary).encode()
+            replace_file(f"{self.path}.{name}", data, shared=True, private=True)

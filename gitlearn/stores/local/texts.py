@@ -6,6 +6,7 @@ import os
 import zlib
 from contextlib import suppress
 
+from gitlearn.adapters.files import replace_file
 from gitlearn.stores.local.files import TEXTS
 
 MAX_BYTES = 4 * 2**20
@@ -55,11 +56,8 @@ def keep(folder: str, data: bytes) -> str:
     with suppress(OSError):
         if os.path.exists(path):
             os.utime(path)
-            return key
-        os.makedirs(TEXTS.path(folder), exist_ok=True)
-        # A file may hold a secret, so only its owner may read the copy.
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-            file.write(zlib.compress(data, 1))
+        else:
+            replace_file(path, zlib.compress(data, 1), shared=True, private=True)
     return key
 
 

@@ -42,6 +42,9 @@ class TriggerCache:
         on_text = [rule for rule in self.concerning(words) if rule.enforce and rule.adds]
         return self._load(self._index["at_stop"]) + on_text
 
+    def everything(self) -> list[Trigger]:
+        return self._load(range(len(self._lines) - 1))
+
     @cached_property
     def _lines(self) -> Sequence[str | bytes]:
         return self._body.splitlines()

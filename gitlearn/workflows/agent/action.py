@@ -56,16 +56,20 @@ def of_event(repo: RepoPaths, event: HookEvent) -> ToolCall:
 
 
 def additions(repo: RepoPaths, directory: str, edits: Iterable[Edit], *, is_done: bool) -> Edits:
-    by_path: dict[str, list[Edit]] = {}
-    for edit in edits:
-        by_path.setdefault(edit.path, []).append(edit)
     found: Edits = {}
-    for name, own in by_path.items():
+    for name, own in by_file(edits).items():
         for path, tree in _located(repo, directory, [name]).items():
-            before = "" if is_done else _text(path)
-            addition = Addition(places.inside(tree.root, path), *_applied(before, own))
+            before = "" if is_done else text_of(path)
+            addition = Addition(places.inside(tree.root, path), *applied(before, own))
             found.setdefault(tree, []).append(addition)
     return found
+
+
+def by_file(edits: Iterable[Edit]) -> dict[str, list[Edit]]:
+    grouped: dict[str, list[Edit]] = {}
+    for edit in edits:
+        grouped.setdefault(edit.path, []).append(edit)
+    return grouped
 
 
 def _located(repo: RepoPaths, directory: str, names: Iterable[str]) -> dict[str, RepoPaths]:
@@ -78,14 +82,14 @@ def _located(repo: RepoPaths, directory: str, names: Iterable[str]) -> dict[str,
     return found
 
 
-def _text(path: str) -> str:
+def text_of(path: str) -> str:
     if os.path.isfile(path):
-        with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
+        with suppress(OSError), open(path, encoding="utf-8-sig", errors="replace") as file:
             return file.read(MAX_FILE_BYTES)
     return ""
 
 
-def _applied(before: str, edits: list[Edit]) -> tuple[str, str]:
+def applied(before: str, edits: list[Edit]) -> tuple[str, str]:
     """The whole file before and after, since only that shows what is in a comment or string."""
     after = before
     for _, old, new, everywhere, below in edits:

@@ -17,6 +17,7 @@ from gitlearn.adapters.hosts.host import head_of
 from gitlearn.core.hook_event import REFUSAL_MARK, HookEvent, Reply
 from gitlearn.core.text import one_line
 from gitlearn.core.triggers.shell_paths import ROOT
+from gitlearn.workflows.agent import action
 from gitlearn.workflows.agent.session import Session
 
 # What each of gitlearn's commands decides: always, or with one of the flags.
@@ -98,13 +99,21 @@ def _edited_files(session: Session, names: list[str]) -> dict[str, str | None]:
 
     root = session.repo.root
     places = {_absolute(root, name) for name in names}
-    edited = {}
+    edited: dict[str, str | None] = {}
     for change in _file_changes(session):
         if change.is_restored:
             continue
         written = {change.path, *map(os.path.realpath, glob(change.path))}
         for place in places & written:
-            edited[os.path.relpath(place, root).replace(os.sep, "/")] = change.after
+            name = os.path.relpath(place, root).replace(os.sep, "/")
+            text = action.text_of(place).strip()
+            # The host may still place an edit whose old text is not quite in the file.
+            after = change.after if change.before.strip() == text else None
+            # A later write of the same command does not undo what an earlier one removed.
+            if name not in edited or text in (edited[name] or ""):
+                edited[name] = after
+            else:
+                edited[name] = None
     return edited
 
 
@@ -210,19 +219,13 @@ def _file_changes(session: Session) -> Iterator[_FileChange]:
     from gitlearn.core.triggers import shell_files
 
     event = session.event
-    for edit in event.edits:
-        path = _absolute(event.directory, edit.path)
-        before, new = head_of(path), edit.new or ""
-        if edit.old is None:
-            yield _FileChange(path, before, new)
-        elif edit.old and edit.old in before:
-            yield _FileChange(path, before, before.replace(edit.old, new))
-        else:
-            yield _FileChange(path, edit.old, new)
+    for name, edits in action.by_file(event.edits).items():
+        path = _absolute(event.directory, name)
+        yield _FileChange(path, *action.applied(action.text_of(path), edits))
     start = os.path.join(event.directory, event.folder)
     for write in shell_files.writes(event.command or ""):
         path = _absolute(start, write.path.replace(ROOT, session.repo.root))
-        before = head_of(path)
+        before = action.text_of(path)
         after = None
         if write.how == "remove":
             after = ""

@@ -6,6 +6,7 @@ needs git, SQLite or a subprocess is imported by the function that uses it.
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -17,8 +18,8 @@ from gitlearn.core.hook_event import REFUSAL_MARK, Kind, Reply
 from gitlearn.core.text import now, timestamp
 from gitlearn.core.triggers.patterns import words_of
 from gitlearn.core.triggers.trigger import Trigger
-from gitlearn.stores.local import pauses, recent_commands, trigger_cache
-from gitlearn.stores.local.files import FIRED
+from gitlearn.stores.local import pauses, recent_commands, texts, trigger_cache
+from gitlearn.stores.local.files import FIRED, remove_old_once_a_day
 from gitlearn.stores.local.trigger_cache import TriggerCache
 from gitlearn.workflows.agent import action as actions
 from gitlearn.workflows.agent import guard, notices, record, refusals, reminders
@@ -43,7 +44,12 @@ def _start(session: Session) -> Reply:
     """A conversation begins or goes on, or a subagent starts."""
     from gitlearn.workflows.agent import delivery
 
-    return _in_workspace(session, delivery.at_start, session)
+    reply = _in_workspace(session, delivery.at_start, session)
+    if session.state.log is None:
+        cache = _triggers(session)
+        if cache.keeps_record or any(rule.enforce == "once" for rule in cache.everything()):
+            session.notes.append(notices.of_missing_log(session))
+    return reply
 
 
 def _prompt(session: Session) -> Reply:
@@ -121,7 +127,11 @@ def _stop(session: Session) -> Reply:
     if session.event.subagent:
         return Reply()
     if not session.is_visit:
-        background.enqueue(session)
+        # The checks must run even if this cannot. The next stop queues the session again.
+        with suppress(OSError):
+            background.enqueue(session)
+    # The worker does this too, but none runs where there is no transcript.
+    remove_old_once_a_day(session.repo.common_dir, session.repo.git_dir)
     cache = _triggers(session)
     if not cache.keeps_record:
         return Reply()
@@ -194,11 +204,25 @@ def _is_first_line(session: Session, line: str) -> bool:
         _, since = state.lines.get(name, ("", 0))
         if time.time() - since > _SAME_EVENT_SECONDS:
             state.add("rewired")
+    # Some hosts take up new settings at once, and the line that answered may be gone from them.
+    if name in state.lines:
+        answering, since = state.lines[name]
+        if answering != line and _settings_changed(session, since):
+            state.add("rewired")
     if name not in state.lines:
         state.add("line", names=[name], line=line)
         with suppress(OSError):
             FIRED.put(session.folder, session.host.name, timestamp(now()))
     return name not in state.lines or state.lines[name][0] == line
+
+
+def _settings_changed(session: Session, since: float) -> bool:
+    paths = session.host.hook_files(session.repo.root)
+    present = [path for path in paths if os.path.exists(path)]
+    # A deleted file leaves its time only on its folder, which also changes for other reasons. So
+    # that counts only when too few files are left to hold both lines.
+    watched = present if len(present) > 1 else paths
+    return any(since < texts.written_at(path) <= time.time() for path in watched)
 
 
 def _in_workspace(session: Session, job: Callable[..., T], *arguments: Any) -> T:

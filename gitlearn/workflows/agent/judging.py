@@ -11,6 +11,7 @@ import re
 import select
 import subprocess
 import sys
+import threading
 import time
 import zlib
 from collections.abc import Callable
@@ -128,7 +129,8 @@ def _judge(session: Session, state: JudgedSession, turn: Turn) -> tuple[list[Fin
 
 def _start_worker(session: Session, request: str) -> Callable[[float], bool]:
     """Returns a function that waits for some seconds, and says whether the worker has ended."""
-    if _CAN_FORK:
+    # A forked process would inherit the locks that other threads hold.
+    if _CAN_FORK and threading.active_count() == 1:
         return _fork_worker(session, request)
     worker = background.start(session.repo.root, session.folder, "--judge", stdin=subprocess.PIPE)
     assert worker.stdin

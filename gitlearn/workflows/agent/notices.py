@@ -10,7 +10,14 @@ from gitlearn.workflows.agent.session import Session
 MAX_CHARACTERS = 600
 _OPENINGS = ("start", "resume")
 # At the other events, a host is closing or compacting and may show nothing.
-_SHOWN_AT = (*_OPENINGS, "prompt", "before-tool", "after-tool")
+_SHOWN_AT = (*_OPENINGS, "prompt", "before-tool", "after-tool", "stop")
+
+
+def of_missing_log(session: Session) -> str:
+    return (
+        f"This session's log in {session.folder} cannot be written or read, so only `block` rules "
+        "on commands and text are enforced: check that folder's owner and permissions."
+    )
 
 
 def after_failure(session: Session, error: Exception) -> Reply:

@@ -54,7 +54,7 @@ def _folders_touched(event: HookEvent) -> set[str]:
     line = skim(event.command or "")
     files = [absolute(event.directory, edit.path) for edit in event.edits]
     if line.writes:
-        files += [absolute(start, path) for path in line.paths if os.sep in path]
+        files += [absolute(start, path) for path in line.paths if os.path.dirname(path)]
     folders = {absolute(start, folder) for folder in line.folders}
     return {os.path.realpath(folder) for folder in folders | set(map(os.path.dirname, files))}
 

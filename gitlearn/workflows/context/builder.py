@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gitlearn.adapters.git import worktree
+from gitlearn.adapters.git.objects import pathspecs
 from gitlearn.core import prompt
+from gitlearn.core.layout import Agent, may_matter
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count
 from gitlearn.core.tokens import estimate
 from gitlearn.stores import git_answers
 from gitlearn.stores.local.session import SessionState
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows.context import uncommitted
 from gitlearn.workflows.context.deliver import count_as_applied, deliver
 from gitlearn.workflows.context.reasons import Omission, Reason
 from gitlearn.workflows.context.request import Request
@@ -68,9 +70,10 @@ def context(
         counts=False,
     )
     state = SessionState()
-    start = deliver(ws, request, state)
-    for_task = deliver(ws, request._replace(step="prompt"), state)
-    spare = deliver(ws, request._replace(step="spare"), state)
+    with _warning_of_edits(ws, found):
+        start = deliver(ws, request, state)
+        for_task = deliver(ws, request._replace(step="prompt"), state)
+        spare = deliver(ws, request._replace(step="spare"), state)
 
     # The core, then what the task called for, then the rest.
     given = [*for_task.rules, *start.rules, *spare.rules]
@@ -84,12 +87,6 @@ def context(
     last = spare.selection
     core = last.snapshot.load(rule.number for rule in given if rule.is_core)
     patterns = last.snapshot.load(rule.number for rule in given if not rule.is_core)
-    files = {rule.file for rule in core + patterns}
-    if edited := uncommitted.edited_files(ws, last.snapshot, last.locations, files):
-        ws.note(
-            f"Uncommitted edits in {count(len(edited), 'file')} were ignored: "
-            "see `gitlearn review` and `git status`."
-        )
     return Context(
         text,
         estimate(text),
@@ -100,6 +97,28 @@ def context(
         spare.pending,
         _explanation(given, last) if explain else [],
     )
+
+
+@contextmanager
+def _warning_of_edits(ws: Workspace, agent: Agent | None) -> Iterator[None]:
+    """In a large store git takes a while to find uncommitted rule files, so it looks meanwhile."""
+    layout = ws.trusted(agent).layout
+    locations = layout.seen_by(agent)
+    in_repository = [location for location in locations if not location.startswith("/")]
+    finish = worktree.start_status(ws.git, pathspecs(in_repository))
+    try:
+        yield
+    finally:
+        changed = finish()
+    edited = []
+    for path in filter(may_matter, changed):
+        if path in locations or layout.location_of(path) in locations:
+            edited.append(path)
+    if edited:
+        ws.note(
+            f"Uncommitted edits in {count(len(edited), 'file')} were ignored: "
+            "see `gitlearn review` and `git status`."
+        )
 
 
 def _explanation(given: list[GivenRule], last: Selection) -> list[Reason]:
