@@ -7,6 +7,7 @@
   language: python
   files: &files ^\.gitlearn/|\.(md|agentuse)$
   require_serial: true
+  verbose: true
   stages: &stages [pre-commit, pre-merge-commit, manual]
   minimum_pre_commit_version: "3.2.0"
 

@@ -7,6 +7,7 @@
       language: system
       files: ^\.gitlearn/|\.(md|agentuse)$
       require_serial: true
+      verbose: true
       stages: [pre-commit, pre-merge-commit, manual]
     - id: gitlearn-check
       name: gitlearn check

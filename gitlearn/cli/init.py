@@ -174,6 +174,8 @@ def _finish(result: Written, dry_run: bool, as_json: bool) -> None:
         talk("Nothing to change.")
     elif not dry_run:
         *steps, last = result.next_steps
+        if not call(setup.needs_commit, result):
+            last = f"Work as usual: {setup.WHAT_FOLLOWS}"
         talk("")
         for step in steps:
             talk(step)

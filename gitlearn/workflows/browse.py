@@ -14,7 +14,7 @@ from gitlearn.core.text import one_line
 from gitlearn.core.triggers import in_words
 from gitlearn.stores.index import search
 from gitlearn.stores.index.snapshot import Snapshot
-from gitlearn.stores.learnings import history, in_force, queue, removals
+from gitlearn.stores.learnings import history, in_force, links, queue, removals
 from gitlearn.stores.learnings.history import Revision
 from gitlearn.stores.ledger import decisions, sendings
 from gitlearn.stores.ledger.decisions import Decision
@@ -73,6 +73,8 @@ def teams(ws: Workspace, agent: str | None) -> list[Learning]:
     in_force.note_unreadable(ws, snapshot.unreadable)
     if muted := [item.id for item in queue.waiting(ws) if item.mutes and snapshot.get(item.id)]:
         ws.note(f"Retired in this clone, and so given to no agent here: {' '.join(muted)}.")
+    for note in links.load(ws).notes:
+        ws.note(note)
     learnings = [snapshot.rows[number] for number in snapshot.strongest(mask)]
     return sorted(learnings, key=lambda learning: learning.tier != "core")
 
@@ -176,6 +178,8 @@ def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:
         rule, status, evidence = own[0].learning, own[0].state, own[0].evidence
     revisions = history.revisions(ws, ws.head if status == "branch" else ws.trust.commit, rule)
     revisions += [history.proposed(ws, item.proposal, item.action) for item in own if item.proposal]
+    if status == "accepted" and not ws.is_personal and (stopped := links.load(ws).stale.get(id)):
+        ws.note(stopped)
     safe = masked(rule)
     return Shown(
         **vars(safe),

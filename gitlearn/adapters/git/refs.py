@@ -41,7 +41,11 @@ def resolve_name(git: Git, name: str) -> str | None:
 
 
 def require(git: Git, name: str) -> str:
+    """As in `git switch`, a branch that only one remote has needs no prefix."""
     if commit := resolve_name(git, name):
+        return commit
+    fetched = [ref for ref in list_refs(git, "refs/remotes") if ref.split("/", 3)[3:] == [name]]
+    if len(fetched) == 1 and name != "HEAD" and (commit := resolve(git, fetched[0])):
         return commit
     raise GitlearnError(
         "missing-ref", f"There is no commit '{name}' here: check the name, or run `git fetch`."

@@ -14,7 +14,7 @@ from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import digest
 from gitlearn.core.text import count, one_line
 from gitlearn.core.tokens import estimate
-from gitlearn.stores.learnings import proposals
+from gitlearn.stores.learnings import links, proposals
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.local import proposal_notes
 from gitlearn.stores.workspace import Workspace
@@ -115,6 +115,10 @@ def _take_in(
     if gone:
         changes += earlier.gone(keep=gone.keep, everywhere=gone.everywhere)
     earlier.leave_out_known()
+    if changes and gone and gone.everywhere and _only_enforces_lines(store):
+        # They were sent here to repair a rule, and have never asked for the whole file.
+        ws.note("The other lines were left alone. To propose them too, run this again.")
+        read = []
     read = _judged(ws, read, model)
 
     result = Imported()
@@ -133,6 +137,12 @@ def _take_in(
             if made.proposed and file.is_source:
                 ws.note(_KEEP_THE_FILES)
     return result
+
+
+def _only_enforces_lines(ws: Workspace) -> bool:
+    """Whether every linked rule is one that `init` or `capture --enforce` may have made."""
+    snapshot = ws.trusted()
+    return all(rule.enforce for rule in snapshot.load(links.imported_rows(snapshot)))
 
 
 def _withdraw(ws: Workspace, outdated: list[Item], options: Options) -> None:

@@ -103,6 +103,8 @@ def _capture_problem(ws: Workspace, host: Host) -> str | None:
     """Why some corrections made in this host would be missed."""
     missed = "Only plainly worded ones are captured."
     named = ws.git.setting("model", "GITLEARN_MODEL") or ws.config.model or ws.config.host_model
+    if named == "none":
+        named = False
     if not (named or ws.git.setting("modelCommand", "GITLEARN_MODEL_COMMAND")):
         model = model_choice.HOST if host.has_model else "PROVIDER/MODEL"
         return f"{missed} For the rest, run `git config gitlearn.model {model}`."

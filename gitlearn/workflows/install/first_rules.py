@@ -46,12 +46,15 @@ _TRIGGERS = (
     "enforce",
     "model",
 )
+_LINK = ("ref", "original", "link")
 
 
 class Line(NamedTuple):
     found: Found
     # Ready to be written, with the `enforce` that is advised.
     rule: Learning
+    # The same rule as it is now, if the line was imported earlier.
+    before: Learning | None
     replay: Replay
 
     @property
@@ -88,7 +91,7 @@ def survey(ws: Workspace, hosts: list[str], *, with_model: bool) -> Survey | Non
     if with_model:
         covered = {line.passage.id for line, _ in offered}
         offered += _by_model(ws, [each for each in passages if each.id not in covered], offers)
-    lines = _as_new_rules(ws, _without_repeats(offered))
+    lines = _as_rules(ws, _without_repeats(offered))
     lines.sort(key=lambda line: line.rule.enforce != "block")
 
     loaded_by, not_loaded_by = [], []
@@ -165,30 +168,49 @@ def _without_repeats(offered: list[tuple[Found, Offer]]) -> list[tuple[Found, Of
     return kept
 
 
-def _as_new_rules(ws: Workspace, offered: list[tuple[Found, Offer]]) -> list[Line]:
-    """Those that are not rules already, were not rejected, and would pass lint."""
+def _as_rules(ws: Workspace, offered: list[tuple[Found, Offer]]) -> list[Line]:
+    """Those that are not enforced already, were not rejected, and would pass lint."""
+    if not offered:
+        return []
     drafts = []
     for found, offer in offered:
         triggers = {name: getattr(offer.rule, name) for name in _TRIGGERS}
         drafts.append(link_check.linked_draft(found, Draft("", **triggers)))
     only_tried = Options(no_commit=True, dry_run=True, semantic=False)
-    new = propose(ws, drafts, only_tried, kind="import").proposed if drafts else []
-    items = [Item.of(Change(None, rule), "uncommitted") for rule in new]
-    verdicts = [Verdict(item, "accept") for item in items]
-    failing = {refusal.id for refusal in refusals(ws, verdicts)}
+    tried = propose(ws, drafts, only_tried, kind="import")
+    changes = [Change(None, rule) for rule in tried.proposed]
+    known = {each.text: each.related for each in tried.skipped if each.reason == "duplicate"}
+    working = ws.working()
+    for draft in drafts:
+        rule = working.get(known.get(draft.body) or "")
+        if rule and _may_gain_triggers(rule):
+            gained = {name: getattr(draft, name) for name in (*_TRIGGERS, *_LINK)}
+            gained["paths"] = draft.paths or rule.paths
+            changes.append(Change(rule, replace(rule, **gained)))
+
+    items = [Item.of(change, "uncommitted") for change in changes]
+    failing = {refusal.id for refusal in refusals(ws, [Verdict(item, "accept") for item in items])}
     failing |= {item.id for item in items if needs_reading(item)}
-    rules = {(rule.ref, rule.original): rule for rule in new if rule.id not in failing}
+    passing = {(i.learning.ref, i.learning.original): i for i in items if i.id not in failing}
     lines = []
     for draft, (found, offer) in zip(drafts, offered, strict=True):
-        if rule := rules.get((draft.ref, draft.original)):
-            lines.append(Line(found, rule, offer.replay))
+        if item := passing.get((draft.ref, draft.original)):
+            lines.append(Line(found, item.learning, item.before, offer.replay))
     return lines
+
+
+def _may_gain_triggers(rule: Learning) -> bool:
+    """A linked rule that has triggers and does not block was left so by a person, in review."""
+    was_declined = rule.link and (rule.names_an_act or rule.needs)
+    return not (rule.enforce or was_declined or rule.folder or rule.shared_from)
 
 
 def write(ws: Workspace, lines: list[Line], dry_run: bool) -> Written:
     """Into the working tree. They apply once the person commits them or, in a team, merges them."""
     edits = Edits(ws)
     for line in lines:
-        entry = apply_changes(None, line.rule.file, [Change(None, line.rule)])
-        edits.put(line.rule.file, (entry or b"").decode())
+        file, change = line.rule.file, Change(line.before, line.rule)
+        text = edits.read(file)
+        written = apply_changes(text.encode() if text else None, file, [change])
+        edits.put(file, (written or b"").decode())
     return edits.finish(dry_run)

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 
 from gitlearn.adapters.configfiles import pre_commit
 from gitlearn.adapters.forges.lookup import address_of
+from gitlearn.adapters.git import worktree
 from gitlearn.adapters.hosts import HOSTS, settings
 from gitlearn.core.config import CONFIG_PATH, WORKFLOWS, parse_config
 from gitlearn.core.errors import GitlearnError, MissingExtraError, UsageError
@@ -29,6 +30,7 @@ JUDGE_OFFER = (
     "A model can also check each turn's work against all your rules, and send the agent back once. "
     "That spends one call of 5,000 to 12,000 tokens, and up to 45 s, for each turn that edits."
 )
+WHAT_FOLLOWS = "when you correct your agent, `gitlearn review` has a proposal."
 _ALIASES = {"solo": "local", "team": "pull-request"}
 _WORKFLOW_SETTING = re.compile(r"^(workflow[ \t]*:)[ \t]*[^\s#]*", re.M | re.I)
 
@@ -171,11 +173,15 @@ def init(
         edits.configure("gitlearn.judge", "true" if judge else "false")
     # The last step is the one that `init` calls "Next".
     share = " and get them onto the default branch" if is_team else ""
-    edits.next_steps.append(
-        f"Commit these files{share}. Then work as usual: "
-        "when you correct your agent, `gitlearn review` has a proposal."
-    )
+    edits.next_steps.append(f"Commit these files{share}. Then work as usual: {WHAT_FOLLOWS}")
     return edits.finish(dry_run)
+
+
+def needs_commit(ws: Workspace, written: Written) -> bool:
+    """In a repository that a teammate set up, `init` changes only the person's own settings."""
+    files = [edit.path for edit in written.changes if not edit.path.startswith("git config ")]
+    files = [path for path in files if not os.path.isabs(path)]
+    return bool(files and set(files) - set(worktree.ignored(ws.git, files)))
 
 
 def _plan_one_of_many(edits: Edits, target: str, source: str | None) -> None:

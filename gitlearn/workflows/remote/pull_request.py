@@ -241,3 +241,6 @@ def _open_pull(ws: Workspace, result: Sent, title: str, body: str, push_output: 
         result.url = url[0]
     else:
         result.next_step = f"If none is open, open a pull request from {result.branch} into {base}."
+        if not forge:
+            name_it = "`git config gitlearn.forge github` (or gitlab, or gitea)"
+            result.next_step += f" {name_it} lets `pr` open it."

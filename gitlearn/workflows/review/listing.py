@@ -8,11 +8,11 @@ from dataclasses import replace
 from gitlearn.adapters.git import refs
 from gitlearn.core.guards import entry as guards
 from gitlearn.core.guards.checks import redact_secrets
-from gitlearn.core.model import Learning
+from gitlearn.core.model import Change, Learning
 from gitlearn.core.relate.relation import Relation
 from gitlearn.stores.index.snapshot import Snapshot
 from gitlearn.stores.index.vectors import INLINE_LIMIT
-from gitlearn.stores.learnings import changesets, instructions, link_check, proposals, queue
+from gitlearn.stores.learnings import changesets, instructions, link_check, links, proposals, queue
 from gitlearn.stores.learnings.neighbours import Match, Neighbours
 from gitlearn.stores.learnings.queue import Item, Related
 from gitlearn.stores.ledger.reader import Events
@@ -39,6 +39,8 @@ def review(
         if base is None and (tip == target or ref == "HEAD"):
             target = ws.mainline
         items, snapshot = on_ref(ws, tip, target), ws.snapshot(target)
+        changed = {item.id for item in items}
+        items += [item for item in _ended_by_their_line(ws, tip, target) if item.id not in changed]
     else:
         items = [item for item in queue.everything(ws) if item.state != "settled"]
         items = with_offers(with_contradicted_lines(ws, items), Offers(ws))
@@ -63,6 +65,25 @@ def on_ref(ws: Workspace, tip: str, target: str | None) -> list[Item]:
     old, new = ws.snapshot(fork or target), ws.snapshot(tip)
     changes = changesets.snapshot_changes(old, new, moves=True)
     return [Item.of(change, "branch") for change in changes]
+
+
+def _ended_by_their_line(ws: Workspace, tip: str, target: str | None) -> list[Item]:
+    """A branch that deletes or changes a rule's line of AGENTS.md removes that rule."""
+    if not target:
+        return []
+    fork = refs.merge_base(ws.git, target, tip) or target
+    snapshot = ws.snapshot(fork)
+    linked = snapshot.load(links.imported_rows(snapshot))
+    if not linked:
+        return []
+    held = link_check.check(linked, instructions.at(ws, fork)).found
+    stale = link_check.check(linked, instructions.at(ws, tip)).stale
+    items = []
+    for each in stale:
+        if each.rule.id in held:
+            item = Item.of(Change(each.rule, None), "branch")
+            items.append(replace(item, evidence=each.problem()))
+    return items
 
 
 def annotated(
