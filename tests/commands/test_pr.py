@@ -197,7 +197,8 @@ def test_a_branch_left_by_a_squash_starts_again_without_force(team, ada):
     kept, dropped = propose(ada, 0, 1)
     ada.cli("pr")
     team.remote.git("config", "receive.denyNonFastForwards", "true")
-    team.squash(BRANCH, {file_of(team.remote, dropped, BRANCH): None}, delete=False)
+    review_branch(team, {dropped: None})
+    team.squash(BRANCH, delete=False)
     [new] = propose(ada, 2)
 
     ada.cli("pr")
