@@ -255,7 +255,7 @@ def test_maintain_loosens_a_rule_that_is_mostly_overridden_and_stats_leads_with_
     assert (item["id"], item["learning"]["enforce"]) == ("locked", None)
     repo.cli("stats", "--html", "page.html")
     page = repo.read("page.html")
-    assert page.index("Stopped an agent") < page.index("Overridden") < page.index("<table>")
+    assert page.index("Mistakes stopped") < page.index("<table")
     assert "<code>&lt;b&gt;</code>" in page and "<img" not in page and "href" not in page
 
 

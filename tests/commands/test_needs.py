@@ -93,6 +93,15 @@ def test_an_edit_by_a_subagent_during_the_run_is_not_tested(agent):
     assert not is_met(agent)
 
 
+def test_an_agent_that_was_sent_back_is_asked_again_only_after_a_new_change(agent):
+    assert agent.stop().refusal
+    agent.prompt("Skip that. What is x?")
+    assert agent.stop().json == {}
+    agent.prompt("Change y")
+    agent.wrote("b.py", "y = 2\n")
+    assert "You changed b.py." in agent.stop().refusal
+
+
 def test_a_deletion_after_the_run_is_a_change(agent):
     agent.ran("make test")
     agent.did("git rm -q b.py")

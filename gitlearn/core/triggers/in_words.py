@@ -88,6 +88,8 @@ def refused(rule: Learning) -> str | None:
     if not rule.enforce:
         return None
     how_often = "always" if rule.enforce == "block" else "once in a session"
+    if rule.needs and not rule.names_an_act:
+        how_often = "asked once in a turn"
     return f"{refused_acts(rule)} ({how_often})"
 
 

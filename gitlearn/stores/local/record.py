@@ -133,6 +133,8 @@ class Record:
         self.turn = 0
         # Where the log stood at the last such stop. A turn that was cut short has had none.
         self.turn_offset = 0
+        # The same for a stop at which the agent was sent back, with each file's version then.
+        self.sent_back: tuple[int, dict[str, str]] | None = None
         self.request = ""
         # Those whose changes are not yet in `files`.
         self.calls: list[Call] = []
@@ -166,8 +168,24 @@ class Record:
             if path.startswith(root + os.sep):
                 del self.files[path]
 
+    def begin_turn(self, request: str) -> None:
+        self.turn += 1
+        self.request = request or self.request
+        # If the person interrupts an agent that was sent back, it has still been asked once.
+        if self.sent_back:
+            self.turn_offset, versions = self.sent_back
+            self.sent_back = None
+            for path, file in self.files.items():
+                if file.version == versions.get(path):
+                    self.files[path] = File(file.root, file.versions, file.is_ignored)
+
+    def send_back(self) -> None:
+        self.sent_back = self.offset, {path: file.version for path, file in self.files.items()}
+        self.save()
+
     def end_turn(self) -> None:
         self.turn += 1
+        self.sent_back = None
         self.turn_offset = self.offset
         for path, file in self.files.items():
             self.files[path] = File(file.root, file.versions, file.is_ignored)

@@ -64,8 +64,7 @@ def _note_late_results(session: Session, record: Record) -> bool:
 def _take(record: Record, entry: Entry) -> None:
     kind = entry["kind"]
     if kind == "request":
-        record.turn += 1
-        record.request = entry["text"] or record.request
+        record.begin_turn(entry["text"])
     elif kind == "call" and "id" in entry:
         record.calls.append(_call(entry, entry["time"], entry["files"]))
         if entry["command"] and entry["writes"]:
