@@ -114,6 +114,7 @@ class Agent:
         self.write(path, text)
         self.repo.write({path: text})
         self.call("Write", "PostToolUse", file_path=path, content=text)
+        let_clock_tick()
 
 
 def let_clock_tick():

@@ -144,16 +144,19 @@ def _stop(session: Session) -> Reply:
     exemptions = refusals.new_exemptions(session, found.exempted)
     notice = "\n".join(f"gitlearn: {line}" for line in exemptions)
 
+    reply = Reply(notice=notice)
     if asking:
         notice = f"{notice}\n{refuse.pause_notice(asking)}".lstrip()
-        return Reply(refusal=refuse.stop_message(asking), notice=notice)
-    reply = Reply(notice=notice)
+        reply = Reply(refusal=refuse.stop_message(asking), notice=notice)
     # The exact checks come first, so that the judge is paid only for work that passes them.
-    if cache.judge and pauses.ALL not in pauses.load(session.folder):
+    elif cache.judge and pauses.ALL not in pauses.load(session.folder):
         from gitlearn.workflows.agent import judging
 
         reply = judging.at_stop(session, record.turn(session, work), reply)
-    if not reply.refusal:
+
+    if reply.refusal:
+        work.send_back()
+    else:
         work.end_turn()
     return reply
 
