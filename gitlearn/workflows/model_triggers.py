@@ -141,9 +141,9 @@ class Repository:
             values |= {"commands": _waiting_for(values["needs"], reply), "adds": [], "unless": []}
         else:
             values |= _acts_in(reply)
-        # With a step or a condition dropped, what is left also matches work that is right.
-        is_whole = bool(needs) == bool(values["needs"])
-        is_whole = is_whole and bool(branches) == bool(values["branches"])
+        # With a step, a branch or a scope dropped, what is left also matches work that is right.
+        asked = {"needs": needs, "branches": branches, "paths": _listed(reply, "paths")}
+        is_whole = all(values[name] for name in asked if asked[name])
         return Triggers(values, is_whole and reply.get("mistake") is True)
 
     @cached_property

@@ -67,6 +67,7 @@ def test_branches_and_tools_must_exist_or_be_named():
 def test_a_ban_that_lost_its_branch_is_not_called_the_mistake():
     assert written(commands=["git commit"], branches=["main"], mistake=True).is_mistake
     assert not written(commands=["git commit"], branches=["trunk"], mistake=True).is_mistake
+    assert not written(adds=["print("], paths=["nowhere/**"], mistake=True).is_mistake
 
 
 def test_a_skipped_step_becomes_a_rule_that_needs_it(repo, claude):

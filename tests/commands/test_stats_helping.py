@@ -82,6 +82,17 @@ def test_paused_ignored_disputed_and_outdated_rules_each_get_a_command(repo):
     ]
 
 
+def test_the_advised_block_is_no_wider_than_the_rule(repo):
+    repo.commit(rule_file("scoped", "Never call `print()` in `src/`."))
+    repo.commit(rule_file("limited", "Never run `git push` on main."))
+    for id in ("scoped", "limited"):
+        record(repo, events.corrected(id, run="s1", once="s1"))
+    assert {row["id"]: row["fix"] for row in repo.json("stats")["fix_next"]} == {
+        "scoped": "gitlearn edit scoped --adds 'print(' --path src/ --enforce once",
+        "limited": "git config gitlearn.judge true",
+    }
+
+
 def test_the_figures_cover_a_week_and_idle_rules_a_month(repo):
     repo.commit(RULES)
     for run, tokens, age in (("s1", 300, 1), ("s1", 100, 2), ("s2", 200, 6), ("s3", 9000, 8)):

@@ -10,12 +10,13 @@ from typing import Literal
 from gitlearn.core.events import Event
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count, parse_time, timestamp
-from gitlearn.core.triggers import advice, commands
+from gitlearn.core.triggers import commands
 from gitlearn.stores.learnings import history, links
 from gitlearn.stores.ledger import recent
 from gitlearn.stores.ledger.recent import Tally
 from gitlearn.stores.local import stopped_calls
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.review.offers import Offers
 
 Kind = Literal["blocks-wrongly", "disputed", "out-of-date", "ignored"]
 _ORDER: tuple[Kind, ...] = ("blocks-wrongly", "disputed", "out-of-date", "ignored")
@@ -130,15 +131,16 @@ def _tightening(ws: Workspace, rule: Learning) -> str:
     edit = ["gitlearn", "edit", rule.id]
     if rule.enforce == "once":
         return shlex.join([*edit, "--enforce", "block"])
-    worded = None if rule.enforce else advice.from_wording(rule)
-    if worded:
-        triggers = worded.rule
+    offer = Offers(ws).for_rule(rule)
+    if offer:
+        triggers = offer.rule
         named = {"--command": triggers.commands, "--adds": triggers.adds}
         named |= {"--unless": triggers.unless, "--needs": triggers.needs}
+        if triggers.paths != rule.paths:
+            named["--path"] = triggers.paths
         for flag, values in named.items():
             for value in values:
                 edit += [flag, value]
-    if worded or (rule.needs and not rule.enforce):
         return shlex.join([*edit, "--enforce", "once"])
     if not (rule.enforce or ws.git.flag("gitlearn.judge")):
         return "git config gitlearn.judge true"
