@@ -159,7 +159,7 @@ class Learning:
 _compared = attrgetter(*(each.name for each in fields(Learning) if each.compare))
 
 
-class Hint(NamedTuple):
+class ProposalNote(NamedTuple):
     """What is known of a proposal besides its words. It stays in the clone that made it."""
 
     # The commands that the agent ran just before.
@@ -191,7 +191,7 @@ class Draft:
     # A quotation from the run or comment. It goes in the commit, never in the ledger.
     evidence: str | None = None
     derived_from: list[str] = field(default_factory=list)
-    hint: Hint | None = None
+    note: ProposalNote | None = None
     # The rest is set only by imports, which keep what the other tool recorded.
     id: str | None = None
     run: str | None = None

@@ -52,7 +52,7 @@ def test_the_table_a_learning_and_a_draft_agree():
         return {field.name for field in dataclasses.fields(kind)}
 
     assert names(Learning) - {"file", "line"} == set(fields.ATTRIBUTES)
-    assert names(Draft) - {"evidence", "hint"} == set(fields.ATTRIBUTES)
+    assert names(Draft) - {"evidence", "note"} == set(fields.ATTRIBUTES)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -45,7 +45,7 @@ def passages_in(file: Reached) -> list[Passage]:
     for draft, is_rule in drafts:
         line = line_of(draft)
         end = starts[min(bisect_right(starts, line), len(starts) - 1)]
-        section = (draft.hint and draft.hint.section) or ""
+        section = (draft.note and draft.note.section) or ""
         passages.append(
             Passage(
                 file=file.path,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gitlearn.core.markdown import storable
-from gitlearn.core.model import Draft, Hint
+from gitlearn.core.model import Draft, ProposalNote
 
 EXCERPT_LENGTH = 80
 _DOUBTFUL = ("prose that gives no instruction", "a description", "an introduction", "a table")
@@ -41,7 +41,7 @@ class Rules:
     def _draft(self, line: int, body: str, **fields: Any) -> Draft:
         section = f"{self.name}: {self.heading}".removesuffix(": ")
         return Draft(
-            storable(body), ref=f"{self.name}#L{line}", hint=Hint(section=section), **fields
+            storable(body), ref=f"{self.name}#L{line}", note=ProposalNote(section=section), **fields
         )
 
     def add(self, line: int, body: str, **fields: Any) -> None:

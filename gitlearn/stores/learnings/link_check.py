@@ -13,7 +13,7 @@ from gitlearn.adapters.rulefiles.passages import Passage
 from gitlearn.core import scopes
 from gitlearn.core.events import digest
 from gitlearn.core.guards.checks import redact
-from gitlearn.core.model import Draft, Hint, Learning
+from gitlearn.core.model import Draft, Learning, ProposalNote
 from gitlearn.core.text import count, one_line
 from gitlearn.stores.learnings.instructions import Instructions
 
@@ -89,7 +89,7 @@ def linked_draft(found: Found | Passage, draft: Draft | None = None) -> Draft:
         ref=f"{passage.file}#L{found.line}",
         original=mark(found.text),
         link=link_to(passage.paths),
-        hint=(draft.hint or Hint())._replace(section=section),
+        note=(draft.note or ProposalNote())._replace(section=section),
     )
 
 

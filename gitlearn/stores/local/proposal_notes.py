@@ -1,19 +1,19 @@
-"""What this clone heard about each rule. It may quote commands and people, so it is never sent."""
+"""What this clone knows of a proposal. It may quote commands and people, so it is never sent."""
 
 from __future__ import annotations
 
-from gitlearn.core.model import Hint
+from gitlearn.core.model import ProposalNote
 from gitlearn.stores.local.files import PROPOSAL_NOTES, REPEATS
 
 KEPT_REPEATS = 5
 
 
-def save(folder: str, id: str, hint: Hint) -> None:
-    PROPOSAL_NOTES.put(folder, id, hint)
+def save(folder: str, id: str, note: ProposalNote) -> None:
+    PROPOSAL_NOTES.put(folder, id, note)
 
 
-def load(folder: str, id: str) -> Hint:
-    return Hint(*PROPOSAL_NOTES.get(folder, id) or [])
+def load(folder: str, id: str) -> ProposalNote:
+    return ProposalNote(*PROPOSAL_NOTES.get(folder, id) or [])
 
 
 def add_repeat(folder: str, id: str, words: str) -> None:

@@ -12,7 +12,7 @@ from gitlearn.core import scopes
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import Event, corrected, repeated
 from gitlearn.core.layout import SHARED, Agent
-from gitlearn.core.model import Draft, Hint, Learning
+from gitlearn.core.model import Draft, Learning, ProposalNote
 from gitlearn.core.relate.relation import VERBS, Relation, relate, same_text
 from gitlearn.core.text import one_line
 from gitlearn.stores.learnings import changesets, queue
@@ -101,7 +101,7 @@ class Gate:
         self.twins: list[str] = []
         # Admitted rules that conflict with another, which only a person can settle.
         self.disputed: set[str] = set()
-        self._notes: dict[str, Hint] = {}
+        self._notes: dict[str, ProposalNote] = {}
         self._words_again: list[tuple[str, str]] = []
 
     @cached_property
@@ -125,24 +125,24 @@ class Gate:
     def judge(self, learning: Learning, draft: Draft) -> Skipped | None:
         """Why it is skipped. Otherwise it joins `admitted`."""
         matches = self.known.find(learning)
-        hint = draft.hint or Hint()
-        again = self._said_again(learning, hint, matches)
+        note = draft.note or ProposalNote()
+        again = self._said_again(learning, note, matches)
         if again and learning.source == "approval" and not self.importing:
             self._count_correction(learning, again.learning, draft.evidence or learning.body)
         skipped = (
             self._switched_off(learning)
             or self._unsure(learning)
             or self._repeated(learning, [m for m in matches if m.state not in queue.REFUSED_STATES])
-            or self._repeated_by_meaning(learning, again, hint)
+            or self._repeated_by_meaning(learning, again, note)
             or self._refused(learning, [m for m in matches if m.state in queue.REFUSED_STATES])
             or self._instructed(learning)
             or self._over_cap(learning)
         )
         if not skipped:
             self._admit(learning, matches)
-            if draft.hint:
-                self._notes[learning.id] = draft.hint
-            if opposed := self._named(hint.contradicts):
+            if draft.note:
+                self._notes[learning.id] = draft.note
+            if opposed := self._named(note.contradicts):
                 self.disputed.add(learning.id)
                 self.ws.note(
                     f'{learning.id} contradicts {opposed.learning.id} "{opposed.learning.title}"'
@@ -168,8 +168,8 @@ class Gate:
 
     def keep_records(self) -> None:
         ledger.record(self.ws, self.repeats)
-        for id, hint in self._notes.items():
-            proposal_notes.save(self.ws.folder, id, hint)
+        for id, note in self._notes.items():
+            proposal_notes.save(self.ws.folder, id, note)
         for id, words in self._words_again:
             proposal_notes.add_repeat(self.ws.folder, id, words)
 
@@ -183,13 +183,15 @@ class Gate:
                 return Match(rule, state, Relation("duplicate", 0, False))
         return None
 
-    def _said_again(self, learning: Learning, hint: Hint, matches: list[Match]) -> Match | None:
+    def _said_again(
+        self, learning: Learning, note: ProposalNote, matches: list[Match]
+    ) -> Match | None:
         """The rule that it repeats. A model's word counts unless the wording is against it."""
         living = [match for match in matches if match.state not in queue.REFUSED_STATES]
         opposed = [
             m.learning.id for m in living if m.relation.kind == "conflict" and m.relation.sure
         ]
-        named = None if hint.repeats in (hint.contradicts, *opposed) else self._named(hint.repeats)
+        named = None if note.repeats in (note.contradicts, *opposed) else self._named(note.repeats)
         return named or next((m for m in living if m.relation.kind == "duplicate"), None)
 
     def _count_correction(self, learning: Learning, rule: Learning, words: str) -> None:
@@ -199,9 +201,9 @@ class Gate:
             self._words_again.append((rule.id, inputs.quotation(words)))
 
     def _repeated_by_meaning(
-        self, learning: Learning, again: Match | None, hint: Hint
+        self, learning: Learning, again: Match | None, note: ProposalNote
     ) -> Skipped | None:
-        if again is None or again.learning.id != hint.repeats:
+        if again is None or again.learning.id != note.repeats:
             return None
         return Skipped(learning.body, "duplicate", again.learning.id, f"it {_describe(again)}")
 

@@ -15,7 +15,7 @@ from gitlearn.core.detect.comments import durable_rule, remembered
 from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.events import digest
 from gitlearn.core.guards.checks import redact
-from gitlearn.core.model import CATEGORIES, Draft, Hint
+from gitlearn.core.model import CATEGORIES, Draft, ProposalNote
 from gitlearn.core.text import count, parse_time
 from gitlearn.core.transcript import strip_guidelines
 from gitlearn.stores.learnings import queue
@@ -71,7 +71,7 @@ def generalise(
         "approval",
         model=model.label,
         evidence=comment,
-        hint=Hint(is_mistake=triggers.is_mistake),
+        note=ProposalNote(is_mistake=triggers.is_mistake),
         **triggers.values,
     )
 

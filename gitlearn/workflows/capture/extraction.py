@@ -13,7 +13,7 @@ from gitlearn.adapters.rulefiles import wording
 from gitlearn.core.constants import SOURCES
 from gitlearn.core.guards.checks import redact
 from gitlearn.core.layout import Agent
-from gitlearn.core.model import CATEGORIES, Draft, Hint, Learning
+from gitlearn.core.model import CATEGORIES, Draft, Learning, ProposalNote
 from gitlearn.core.relate.relation import relate, terms_of
 from gitlearn.core.text import one_line
 from gitlearn.core.transcript import Turn, strip_guidelines
@@ -155,7 +155,7 @@ class Extractor:
             confidence=confidence,
             model=label,
             evidence=_evidence(claim),
-            hint=Hint(actions, triggers.is_mistake, repeats, contradicts),
+            note=ProposalNote(actions, triggers.is_mistake, repeats, contradicts),
             **triggers.values,
         )
 

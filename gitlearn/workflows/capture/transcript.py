@@ -9,7 +9,7 @@ from dataclasses import replace
 from gitlearn.adapters.models.llm import Model
 from gitlearn.core.detect.command_fixes import error_fixes
 from gitlearn.core.detect.corrections import corrections
-from gitlearn.core.model import Draft, Hint
+from gitlearn.core.model import Draft, ProposalNote
 from gitlearn.core.text import count
 from gitlearn.core.transcript import Transcript, Turn
 from gitlearn.stores.local import failures
@@ -129,7 +129,9 @@ def _by_wording(
     def stated(turn: Turn, draft: Draft) -> Draft:
         if not people:
             return replace(draft, source="auto", confidence=None)
-        return replace(draft, hint=Hint(excerpts.actions_before(turns, positions[turn.key])))
+        return replace(
+            draft, note=ProposalNote(excerpts.actions_before(turns, positions[turn.key]))
+        )
 
     found = [(turn, stated(turn, draft)) for turn, draft in corrections(turns)] + error_fixes(turns)
     drafts = [draft for turn, draft in found if positions[turn.key] >= start]

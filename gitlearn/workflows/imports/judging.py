@@ -10,7 +10,7 @@ from typing import Any
 from gitlearn.adapters.models import schema
 from gitlearn.adapters.rulefiles.result import line_of
 from gitlearn.core.guards.checks import redact
-from gitlearn.core.model import Draft, Hint
+from gitlearn.core.model import Draft, ProposalNote
 from gitlearn.core.relate.relation import relate
 from gitlearn.core.text import one_line
 from gitlearn.workflows import model_choice as models
@@ -96,7 +96,7 @@ def judged(file: File, ask: Ask, label: str, repository: Repository) -> File:
 
 
 def _shown(number: int, draft: Draft) -> dict[str, Any]:
-    heading = ((draft.hint or Hint()).section or "").partition(": ")[2]
+    heading = ((draft.note or ProposalNote()).section or "").partition(": ")[2]
     return {
         "n": number,
         "heading": heading,
@@ -107,11 +107,11 @@ def _shown(number: int, draft: Draft) -> dict[str, Any]:
 
 def _completed(draft: Draft, answer: dict[str, Any], label: str, repository: Repository) -> Draft:
     triggers, is_mistake = repository.triggers(answer, draft.body, within=draft.paths)
-    hint = (draft.hint or Hint())._replace(
+    note = (draft.note or ProposalNote())._replace(
         is_mistake=is_mistake, is_core=answer.get("core") is True
     )
     draft = replace(
-        draft, hint=hint, model=label, evidence=f"{draft.ref}: {draft.body}", **triggers
+        draft, note=note, model=label, evidence=f"{draft.ref}: {draft.body}", **triggers
     )
     body = models.text_field(answer, "body")
     # The model saw only the start of a longer passage, so its words would lose the rest.

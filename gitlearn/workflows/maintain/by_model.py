@@ -8,7 +8,7 @@ from typing import Any
 
 from gitlearn.adapters.models import schema
 from gitlearn.adapters.models.llm import Model
-from gitlearn.core.model import Change, Hint, Learning
+from gitlearn.core.model import Change, Learning, ProposalNote
 from gitlearn.core.text import count, one_line
 from gitlearn.stores.index import search
 from gitlearn.stores.local import proposal_notes
@@ -105,7 +105,7 @@ def propose_triggers(plan: Plan, model: Model, dry_run: bool) -> None:
             if change.after != rule and not plan.rejected_at(change):
                 plan.add(change, f"{model.label} says when it applies")
                 if is_mistake and not dry_run:
-                    proposal_notes.save(plan.ws.folder, rule.id, Hint(is_mistake=True))
+                    proposal_notes.save(plan.ws.folder, rule.id, ProposalNote(is_mistake=True))
 
 
 def _is_bare(rule: Learning) -> bool:
