@@ -183,3 +183,11 @@ def test_history_offers_to_enforce_a_plain_rule_and_to_drop_one_that_is_always_b
     plain, vague = repo.json("check", "--judge", "--history", "--yes")["rules"]
     assert "gitlearn edit plain --enforce once" in plain["next_step"]
     assert vague["advice"] == "drop" and "gitlearn retire vague" in vague["next_step"]
+
+
+def test_history_leaves_out_the_files_that_git_ignores(work, judge):
+    work.commit({".gitignore": ".env\n"})
+    edits = wrote(work.path / ".env", "PRIVATE=words\n"), wrote(work.path / "app.py", SWALLOWS)
+    past_session(work, "one", sessions.person("Add a loader."), *edits)
+    work.cli("check", "--judge", "--history", "--yes")
+    assert "except OSError" in judge.prompts[0] and "PRIVATE" not in judge.prompts[0]

@@ -6,7 +6,7 @@ import time
 import pytest
 from fake_judge import AGENTS, SWALLOWS, FakeJudge, finding
 from helpers import CONFIG, Repo, rule_file
-from sessions import Agent
+from sessions import Agent, let_clock_tick
 
 from gitlearn.workflows.agent import judging
 
@@ -56,6 +56,7 @@ def failures(repo):
 
 def test_the_agent_is_sent_back_once_fixes_it_and_finishes(repo, agent, judge):
     repo.write({"mine.py": "the_persons_own = 1\n"})
+    let_clock_tick()
     agent.wrote("app.py", SWALLOWS)
     run(agent, "make test", "3 passed")
     reply = stop(agent, "I added the loader.")
@@ -222,3 +223,27 @@ def test_work_in_another_repository_is_judged_by_that_ones_rules(repo, agent, ju
     assert not stop(agent, again=True).refusal
     [prompt] = judge.prompts
     assert "Log every error." in prompt and "Never swallow" not in prompt
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "-----BEGIN RSA PRIVATE KEY-----\n" + ("Zq7x" * 16 + "\n") * 12,
+        "token: ghp_" + "Zq7x" * 150 + "\nok",
+    ],
+    ids=["key", "token"],
+)
+def test_the_end_of_a_long_secret_is_not_sent_as_the_end_of_an_output(agent, judge, output):
+    agent.wrote("app.py", SWALLOWS)
+    run(agent, "head credentials", output)
+    stop(agent)
+    assert "head credentials" in judge.prompts[0] and "Zq7x" not in judge.prompts[0]
+
+
+def test_an_instruction_file_that_cannot_be_read_is_reported(repo, judge):
+    (repo.path / "AGENTS.md").write_bytes(b"- Never swallow an error.\0\xff\n")
+    repo.commit()
+    repo.git("config", "gitlearn.judge", "true")
+    agent = asked(repo)
+    agent.wrote("app.py", SWALLOWS)
+    assert "AGENTS.md" in stop(agent).json["systemMessage"] and "AGENTS.md" in failures(repo)

@@ -305,3 +305,18 @@ def test_exactly_the_agents_lines_are_blamed_in_any_order_of_work(repo, seed):
                 repo.write({name: text})
     lines = [(name, *row) for name in names for row in enumerate(repo.read(name).split("\n"), 1)]
     assert set(blamed(agent)) == {f"{name}:{n}" for name, n, line in lines if "agent" in line}
+
+
+def test_a_command_that_removes_one_thing_is_not_blamed_for_all_that_its_line_names(agent):
+    agent.did("rm -f run.log && ls infra")
+    (agent.repo.path / "infra/main.tf").unlink()
+    assert not agent.stop().refusal
+
+
+def test_each_rule_that_is_asked_about_is_named(repo):
+    for number in range(8):
+        repo.write(rule_file(f"step{number}", "Check.", needs=f"make t{number}", enforce="once"))
+    repo.commit()
+    agent = prompted(repo)
+    agent.wrote("a.py", "x = 2\n")
+    assert agent.stop().refusal.count("Run `make t") == 8

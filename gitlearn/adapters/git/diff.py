@@ -121,7 +121,7 @@ def recent_commits(git: Git, limit: int) -> list[tuple[str, list[Changed]]]:
 
 
 def both_sides(git: Git, files: list[Changed]) -> Iterator[tuple[Changed, str | None, str | None]]:
-    """Like `texts`, with None for the side on which a new or deleted file does not exist."""
+    """Each text file before and after. None is the side on which it does not exist."""
     for start in range(0, len(files), _FILES_AT_ONCE):
         batch = files[start : start + _FILES_AT_ONCE]
         ids = [id for file in batch for id in (file.old, file.new) if id]

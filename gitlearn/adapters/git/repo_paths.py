@@ -19,13 +19,6 @@ class RepoPaths(NamedTuple):
         is_inside = os.path.normcase(real).startswith(os.path.normcase(self.root) + os.sep)
         return inside if is_inside and ".git" not in inside.split("/") else None
 
-    def locate(self, directory: str, path: str) -> tuple[str, str] | None:
-        """The root of the repository's worktree that holds a file, and the file's path from it."""
-        there = find(os.path.dirname(os.path.join(directory, os.path.expanduser(path))))
-        tree = there if there and there.common_dir == self.common_dir else self
-        inside = tree.relative(directory, path)
-        return (tree.root, inside) if inside else None
-
     def branch(self) -> str | None:
         """The branch that is checked out or being rebased. None if HEAD is detached."""
         head = _line(os.path.join(self.git_dir, "HEAD")).removeprefix("ref: ")

@@ -245,10 +245,16 @@ def _is_during(call: Call, written_at: float) -> bool:
 
 def _removes(call: Call, path: str, root: str) -> bool:
     """Whether a command removes or moves something, and names the file or a folder above it."""
-    if not (call.writes and re.search(_REMOVES, call.command)):
+    if not call.writes:
         return False
+    # A pipeline stays whole, as in `find build | xargs rm`.
+    commands = re.split(r"&&|\|\||;|(?<![\\|])\n", call.command)
+    removing = " ".join(command for command in commands if re.search(_REMOVES, command))
+    # A variable may be set anywhere in the line, as in `for f in *.tmp; do rm $f; done`.
+    if "$" in removing:
+        removing = call.command
     parts = places.inside(root, path).split("/")
-    for word in re.findall(r"[^\s'\";&|()]+", call.command):
+    for word in re.findall(r"[^\s'\";&|()]+", removing):
         named = [part for part in word.removeprefix(root).split("/") if part not in ("", ".", "..")]
         # The command may start in any folder, so its path is looked for anywhere in the file's.
         for start in range(len(parts) - len(named) + 1):

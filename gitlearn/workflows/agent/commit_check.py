@@ -11,7 +11,7 @@ from gitlearn.core.hook_event import REFUSAL_MARK, Reply
 from gitlearn.core.triggers import git_commands, shell
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.agent import places, record
-from gitlearn.workflows.agent.action import ToolCall
+from gitlearn.workflows.agent.action import ToolCall, text_of
 from gitlearn.workflows.agent.session import Session
 from gitlearn.workflows.enforce.check import check
 from gitlearn.workflows.lint.linter import lint
@@ -39,18 +39,10 @@ def refusal(ws: Workspace, session: Session, call: ToolCall) -> Reply | None:
 def _has_hook(ws: Workspace) -> bool:
     folder = config.hooks_folder(ws.git)
     # husky's script calls the one in the folder above, and pre-commit's reads its config.
-    script = _text(os.path.join(folder.removesuffix(os.sep + "_"), "pre-commit"))
+    script = text_of(os.path.join(folder.removesuffix(os.sep + "_"), "pre-commit"))
     if "pre-commit.com" in script:
-        script = _text(os.path.join(ws.git.root, ".pre-commit-config.yaml"))
+        script = text_of(os.path.join(ws.git.root, ".pre-commit-config.yaml"))
     return "gitlearn" in script
-
-
-def _text(path: str) -> str:
-    try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            return file.read()
-    except OSError:
-        return ""
 
 
 def _staging(ws: Workspace, session: Session, call: ToolCall) -> set[str] | None:

@@ -17,7 +17,7 @@ from gitlearn.adapters.hosts.host import head_of
 from gitlearn.core.hook_event import REFUSAL_MARK, HookEvent, Reply
 from gitlearn.core.text import one_line
 from gitlearn.core.triggers.shell_paths import ROOT
-from gitlearn.workflows.agent import action
+from gitlearn.workflows.agent import action, places
 from gitlearn.workflows.agent.session import Session
 
 # What each of gitlearn's commands decides: always, or with one of the flags.
@@ -98,14 +98,14 @@ def _edited_files(session: Session, names: list[str]) -> dict[str, str | None]:
     from glob import glob
 
     root = session.repo.root
-    places = {_absolute(root, name) for name in names}
+    guarded = {_absolute(root, name) for name in names}
     edited: dict[str, str | None] = {}
     for change in _file_changes(session):
         if change.is_restored:
             continue
         written = {change.path, *map(os.path.realpath, glob(change.path))}
-        for place in places & written:
-            name = os.path.relpath(place, root).replace(os.sep, "/")
+        for place in guarded & written:
+            name = places.inside(root, place)
             text = action.text_of(place).strip()
             # The host may still place an edit whose old text is not quite in the file.
             after = change.after if change.before.strip() == text else None
@@ -250,8 +250,8 @@ def _change_decides(session: Session, change: _FileChange) -> str | None:
     if os.path.basename(path) == ".gitconfig" or path == os.path.join(repo.common_dir, "config"):
         old, new = (_gitlearn_section(text) for text in (change.before, change.after or ""))
         return _CHANGE_SETTINGS if old != new else None
-    inside = repo.locate(repo.root, path)
-    if inside and (".gitlearn" in inside[1].split("/") or path.endswith(SUFFIX)):
+    tree = places.tree_of(repo, path)
+    if tree and (".gitlearn" in places.inside(tree.root, path).split("/") or path.endswith(SUFFIX)):
         return _CHANGE_RULES
     return _SWITCH_OFF if _switches_hooks_off(session, change) else None
 

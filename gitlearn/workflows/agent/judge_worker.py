@@ -75,7 +75,8 @@ def _judge_turn(ws: Workspace, request: dict[str, Any], findings: list[Finding])
         for rule, path, line, quote, why in answers.together:
             about = (rule.id, rule.text, rule.is_personal, root, list(origin))
             findings.append(Finding(*about, path, line, quote, why))
-    return failure
+    unread = [f"{path} was left out: {why}" for path, why in judge.unread_files(ws).items()]
+    return failure or " ".join(unread) or None
 
 
 def _questions(

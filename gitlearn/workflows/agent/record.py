@@ -69,13 +69,24 @@ def note_result(session: Session, call: ToolCall, rules: list[Trigger], with_out
     if not described:
         return
     status = "interrupted" if event.interrupted else event.status
-    output = event.output[-_MAX_OUTPUT:] if with_output else ""
+    output = _end_of(event.output) if with_output else ""
     session.state.add(
         "result", **described, status="started" if event.background else status, output=output
     )
     if call.line.moves:
         with suppress(OSError, GitlearnError):
             load(session)
+
+
+def _end_of(output: str) -> str:
+    """Secrets are redacted later, and are known by their start. So none is kept without that."""
+    if len(output) <= _MAX_OUTPUT:
+        return output
+    if "PRIVATE KEY" in output:
+        return ""
+    end = output[-_MAX_OUTPUT:]
+    _, line_break, whole_lines = end.rstrip().partition("\n")
+    return whole_lines if line_break else end.partition(" ")[2]
 
 
 def located(session: Session, call: ToolCall, path: str) -> str:

@@ -13,8 +13,7 @@ from gitlearn.core.guards.checks import redact_secrets
 from gitlearn.core.model import Learning
 from gitlearn.core.problem import Severity
 from gitlearn.core.text import count, one_line
-from gitlearn.core.triggers.added import ALLOW, Addition
-from gitlearn.core.triggers.trigger import Action
+from gitlearn.core.triggers.added import ALLOW
 from gitlearn.core.triggers.violations import Facts, violations
 from gitlearn.stores.learnings import accepted, links
 from gitlearn.stores.learnings.triggers import enforced_trigger
@@ -91,20 +90,15 @@ def check(
 
 def _violations(ws: Workspace, rules: list[Learning], files: list[diff.Changed]) -> list[Finding]:
     triggers = [enforced_trigger(rule) for rule in rules]
-    on_text = [trigger for trigger in triggers if trigger.adds]
-    covered = [file for file in files if any(trigger.covers(file.path) for trigger in on_text)]
-    for path in diff.too_large(ws.git, covered):
-        ws.note(f"{path} is over 16 MiB, so it was not checked.")
-    edits = []
-    for file, before, after in diff.both_sides(ws.git, covered):
-        edits.append(Addition(file.path, before or "", after or "", file.old_path))
-    changed = [path for file in files for path in (file.path, file.old_path)]
+    for path in diff.too_large(ws.git, files):
+        if any(trigger.adds and trigger.covers(path) for trigger in triggers):
+            ws.note(f"{path} is over 16 MiB, so it was not checked.")
     facts = Facts(branch=comparison.branch(ws) if any(rule.branches for rule in rules) else None)
 
     by_id = {rule.id: rule for rule in rules}
     places = links.places(ws) if accepted.trusted_commit(ws) else {}
     findings = []
-    for found in violations(triggers, Action(edits=edits, changed=changed), facts):
+    for found in violations(triggers, comparison.as_action(ws, triggers, files), facts):
         rule = by_id[found.rule.id]
         severity: Severity = "warning"
         if found.kind == "path":

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from gitlearn.adapters.git import diff, objects, refs, worktree
 from gitlearn.core.errors import GitlearnError
+from gitlearn.core.triggers.added import Addition
+from gitlearn.core.triggers.trigger import Action, Trigger
 from gitlearn.stores.workspace import Workspace
 
 # CI checks out a commit, and names its branch in one of these.
@@ -56,6 +58,17 @@ def compare(ws: Workspace, files: Sequence[str], staged: bool, base: str | None)
         return uncommitted
     name, tip = next(iter(tips.items()))
     return Comparison(since(_fork(ws, tip, name)), f"changed since {name}")
+
+
+def as_action(ws: Workspace, rules: list[Trigger], files: list[diff.Changed]) -> Action:
+    """The changes as these rules see them. Only a file whose text some rule is about is read."""
+    on_text = [rule for rule in rules if rule.adds]
+    covered = [file for file in files if any(rule.covers(file.path) for rule in on_text)]
+    edits = []
+    for file, before, after in diff.both_sides(ws.git, covered):
+        edits.append(Addition(file.path, before or "", after or "", file.old_path))
+    changed = [path for file in files for path in (file.path, file.old_path)]
+    return Action(edits=edits, changed=changed)
 
 
 def branch(ws: Workspace) -> str | None:

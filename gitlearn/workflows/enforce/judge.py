@@ -64,7 +64,7 @@ def rules_in_scope(
     rules = []
     for rule in stored:
         # An enforced rule is decided exactly, by its triggers.
-        is_exact = rule.enforce and (rule.names_an_act or rule.needs or rule.paths)
+        is_exact = rule.enforce and (rule.has_triggers or rule.needs)
         if on_branch(rule.branches, branch) and (with_enforced or not is_exact):
             text = prompt.rule_text(rule)
             rules.append(Rule(rule.id, text, rule.scope, is_personal=rule.is_personal))
@@ -74,27 +74,35 @@ def rules_in_scope(
         ids = {rule.id for rule in stored}
         places = [place for id, place in links.places(ws).items() if id in ids]
         imported |= {place.passage for place in places if place.is_whole}
-    for passage in _passages(ws, base or ws.trust.commit):
+    for passage in _instructions(ws, base)[0]:
         if imported.isdisjoint([passage.id, one_line(passage.text)]):
             rules.append(passage)
     return [rule._replace(text=redact_secrets(rule.text)) for rule in rules if rule.covers(paths)]
 
 
-def _passages(ws: Workspace, commit: str | None) -> list[Rule]:
-    """Each once, though teams keep copies of one file for several agents."""
+def unread_files(ws: Workspace, base: str | None = None) -> dict[str, str]:
+    """The instruction files whose passages cannot be judged by, each with the reason."""
+    return _instructions(ws, base)[1]
 
-    def compute() -> list[Rule]:
+
+def _instructions(ws: Workspace, base: str | None) -> tuple[list[Rule], dict[str, str]]:
+    """Each passage once, though teams keep copies of a file for several agents. And the unread."""
+    commit = base or ws.trust.commit
+
+    def compute() -> tuple[list[Rule], dict[str, str]]:
         # The parsers of instruction files would add a third to the time of a judged stop.
         from gitlearn.stores.learnings import instructions
 
+        found = instructions.at(ws, commit)
         unique: dict[tuple[str, ...], Rule] = {}
-        for passage in instructions.at(ws, commit).passages:
+        for passage in found.passages:
             section = "" if passage.heading in passage.text else passage.heading
             rule = Rule(passage.id, passage.text, passage.paths, redact_secrets(section))
             unique.setdefault((one_line(passage.text), *passage.paths), rule)
-        return list(unique.values())
+        return list(unique.values()), found.unread
 
-    return [Rule(*row) for row in ws.db.memo("judged-passages", commit or "unborn", compute)]
+    rows, unread = ws.db.memo("judged-instructions", commit or "unborn", compute)
+    return [Rule(*row) for row in rows], unread
 
 
 def written_by_hand(

@@ -15,7 +15,7 @@ from gitlearn.core.judge.questions import questions
 from gitlearn.core.judge.replies import Judged
 from gitlearn.core.judge.work import FileChange, Work
 from gitlearn.core.text import count, one_line
-from gitlearn.stores.learnings import accepted, instructions
+from gitlearn.stores.learnings import accepted
 from gitlearn.stores.ledger import spool
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
@@ -46,7 +46,7 @@ def judge_diff(
     _note_left_out(ws, compared.files, changes)
     if not changes:
         return JudgedDiff([], 0)
-    unread = instructions.at(ws, base or ws.trust.commit).unread
+    unread = judge.unread_files(ws, base)
     unreadable = [accepted.Unreadable(path, 1, why.rstrip(".")) for path, why in unread.items()]
     paths = [change.path for change in changes]
     branch = comparison.branch(ws)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gitlearn.adapters.git import worktree
+from gitlearn.adapters.git import status, worktree
 from gitlearn.adapters.hosts import tools
 from gitlearn.adapters.models.llm import Model
 from gitlearn.core import transcript
@@ -100,10 +100,15 @@ def judge_history(
             raise GitlearnError("model", message)
         remaining = iter(answers.findings)
         for turn in own:
-            findings = [each for _ in turn.questions for each in next(remaining) or []]
-            for id, finding in {each.rule.id: each for each in reversed(findings)}.items():
+            first_findings: dict[str, Judged] = {}
+            offered: set[str] = set()
+            for question in turn.questions:
+                offered.update(question.rules)
+                for finding in next(remaining) or []:
+                    first_findings.setdefault(finding.rule.id, finding)
+            for id, finding in first_findings.items():
                 broken[id].append((turn.session, finding))
-            for id in {id for question in turn.questions for id in question.rules}:
+            for id in offered:
                 applied[id] += 1
 
     known, disputes = {rule.id: rule for rule in stored}, Disputes(Events(ws))
@@ -141,8 +146,11 @@ def _past_turns(ws: Workspace, stored: list[Learning], model: str | None) -> Ite
             ws.note(f"{error.message} Such sessions are left out.")
             continue
         is_any_judged = True
+        # As at a stop: an ignored file, such as `.env`, is nobody's work to review.
+        ignored = status.ignored(ws.git, [c.path for work in works for c in work.changes])
         for work in reversed(works):
-            work = work._replace(changes=judge.written_by_hand(ws, work.changes))
+            changes = [change for change in work.changes if change.path not in ignored]
+            work = work._replace(changes=judge.written_by_hand(ws, changes))
             paths = [change.path for change in work.changes]
             rules = judge.rules_in_scope(ws, stored, paths, None, with_enforced=True)
             if paths and (asked := questions(rules, work)):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from gitlearn.core.triggers.steps import Run
     from gitlearn.core.triggers.violations import Violation
 
-_MAX_RULES_NAMED = 5
+_MAX_RULES_IN_FULL = 5
 _MAX_PLACES_NAMED = 10
 _WHY_NO_PASS = {
     "failed": "Its last run failed.",
@@ -175,5 +175,9 @@ def _whose(broken: list[Broken]) -> str:
 
 
 def _message(opening: str, lines: list[tuple[Trigger, str]], ending: str) -> str:
-    rules = [f"{rule.text}\n  ({printable(how)})" for rule, how in lines[:_MAX_RULES_NAMED]]
+    """Each rule is named, however many there are, since most are raised only once."""
+    rules = []
+    for position, (rule, how) in enumerate(lines):
+        text = rule.text if position < _MAX_RULES_IN_FULL else one_line(rule.text, 120)
+        rules.append(f"{text}\n  ({printable(how)})")
     return "\n".join([f"{REFUSAL_MARK} {opening}", *rules, ending])

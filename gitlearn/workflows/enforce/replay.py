@@ -11,13 +11,13 @@ from gitlearn.core.guards.checks import redact
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count, one_line
 from gitlearn.core.triggers import steps
-from gitlearn.core.triggers.added import Addition
 from gitlearn.core.triggers.trigger import Action, Trigger
-from gitlearn.core.triggers.violations import Facts, Violation, violations
+from gitlearn.core.triggers.violations import Facts, violations
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.learnings.triggers import enforced_trigger
 from gitlearn.stores.local import proposal_notes, recent_commands
 from gitlearn.stores.workspace import Workspace
+from gitlearn.workflows.enforce import comparison
 
 COMMITS = 100
 EXAMPLES = 3
@@ -80,7 +80,8 @@ class RecentWork:
         commits = self._commits if judges_commits and not trigger.branches else []
         places = []
         for commit, files in commits:
-            if found := self._in_commit(trigger, files):
+            action = comparison.as_action(self.ws, [trigger], files)
+            if found := violations([trigger], action, Facts()):
                 places.append(f"{commit[:8]} {found[0].path}:{found[0].line}")
         ran = self._commands if trigger.commands and not trigger.branches else []
         refused = _refused(trigger, ran)
@@ -98,14 +99,6 @@ class RecentWork:
     def _step_due(self, rule: Trigger) -> tuple[int, int] | None:
         due = [any(rule.covers(file.path) for file in files) for _, files in self._commits]
         return (sum(due), len(due)) if due else None
-
-    def _in_commit(self, rule: Trigger, files: list[diff.Changed]) -> list[Violation]:
-        changed = [file.path for file in files] + [file.old_path for file in files]
-        covered = [file for file in files if rule.adds and rule.covers(file.path)]
-        edits = []
-        for file, before, after in diff.both_sides(self.ws.git, covered):
-            edits.append(Addition(file.path, before or "", after or "", file.old_path))
-        return violations([rule], Action(edits=edits, changed=changed), Facts())
 
 
 def _refused(rule: Trigger, history: Sequence[str]) -> list[str]:
