@@ -123,6 +123,11 @@ def test_what_is_held_to_be_sure_is_so_in_bash(tmp_path):
         ("bash scripts/check.sh", ["./scripts/check.sh", "sh scripts/check.sh"], ["bash other.sh"]),
         ("docker compose run web pytest", ["docker-compose run --rm web pytest"], ["pytest"]),
         ("pytest --collect-only", ["pytest -q --collect-only"], ["pytest"]),
+        (
+            "ruff check .",
+            ["ruff check", "uv run ruff check -q"],
+            ["ruff check a.py", "ruff format"],
+        ),
         ("jest", ["npx jest --watchAll=false"], ["jest --listTests"]),
     ],
 )
@@ -135,12 +140,9 @@ def test_a_step_counts_in_any_spelling_that_does_the_same(need, same, other):
 def test_a_run_knows_its_folder_what_follows_it_and_whether_it_is_to_blame():
     [run] = steps.runs(["make test"], "cd ../a && make -C b test && sed -i s/1/2/ c.py")
     assert (run.folder, [write.path for write in run.writes_after]) == ("../a/b", ["../a/c.py"])
-    assert run.is_last
     assert not run.explains_failure
     [run] = steps.runs(["make test"], "cd a && make test && echo ok")
     assert run.explains_failure
-    [run] = steps.runs(["make test"], "make test && ./generate")
-    assert not run.is_last
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ from unittest import mock
 
 import pytest
 
+from gitlearn.core import scopes
 from gitlearn.stores.learnings import instructions
 from gitlearn.stores.workspace import within
 
@@ -12,7 +13,9 @@ def read(repo, paths, commit="HEAD", notes=None):
     found = within(str(repo.path), lambda ws: instructions.at(ws, commit), print)
     if notes is not None:
         notes += found.unread.values()
-    return [(each.id, each.text, each.paths) for each in found.about(paths)]
+    files = scopes.Paths(paths)
+    about = [each for each in found.passages if not each.paths or files.any_within(each.paths)]
+    return [(each.id, each.text, each.paths) for each in about]
 
 
 def link(repo, name, target):

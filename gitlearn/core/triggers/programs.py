@@ -140,11 +140,3 @@ OWN_WORDS = (
 # Of npm's own words, these run the script of the same name.
 NPM_SCRIPTS = ("test", "start", "stop", "restart")
 BUN_OWN_WORDS = ("test", "build")
-
-# These change no file in the working tree, except through a redirection.
-CHANGE_NO_FILE = (
-    *("cat", "cd", "cut", "date", "diff", "echo", "exit", "false", "grep", "head", "jq", "ls"),
-    *("popd", "printf", "pushd", "pwd", "rg", "set", "sleep", "sort", "tail", "test", "tr"),
-    *("true", "uniq", "wc", "which", ":", "git add", "git commit", "git diff", "git fetch"),
-    *("git log", "git push", "git show", "git status", "git tag"),
-)

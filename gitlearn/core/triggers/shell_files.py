@@ -10,7 +10,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from gitlearn.core.triggers import arguments, git_commands, programs, runners, shell, shell_paths
+from gitlearn.core.triggers import arguments, git_commands, runners, shell, shell_paths
 from gitlearn.core.triggers.arguments import Arguments
 from gitlearn.core.triggers.shell import SimpleCommand
 
@@ -69,12 +69,6 @@ def writes(script: str) -> list[Write]:
                     Write(shell_paths.join(command.folder, name), how, command.position, text)
                 )
     return sorted(written, key=lambda write: write.position)
-
-
-def changes_no_file(command: SimpleCommand) -> bool:
-    """Whether the program is known to leave the working tree alone."""
-    found = arguments.read(command.forms[-1])
-    return found.program in programs.CHANGE_NO_FILE or found.name in programs.CHANGE_NO_FILE
 
 
 def _written_by(command: SimpleCommand) -> Iterator[tuple[str, How]]:

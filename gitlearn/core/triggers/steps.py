@@ -44,23 +44,16 @@ class Run(NamedTuple):
     folder: str
     # What later commands of the line plainly write.
     writes_after: list[Write]
-    # Whether every later command is known to change no file, apart from `writes_after`.
-    is_last: bool
 
 
 def runs(needs: Sequence[str], script: str) -> list[Run]:
-    """Each run of a needed command in the line, in order. One that checks nothing is no run."""
+    """Each run of a needed command in the line, in order. `pytest --version` is none."""
     words = patterns.words_of(script)
     needs = [need for need in needs if words.issuperset(key_words(need))]
     if not needs:
         return []
     line = shell.read(script)
     writes = shell_files.writes(script)
-    writers = {write.position for write in writes}
-    last_unknown = -1
-    for command in line.commands:
-        if command.position not in writers and not shell_files.changes_no_file(command):
-            last_unknown = command.position
     found = []
     for command in line.commands:
         for need in needs:
@@ -69,8 +62,7 @@ def runs(needs: Sequence[str], script: str) -> list[Run]:
                 explains_failure = command.has_failed(line.outcome.failed)
                 explains_failure = explains_failure or _is_all_that_can_fail(command, script)
                 later = [write for write in writes if write.position > command.position]
-                is_last = command.position >= last_unknown
-                found.append(Run(need, status, explains_failure, command.folder, later, is_last))
+                found.append(Run(need, status, explains_failure, command.folder, later))
     return found
 
 
@@ -108,12 +100,19 @@ def is_run_of(need: str, command: SimpleCommand) -> bool:
     """Unlike a forbidden command, a step may be run through any runner or package manager."""
     wanted = _plain_need(need)
     for form in command.forms:
+        # Without an operand, `ruff check` does what `ruff check .` does.
+        if wanted.endswith(" .") and _operands(form) == _operands(wanted.split())[:-1]:
+            form = [*form, "."]
         # A need may be a command that only prints, which no forbidden command's pattern matches.
         if form == commands.words_of(need):
             return not _checks_nothing(need, command)
         if commands.is_form_of([need], form) or commands.is_form_of([wanted], _plain_form(form)):
             return not _checks_nothing(need, command)
     return False
+
+
+def _operands(form: list[str]) -> list[str]:
+    return arguments.read(form).operands
 
 
 @lru_cache(maxsize=1024)

@@ -14,7 +14,6 @@ from gitlearn.adapters.instructions import USUAL_PLACES
 from gitlearn.adapters.rulefiles import discovery
 from gitlearn.adapters.rulefiles.following import Files, Reached, follow
 from gitlearn.adapters.rulefiles.passages import Passage, passages_in
-from gitlearn.core import scopes
 from gitlearn.core.decoding import MAX_FILE_BYTES, decode
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.events import digest
@@ -34,11 +33,6 @@ class Instructions(NamedTuple):
     logs: list[str]
     # For a commit's files: a digest that changes whenever they do.
     key: str = ""
-
-    def about(self, paths: Iterable[str]) -> list[Passage]:
-        """The passages that hold everywhere, and those that hold for any of these files."""
-        files = scopes.Paths(paths)
-        return [each for each in self.passages if not each.paths or files.any_within(each.paths)]
 
 
 class CommitFiles:

@@ -224,8 +224,8 @@ def _settings_changed(session: Session, since: float) -> bool:
     present = [path for path in paths if os.path.exists(path)]
     # A deleted file leaves its time only on its folder, which also changes for other reasons. So
     # that counts only when too few files are left to hold both lines.
-    watched = present if len(present) > 1 else paths
-    return any(since < texts.written_at(path) <= time.time() for path in watched)
+    candidates = present if len(present) > 1 else paths
+    return any(since < texts.written_at(path) <= time.time() for path in candidates)
 
 
 def _in_workspace(session: Session, job: Callable[..., T], *arguments: Any) -> T:

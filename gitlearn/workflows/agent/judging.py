@@ -147,7 +147,7 @@ def _start_worker(session: Session, request: str) -> Callable[[float], bool]:
 
 def _fork_worker(session: Session, request: str) -> Callable[[float], bool]:
     # The pipe closes when the worker ends.
-    watched, held = os.pipe()
+    read_end, write_end = os.pipe()
     worker = os.fork()
     if worker == 0:
         try:
@@ -162,10 +162,10 @@ def _fork_worker(session: Session, request: str) -> Callable[[float], bool]:
             judge_worker.main(session.repo.root, request)
         finally:
             os._exit(0)
-    os.close(held)
+    os.close(write_end)
 
     def has_ended(seconds: float) -> bool:
-        with open(watched, "rb") as pipe:
+        with open(read_end, "rb") as pipe:
             closed, _, _ = select.select([pipe], [], [], seconds)
         if closed:
             os.waitpid(worker, 0)

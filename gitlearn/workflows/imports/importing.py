@@ -190,16 +190,16 @@ def _suggest_core(ws: Workspace, result: Imported) -> None:
     for rule in result.proposed:
         if rule.id in result.edited + result.removed or rule.tier == "core":
             continue
-        hint = proposal_notes.load(ws.folder, rule.id)
-        is_wanted = hint.is_core if rule.model else _is_short_and_firm(rule.text)
+        note = proposal_notes.load(ws.folder, rule.id)
+        is_wanted = note.is_core if rule.model else _is_short_and_firm(rule.text)
         tokens = prompt.rule_tokens(rule)
         fits = tokens <= tokens_left and len(result.core) < rules_left
         is_core = is_wanted and fits and not rule.paths
         if is_core:
             tokens_left -= tokens
             result.core.append(rule.id)
-        if hint.is_core != is_core:
-            proposal_notes.save(ws.folder, rule.id, hint._replace(is_core=is_core))
+        if note.is_core != is_core:
+            proposal_notes.save(ws.folder, rule.id, note._replace(is_core=is_core))
 
 
 def _is_short_and_firm(text: str) -> bool:
