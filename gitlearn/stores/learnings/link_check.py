@@ -61,11 +61,12 @@ class Checked:
 
     @property
     def remarks(self) -> list[str]:
+        totals = Counter(each.file for each in self.moved_out)
         return [
             f"{count(total, 'rule')} that came from {file} still apply, though it no longer holds "
             "them: `gitlearn import --keep` confirms that, and `gitlearn import` proposes to "
             "retire them."
-            for file, total in Counter(each.file for each in self.moved_out).items()
+            for file, total in totals.items()
         ]
 
 

@@ -63,7 +63,10 @@ def compare(ws: Workspace, files: Sequence[str], staged: bool, base: str | None)
 def as_action(ws: Workspace, rules: list[Trigger], files: list[diff.Changed]) -> Action:
     """The changes as these rules see them. Only a file whose text some rule is about is read."""
     on_text = [rule for rule in rules if rule.adds]
-    covered = [file for file in files if any(rule.covers(file.path) for rule in on_text)]
+    covered = []
+    for file in files:
+        if any(rule.covers(file.path) for rule in on_text):
+            covered.append(file)
     edits = []
     for file, before, after in diff.both_sides(ws.git, covered):
         edits.append(Addition(file.path, before or "", after or "", file.old_path))

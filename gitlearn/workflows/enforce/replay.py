@@ -97,7 +97,9 @@ class RecentWork:
         return Replay(len(commits), len(places), len(ran), len(refused), examples, catches, due)
 
     def _step_due(self, rule: Trigger) -> tuple[int, int] | None:
-        due = [any(rule.covers(file.path) for file in files) for _, files in self._commits]
+        due = []
+        for _, files in self._commits:
+            due.append(any(rule.covers(file.path) for file in files))
         return (sum(due), len(due)) if due else None
 
 

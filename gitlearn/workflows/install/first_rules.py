@@ -189,7 +189,8 @@ def _as_rules(ws: Workspace, offered: list[tuple[Found, Offer]]) -> list[Line]:
             changes.append(Change(rule, replace(rule, **gained)))
 
     items = [Item.of(change, "uncommitted") for change in changes]
-    failing = {refusal.id for refusal in refusals(ws, [Verdict(item, "accept") for item in items])}
+    verdicts = [Verdict(item, "accept") for item in items]
+    failing = {refusal.id for refusal in refusals(ws, verdicts)}
     failing |= {item.id for item in items if needs_reading(item)}
     passing = {(i.learning.ref, i.learning.original): i for i in items if i.id not in failing}
     lines = []
