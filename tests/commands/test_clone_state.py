@@ -138,3 +138,9 @@ def test_each_of_a_calls_edits_to_an_enforced_file_counts(repo, asks):
     answer = Agent(repo).call("MultiEdit", file_path="AGENTS.md", edits=edits)
 
     assert ("AGENTS.md:3" in answer.refusal) == asks
+
+
+def test_half_a_character_in_a_path_does_not_let_a_call_through(repo):
+    repo.commit(NO_PIP)
+    assert "Use uv" in Agent(repo).run("pip install x > logs/\ud83d/out").refusal
+    assert not Agent(repo).write(".claude/\ud83d/settings.json", "{}").json

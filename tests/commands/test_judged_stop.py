@@ -247,3 +247,13 @@ def test_an_instruction_file_that_cannot_be_read_is_reported(repo, judge):
     agent = asked(repo)
     agent.wrote("app.py", SWALLOWS)
     assert "AGENTS.md" in stop(agent).json["systemMessage"] and "AGENTS.md" in failures(repo)
+
+
+def test_a_late_answer_about_a_file_that_has_gone_is_dropped(repo, agent, judge):
+    repo.git("config", "gitlearn.judgeTimeout", "0.1")
+    judge.hold()
+    agent.wrote("app.py", SWALLOWS)
+    stop(agent)
+    answer_late(repo, judge)
+    (repo.path / "app.py").unlink()
+    assert "app.py" not in agent.prompt("Now the saver.").context

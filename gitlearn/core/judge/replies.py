@@ -132,9 +132,11 @@ def _places(pieces: list[Piece], claim: Claim, rule: Rule) -> list[_Place]:
 
 def _occurrences(change: FileChange, lines: list[Line], quote: str) -> Iterator[_Place]:
     """Those that take in a changed line. A quote of the context alone is not this work."""
+    if not quote:
+        return
     texts = [_squeezed(line.text) for line in lines]
     starts = [0, *accumulate(map(len, texts))]
-    for found in re.finditer(re.escape(quote) if quote else "(?!)", "".join(texts)):
+    for found in re.finditer(re.escape(quote), "".join(texts)):
         first, last = (bisect_right(starts, at) - 1 for at in (found.start(), found.end() - 1))
         for position in range(first, last + 1):
             if lines[position].mark != " " and texts[position]:

@@ -35,7 +35,7 @@ class Step(NamedTuple):
     """A command that the agent ran, or else a file that it edited."""
 
     command: str = ""
-    # "passed", "failed", "running" or "unknown".
+    # "passed", "failed", "interrupted", "started" (in the background) or "unknown".
     result: str = "unknown"
     output: str = ""
     edited: str = ""

@@ -155,9 +155,8 @@ def _with_record(facts: Facts, repo: RepoPaths, work: Record, rule: Trigger) -> 
     for need in rule.needs:
         results = []
         for folder, result in work.ran.get(need, {}).items():
-            if _is_in(repo, facts.root, folder) and not _is_beside(
-                facts.root, folder, rule, covered
-            ):
+            is_in_tree = _is_in(repo, facts.root, folder)
+            if is_in_tree and not _is_beside(facts.root, folder, rule, covered):
                 results.append(tuple(result))
         # A failure takes back an earlier pass.
         if results and max(results)[1] == "passed":
@@ -182,8 +181,10 @@ def _is_beside(root: str, folder: str, rule: Trigger, changed: list[str]) -> boo
     def is_in_another(path: str) -> bool:
         if path.startswith(f"{name}/"):
             return False
-        files = [os.path.join(root, above, mark) for above in _folders(path) for mark in marks]
-        return any(map(os.path.exists, files))
+        for above in _folders(path):
+            if any(os.path.exists(os.path.join(root, above, mark)) for mark in marks):
+                return True
+        return False
 
     return all(map(is_in_another, changed))
 

@@ -235,7 +235,7 @@ def _file_changes(session: Session) -> Iterator[_FileChange]:
 
 
 def _absolute(directory: str, path: str) -> str:
-    return os.path.realpath(os.path.join(directory, os.path.expanduser(path)))
+    return os.path.realpath(places.absolute(directory, path))
 
 
 def _change_decides(session: Session, change: _FileChange) -> str | None:

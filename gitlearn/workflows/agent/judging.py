@@ -196,7 +196,10 @@ def _late_findings(session: Session, state: JudgedSession) -> list[Finding]:
 def _is_outdated(finding: Finding, judged_at: float) -> bool:
     """Whether the file has changed since a late answer's turn, and no longer holds its quote."""
     path = os.path.join(finding.root, finding.path)
-    if not os.path.isfile(path) or os.path.getmtime(path) <= judged_at:
+    if not os.path.isfile(path):
+        # Conduct has no file, and a finding about a file's removal quotes its path.
+        return finding.path not in ("", finding.quote)
+    if os.path.getmtime(path) <= judged_at:
         return False
     # A redacted or shortened quote is not the file's text, but its start is.
     start = "".join(finding.quote.partition("[redacted")[0].lstrip("+-").split())[:20]
@@ -237,7 +240,7 @@ def _for_agent(session: Session, opening: str, findings: list[Finding]) -> str:
 def _for_person(findings: list[Finding]) -> str:
     first = findings[0]
     where = f" at {_place(first)}" if first.path else ""
-    more = f" and {count(len(findings) - 1, 'more finding')}" if findings[1:] else ""
+    more = f" and {count(len(findings) - 1, 'more finding')}" if len(findings) > 1 else ""
     return (
         f'the judge asked the agent about "{one_line(first.text, 60)}"{where}{more}. '
         f"To silence it: gitlearn pause {first.id}"

@@ -80,6 +80,8 @@ def has_rules(repo: RepoPaths) -> bool:
 
 
 def absolute(directory: str, path: str) -> str:
+    # JSON can hold half a character, which would make the file system's functions raise.
+    path = path.encode(errors="replace").decode()
     return os.path.abspath(os.path.join(directory, os.path.expanduser(path)))
 
 

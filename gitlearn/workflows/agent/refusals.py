@@ -34,7 +34,9 @@ def refusing_call(session: Session, broken: list[Broken]) -> list[Broken]:
         return []
     names = {_name(each) for each in broken if not each.is_final}
     # If the claim cannot be kept, the call passes: `once` must never turn into `block`.
-    first = (names and session.state.claim("refused", names)) or []
+    first = []
+    if names:
+        first = session.state.claim("refused", names) or []
     refusing = [each for each in broken if each.is_final or _name(each) in first]
     if not refusing:
         _count_overridden(session, refuse.rules_of(broken))
