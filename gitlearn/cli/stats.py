@@ -9,9 +9,16 @@ import click
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
 from gitlearn.cli.render import stats_words
-from gitlearn.cli.render.dashboard import LEVELS, VERDICTS, page
+from gitlearn.cli.render.dashboard import VERDICTS, page
 from gitlearn.core.text import one_line
 from gitlearn.workflows.stats.report import LISTED, Stats, stats
+
+_DECISIONS = {
+    "decisions": "logged",
+    "validated": "worked",
+    "anti_patterns": "failed",
+    "archived": "archived",
+}
 
 
 @click.command("stats")
@@ -78,9 +85,8 @@ def _print_rest(total: int) -> None:
 def _print_decisions(found: Stats) -> None:
     """Only for a team that logs decisions."""
     say("\nDecisions", bold=True)
-    for key, label in LEVELS.items():
-        if found.pyramid[key]:
-            say(f"{found.pyramid[key]:>8,}  {label}")
+    for key, label in _DECISIONS.items():
+        say(f"{found.pyramid[key]:>8,}  {label}")
     for measure in found.measures:
         if measure.met is not None:
             goal = f"target {measure.goal:12} {VERDICTS[measure.met]}"

@@ -164,7 +164,7 @@ def test_maintain_asks_once_for_triggers_and_for_clashes(repo, claude):
 
 def test_maintain_parts_a_group_that_the_model_finds_to_hold_two_rules(repo, claude):
     repo.cli("install", "claude")
-    texts = [f"{verb} the password of the database user at login" for verb in ("Mask", "Log")]
+    texts = [f"Mask the password of the database user at login{end}" for end in ("", " as well")]
     for text in [texts[0]] * 3 + [texts[1]]:
         repo.cli("decide", text)
     claude.say(

@@ -136,7 +136,7 @@ def test_sessions_that_end_together_share_the_worker_that_waits(repo, monkeypatc
 
     with locks.exclusive(JOBS_LOCK.path(folder)), monkeypatch.context() as patch:
         with locks.exclusive(NEXT_WORKER_LOCK.path(folder)):
-            patch.setattr(background.subprocess, "Popen", lambda *a, **k: started.append("process"))
+            patch.setattr("subprocess.Popen", lambda *a, **k: started.append("process"))
             background.start_worker(str(repo.path), folder)
             work()
         waiter = threading.Thread(target=work)

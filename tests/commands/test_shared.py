@@ -43,7 +43,7 @@ def test_one_correction_binds_three_other_repositories_and_one_opts_out(org, tmp
     assert changes(first) == {rule["id"]: "remove", id: "add"}
     for repo, verdict in zip(others, ("accept", "accept", "reject"), strict=True):
         assert changes(repo) == {id: "add"}
-        assert "Refuses: pip install (always)" in repo.cli("review", "--list").out
+        assert "Blocks: pip install (always)" in repo.cli("review", "--list").out
         repo.cli("accept", "--all", code=1)
         repo.cli(verdict, id)
     assert [bool(Agent(repo).run("pip install x").refusal) for repo in others] == [

@@ -30,7 +30,7 @@ def test_the_measures_follow_their_definitions(repo):
         "pattern coverage": (0.5, None),
         "outcome rate": (0.75, True),
         "reference rate": (0.2, False),
-        "archived with its point kept": (1, True),
+        "archived with its lesson kept": (1, True),
     }
     counts = {"core": 0, "patterns": 1, "pending": 1, "validated": 3, "archived": 2, "decisions": 4}
     assert repo.json("stats")["pyramid"] == counts | {"anti_patterns": 0}
@@ -43,7 +43,7 @@ def test_retiring_the_rule_that_held_a_decisions_point_shows_as_a_miss(repo):
     repo.store.maintain()
     repo.cli("retire", *repo.ids())
     repo.store.accept(all=True)
-    assert measures(repo)["archived with its point kept"] == (0, False)
+    assert measures(repo)["archived with its lesson kept"] == (0, False)
 
 
 def test_rules_never_given_most_cited_and_most_failing(repo):

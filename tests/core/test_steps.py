@@ -124,6 +124,12 @@ def test_what_is_held_to_be_sure_is_so_in_bash(tmp_path):
         ("docker compose run web pytest", ["docker-compose run --rm web pytest"], ["pytest"]),
         ("pytest --collect-only", ["pytest -q --collect-only"], ["pytest"]),
         (
+            "mise run lint",
+            ["mise lint", "mise r lint"],
+            ["mise run fmt", "mise install"],
+        ),
+        ("just test", ["just lint test"], ["just lint"]),
+        (
             "ruff check .",
             ["ruff check", "uv run ruff check -q"],
             ["ruff check a.py", "ruff format"],

@@ -18,18 +18,14 @@ from gitlearn.workflows.stats.problems import Problem
 from gitlearn.workflows.stats.report import Ranked, Row, Stats
 from gitlearn.workflows.stats.summary import Summary, Working
 
-LEVELS = {
+_PYRAMID = {
     "core": "core rules",
     "patterns": "other rules",
-    "pending": "proposals",
     "validated": "decisions that worked",
-    "anti_patterns": "decisions that failed",
-    "archived": "decisions archived",
     "decisions": "decisions in all",
 }
 VERDICTS = {True: "met", False: "missed", None: ""}
 _BY_WORDS = "tasks that share words with a rule"
-_PYRAMID = ("core", "patterns", "validated", "decisions")
 _TRENDS = {
     "applied": "Rules given",
     "stopped": "Calls stopped",
@@ -160,7 +156,7 @@ def _pyramid(counts: dict[str, int]) -> str:
     return "".join(
         '<div class="level"><i '
         f'style="width:{max(1, 100 * math.log1p(counts[key]) / widest):.0f}%"></i>'
-        f"<span><b>{counts[key]:,}</b> {LEVELS[key]}</span></div>"
+        f"<span><b>{counts[key]:,}</b> {_PYRAMID[key]}</span></div>"
         for key in _PYRAMID
     )
 

@@ -34,7 +34,7 @@ VALUED = {
 # Options whose value, if they have one, is joined to them.
 JOINED = {"git commit": "-u -S", "sed": "-i", "perl": "-i -I -M -m", "make": "-j"}
 # These take any number of targets, in any order.
-TARGETED = ("make", "gradle", "gradlew", "mvn", "mvnw", "rake", "sbt")
+TARGETED = ("make", "gradle", "gradlew", "mvn", "mvnw", "just", "rake", "sbt")
 # Their long options have one dash, so `-race` is not four flags.
 NO_BUNDLES = (
     *("find", "go", "terraform", "tofu", "java", "mvn", "mvnw", "xcodebuild", "ffmpeg", "gcc"),

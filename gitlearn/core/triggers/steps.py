@@ -128,6 +128,9 @@ def _plain_form(form: list[str]) -> list[str]:
     if script := runners.package_script(form):
         return ["npm", "run", *script]
     name = runners.names_of(form[0])[1]
+    # `mise lint` is short for `mise run lint`.
+    if name == "mise" and form[1:2] in (["run"], ["r"]):
+        return [name, *form[2:]]
     return [programs.SAME_FOR_STEPS.get(name, form[0]), *form[1:]]
 
 

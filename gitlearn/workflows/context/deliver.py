@@ -242,5 +242,6 @@ class _Step:
         from gitlearn.workflows.context.recall import recall
 
         request = self.request
-        task = request.task if self.is_for_task else None
+        # A word that no rule holds is no task for the rules, but a decision may hold it.
+        task = request.task or None
         self.decisions = recall(self.events, self.chosen, task, request.run, request.semantic)

@@ -54,7 +54,9 @@ def _rewritten(ws: Workspace, commits: list[str], tip: str) -> dict[str, str]:
 
     That is the only later commit which has its subject line and changes one of its files.
     """
-    present = list(objects.local_sizes(ws.git, commits))
+    # Anyone who can push the ledger can put any text here.
+    hashes = [commit for commit in commits if re.fullmatch(r"[0-9a-f]{40,64}", commit)]
+    present = list(objects.local_sizes(ws.git, hashes))
     if not present:
         return {}
     by_subject = defaultdict(list)

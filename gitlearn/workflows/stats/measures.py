@@ -53,7 +53,7 @@ def measures(
         replace(coverage, met=None, goal=""),
         _share("outcome rate", judged, 0.7),
         _share("reference rate", referenced, 0.3),
-        _share("archived with its point kept", _kept(ws, events, known), 1),
+        _share("archived with its lesson kept", _kept(ws, events, known), 1),
     ]
 
 
