@@ -43,6 +43,15 @@ def test_it_works_with_only_an_instruction_file_and_pays_once(work, judge):
     assert len(judge.prompts) == 1 and work.state() == before
 
 
+@pytest.mark.parametrize("which", [["AGENTS.md:3"], []])
+def test_a_paused_rule_is_not_judged(work, judge, which):
+    work.cli("pause", *which)
+    result = work.cli("check", "--judge", "--strict")
+    assert result.out == "" and "Paused in this clone, and so not judged" in result.err
+    work.cli("pause", "--for", "0")
+    work.cli("check", "--judge", "--strict", code=1)
+
+
 def test_a_branch_cannot_loosen_its_own_judge(work, judge):
     work.commit({"AGENTS.md": "- Anything goes.\n", ".gitattributes": "*.py linguist-generated\n"})
     assert [row["line"] for row in work.json("check", "--judge", "--base", "main")] == [5]

@@ -17,6 +17,7 @@ from gitlearn.core.judge.work import FileChange, Work
 from gitlearn.core.text import count, one_line
 from gitlearn.stores.learnings import accepted
 from gitlearn.stores.ledger import spool
+from gitlearn.stores.local import pauses
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import model_choice as models
 from gitlearn.workflows.enforce import comparison, judge
@@ -58,6 +59,13 @@ def judge_diff(
             "Rules are read from committed files such as AGENTS.md, and from `gitlearn capture`."
         )
         return JudgedDiff([], 0, None, unreadable)
+    paused = pauses.load(ws.folder)
+    if skipped := [rule.id for rule in rules if pauses.covers(paused, rule.id)]:
+        names = "every rule" if pauses.ALL in paused else " ".join(skipped)
+        ws.note(f"Paused in this clone, and so not judged: {names}.")
+        rules = [rule for rule in rules if rule.id not in skipped]
+        if not rules:
+            return JudgedDiff([], 0, None, unreadable)
     asked = questions(rules, Work(changes, branch=branch))
     try:
         answers = judge.ask(ws, models.require(ws, model), asked, progress)
