@@ -9,6 +9,7 @@ import click
 
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
+from gitlearn.core.errors import how_to_add
 from gitlearn.core.text import count
 from gitlearn.workflows.indexing import index
 
@@ -30,7 +31,7 @@ def index_command(semantic: bool | None, as_json: bool) -> None:
         f"{count(result.decisions, 'decision')}{embedded}."
     )
     if result.embedded is None and semantic is None:
-        talk('To search by meaning too, run `pip install ".[semantic]"` in your gitlearn checkout.')
+        talk(f"To search by meaning too, {how_to_add('semantic')}.")
 
 
 def _progress(blocks: list[list[int]]) -> Iterable[list[int]]:

@@ -28,8 +28,12 @@ class MissingExtraError(GitlearnError):
     """An optional dependency is needed and absent."""
 
     def __init__(self, extra: str, purpose: str) -> None:
-        super().__init__(
-            "missing-extra",
-            f"{purpose} needs the '{extra}' extra: "
-            f'run `pip install ".[{extra}]"` in your gitlearn checkout.',
-        )
+        message = f"{purpose} needs the '{extra}' extra: {how_to_add(extra)}."
+        super().__init__("missing-extra", message)
+
+
+def how_to_add(extra: str) -> str:
+    return (
+        f'run `pip install "gitlearn[{extra}] @ git+URL"` with the URL that you installed from, '
+        f'or `pip install ".[{extra}]"` in a checkout'
+    )

@@ -246,9 +246,29 @@ def test_a_write_that_fails_takes_back_those_before_it(repo):
     assert repo.state() == before
 
 
-def test_without_the_mcp_extra_install_says_where_to_add_it(repo, monkeypatch):
+@pytest.mark.parametrize("command", [("install", "claude"), ("init", "--yes")])
+def test_without_the_mcp_extra_the_server_is_left_out_until_it_is_added(repo, monkeypatch, command):
+    repo.commit({"CLAUDE.md": "# Notes\n"})
+    with monkeypatch.context() as without:
+        without.setitem(sys.modules, "mcp", None)
+        said = repo.cli(*command).err
+        assert "gitlearn[mcp] @ git+URL" in said and "then `gitlearn install claude`" in said
+        assert "gitlearn server" not in said + repo.cli("status").out
+    assert "gitlearn hook" in repo.read(".claude/settings.json")
+    assert not (repo.path / ".mcp.json").exists()
+    assert "gitlearn server" not in repo.cli("status").out
+
+    assert "Approve the gitlearn server" in repo.cli("install", "claude").err
+    assert "Approve the gitlearn server" in repo.cli("status").out
+
+
+def test_without_the_mcp_extra_a_teammates_server_stays_and_can_be_removed(repo, monkeypatch):
+    repo.cli("install", "claude")
     monkeypatch.setitem(sys.modules, "mcp", None)
-    assert '`pip install ".[mcp]"` in your gitlearn checkout' in repo.cli("install", "claude").err
+    repo.cli("install", "claude")
+    assert "gitlearn" in repo.read(".mcp.json")
+    repo.cli("install", "claude", "--remove")
+    assert not (repo.path / ".mcp.json").exists()
 
 
 def test_a_server_entry_stays_until_the_last_host_that_reads_it_is_removed(repo):

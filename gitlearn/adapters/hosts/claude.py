@@ -43,7 +43,8 @@ class Claude(Host):
     earlier_matcher = "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit"
     servers = {".mcp.json": ("mcpServers", MCP_SERVER)}
     cloud = CloudSetUp("the setup script of its environment, at claude.ai/code")
-    next_step = "Restart Claude Code and approve the gitlearn server when asked."
+    next_step = "Restart Claude Code."
+    server_step = "Approve the gitlearn server when asked."
     provider_variables = (
         "ANTHROPIC_BASE_URL",
         "CLAUDE_CODE_USE_BEDROCK",

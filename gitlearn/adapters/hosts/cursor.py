@@ -50,7 +50,8 @@ class Cursor(Host):
     cloud = CloudSetUp(
         "the install command of its environment", file=".cursor/environment.json", key="install"
     )
-    next_step = "Restart Cursor, and enable the gitlearn server in its MCP settings."
+    next_step = "Restart Cursor."
+    server_step = "Enable the gitlearn server in its MCP settings."
     limits = {
         "rules": "Those for a prompt come only after the next tool call.",
         "stop": "Its command line has no stop with `-p`.",

@@ -108,6 +108,8 @@ class Host:
     # What a person must do once its hooks are installed, and once they have changed.
     next_step = ""
     step_after_update = ""
+    # The same, once its MCP server is listed.
+    server_step = ""
     cloud: CloudSetUp | None = None
     # What works only in part, by the names of `status`: rules, blocks, stop and corrections.
     limits: Mapping[str, str] = {}

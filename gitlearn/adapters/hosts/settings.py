@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 from typing import NamedTuple
 
 from gitlearn.adapters.configfiles import json_edit, jsonc
@@ -224,6 +225,17 @@ def connected(root: str) -> list[str]:
     return [name for name, host in HOSTS.items() if host.has_hooks(root)]
 
 
+def can_serve() -> bool:
+    """Whether `gitlearn mcp` can start: it needs an extra."""
+    return find_spec("mcp") is not None
+
+
+def first_steps(host: Host, read: Read) -> str:
+    """What a person must do before a host runs what is installed for it."""
+    has_server = can_serve() and any("gitlearn" in (read(path) or "") for path in host.servers)
+    return f"{host.next_step} {host.server_step}".rstrip() if has_server else host.next_step
+
+
 def settings_edits(
     name: str, read: Read, remove: bool = False, user: bool = False
 ) -> dict[str, str | None]:
@@ -231,9 +243,10 @@ def settings_edits(
     host = HOSTS[name]
     hooks = Hooks(host, user, None if user else recorded_source(read))
     editors = [(path, _hook_editor(hooks)) for path in hook_files(host, user)]
-    for path in host.servers:
-        if not user and not (remove and _serves_another(path, host, read)):
-            editors.append((path, _server_editor(host, path)))
+    if not user and (remove or can_serve()):
+        for path in host.servers:
+            if not (remove and _serves_another(path, host, read)):
+                editors.append((path, _server_editor(host, path)))
     texts = {path: read(path) or "" for path, _ in editors}
     for path, edit in editors:
         if remove and "gitlearn" not in texts[path]:

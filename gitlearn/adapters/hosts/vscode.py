@@ -25,7 +25,8 @@ class VSCode(CopilotHooks):
     shell_may_be_terminal = True
     hooks_of = "copilot"
     servers = {".vscode/mcp.json": VSCODE_SERVER}
-    next_step = "In VS Code, start a new chat, and start the gitlearn server (MCP: List Servers)."
+    next_step = "In VS Code, start a new chat."
+    server_step = "Start the gitlearn server (MCP: List Servers)."
 
     def loads(self, root: str, start: str) -> Loads:
         from gitlearn.adapters.hosts.loading import Loads, RuleFolder  # Few tool calls need it.

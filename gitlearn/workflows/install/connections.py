@@ -88,7 +88,7 @@ def _connection(ws: Workspace, host: Host) -> Connection:
         advice = f"Its hooks are outdated: run `{install}`. {host.step_after_update}".rstrip()
         limits["blocks"] = "Its outdated hooks may miss MCP tools, and fail in PowerShell."
     elif not fired:
-        advice = f"Its hooks have never fired here. {host.next_step}"
+        advice = f"Its hooks have never fired here. {settings.first_steps(host, read)}"
     elif any(stale):
         advice = f"Its hooks for a start in a subdirectory are missing or old: run `{install}`."
 

@@ -6,14 +6,13 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 from gitlearn.adapters.configfiles import pre_commit
 from gitlearn.adapters.forges.lookup import address_of
 from gitlearn.adapters.git import worktree
 from gitlearn.adapters.hosts import HOSTS, settings
 from gitlearn.core.config import CONFIG_PATH, WORKFLOWS, parse_config
-from gitlearn.core.errors import GitlearnError, MissingExtraError, UsageError
+from gitlearn.core.errors import GitlearnError, UsageError, how_to_add
 from gitlearn.core.text import keyword
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.inputs import choice
@@ -83,8 +82,12 @@ def note_disabled_hooks(ws: Workspace, targets: Sequence[str]) -> None:
 
 
 def _note_missing_server(ws: Workspace, targets: Sequence[str]) -> None:
-    if set(targets) & set(HOSTS) and find_spec("mcp") is None:
-        ws.note(f"{MissingExtraError('mcp', 'The MCP server').message} Hooks work without it.")
+    hosts = [name for name in targets if name in HOSTS]
+    if hosts and not settings.can_serve():
+        ws.note(
+            "No MCP server was added, since it needs the 'mcp' extra. Hooks work without it. "
+            f"To add it, {how_to_add('mcp')}, and then `gitlearn install {' '.join(hosts)}`."
+        )
 
 
 def install_for_user(hosts: Sequence[str], *, remove: bool, dry_run: bool) -> Written:

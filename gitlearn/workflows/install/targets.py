@@ -63,7 +63,7 @@ def _host(edits: Edits, name: str, remove: bool, user: bool) -> list[str]:
     elif user:
         steps = [f"Restart {host.title}, and trust its new hooks if it asks."]
     else:
-        steps = [host.next_step]
+        steps = [settings.first_steps(host, edits.read)]
     if host.private_hook_file and not (user or remove):
         edits.keep_untracked(host.private_hook_file)
     if not shutil.which("gitlearn"):
