@@ -70,17 +70,19 @@ def _rows(rows: Sequence[Learning | Decision], as_json: bool, empty: str) -> Non
     if as_json:
         common.print_json(rows)
     elif rows:
-        say("\n".join(map(_row, rows)))
+        ended = call(browse.ended) if isinstance(rows[0], Learning) else set()
+        say("\n".join(_row(row, row.id in ended) for row in rows))
     else:
         talk(empty)
 
 
-def _row(row: Learning | Decision) -> str:
+def _row(row: Learning | Decision, has_ended: bool) -> str:
     if isinstance(row, Decision):
         state = "archived" if row.archived else row.outcome or "-"
         return f"{row.id}  {row.confidence:.2f} {state:8} {one_line(row.text, 100)}"
     agents = None if row.file.startswith(SHARED) else conventional_location(row.file) or row.file
-    marks = [browse.origin_of(row) or agents, row.enforce and f"enforced: {row.enforce}"]
+    force = "not in force" if has_ended else row.enforce and f"enforced: {row.enforce}"
+    marks = [browse.origin_of(row) or agents, force]
     scope = f"  ({one_line(', '.join(row.paths))})" if row.paths else ""
     ending = "".join(f"  [{one_line(mark)}]" for mark in marks if mark)
     tier = "core" if row.tier == "core" else ""
@@ -237,7 +239,10 @@ def status_command(as_json: bool) -> None:
 
 
 def _next_step(found: Status) -> str | None:
-    if found.pending or found.uncommitted:
+    if found.uncommitted:
+        then = ", then `gitlearn review`" if found.pending else ""
+        return f"commit the edited rules{then}"
+    if found.pending:
         return "`gitlearn review`"
     if found.sent:
         return "`gitlearn sync`, once the pull request is merged"

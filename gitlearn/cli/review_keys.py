@@ -232,6 +232,7 @@ def _ask(keys: list[str]) -> str:
             return key
         if key in ("b", "o"):
             say("  To block it, name the mistake: `gitlearn edit ID --command …` or `--adds …`.")
+            say("  For a step that must be run, `--needs …`.")
             continue
         for label, meaning in (_KEYS[each] for each in keys if typed not in "\r\n"):
             say(f"  {label:12} {meaning}")

@@ -79,6 +79,12 @@ def teams(ws: Workspace, agent: str | None) -> list[Learning]:
     return sorted(learnings, key=lambda learning: learning.tier != "core")
 
 
+def ended(ws: Workspace) -> set[str]:
+    """The accepted rules that are not in force: their line has gone, or they are retired."""
+    retired = {item.id for item in queue.waiting(ws) if item.mutes}
+    return retired | set(links.load(ws).stale)
+
+
 def list_decisions(ws: Workspace, *, agent: str | None = None) -> list[Decision]:
     return [d for d in decisions.load(Events(ws)).values() if d.is_by(agent)]
 
@@ -178,7 +184,8 @@ def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:
         rule, status, evidence = own[0].learning, own[0].state, own[0].evidence
     revisions = history.revisions(ws, ws.head if status == "branch" else ws.trust.commit, rule)
     revisions += [history.proposed(ws, item.proposal, item.action) for item in own if item.proposal]
-    if status == "accepted" and not ws.is_personal and (stopped := links.load(ws).stale.get(id)):
+    stopped = links.load(ws).stale.get(id) if status == "accepted" and not ws.is_personal else None
+    if stopped:
         ws.note(stopped)
     safe = masked(rule)
     return Shown(
@@ -189,8 +196,8 @@ def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:
         status=status,
         evidence=evidence or history.evidence(ws, revisions, id),
         changes=[item.handle for item in own],
-        given=in_words.given(safe),
-        refuses=in_words.refused(safe),
+        given="never, since its line has changed or gone" if stopped else in_words.given(safe),
+        refuses=None if stopped else in_words.refused(safe),
         said_again=proposal_notes.repeats(ws.folder, id),
         stopped_calls=stopped_calls.load(ws.folder, id),
     )

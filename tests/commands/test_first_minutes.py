@@ -109,3 +109,33 @@ def test_a_model_finds_what_the_wording_hides_and_its_failure_stops_nothing(proj
     reply = {"rules": [{"id": "1", "commands": ["rake db:seed"], "mistake": True}]}
     monkeypatch.setenv("GITLEARN_MODEL_COMMAND", shlex.join(["echo", json.dumps(reply)]))
     assert "Tried `rake db:seed`: refused" in project.cli("init", "--yes").err
+
+
+def test_status_says_to_commit_what_init_wrote(project):
+    project.cli("init", "--yes")
+    assert project.cli("status").err.endswith("Next: commit the edited rules.\n")
+    project.commit()
+    assert "Next:" not in project.cli("status").err
+
+
+def test_a_rule_whose_line_has_gone_is_not_shown_as_enforced(project):
+    project.cli("init", "--yes")
+    project.commit({"AGENTS.md": AGENTS})
+    [id] = [rule["id"] for rule in project.json("list") if rule["needs"]]
+    project.commit({"AGENTS.md": AGENTS.replace("- Run `make lint` before you commit.\n", "")})
+
+    listed = project.cli("list")
+    [row] = [row for row in listed.out.splitlines() if row.startswith(id)]
+    assert row.endswith("[not in force]") and listed.out.count("[enforced: ") == 2
+    assert "Refuses:" not in project.cli("show", id).out
+
+    assert f"`gitlearn retire {id} --accept`" in listed.err
+    project.cli("retire", id, "--accept")
+    assert project.cli("list").err == ""
+
+
+def test_a_step_at_the_finish_is_offered_and_said_to_be_asked_each_turn(project):
+    id = project.propose("From now on run `make lint` before you finish.")
+    assert "until make lint has run" in project.cli("review", "--list").out
+    project.cli("edit", id, "--needs", "make lint", "--enforce", "once")
+    assert "(asked once in a turn)" in project.cli("show", id).out

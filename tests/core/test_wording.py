@@ -23,6 +23,8 @@ def worded(text):
             [],
         ),
         ("Run `make test` before you commit or finish.", ["make test"], [], []),
+        ("From now on run `make test` before you finish.", ["make test"], [], []),
+        ("In future make sure you run `make ci` before pushing.", ["make ci"], ["git push"], []),
         ("Don't forget to run `npm run build`.", ["npm run build"], [], []),
         ("After editing `api/`, run `make gen`.", ["make gen"], [], ["api/"]),
         ("Run `make fmt` and `make lint` after any change.", ["make lint"], [], []),

@@ -55,7 +55,11 @@ _EXCEPTION = (
 _EXAMPLE = r"\bfor example\b|\be\.g\."
 
 # An order to run something, unlike "CI will run" or "you can run".
-_ORDER = r"(?:^|[,:]|\b(?:always|please|then|must|should|(?:sure|remember|forg[eo]t) to))\W*run"
+_FROM_NOW = r"from (?:now|here) on|(?:going|moving) forwards?|in (?:the )?future|next time"
+_ORDER = (
+    rf"(?:^|[,:]|\b(?:{_FROM_NOW}|always|please|then|must|should"
+    r"|(?:sure|remember|forg[eo]t) to|(?:make|be) sure you))\W*run"
+)
 _RUNNING = rf"(?:{_ORDER}|\bwithout running) ({_SPANS})|({_SPANS}) must (?:pass|succeed|exit 0)\b"
 _EVERY = r"(?:(?:you|each|every|any|all|an?|the|your|making) )*"
 _GIT_ACTS = {"git commit": r"\bcommit(?:s|ting)?\b", "git push": r"\bpush(?:es|ing)?\b"}

@@ -37,7 +37,10 @@ class Stale(NamedTuple):
     def fix(self) -> str:
         if self.successor:
             return "`gitlearn import` proposes the edit"
-        return "`gitlearn import` proposes to retire it, and `gitlearn import --keep` to keep it"
+        return (
+            f"`gitlearn retire {self.rule.id} --accept` removes it, "
+            "and `gitlearn import --keep` proposes to keep it"
+        )
 
     def sentence(self, where: str) -> str:
         state = "given or enforced" if self.rule.enforce else "given"
