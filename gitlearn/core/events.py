@@ -18,6 +18,7 @@ EventType = Literal[
     "applied",
     "archived",
     "cited",
+    "complied",
     "corrected",
     "decided",
     "demoted",
@@ -128,9 +129,15 @@ def corrected(id: str, *, run: str | None, once: str | None) -> Event:
     return _event("corrected", id, run=run, once=once)
 
 
-def stopped(id: str, *, run: str | None, is_retry: bool = False) -> Event:
-    """A rule refused an agent's action, perhaps not for the first time. The action is left out."""
-    return _event("stopped", id, {"retry": True} if is_retry else None, run=run)
+def stopped(id: str, *, run: str | None, is_retry: bool = False, at_stop: bool = False) -> Event:
+    """A rule refused an agent's call, or sent it back at its stop. The action is left out."""
+    flags = {"retry": is_retry, "at_stop": at_stop}
+    return _event("stopped", id, {name: True for name in flags if flags[name]}, run=run)
+
+
+def complied(id: str, *, run: str, turn: int) -> Event:
+    """An agent that a rule had sent back no longer broke it at its next stop."""
+    return _event("complied", id, run=run, once=f"{run} {turn}")
 
 
 def paused(id: str) -> Event:

@@ -115,3 +115,16 @@ def test_it_says_whose_clones_are_missing(team):
     bob.cli("sync")
     ada.cli("sync")
     assert "1 session of Ada and Bob." in ada.cli("stats").out
+
+
+def test_a_skipped_step_is_fixed_only_once_it_has_passed(repo):
+    step = rule_file("cccc0003", "Lint first.", needs="make lint", enforce="once")
+    repo.commit(step | {"Makefile": "lint:\n\ttrue\n"})
+    for session in ("interrupted", "complies"):
+        agent = Agent(repo, id=session)
+        agent.prompt("Add a script")
+        agent.wrote(f"{session}.py", "x = 1\n")
+        assert agent.stop().refusal
+    agent.did("make lint")
+    assert not agent.stop(again=True).refusal
+    assert "2 mistakes stopped, 1 then fixed." in repo.cli("stats").out

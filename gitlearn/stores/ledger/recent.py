@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from gitlearn.core.events import Event
 from gitlearn.stores.ledger.reader import Events
 
-_ABOUT_RULES = "'stopped', 'overridden', 'corrected', 'paused', 'found', 'fixed', 'disputed'"
+_ABOUT_RULES = (
+    "'stopped', 'complied', 'overridden', 'corrected', 'paused', 'found', 'fixed', 'disputed'"
+)
 
 
 @dataclass
@@ -20,7 +22,7 @@ class Tally:
     retried: set[str] = field(default_factory=set)
     overridden: set[str] = field(default_factory=set)
     disputed: set[str] = field(default_factory=set)
-    # The judge's findings that the agent has not been seen to fix, by session.
+    # What the agent was sent back for at a stop, and has not been seen to fix, by session.
     unfixed: dict[str, int] = field(default_factory=lambda: defaultdict(int))
     # How many of the judge's findings were found, fixed and disputed, in sessions or by `check`.
     judged: Counter[str] = field(default_factory=Counter)
@@ -68,9 +70,9 @@ def _count_in_session(counts: Tally, event: Event, session: str) -> None:
         counts.overridden.add(session)
     elif event.type == "disputed":
         counts.disputed.add(session)
-    elif event.type == "found":
+    elif event.type == "found" or event.data.get("at_stop") is True:
         counts.unfixed[session] += 1
-    elif event.type == "fixed":
+    elif event.type in ("fixed", "complied"):
         counts.unfixed[session] -= 1
 
 

@@ -222,6 +222,9 @@ class SessionState:
         first = self._claimed(kind, self.subagent)
         return [name for name in names if first.get(name) == claim]
 
+    def claimed(self, kind: Kind) -> list[str]:
+        return list(self._claimed(kind, self.subagent))
+
     def has_claim(self, kind: Kind, name: str) -> bool:
         return name in self._claimed(kind, self.subagent)
 

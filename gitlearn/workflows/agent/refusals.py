@@ -67,16 +67,28 @@ def first_hidden_run(
 def asking_at_stop(session: Session, turn: int, broken: list[Broken]) -> list[Broken]:
     """An agent is asked about a rule once in a turn, and not about a call that it was let retry."""
     state = session.state
+    _count_complied(session, turn, broken)
     broken = [each for each in broken if not state.has_claim("warned", each.key)]
     if not broken:
         return []
-    first = state.claim("asked", {f"{each.rule.id} {turn}" for each in broken}) or []
-    asking = [each for each in broken if f"{each.rule.id} {turn}" in first]
+    first = state.claim("asked", {_asked_name(each.rule, turn) for each in broken}) or []
+    asking = [each for each in broken if _asked_name(each.rule, turn) in first]
     if asking:
         _note_stopped(session, asking)
     else:
         _count_overridden(session, refuse.rules_of([b for b in broken if b.is_sure]))
     return asking
+
+
+def _asked_name(rule: Trigger, turn: int) -> str:
+    return f"{'personal' if rule.is_personal else 'team'} {turn} {rule.id}"
+
+
+def _count_complied(session: Session, turn: int, broken: list[Broken]) -> None:
+    prefix = f"team {turn} "
+    names = [name for name in session.state.claimed("asked") if name.startswith(prefix)]
+    fixed = {name.removeprefix(prefix) for name in names} - {each.rule.id for each in broken}
+    _record(session, [events.complied(id, run=session.id, turn=turn) for id in fixed])
 
 
 def new_exemptions(session: Session, exempted: list[Violation]) -> list[str]:
@@ -94,15 +106,18 @@ def _note_stopped(session: Session, broken: list[Broken]) -> None:
     # Most tool calls stop nothing, and do without the patterns of secrets that this loads.
     from gitlearn.stores.local import stopped_calls
 
+    at_stop = session.event.kind == "stop"
     counted = []
     for rule in refuse.rules_of(broken):
         first = next(each for each in broken if each.rule.id == rule.id)
         call = refuse.stopped_call(first, session.event.command)
         was_stopped_before = stopped_calls.add(session.folder, rule.id, session.id, call)
         # A call that waits for a step is meant to be made again.
-        is_retry = was_stopped_before and session.event.kind == "before-tool" and not rule.needs
+        is_retry = was_stopped_before and not (at_stop or rule.needs)
         if not rule.is_personal:
-            counted.append(events.stopped(rule.id, run=session.id, is_retry=is_retry))
+            counted.append(
+                events.stopped(rule.id, run=session.id, is_retry=is_retry, at_stop=at_stop)
+            )
     _record(session, counted)
 
 
