@@ -69,7 +69,8 @@ def test_no_event_fails_a_command(team, ada, seed):
     push_events(team, [odd_event(rng) for _ in range(1500)])
     ada.propose(RULES[1])
     for command in (
-        *("sync", "index", "status", "stats", "stats --json", "stats --html page.html", "lint"),
+        *("sync", "index --no-semantic", "status", "lint"),
+        *("stats", "stats --json", "stats --html page.html"),
         *(
             "list --decisions",
             "search timestamp --decisions",
