@@ -139,6 +139,36 @@ def test_a_push_that_names_no_branch_goes_to_the_present_one():
     assert found(rule(commands=["git push --force origin main"]), "git push -f", branch="main")
 
 
+@pytest.mark.parametrize(
+    ("branch", "script", "is_refused"),
+    [
+        ("main", "git push", True),
+        ("main", "git push -u origin HEAD", True),
+        ("main", 'git push origin "$BRANCH"', True),
+        ("main", "git push origin $(git branch --show-current)", True),
+        ("main", "git push origin x", False),
+        ("main", "git push origin HEAD:x", False),
+        ("main", "git push origin --delete x", False),
+        ("main", "git push --tags", False),
+        ("main", "git push origin v1.0", False),
+        ("x", "git push", False),
+        ("x", "git push origin main", True),
+        ("x", "git push origin +x:refs/heads/main", True),
+        (None, "git push origin HEAD:main", True),
+    ],
+)
+def test_the_branch_of_a_push_is_the_one_that_it_changes(branch, script, is_refused):
+    push = rule(commands=["git push"], branches=["main"])
+    assert bool(found(push, script, branch=branch)) == is_refused
+
+
+@pytest.mark.parametrize("command", ["git push origin main", "git push --tags"])
+def test_a_rule_that_says_what_is_pushed_holds_on_the_present_branch(command):
+    push = rule(commands=[command], branches=["try/*"])
+    assert found(push, command, branch="try/a")
+    assert not found(push, command, branch="main")
+
+
 def test_a_shell_write_to_a_protected_path_is_a_violation():
     protected = rule(["db/migrations/", ".env"])
     refused = ["cat >db/migrations/1.sql", "cd db && rm -r migrations", "rm -rf db", "echo >>.env"]

@@ -72,12 +72,10 @@ def restored_paths(found: Arguments) -> list[str]:
     return [word for word in operands if re.search(r"^\.|/$|\*|\.[A-Za-z]\w*$", word)]
 
 
-def push_spellings(form: list[str], branch: str | None) -> list[list[str]]:
-    """A push with its target spelled out: `git push` on main as `git push origin main`."""
+def push_targets(form: list[str], branch: str | None) -> list[str]:
+    """The branches and tags that a `git push` names, or else the branch that it is run on."""
     found = read(form)
-    if found.name != "git push":
-        return []
-    remote, *refspecs = found.operands[1:] or ["origin"]
+    refspecs = found.operands[2:]
     if not refspecs and "--tags" not in found.flags:
         refspecs = ["HEAD"]
     targets = []
@@ -88,7 +86,21 @@ def push_spellings(form: list[str], branch: str | None) -> list[list[str]]:
             targets.append(target)
         elif branch:
             targets.append(branch)
+    return targets
+
+
+def push_spellings(form: list[str], branch: str | None) -> list[list[str]]:
+    """A push with its target spelled out: `git push` on main as `git push origin main`."""
+    found = read(form)
+    targets = push_targets(form, branch) if found.name == "git push" else []
     if not targets:
         return []
+    remote = found.operands[1] if found.operands[1:] else "origin"
     flags = sorted(found.flags - {"--", "-o", "--push-option", "--repo"})
     return [["git", "push", remote, *targets, *flags]]
+
+
+def is_any_push(pattern: list[str]) -> bool:
+    """Whether a rule's command is a push that does not say what is pushed."""
+    found = read(pattern)
+    return found.name == "git push" and not found.operands[2:] and "--tags" not in found.flags

@@ -156,12 +156,21 @@ class _Line:
         branch = self._branch_at(run) if "push" in run.forms[-1] else None
         if not commands.is_run_of([pattern], run, branch) or commands.excuses(rule.unless, run):
             return False
-        if rule.branches and not conditions.on_branch(rule.branches, self._branch_at(run)):
+        if rule.branches and not self._is_on_branch(rule, pattern, run):
             return False
         facts = self._facts_at(run) if rule.uses_record else self.facts
         if not _is_in_scope(rule, run, self.facts.locate(run.folder), facts):
             return False
         return not (rule.needs and self._has_run(rule, run, facts))
+
+    def _is_on_branch(self, rule: Trigger, pattern: str, run: SimpleCommand) -> bool:
+        """For a push, the branch that counts is the one that it changes, if the line shows it."""
+        branch = self._branch_at(run)
+        if git_commands.is_any_push(commands.words_of(pattern)):
+            targets = git_commands.push_targets(run.forms[-1], branch)
+            if not any("$" in target for target in targets):
+                return any(conditions.on_branch(rule.branches, target) for target in targets)
+        return conditions.on_branch(rule.branches, branch)
 
     def _has_run(self, rule: Trigger, run: SimpleCommand, facts: Facts) -> bool:
         """As `has_run`, counting the steps that guard the command in its own line."""
