@@ -178,6 +178,14 @@ def test_a_shell_write_to_a_protected_path_is_a_violation():
     assert not found(protected, "git checkout -- .env", edited={".env": 1})
 
 
+def test_a_cache_in_a_protected_folder_is_not_protected_unless_the_rule_names_it():
+    protected = rule(["gen/"])
+    assert not found(protected, "rm -rf gen/__pycache__ gen/a/.DS_Store")
+    assert not found(protected, Action(changed=["gen/__pycache__/a.pyc"]))
+    assert found(protected, "rm -rf gen/__pycache__ gen/a.py") == [("path", "gen/a.py")]
+    assert found(rule([".mypy_cache/"]), "rm -rf .mypy_cache")
+
+
 def test_a_line_past_the_limits_is_refused_by_the_rules_whose_words_it_holds():
     deep = "echo " + "$(" * 60 + "pip install x" + ")" * 60
     assert found(rule(commands=["pip install"]), deep) == [("limit", "")]

@@ -106,6 +106,8 @@ SHELL_BUILTINS = (
     *("test", "echo", "printf", "cd", "set", "read", "kill", "time", "exec", "export", "wait"),
     *("source", "eval", "type", "true", "false", "help", "history", "hash", "pwd"),
 )
+# Programs leave these beside anyone's files, and make them again.
+CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".DS_Store", "Thumbs.db"}
 
 # With one of these flags, a run checks nothing, and so is not the step that a rule needs.
 CHECKS_NOTHING = {

@@ -13,6 +13,7 @@ from gitlearn.core.triggers import (
     conditions,
     git_commands,
     patterns,
+    programs,
     shell,
     shell_files,
     steps,
@@ -250,10 +251,18 @@ def _is_outside(path: str) -> bool:
 
 def _reaches(rule: Trigger, path: str, write: Write) -> bool:
     """Whether a write is to a protected file, to a protected folder, or removes one above it."""
+    if _is_cache(rule, path):
+        return False
     if rule.covers(path) or rule.covers(f"{path}/-"):
         return True
     protected = [pattern.lstrip("/") for pattern, _, _, include in rule.scope if include]
     return write.how == "remove" and any(each.startswith(f"{path}/") for each in protected)
+
+
+def _is_cache(rule: Trigger, path: str) -> bool:
+    """Whether it is what some program leaves in any folder, and the rule does not name that."""
+    caches = programs.CACHES.intersection(path.split("/"))
+    return bool(caches) and not any(name in glob for name in caches for glob, *_ in rule.scope)
 
 
 def _is_in_scope(rule: Trigger, run: SimpleCommand, folder: str, facts: Facts) -> bool:
@@ -292,4 +301,5 @@ def _changed(rule: Trigger, action: Action) -> list[str]:
     paths = []
     for edit in action.edits:
         paths += [edit.path, edit.old_path]
-    return [path for path in dict.fromkeys([*paths, *action.changed]) if rule.covers(path)]
+    changed = dict.fromkeys([*paths, *action.changed])
+    return [path for path in changed if rule.covers(path) and not _is_cache(rule, path)]
