@@ -34,6 +34,8 @@ from gitlearn.core.triggers import commands, patterns
             ["yarn add prisma db push"],
         ),
         ("./gradlew publish", ["./gradlew clean publish"], ["./gradlew publishLocal"]),
+        ("./gradlew publish", ["./gradlew :lib:publish"], ["./gradlew :publish:test"]),
+        ("gradle :a:clean", ["gradle :a:clean"], ["gradle clean", "gradle :b:clean"]),
         ("gradle", ["gradle build"], ["./gradlew build"]),
         ("make lint test", ["make test lint"], ["make test"]),
         ("pnpm dev", ["pnpm run dev"], ["npm run dev"]),

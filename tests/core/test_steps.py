@@ -119,6 +119,7 @@ def test_what_is_held_to_be_sure_is_so_in_bash(tmp_path):
         ),
         ("npx tsc --noEmit", ["pnpm exec tsc --noEmit", "yarn tsc --noEmit"], ["npx tsc"]),
         ("make test", ["make lint test", "gmake test"], ["make -n test", "make test-unit"]),
+        ("./gradlew test", ["./gradlew :app:test", "gradle :test"], ["./gradlew :test:jar"]),
         ("./gradlew check", ["gradle clean check"], ["./gradlew check --dry-run"]),
         ("bash scripts/check.sh", ["./scripts/check.sh", "sh scripts/check.sh"], ["bash other.sh"]),
         ("docker compose run web pytest", ["docker-compose run --rm web pytest"], ["pytest"]),

@@ -138,6 +138,9 @@ def _spellings(form: list[str], branch: str | None) -> list[list[str]]:
     found = [form]
     if program == "git" and "push" in form:
         found += git_commands.push_spellings(form, branch)
+    if program in programs.TASKS_WITH_PROJECT:
+        tasks = [re.sub(r"^[\w.:][\w.:-]*:|^:", "", word) for word in form[1:]]
+        found.append([form[0], *tasks])
     if program in programs.OLD_NAMES:
         found.append([*programs.OLD_NAMES[program].split(), *form[1:]])
     if script := runners.package_script(form):

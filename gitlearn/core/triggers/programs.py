@@ -35,6 +35,8 @@ VALUED = {
 JOINED = {"git commit": "-u -S", "sed": "-i", "perl": "-i -I -M -m", "make": "-j"}
 # These take any number of targets, in any order.
 TARGETED = ("make", "gradle", "gradlew", "mvn", "mvnw", "just", "rake", "sbt")
+# A task of theirs may have its project before it: `:app:test` is a run of `test`.
+TASKS_WITH_PROJECT = ("gradle", "gradlew")
 # Their long options have one dash, so `-race` is not four flags.
 NO_BUNDLES = (
     *("find", "go", "terraform", "tofu", "java", "mvn", "mvnw", "xcodebuild", "ffmpeg", "gcc"),
