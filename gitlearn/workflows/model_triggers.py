@@ -134,15 +134,15 @@ class Repository:
             "needs": [need for need in needs if self._has_command(need, words)],
             "tools": [t for t in _listed(reply, "tools", "tool") if self._has_tool(t, words)],
         }
-        if branches and not values["branches"]:
-            # Without its condition, the step would be asked for on every branch.
+        asked = {"needs": needs, "branches": branches, "paths": _listed(reply, "paths")}
+        if any(asked[name] and not values[name] for name in ("branches", "paths")):
+            # Without its condition, the step would be asked for on every branch, or for every file.
             values["needs"] = []
         if values["needs"]:
             values |= {"commands": _waiting_for(values["needs"], reply), "adds": [], "unless": []}
         else:
             values |= _acts_in(reply)
         # With a step, a branch or a scope dropped, what is left also matches work that is right.
-        asked = {"needs": needs, "branches": branches, "paths": _listed(reply, "paths")}
         is_whole = all(values[name] for name in asked if asked[name])
         return Triggers(values, is_whole and reply.get("mistake") is True)
 

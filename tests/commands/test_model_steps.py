@@ -64,6 +64,11 @@ def test_branches_and_tools_must_exist_or_be_named():
     assert values["branches"] == ["release/*", "staging"]
 
 
+@pytest.mark.parametrize("condition", [{"paths": ["nowhere/**"]}, {"branches": ["trunk"]}])
+def test_a_step_that_lost_its_condition_is_dropped(condition):
+    assert written(needs=["make lint"], **condition).values["needs"] == []
+
+
 def test_a_ban_that_lost_its_branch_is_not_called_the_mistake():
     assert written(commands=["git commit"], branches=["main"], mistake=True).is_mistake
     assert not written(commands=["git commit"], branches=["trunk"], mistake=True).is_mistake
