@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from gitlearn.core import scopes
+from gitlearn.core.generated import has_generated_header
 from gitlearn.core.guards.checks import redact
 from gitlearn.core.guards.credentials import credentials
 
@@ -17,8 +18,6 @@ _NOT_WRITTEN_BY_HAND = (
     r"|go\.sum|go\.work\.sum|Package\.resolved|\.terraform\.lock\.hcl)$"
     r"|\.(?:lock|lockb|lockfile|min\.js|min\.css|js\.map|css\.map|pb\.go)$|_pb2(?:_grpc)?\.pyi?$"
 )
-_GENERATED_HEADER = r"(?im)^\W{1,8}(?:@generated\b|.{0,80}\bgenerated\b.{0,120}\bdo not edit\b)"
-_HEADER_CHARACTERS = 600
 
 
 class FileChange(NamedTuple):
@@ -141,4 +140,4 @@ def is_generated(change: FileChange, marked: list[str]) -> bool:
     if re.search(_NOT_WRITTEN_BY_HAND, change.path) or scopes.matches(marked, [change.path]):
         return True
     text = change.after if change.before is None else change.before
-    return bool(re.search(_GENERATED_HEADER, (text or "")[:_HEADER_CHARACTERS]))
+    return has_generated_header(text or "")

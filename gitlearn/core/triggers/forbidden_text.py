@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, islice
 
+from gitlearn.core.generated import has_generated_header
 from gitlearn.core.triggers import languages, patterns
 from gitlearn.core.triggers.added import Addition, lines_holding, statement
 from gitlearn.core.triggers.trigger import Trigger
@@ -51,6 +52,9 @@ class Search:
             if re.search(_RULE_FILES, edit.path) or not wanted.may_be_in(edit.after):
                 continue
             if not (is_all_new or wanted.may_be_in(edit.text)):
+                continue
+            # A header that this change adds to a file that people wrote does not count.
+            if not rule.scope and has_generated_header(edit.before or edit.after):
                 continue
             if moved is None:
                 moved = _removed_lines(rule, covered)
