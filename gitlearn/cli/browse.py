@@ -95,7 +95,7 @@ def _row(row: Learning | Decision, has_ended: bool) -> str:
 def show_command(id: str, as_json: bool) -> None:
     """Show a rule, a decision, or what a session was given.
 
-    For a session, give its id, or `last` for the latest.
+    For a line of AGENTS.md, give FILE:LINE. For a session, give its id, or `last` for the latest.
     """
     found = call(browse.show, id)
     if as_json:

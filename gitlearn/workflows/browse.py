@@ -14,7 +14,7 @@ from gitlearn.core.text import one_line
 from gitlearn.core.triggers import in_words
 from gitlearn.stores.index import search
 from gitlearn.stores.index.snapshot import Snapshot
-from gitlearn.stores.learnings import history, in_force, links, queue, removals
+from gitlearn.stores.learnings import history, in_force, instructions, links, queue, removals
 from gitlearn.stores.learnings.history import Revision
 from gitlearn.stores.ledger import decisions, sendings
 from gitlearn.stores.ledger.decisions import Decision
@@ -33,7 +33,8 @@ COMPLETIONS = 200
 class Shown(Learning):
     usage: Usage = field(default_factory=Usage)
     history: list[Revision] = field(default_factory=list)
-    # accepted, pending, sent, uncommitted, retired, graduated or rejected
+    # accepted, pending, sent, uncommitted, retired, graduated or rejected; or "line", for a
+    # passage of an instruction file to which no rule is linked.
     status: str = "accepted"
     evidence: str | None = None
     # The changes to it that await review, as `ID@PROPOSAL`.
@@ -170,6 +171,9 @@ def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:
     id = queue.complete_id(prefix, known)
     if id is None and (session := report(ws, events, handle)):
         return session
+    if id is None and instructions.is_place(handle):
+        linked = links.linked_at(ws, handle)
+        return show(ws, linked) if linked else _passage(ws, events, handle)
     if id is None:
         message = (
             f"Nothing has the id '{handle}': see `gitlearn list` and `gitlearn review --list`."
@@ -203,9 +207,21 @@ def show(ws: Workspace, handle: str) -> Shown | Decision | SessionReport:
     )
 
 
+def _passage(ws: Workspace, events: Events, place: str) -> Shown:
+    passage = instructions.passage_at(ws, place)
+    title = passage.heading or passage.file
+    rule = Learning(place, title, passage.text, source="manual", paths=passage.paths)
+    return Shown(
+        **vars(masked(replace(rule, file=passage.file, line=passage.line))),
+        usage=usage(events, [rule])[place],
+        status="line",
+        given="by each agent that loads the file; only the judge checks it",
+    )
+
+
 def learning(ws: Workspace, handle: str) -> Shown:
     found = show(ws, handle)
-    if not isinstance(found, Shown):
+    if not isinstance(found, Shown) or found.status == "line":
         raise GitlearnError("unknown-id", f"'{handle}' is not a rule", "see `gitlearn list`")
     return found
 

@@ -97,16 +97,6 @@ def _rule_named(ws: Workspace, name: str) -> str:
         return id
     if ws.trusted().get(name):
         return name
-    if re.fullmatch(r".+:\d+", name):
-        return _rule_at(ws, name)
+    if instructions.is_place(name):
+        return links.linked_at(ws, name) or instructions.passage_at(ws, name).id
     raise GitlearnError("unknown-id", f"No rule has the id '{name}': see `gitlearn list`.")
-
-
-def _rule_at(ws: Workspace, place: str) -> str:
-    for id, found in links.places(ws).items():
-        if found.id == place:
-            return id
-    if any(passage.id == place for passage in instructions.at(ws, ws.trust.commit).passages):
-        return place
-    message = f"No rule starts at {place}: give the place or the id that the refusal named."
-    raise GitlearnError("unknown-id", message)

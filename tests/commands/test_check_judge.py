@@ -43,6 +43,14 @@ def test_it_works_with_only_an_instruction_file_and_pays_once(work, judge):
     assert len(judge.prompts) == 1 and work.state() == before
 
 
+def test_show_takes_the_place_that_a_finding_names(work, judge):
+    work.cli("check", "--judge")
+    shown = work.json("show", "AGENTS.md:3")
+    assert (shown["status"], shown["usage"]["found"]) == ("line", 1)
+    assert "Never swallow an error" in work.cli("show", "AGENTS.md:3").out
+    assert "No rule starts at AGENTS.md:99" in work.cli("show", "AGENTS.md:99", code=1).err
+
+
 @pytest.mark.parametrize("which", [["AGENTS.md:3"], []])
 def test_a_paused_rule_is_not_judged(work, judge, which):
     work.cli("pause", *which)

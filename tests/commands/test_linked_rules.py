@@ -31,6 +31,7 @@ def linked(repo):
 
 def test_a_refusal_cites_the_line_until_its_deletion_is_committed(linked):
     assert "AGENTS.md:5: Packages: Only use uv, never pip." in refusal(linked)
+    assert linked.json("show", "AGENTS.md:5")["id"] == linked.rule
 
     linked.commit({"app.py": ""})
     assert "AGENTS.md:5" in refusal(linked)

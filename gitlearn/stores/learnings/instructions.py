@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import posixpath
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -207,3 +208,16 @@ def _loaded(stored: list[Any]) -> Instructions:
 
 def _key(names: list[str], files: CommitFiles, consulted: list[str]) -> str:
     return digest(json.dumps([names, [files.blob_at(path) for path in consulted]]))
+
+
+def is_place(name: str) -> bool:
+    return bool(re.fullmatch(r".+:\d+", name))
+
+
+def passage_at(ws: Workspace, place: str) -> Passage:
+    """The passage that starts at a `FILE:LINE` of the trusted commit."""
+    for passage in at(ws, ws.trust.commit).passages:
+        if passage.id == place:
+            return passage
+    message = f"No rule starts at {place}: give the place or the id that gitlearn named."
+    raise GitlearnError("unknown-id", message)

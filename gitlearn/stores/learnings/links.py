@@ -82,6 +82,11 @@ def places(ws: Workspace) -> dict[str, Place]:
     return {id: Place(*row) for id, row in ws.db.recall(_slot(ws, "places"))[1].items()}
 
 
+def linked_at(ws: Workspace, place: str) -> str | None:
+    """The id of the rule whose words stand at a `FILE:LINE`."""
+    return next((id for id, found in places(ws).items() if found.id == place), None)
+
+
 def absolute_paths(ws: Workspace, deciding_files: list[str]) -> list[str]:
     return [os.path.join(ws.git.root, path) for path in deciding_files]
 
