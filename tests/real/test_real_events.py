@@ -26,6 +26,8 @@ if sys.argv[1] == "hook":
     host = hosts.sender(sys.argv[3], json.loads(data))
     event = host.read(json.loads(data), ".")
     if event:
+        if event.kind == "stop":
+            event = event._replace(last_message=host.last_message(event))
         with open({log!r}, "a") as log:
             print(json.dumps(event._asdict() | dict(host=host.name)), file=log)
     sys.stdin = io.TextIOWrapper(io.BytesIO(data))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from gitlearn.adapters.hosts.loading import Loads
 
 VSCODE_SERVER = ("servers", {"type": "stdio", **MCP_SERVER})
+_TRANSCRIPT_SECONDS = 2
 
 
 class CopilotHooks(Host):
@@ -47,11 +49,14 @@ class CopilotHooks(Host):
     user_folder_variable = "COPILOT_HOME"
     user_hook_file = "hooks/gitlearn.json"
 
-    def last_message(self, event: HookEvent, text: dict[str, str]) -> str:
-        for record in records_with(self.transcript(event), '"assistant.message"'):
-            if record.get("type") == "assistant.message" and not record.get("agentId"):
-                return str(at(record, "data", "content") or "")
-        return ""
+    def last_message(self, event: HookEvent) -> str:
+        # The transcript is written in batches, so its end may arrive after the stop's hook starts.
+        deadline = time.monotonic() + _TRANSCRIPT_SECONDS
+        while (said := _closing_words(self.transcript(event))) is None:
+            if time.monotonic() > deadline:
+                return ""
+            time.sleep(0.02)
+        return said
 
     def context(self, event: str, text: str) -> Json:
         return {"additionalContext": text, **super().context(event, text)}
@@ -189,6 +194,18 @@ class Copilot(CopilotHooks):
             for table in ("turns", "search_index"):
                 db.execute(f"DELETE FROM {table} WHERE session_id = ?", [session])
             db.execute("DELETE FROM sessions WHERE id = ?", [session])
+
+
+def _closing_words(transcript: str | None) -> str | None:
+    """The agent's last message. None while the transcript ends in the middle of its work."""
+    for record in records_with(transcript, '"assistant.'):
+        if record.get("agentId"):
+            continue
+        if record.get("type") == "assistant.turn_start" or at(record, "data", "toolRequests"):
+            return None
+        if record.get("type") == "assistant.message":
+            return str(at(record, "data", "content") or "")
+    return ""
 
 
 def _session_of(folder: str) -> str:

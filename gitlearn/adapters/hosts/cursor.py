@@ -103,7 +103,7 @@ class Cursor(Host):
             status="failed" if at(result, "exitCode") else "passed", output=output
         )
 
-    def last_message(self, event: HookEvent, text: dict[str, str]) -> str:
+    def last_message(self, event: HookEvent) -> str:
         for record in records_with(self.transcript(event), '"assistant"'):
             blocks = at(record, "message", "content")
             if record.get("role") == "assistant" and isinstance(blocks, list):

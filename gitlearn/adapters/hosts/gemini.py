@@ -49,6 +49,7 @@ class Gemini(Host):
     can_ask = False
     # It empties `core.hooksPath`.
     skips_git_hooks = True
+    last_message_key = "prompt_response"
     # It saves a tool call's context as part of the result, and no other.
     outlasts_resume = ("after-tool",)
     subagents_load = True
@@ -109,9 +110,6 @@ class Gemini(Host):
             background=event.background or said.startswith("Command moved to background"),
             output=said.removeprefix("Output: "),
         )
-
-    def last_message(self, event: HookEvent, text: dict[str, str]) -> str:
-        return text.get("prompt_response", "")
 
     def permission(self, event: str, decision: str, reason: str) -> Json:
         return {"decision": decision, "reason": reason}

@@ -64,6 +64,7 @@ class Host:
 
     # Its events, by its own names.
     events: Mapping[str, Kind] = {**EVENTS, FAILED_TOOL: "after-tool", "SubagentStop": "stop"}
+    last_message_key = "last_assistant_message"
     # The most context that reaches its model whole.
     characters = 9500
     tokens: int | None = 2300
@@ -166,7 +167,7 @@ class Host:
             kept=self.outlasts_resume if text.get("source") == "resume" else (),
         )
         if kind == "stop":
-            return event._replace(last_message=self.last_message(event, text))
+            return event._replace(last_message=text.get(self.last_message_key, ""))
         if kind not in ("before-tool", "after-tool"):
             return event
         tool = text.get("tool_name", "")
@@ -216,8 +217,9 @@ class Host:
         """How a command that was left running has ended, if its transcript says so by now."""
         return None
 
-    def last_message(self, event: HookEvent, text: dict[str, str]) -> str:
-        return text.get("last_assistant_message", "")
+    def last_message(self, event: HookEvent) -> str:
+        """What the agent said as it stopped. Finding that in a transcript may take a moment."""
+        return event.last_message
 
     # Answering them. Where `event` is text, it is the host's own name for one.
 

@@ -178,7 +178,7 @@ def turn(session: Session, record: Record) -> Turn:
     requests = [entry["text"] for entry in entries if entry["kind"] == "request" and entry["text"]]
     files = [file for file in changed(session, record) if not file.is_ignored]
     request = "\n\n".join(requests) or record.request
-    return Turn(request, files, steps_in(entries), session.event.last_message)
+    return Turn(request, files, steps_in(entries), session.host.last_message(session.event))
 
 
 def steps_in(entries: list[dict[str, Any]]) -> list[Step]:
