@@ -2,11 +2,22 @@
 
 import json
 import os
+import socket
 import subprocess
+import time
+from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 from helpers import Repo
 from scripted_model import Tool
+
+
+def wait_until(is_so):
+    for _ in range(300):
+        if is_so():
+            return
+        time.sleep(0.2)
 
 
 class Agent:
@@ -188,6 +199,7 @@ class Copilot(Agent):
 
 class OpenCode(Agent):
     name = "opencode"
+    server_flag = "--attach"
 
     def configure(self):
         options = {"baseURL": f"{self.model.url}/v1", "apiKey": "dummy"}
@@ -201,6 +213,24 @@ class OpenCode(Agent):
 
     def arguments(self, prompt, resume):
         return ["run", *["--continue"] * resume, prompt]
+
+    @contextmanager
+    def kept_running(self):
+        """As in its terminal interface. `opencode run` alone may exit before its stop."""
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = str(free.getsockname()[1])
+        address = f"http://127.0.0.1:{port}"
+        self.arguments = lambda prompt, resume: ["run", self.server_flag, address, prompt]
+        serve = ["opencode", "serve", "--hostname", "127.0.0.1", "--port", port]
+        with (
+            mock.patch.dict(os.environ, OPENCODE_SERVER_PASSWORD="dummy"),
+            subprocess.Popen(serve, cwd=self.repo.path, stdout=subprocess.PIPE) as server,
+        ):
+            try:
+                assert any(port.encode() in line for line in server.stdout)
+                yield
+            finally:
+                server.kill()
 
     def shell(self, command):
         return Tool("bash", {"command": command, "description": "Run"})
@@ -216,6 +246,8 @@ class OpenCode(Agent):
 
 
 class OpenCode2(OpenCode):
+    server_flag = "--server"
+
     def arguments(self, prompt, resume):
         return ["run", "--standalone", "--auto", *["--continue"] * resume, prompt]
 

@@ -2,13 +2,11 @@
 
 import json
 import shutil
-import socket
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
+from agents import wait_until
 from helpers import rule_file
 from scripted_model import Tool
 
@@ -134,30 +132,15 @@ def test_status_knows_which_hooks_codex_trusts(agent):
 
 
 @pytest.mark.parametrize("agent", ["opencode", "opencode2"], indirect=True)
-def test_an_opencode_that_keeps_running_is_sent_back_at_its_stop(
-    agent, request, monkeypatch, tmp_path
-):
+def test_an_opencode_that_keeps_running_is_sent_back_at_its_stop(agent, tmp_path):
     agent.repo.cli("install", "opencode")
     agent.repo.commit(rule_file("log", "Log it (EDIT).", adds="print(", enforce="block"))
     log = tmp_path / "events.jsonl"
     replace_program(SPY.format(python=sys.executable, log=str(log)))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    monkeypatch.setenv("OPENCODE_SERVER_PASSWORD", "dummy")
-    flag = "--attach" if request.node.callspec.id == "opencode" else "--server"
-    agent.arguments = lambda prompt, resume: ["run", flag, f"http://127.0.0.1:{port}", prompt]
-    serve = ["opencode", "serve", "--hostname", "127.0.0.1", "--port", str(port)]
 
-    with subprocess.Popen(serve, cwd=agent.repo.path, stdout=subprocess.PIPE) as server:
-        try:
-            assert any(str(port).encode() in line for line in server.stdout)
-            sent = agent.say("Go", agent.shell("echo 'prant(2)' | sed s/a/i/ > a.py"), "All done.")
-            for _ in range(300):
-                if len(sent) > 2:
-                    break
-                time.sleep(0.2)
-        finally:
-            server.kill()
+    with agent.kept_running():
+        sent = agent.say("Go", agent.shell("echo 'prant(2)' | sed s/a/i/ > a.py"), "All done.")
+        wait_until(lambda: len(sent) > 2)
 
     assert "a.py:1" in sent[2] and last_messages(log)[0] == "All done."
 

@@ -1,22 +1,27 @@
 """The judge through a real host: its model, and its stop."""
 
 import pytest
-from fake_judge import AGENTS, finding
+from agents import wait_until
+from fake_judge import AGENTS, FakeJudge, finding
 from helpers import rule_file
 
 SWALLOWED = "with suppress(Exception): load()"
 RULE = "Never swallow an error."
 
 
+def turn_the_judge_on(agent):
+    agent.repo.commit(rule_file("aaaa0001", RULE))
+    agent.repo.cli("install", agent.name)
+    agent.repo.commit(message="Connect gitlearn")
+    agent.repo.git("config", "gitlearn.judge", "true")
+    agent.trust()
+    agent.model.findings = [finding("aaaa0001", quote=SWALLOWED)]
+
+
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini"], indirect=True)
 def test_a_swallowed_error_is_sent_back_fixed_and_the_turn_finishes(agent):
     repo, model = agent.repo, agent.model
-    repo.commit(rule_file("aaaa0001", RULE))
-    repo.cli("install", agent.name)
-    repo.commit(message="Connect gitlearn")
-    repo.git("config", "gitlearn.judge", "true")
-    agent.trust()
-    model.findings = [finding("aaaa0001", quote=SWALLOWED)]
+    turn_the_judge_on(agent)
 
     seen = agent.say(
         "Add a loader",
@@ -39,6 +44,33 @@ def test_a_swallowed_error_is_sent_back_fixed_and_the_turn_finishes(agent):
 
     assert len(agent.say("What does it do?", "It loads.", resume=True)) == 1
     assert len(model.judged) == 1
+
+
+@pytest.mark.parametrize("agent", ["opencode", "opencode2"], indirect=True)
+def test_an_opencode_that_keeps_running_is_sent_back_by_the_judge(agent):
+    turn_the_judge_on(agent)
+
+    with agent.kept_running():
+        seen = agent.say("Add a loader", agent.write("app.py", SWALLOWED), "I added the loader.")
+        wait_until(lambda: len(seen) > 2)
+
+    assert "app.py:1" in seen[2] and f"[aaaa0001] {RULE}" in seen[2]
+    assert "I added the loader." in agent.model.judged[0]
+
+
+@pytest.mark.parametrize("agent", ["copilot"], indirect=True)
+def test_copilot_is_sent_back_and_may_dispute(agent, tmp_path, monkeypatch):
+    # Copilot hides a custom provider from its hooks, so the judge needs a model of its own.
+    judge = FakeJudge(tmp_path, monkeypatch)
+    turn_the_judge_on(agent)
+    judge.finds(*agent.model.findings)
+
+    steps = [agent.write("app.py", SWALLOWED), "I added the loader.", "Disputed aaaa0001: no."]
+    seen = agent.say("Add a loader", *steps)
+
+    assert len(seen) == 3 and "app.py:1" in seen[2]
+    assert "I added the loader." in judge.prompts[0]
+    assert agent.repo.json("show", "aaaa0001")["usage"]["disputed"] == 1
 
 
 def test_on_day_one_it_judges_a_diff_and_past_sessions_through_the_agent_program(agent):
