@@ -9,6 +9,8 @@ TITLE_LENGTH = 72
 CODE_SPAN = r"``(?:[^`\n]|`(?!`)){1,500}``|`[^`\n]+`"
 # A mark that ends a sentence if a space follows: not the dot of an abbreviation.
 _FULL_STOP = (
+    # Looking ahead first spares every other character all the looks behind.
+    r"(?=[.!?])"
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\bcf)(?<!\bincl)(?<!\bapprox)"
     r"(?<!\bz\.B)(?<!\bz\. B)(?<!\bd\.h)(?<!\bd\. h)(?<!\bbzw)(?<!\bggf)(?<!\busw)"
     r"(?<!\bp\. e[jx])(?!(?<=\b[zdp])\. (?:B|h|e[jx])\.)[.!?]"
