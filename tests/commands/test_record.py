@@ -229,6 +229,12 @@ def test_text_that_a_command_shows_is_refused_before_it_is_written(agent):
     assert not agent.run("cat >/tmp/b.py <<E\nprint(1)\nE").refusal
 
 
+def test_an_edit_that_holds_the_word_tee_is_not_read_as_a_command(agent):
+    refusal = agent.write("b.py", "from itertools import tee\nprint(1)\n").refusal
+    assert refusal and "This adds to b.py" in refusal
+    assert "This adds to b.py" in agent.run("echo 'print(1)' | tee b.py").refusal
+
+
 def test_the_person_is_told_once_when_an_agent_exempts_itself(agent):
     line = "print(1)  # gitlearn:allow print\n"
     assert "`gitlearn:allow` at a.py:1" in agent.write("a.py", line).json["systemMessage"]

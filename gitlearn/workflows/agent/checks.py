@@ -115,7 +115,7 @@ def _blocking(rules: list[Trigger]) -> list[Trigger]:
 def _with_shell_text(session: Session, call: ToolCall, rules: list[Trigger]) -> actions.Edits:
     """The call's edits. A command has some if it shows the text that it writes, as in a heredoc."""
     command = call.action.command or ""
-    has_text = call.line.targets or "tee" in call.words
+    has_text = command and (call.line.targets or "tee" in call.words)
     if not (has_text and any(rule.adds for rule in rules)):
         return call.edits
     edits = []
