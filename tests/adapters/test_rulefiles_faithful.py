@@ -90,6 +90,12 @@ def test_a_folded_section_keeps_its_summary(opening):
     assert drafts[0].ref == f"AGENTS.md#L{opening.count(chr(10)) + 3}"
 
 
+def test_a_summary_tag_in_a_sentence_folds_nothing():
+    rules = ["Always give methods a `<summary>` comment.", "Never use tabs."]
+    text = f"- {rules[0]}\n- {rules[1]}\n\n```csharp\n/// <summary>Adds.</summary>\n```\n"
+    assert [body.splitlines()[0] for body in bodies(text)] == rules
+
+
 def test_a_heading_ends_with_the_file_that_a_generator_took_it_from():
     text = "## Never\n<!-- source: a.md -->\n- Drop it\n\n<!-- Source: b.md -->\n\n- Write tests\n"
     assert bodies(text) == ["Never: Drop it", "Write tests"]

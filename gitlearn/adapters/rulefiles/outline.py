@@ -17,7 +17,7 @@ from gitlearn.core.errors import GitlearnError
 # Prompts are often wrapped in tags and banners, which Markdown would join to the text beside them.
 _WRAPPER = re.compile(r"</?[A-Za-z][\w-]*(?:\s[^<>]*)?>|={3,} .* ={3,}")
 _SUMMARY = re.compile(
-    r" *(?:<details[^<>]*>\s*)?<summary[^<>]*>(.{0,300}?)</summary> *$", re.S | re.M
+    r"^ *(?:<details[^<>]*>\s*)?<summary[^<>]*>(.{0,300}?)</summary> *$", re.S | re.M
 )
 # A generator that joins several files into one puts such a line before each.
 _NEXT_SOURCE = re.compile(r"<!--\s*(?:source|begin)\b:?\s*\S+\.mdc?\s*-->", re.I)
