@@ -58,6 +58,7 @@ LITERALS = [
     ("a.md", "Removed each `# noqa`.", "# noqa", []),
     ("a.md", "Add it to the whitelist.", "whitelist", [1]),
     ("requirements.txt", "six>=1", ">=", [1]),
+    ("CMakeLists.txt", "# no link_libraries(a)\nlink_libraries(a)", "link_libraries(", [2]),
     ("a.ipynb", "# display, not print()\nprint(df)", "print(", [2]),
 ]
 

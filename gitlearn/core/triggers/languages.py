@@ -195,7 +195,7 @@ def _literal_expression(lexer: Any) -> str:
 
 def _lexer(path: str) -> Any:
     name = path.rpartition("/")[2]
-    if _extension(name) in _PROSE:
+    if is_prose(path):
         return None
     return _lexer_named(_LEXED_AS.get(_extension(name), _extension(name))) or _lexer_for_file(name)
 
