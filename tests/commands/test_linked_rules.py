@@ -124,6 +124,12 @@ def test_a_line_that_is_not_committed_yet_can_be_enforced(repo):
     assert refusal(repo) is None
 
 
+def test_an_edit_cannot_be_both_accepted_and_left_uncommitted(repo):
+    repo.commit({"AGENTS.md": AGENTS})
+    repo.cli("import", "--accept")
+    assert "choose one" in repo.cli("capture", "AGENTS.md:5", *BLOCK, "--no-commit", code=2).err
+
+
 def test_a_place_that_holds_no_rule_is_an_error(linked):
     assert "AGENTS.md:99 is not a line" in linked.cli("capture", "AGENTS.md:99", *BLOCK, code=2).err
 

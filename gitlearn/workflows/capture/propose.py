@@ -68,6 +68,11 @@ def _triggers_for_imported_line(ws: Workspace, draft: Draft, options: Options) -
     return Change(rule, inputs.with_excuse(after)) if after != rule else None
 
 
+def _check(options: Options) -> None:
+    if options.accept and options.no_commit:
+        raise UsageError("--accept makes a commit and --no-commit makes none: choose one.")
+
+
 def propose_changes(
     ws: Workspace,
     changes: list[Change],
@@ -77,6 +82,7 @@ def propose_changes(
     evidence: dict[str, str] | None = None,
 ) -> Captured:
     """One proposal of edits and removals of accepted rules."""
+    _check(options)
     result = Captured(proposed=[change.learning for change in changes])
     result.edited = [change.id for change in changes if change.after]
     if not changes or options.dry_run:
@@ -104,8 +110,7 @@ def propose(
     kind: str = "capture",
 ) -> Captured:
     """With `strict`, a draft that cannot be stored is an error; otherwise it is skipped."""
-    if options.accept and options.no_commit:
-        raise UsageError("--accept makes a commit and --no-commit makes none: choose one.")
+    _check(options)
     agent = ws.agent(options.agent)
     commits = not (options.dry_run or options.no_commit)
     person = refs.identity(ws.git) if commits else refs.find_identity(ws.git)
