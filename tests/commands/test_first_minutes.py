@@ -95,6 +95,13 @@ def test_each_kind_of_rule_can_be_proved(project, line, tried):
     assert f"Tried {tried}: refused, citing AGENTS.md:1." in project.cli("init", "--yes").err
 
 
+def test_a_rule_is_proved_where_there_is_no_code_yet(repo):
+    repo.commit({"AGENTS.md": "- Never run `pip install`.\n"})
+    repo.cli("init", "--yes")
+    repo.commit({"AGENTS.md": "- Never run `pip install`.\n- Never call `eval()`.\n"})
+    assert "refused, citing AGENTS.md:2." in repo.cli("init", "--yes").err
+
+
 def test_a_hook_that_lets_the_call_through_is_reported(project, tmp_path, monkeypatch):
     (tmp_path / "gitlearn").write_text("#!/bin/sh\n")
     (tmp_path / "gitlearn").chmod(0o755)

@@ -61,24 +61,22 @@ def _root_instructions(ws: Workspace) -> list[str]:
 
 
 def _file_in_scope(ws: Workspace, rule: Learning) -> str:
-    """A text file of the commonest kind that the rule covers. With no scope, code comes first."""
-    files = worktree.list_files(ws.git)
-    if rule.scope:
-        files = list(scopes.Paths(files).within(rule.scope))
+    """A text file of the commonest kind that the rule covers. With no scope, only code."""
+    files = [path for path in worktree.list_files(ws.git) if not path.startswith(".gitlearn/")]
+    files = list(scopes.Paths(files).within(rule.scope) if rule.scope else filter(_is_code, files))
     by_kind = defaultdict(list)
     for path in files:
         by_kind[posixpath.splitext(path)[1]].append(path)
-
-    def position(kind: str) -> tuple[bool, int]:
-        path = by_kind[kind][0]
-        is_code = bool(kind) and not (path.startswith(".") or languages.is_prose(path))
-        return not (is_code or rule.scope), -len(by_kind[kind])
-
-    for kind in sorted(by_kind, key=position):
+    for first, *_ in sorted(by_kind.values(), key=len, reverse=True):
         with suppress(GitlearnError):
-            if b"\0" not in (worktree.read(ws.git, by_kind[kind][0]) or b"\0"):
-                return by_kind[kind][0]
+            if b"\0" not in (worktree.read(ws.git, first) or b"\0"):
+                return first
     return "example"
+
+
+def _is_code(path: str) -> bool:
+    has_extension = bool(posixpath.splitext(path)[1])
+    return has_extension and not (path.startswith(".") or languages.is_prose(path))
 
 
 def _break(rule: Learning, path: str, root: str) -> tuple[str, str]:
