@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from gitlearn.core.hook_event import REFUSAL_MARK, Reply
 from gitlearn.core.text import count
 from gitlearn.stores import git_answers, trust
@@ -10,7 +12,7 @@ from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.agent import background, reminders
 from gitlearn.workflows.agent.session import Session
-from gitlearn.workflows.context.deliver import deliver
+from gitlearn.workflows.context.deliver import Delivery, deliver
 from gitlearn.workflows.context.request import Request, Step
 
 _MAX_WAITING_CHARACTERS = 4000
@@ -32,8 +34,7 @@ def at_start(ws: Workspace, session: Session) -> Reply:
         background.pick_up(ws, session.id)
     if not session.host.takes_context(session.event):
         return Reply()
-    request = _request(ws, session, "resume" if event.kind == "resume" else "start")
-    delivery = deliver(ws, request, session.state)
+    delivery = _deliver(ws, session, "resume" if event.kind == "resume" else "start")
     return _with_pending(delivery.text, 0 if event.subagent else delivery.pending)
 
 
@@ -48,8 +49,7 @@ def at_prompt(ws: Workspace, session: Session) -> Reply:
     is_opening = not session.state.context.deliveries
     if is_opening:
         background.pick_up(ws, session.id)
-    request = _request(ws, session, "prompt")._replace(task=task)
-    delivery = deliver(ws, request, session.state)
+    delivery = _deliver(ws, session, "prompt", task=task)
     mentions_pending = is_opening and not (delivery.is_for_task or session.event.subagent)
     return _with_pending(delivery.text, delivery.pending if mentions_pending else 0)
 
@@ -61,10 +61,12 @@ def at_action(ws: Workspace, session: Session, due: reminders.Due) -> Reply:
     takes_context = session.host.takes_context(session.event)
     text = ""
     if takes_context and (state.context.waiting_prompt or reminders.missed_opening(session)):
-        request = _request(ws, session, "prompt")._replace(task=state.context.waiting_prompt)
-        text = deliver(ws, request, state).text
+        text = _deliver(ws, session, "prompt", task=state.context.waiting_prompt).text
 
-    request = _request(ws, session, "start" if state.context.owes_start else "action")._replace(
+    delivery = _deliver(
+        ws,
+        session,
+        "start" if state.context.owes_start else "action",
         task=due.action.text,
         paths=due.action.paths,
         triggered=due.new,
@@ -72,7 +74,6 @@ def at_action(ws: Workspace, session: Session, due: reminders.Due) -> Reply:
         reminder_tokens=due.reminder_tokens,
         characters=max(session.host.characters - len(text), 1),
     )
-    delivery = deliver(ws, request, state)
     text = f"{text}\n{delivery.text}".strip("\n")
     is_about_the_call = any(rule.id in due.about_the_call for rule in delivery.rules)
     # These rules count as given, so where context is ignored the refusal has to bring them.
@@ -81,13 +82,16 @@ def at_action(ws: Workspace, session: Session, due: reminders.Due) -> Reply:
     return Reply(text)
 
 
-def _request(ws: Workspace, session: Session, step: Step) -> Request:
+def _deliver(ws: Workspace, session: Session, step: Step, **fields: Any) -> Delivery:
+    """`fields` are those of the request that the session does not settle."""
     agent = in_force.agent_of_hook(ws, session.agent)
-    snapshot = in_force.load(ws, Events(ws, quick=True), agent).snapshot
-    in_files = loaded.by_host(ws, snapshot, session.host, session.host.loads_from(session.event))
+    events = Events(ws, quick=True)
+    rules = in_force.load(ws, events, agent)
+    started_in = session.host.loads_from(session.event)
+    in_files = loaded.by_host(ws, rules.snapshot, session.host, started_in)
     # A host reads its files at the start, so what is added to them later is not in its context.
     is_opening = not session.state.context.deliveries
-    return Request(
+    request = Request(
         step,
         agent,
         loaded=[*(in_files.at_start if is_opening else []), *_loaded_by_call(session, in_files)],
@@ -99,6 +103,7 @@ def _request(ws: Workspace, session: Session, step: Step) -> Request:
         run=session.id,
         at=session.event.kind,
     )
+    return deliver(ws, request._replace(**fields), session.state, events, rules)
 
 
 def _loaded_by_call(session: Session, in_files: loaded.Loaded) -> list[str]:

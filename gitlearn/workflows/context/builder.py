@@ -15,6 +15,8 @@ from gitlearn.core.model import Learning
 from gitlearn.core.text import count
 from gitlearn.core.tokens import estimate
 from gitlearn.stores import git_answers
+from gitlearn.stores.learnings import in_force
+from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.local.session import SessionState
 from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows.context.deliver import count_as_applied, deliver
@@ -71,9 +73,11 @@ def context(
     )
     state = SessionState()
     with _warning_of_edits(ws, found):
-        start = deliver(ws, request, state)
-        for_task = deliver(ws, request._replace(step="prompt"), state)
-        spare = deliver(ws, request._replace(step="spare"), state)
+        events = Events(ws, quick=True)
+        rules = in_force.load(ws, events, found)
+        start = deliver(ws, request, state, events, rules)
+        for_task = deliver(ws, request._replace(step="prompt"), state, events, rules)
+        spare = deliver(ws, request._replace(step="spare"), state, events, rules)
 
     # The core, then what the task called for, then the rest.
     given = [*for_task.rules, *start.rules, *spare.rules]

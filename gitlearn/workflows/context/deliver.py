@@ -39,10 +39,10 @@ class Delivery(NamedTuple):
     selection: Selection
 
 
-def deliver(ws: Workspace, request: Request, state: SessionState) -> Delivery:
+def deliver(
+    ws: Workspace, request: Request, state: SessionState, events: Events, rules: in_force.InForce
+) -> Delivery:
     """Choose the rules for one step, and note in the session's state that it has them."""
-    events = Events(ws, quick=True)
-    rules = in_force.load(ws, events, request.agent)
     if request.step == "prompt" or request.only_in_scope:
         named = tasks.named_paths(ws.paths, request.directory, request.task)
         request = request._replace(paths=[*request.paths, *named])
