@@ -59,14 +59,14 @@ class Codex(Host):
     provider_variables = ("OPENAI_BASE_URL", "CODEX_HOME")
 
     def loads(self, root: str, start: str) -> Loads:
-        # Few tool calls need these.
-        from gitlearn.adapters.configfiles import toml_edit
-        from gitlearn.adapters.hosts.loading import Loads
+        from gitlearn.adapters.hosts.loading import Loads  # Few tool calls need it.
 
         paths = [os.path.join(self.home, "config.toml"), os.path.join(root, ".codex/config.toml")]
         settings: Json = {}
         for path in paths:
             if "project_doc" in (text := head_of(path)):
+                from gitlearn.adapters.configfiles import toml_edit  # It is slow to import.
+
                 settings |= toml_edit.read(text)
         names = ["AGENTS.override.md", "AGENTS.md"]
         if isinstance(more := settings.get("project_doc_fallback_filenames"), list):

@@ -51,10 +51,11 @@ def rebuild(ws: Workspace, repo: RepoPaths, agent_name: str | None) -> TriggerCa
             triggers.append(trigger)
         return trigger_cache.pack(triggers, ws.config.budget)
 
+    linked = links.load(ws)
     # A commit changes the stamps, and seldom the rules.
-    key = digest(json.dumps([given, enforced, unmerged, ws.config.budget, links.load(ws).key]))
+    key = digest(json.dumps([given, enforced, unmerged, ws.config.budget, linked.key]))
     settings, body = ws.db.memo(f"triggers:{agent_name}", key, compute)
-    settings["instruction_files"] = links.load(ws).guarded
+    settings["instruction_files"] = linked.guarded
     settings["judge"] = ws.git.flag("gitlearn.judge")
     return trigger_cache.save(repo, agent_name, known, settings, body)
 

@@ -38,12 +38,13 @@ def of_event(repo: RepoPaths, event: HookEvent) -> ToolCall:
     folders = [os.path.realpath(places.absolute(start, folder)) for folder in line.folders]
     # Some agents read every file through the shell.
     named = [path for path in line.paths if os.path.isfile(places.absolute(start, path))]
-    reads = _located(repo, event.directory, event.reads) | _located(repo, start, named)
+    in_line = _located(repo, start, named)
+    reads = _located(repo, event.directory, event.reads) | in_line
     written = _located(repo, event.directory, [edit.path for edit in event.edits])
     written |= _located(repo, start, line.targets)
     # In a line such as `git pull && pytest a.py`, it may be git that changes the file.
     if line.writes and not line.moves:
-        written |= _located(repo, start, named)
+        written |= in_line
 
     edits = additions(repo, event.directory, event.edits, is_done=event.kind == "after-tool")
     action = Action(

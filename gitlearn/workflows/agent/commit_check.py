@@ -21,8 +21,8 @@ _MAX_FINDINGS = 10
 
 def refusal(ws: Workspace, session: Session, call: ToolCall) -> Reply | None:
     """Refuse a `git commit` that the repository's own hook would have failed."""
-    staging = _staging(ws, session, call)
-    if staging is None or not _has_hook(ws):
+    staging = _staging(ws, session, call) if _has_hook(ws) else None
+    if staging is None:
         return None
     # What the line is yet to stage is read from the working tree.
     findings = [*lint(ws, staged=True), *check(ws, staged=True).findings]

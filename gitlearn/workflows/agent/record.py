@@ -173,10 +173,10 @@ class Turn(NamedTuple):
     last_message: str
 
 
-def turn(session: Session, record: Record) -> Turn:
+def turn(session: Session, record: Record, changed_files: list[Changed]) -> Turn:
     entries = record.log.entries(record.turn_offset) if record.log else []
     requests = [entry["text"] for entry in entries if entry["kind"] == "request" and entry["text"]]
-    files = [file for file in changed(session, record) if not file.is_ignored]
+    files = [file for file in changed_files if not file.is_ignored]
     request = "\n\n".join(requests) or record.request
     return Turn(request, files, steps_in(entries), session.host.last_message(session.event))
 

@@ -76,8 +76,10 @@ def _ended_by_their_line(ws: Workspace, tip: str, target: str | None) -> list[It
     linked = snapshot.load(links.imported_rows(snapshot))
     if not linked:
         return []
-    held = link_check.check(linked, instructions.at(ws, fork)).found
     stale = link_check.check(linked, instructions.at(ws, tip)).stale
+    if not stale:
+        return []
+    held = link_check.check(linked, instructions.at(ws, fork)).found
     items = []
     for each in stale:
         if each.rule.id in held:

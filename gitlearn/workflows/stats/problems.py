@@ -11,7 +11,7 @@ from gitlearn.core.events import Event
 from gitlearn.core.model import Learning
 from gitlearn.core.text import count, parse_time, timestamp
 from gitlearn.core.triggers import commands
-from gitlearn.stores.learnings import history, links
+from gitlearn.stores.learnings import history, instructions, links
 from gitlearn.stores.ledger import recent
 from gitlearn.stores.ledger.recent import Tally
 from gitlearn.stores.local import stopped_calls
@@ -39,26 +39,23 @@ def problems(
     ws: Workspace, rules: list[Learning], lately: dict[str, list[Event]], since: str
 ) -> list[Problem]:
     stale = links.load(ws).stale
+    offers = Offers(ws)
     found = []
     for rule in rules:
         if rule.id in stale:
             change = f"its line in {(rule.ref or 'the file').partition('#')[0]} has changed or gone"
             found.append(Problem("out-of-date", rule.id, rule.title, change, "gitlearn import"))
-        elif rule.id in lately and _problem(ws, rule, lately[rule.id], since):
+        elif rule.id in lately and _problem(offers, rule, lately[rule.id], since):
             # What happened before the rule was last changed says nothing of it as it is now.
             changed = max(since, _last_changed(ws, rule))
-            if problem := _problem(ws, rule, lately[rule.id], changed):
+            if problem := _problem(offers, rule, lately[rule.id], changed):
                 found.append(problem)
-    for place in filter(is_place, lately):
+    # The judge knows a passage of an instruction file by its `FILE:LINE`.
+    for place in filter(instructions.is_place, lately):
         if why := _disputes(recent.tally(lately[place], since)):
             pause = shlex.join(["gitlearn", "pause", place, "--for", "1w"])
             found.append(Problem("disputed", place, place, f"{why}, so reword that line", pause))
     return sorted(found, key=lambda each: (_ORDER.index(each.kind), -len(lately.get(each.id, []))))
-
-
-def is_place(id: str) -> bool:
-    """The judge knows a passage of an instruction file by its `FILE:LINE`."""
-    return ":" in id and id.rpartition(":")[2].isdigit()
 
 
 def _last_changed(ws: Workspace, rule: Learning) -> str:
@@ -67,10 +64,10 @@ def _last_changed(ws: Workspace, rule: Learning) -> str:
     return timestamp(parse_time(edits[-1])) if edits else ""
 
 
-def _problem(ws: Workspace, rule: Learning, events: list[Event], since: str) -> Problem | None:
+def _problem(offers: Offers, rule: Learning, events: list[Event], since: str) -> Problem | None:
     counts = recent.tally(events, since)
     if rule.enforce and (signs := _signs_of_wrong_block(counts)):
-        stops = [stop for stop in stopped_calls.load(ws.folder, rule.id) if stop.at >= since]
+        stops = [stop for stop in stopped_calls.load(offers.ws.folder, rule.id) if stop.at >= since]
         calls = dict(Counter(stop.call for stop in stops).most_common(MAX_CALLS_NAMED))
         fix = _loosening(rule, [stop.call for stop in stops if calls.get(stop.call, 0) > 1])
         return Problem("blocks-wrongly", rule.id, rule.title, ", ".join(signs), fix, calls)
@@ -78,7 +75,7 @@ def _problem(ws: Workspace, rule: Learning, events: list[Event], since: str) -> 
         return Problem("disputed", rule.id, rule.title, why, f"gitlearn edit {rule.id}")
     if counts.corrected:
         why = f"people had to say it again {_times(counts.corrected)}"
-        return Problem("ignored", rule.id, rule.title, why, _tightening(ws, rule))
+        return Problem("ignored", rule.id, rule.title, why, _tightening(offers, rule))
     return None
 
 
@@ -127,11 +124,11 @@ def _loosening(rule: Learning, calls: list[str]) -> str:
     return shlex.join(edit)
 
 
-def _tightening(ws: Workspace, rule: Learning) -> str:
+def _tightening(offers: Offers, rule: Learning) -> str:
     edit = ["gitlearn", "edit", rule.id]
     if rule.enforce == "once":
         return shlex.join([*edit, "--enforce", "block"])
-    offer = Offers(ws).for_rule(rule)
+    offer = offers.for_rule(rule)
     if offer:
         triggers = offer.rule
         named = {"--command": triggers.commands, "--adds": triggers.adds}
@@ -142,6 +139,6 @@ def _tightening(ws: Workspace, rule: Learning) -> str:
             for value in values:
                 edit += [flag, value]
         return shlex.join([*edit, "--enforce", "once"])
-    if not (rule.enforce or ws.git.flag("gitlearn.judge")):
+    if not (rule.enforce or offers.ws.git.flag("gitlearn.judge")):
         return "git config gitlearn.judge true"
     return shlex.join(edit)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gitlearn.core.events import EventType
 from gitlearn.core.guards.entry import masked
 from gitlearn.core.model import Learning
-from gitlearn.stores.learnings import links, queue
+from gitlearn.stores.learnings import instructions, links, queue
 from gitlearn.stores.ledger import decisions, recent
 from gitlearn.stores.ledger.reader import Events
 from gitlearn.stores.ledger.usage import Usage, by_week, usage
@@ -15,7 +15,7 @@ from gitlearn.stores.workspace import Workspace
 from gitlearn.workflows import browse
 from gitlearn.workflows.stats import summary
 from gitlearn.workflows.stats.measures import Measure, measures
-from gitlearn.workflows.stats.problems import Problem, is_place, problems
+from gitlearn.workflows.stats.problems import Problem, problems
 from gitlearn.workflows.stats.summary import Summary, Working
 
 LISTED = 10
@@ -85,7 +85,7 @@ def stats(ws: Workspace, *, agent: str | None = None) -> Stats:
     fix_next = problems(ws, learnings, lately, month_ago)
     to_fix = {problem.id for problem in fix_next}
     titles = {rule.id: rule.title for rule in learnings if rule.id not in to_fix}
-    titles |= {id: "" for id in lately if is_place(id) and id not in to_fix}
+    titles |= {id: "" for id in lately if instructions.is_place(id) and id not in to_fix}
     linked = {id for ids in links.load(ws).held.values() for id in ids}
     never_given = [rule for rule in learnings if not uses[rule.id].applied]
     return Stats(
