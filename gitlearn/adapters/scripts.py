@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import tomlkit
 
+from gitlearn.adapters.configfiles import jsonc
 from gitlearn.core.decoding import load_yaml
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.guards.checks import redact
@@ -97,9 +98,8 @@ def find(files: list[str], read: Callable[[str], str]) -> list[Script]:
 
 
 def _inside(value: Any, *keys: str) -> dict[Any, Any]:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
+    found = jsonc.at(value, *keys)
+    return found if isinstance(found, dict) else {}
 
 
 def _definition(task: Any) -> str:

@@ -12,7 +12,6 @@ from gitlearn.adapters import hosts
 from gitlearn.cli import common
 from gitlearn.cli.common import call, say, talk
 from gitlearn.core.constants import SOURCES
-from gitlearn.core.errors import UsageError
 from gitlearn.core.layout import SHARED
 from gitlearn.core.model import CATEGORIES
 from gitlearn.core.text import count, one_line
@@ -109,10 +108,7 @@ def agree_to_history(model: str | None, yes: bool) -> int:
         talk(found)
         return cost.sessions
     talk(f"{found} Reading takes {count(cost.calls, 'call')} to {' and '.join(cost.models)}.")
-    if not yes and not common.is_interactive():
-        raise UsageError("There is no terminal to ask in: give --yes to go ahead.")
-    if not yes:
-        click.confirm("Go ahead?", default=True, abort=True, err=True)
+    common.ask_to_go_ahead(yes)
     return cost.sessions
 
 

@@ -72,10 +72,7 @@ def _history(model: str | None, yes: bool, *, as_json: bool) -> History:
             f"{count(cost.sessions, 'session')}. Judging takes {count(cost.calls, 'call')} to "
             f"{' and '.join(cost.models)}."
         )
-        if not yes and not common.is_interactive():
-            raise UsageError("There is no terminal to ask in: give --yes to go ahead.")
-        if not yes:
-            click.confirm("Go ahead?", default=True, abort=True, err=True)
+        common.ask_to_go_ahead(yes)
 
     found = call(judge_history, model, agree=agree, progress=talk)
     if as_json:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 import click
 
 from gitlearn.core.decoding import MAX_FILE_BYTES, decode
-from gitlearn.core.errors import GitlearnError
+from gitlearn.core.errors import GitlearnError, UsageError
 from gitlearn.core.text import printable
 from gitlearn.stores.workspace import Workspace, within
 
@@ -132,3 +132,11 @@ def ids_of(*kinds: str) -> Callable[[click.Context, click.Parameter, str], list[
         return [CompletionItem(id, help=printable(title)) for id, title in found.items()]
 
     return complete
+
+
+def ask_to_go_ahead(yes: bool) -> None:
+    if yes:
+        return
+    if not is_interactive():
+        raise UsageError("There is no terminal to ask in: give --yes to go ahead.")
+    click.confirm("Go ahead?", default=True, abort=True, err=True)

@@ -10,7 +10,7 @@ from gitlearn.cli.common import call, say, talk
 from gitlearn.cli.install import print_edit, source_option
 from gitlearn.core.errors import UsageError
 from gitlearn.core.guards.checks import redact_secrets
-from gitlearn.core.text import count, one_line
+from gitlearn.core.text import count, listed, one_line
 from gitlearn.core.triggers import in_words
 from gitlearn.workflows.install import first_rules, setup
 from gitlearn.workflows.install.edits import Written
@@ -99,11 +99,11 @@ def _show(survey: Survey) -> None:
     if survey.loaded_by:
         name = first if others else "it"
         loads = "loads" if len(survey.loaded_by) == 1 else "load"
-        opening += f" {_listed(survey.loaded_by)} {loads} {name}, so nothing is sent twice."
+        opening += f" {listed(survey.loaded_by)} {loads} {name}, so nothing is sent twice."
     talk(f"\n{opening}")
     if survey.not_loaded_by:
         talk(
-            f"{_listed(survey.not_loaded_by)} will not load {first}: "
+            f"{listed(survey.not_loaded_by)} will not load {first}: "
             "`gitlearn import` proposes all its rules, for gitlearn to give."
         )
     if not survey.lines:
@@ -121,10 +121,6 @@ def _show(survey: Survey) -> None:
             talk(f"      {line.replay.counts}")
     if survey.left_off:
         talk(f"  Run `gitlearn init` again for {survey.left_off} more.")
-
-
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _heading(line: Line) -> str:

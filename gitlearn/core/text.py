@@ -51,6 +51,10 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
+def listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
 def sentences(text: str) -> list[str]:
     """The sentences of a paragraph, each on one line. Code spans are never split."""
     line = one_line(text)

@@ -58,9 +58,3 @@ def before_commits(git: Git, head: str, since: float, known: str | None) -> str 
         if commit == known or is_older or not what.startswith(_PLAIN_COMMITS):
             return commit
     return known if lines else head
-
-
-def ignored(git: Git, paths: list[str]) -> set[str]:
-    listed = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
-    found = git.run("check-ignore", "--stdin", "-z", input=listed, ok=(0, 1, 128))
-    return {path.removeprefix("./") for path in os.fsdecode(found).split("\0")[:-1]}

@@ -116,8 +116,9 @@ def is_ignored(git: Git, path: str) -> bool:
 
 def ignored(git: Git, paths: list[str]) -> list[str]:
     """Those of the paths that `git add` would pass over."""
-    listed = "".join(f"{path}\0" for path in paths).encode()
-    return split_fields(git.run("check-ignore", "-z", "--stdin", input=listed, ok=(0, 1, 128)))
+    listed = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
+    found = git.run("check-ignore", "--stdin", "-z", input=listed, ok=(0, 1, 128))
+    return [path.removeprefix("./") for path in os.fsdecode(found).split("\0")[:-1]]
 
 
 def exclude(git: Git, path: str) -> None:

@@ -19,8 +19,8 @@ from gitlearn.core.hook_event import Reply
 from gitlearn.core.layout import SHARED
 from gitlearn.core.text import line_ending
 
-# From a file's path, its text and whether to remove, to its new text (empty if nothing is left).
-Editor = Callable[[str, str, bool], str]
+# From a file's text and whether to remove, to its new text (empty if nothing is left).
+Editor = Callable[[str, bool], str]
 Read = Callable[[str], "str | None"]
 
 # Where teammates and cloud agents install gitlearn from, as pip reads it.
@@ -154,13 +154,13 @@ def edit_json(text: str, change: Callable[[Json], None], allows_comments: bool) 
 
 
 def _json_editor(host: Host, add: Callable[[Json], None], drop: Callable[[Json], None]) -> Editor:
-    def edit(path: str, text: str, remove: bool) -> str:
+    def edit(text: str, remove: bool) -> str:
         return edit_json(text, drop if remove else add, host.allows_comments)
 
     return edit
 
 
-def _edit_toml(key: str, server: Json, path: str, text: str, remove: bool) -> str:
+def _edit_toml(key: str, server: Json, text: str, remove: bool) -> str:
     from gitlearn.adapters.configfiles import toml_edit  # tomlkit takes 30 ms to import.
 
     if not remove:
@@ -172,7 +172,7 @@ def _edit_toml(key: str, server: Json, path: str, text: str, remove: bool) -> st
     return text
 
 
-def _edit_plugin(hooks: Hooks, path: str, text: str, remove: bool) -> str:
+def _edit_plugin(hooks: Hooks, text: str, remove: bool) -> str:
     if text and MARK not in text:
         return text  # Without the mark, it is the user's own.
     if remove:
@@ -252,7 +252,7 @@ def settings_edits(
         if remove and "gitlearn" not in texts[path]:
             continue
         try:
-            texts[path] = edit(path, texts[path], remove)
+            texts[path] = edit(texts[path], remove)
         except jsonc.ShapeError as error:
             problem = f"Cannot edit {path} because {error}"
             raise GitlearnError("settings", problem, "fix that, and run this again") from None
@@ -270,4 +270,4 @@ def _serves_another(path: str, host: Host, read: Read) -> bool:
 
 def is_outdated(hooks: Hooks, text: str) -> bool:
     """Whether `install` would change the hooks in a file. Raises ShapeError if it is broken."""
-    return _hook_editor(hooks)(hooks.host.hook_file, text, False) != text
+    return _hook_editor(hooks)(text, False) != text

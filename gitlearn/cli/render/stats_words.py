@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitlearn.core.text import count, one_line
+from gitlearn.core.text import count, listed, one_line
 from gitlearn.workflows.stats.problems import Problem
 from gitlearn.workflows.stats.summary import MONTH, Summary, Working
 
@@ -59,4 +59,4 @@ def _names(names: list[str]) -> str:
     shown = [one_line(name, 40) for name in names[:_MAX_NAMES]]
     if len(names) > len(shown):
         shown.append(f"{len(names) - len(shown):,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    return listed(shown)

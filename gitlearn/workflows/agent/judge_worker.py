@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from gitlearn.adapters import transcripts
-from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.judge.questions import Question, questions
 from gitlearn.core.judge.work import FileChange, Step, Turn, Work
@@ -85,7 +84,7 @@ def _questions(
     changes = judge.written_by_hand(ws, changes)
     if not changes:
         return []
-    branch = RepoPaths(ws.git.root, ws.git.git_dir, ws.git.common_dir).branch()
+    branch = ws.paths.branch()
     paths = [change.path for change in changes]
     rules = judge.rules_in_scope(ws, accepted.rules(ws, agent=agent), paths, branch)
     paused = pauses.load(ws.folder)

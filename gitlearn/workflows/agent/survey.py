@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from functools import cached_property
 
-from gitlearn.adapters.git import objects, refs, repo_paths, status
+from gitlearn.adapters.git import objects, refs, repo_paths, status, worktree
 from gitlearn.adapters.git.repo_paths import RepoPaths
 from gitlearn.adapters.git.runner import Git
 from gitlearn.stores.local import texts
@@ -105,4 +105,4 @@ class Survey:
     def ignored(self, paths: list[str]) -> set[str]:
         unknown = [path for path in paths if path not in self.dirty and path not in self.committed]
         names = [places.inside(self.tree.root, path) for path in unknown]
-        return set(map(self._absolute, status.ignored(self._git, names))) if names else set()
+        return set(map(self._absolute, worktree.ignored(self._git, names))) if names else set()

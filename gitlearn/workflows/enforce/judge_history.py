@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gitlearn.adapters.git import status, worktree
+from gitlearn.adapters.git import worktree
 from gitlearn.adapters.hosts import tools
 from gitlearn.adapters.models.llm import Model
 from gitlearn.core import transcript
@@ -147,7 +147,8 @@ def _past_turns(ws: Workspace, stored: list[Learning], model: str | None) -> Ite
             continue
         is_any_judged = True
         # As at a stop: an ignored file, such as `.env`, is nobody's work to review.
-        ignored = status.ignored(ws.git, [c.path for work in works for c in work.changes])
+        paths = [change.path for work in works for change in work.changes]
+        ignored = set(worktree.ignored(ws.git, paths))
         for work in reversed(works):
             changes = [change for change in work.changes if change.path not in ignored]
             work = work._replace(changes=judge.written_by_hand(ws, changes))

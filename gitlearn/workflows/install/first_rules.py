@@ -21,7 +21,7 @@ from gitlearn.core.text import count
 from gitlearn.stores.learnings import instructions, link_check
 from gitlearn.stores.learnings.queue import Item
 from gitlearn.stores.workspace import Workspace
-from gitlearn.workflows import model_choice
+from gitlearn.workflows import inputs, model_choice
 from gitlearn.workflows.capture.admission import Options
 from gitlearn.workflows.capture.propose import propose
 from gitlearn.workflows.enforce.replay import Replay
@@ -35,17 +35,7 @@ from gitlearn.workflows.review.verdict import Verdict, needs_reading
 # As many as a person will read before answering one question.
 MAX_LINES = 10
 MAX_MODEL_CALLS = 3
-_TRIGGERS = (
-    "paths",
-    "commands",
-    "adds",
-    "unless",
-    "needs",
-    "branches",
-    "tools",
-    "enforce",
-    "model",
-)
+_TRIGGERS = ("paths", *inputs.TRIGGER_LISTS, "enforce", "model")
 _LINK = ("ref", "original", "link")
 
 
