@@ -47,10 +47,10 @@ def test_passages_come_from_the_commit_for_the_changed_paths(repo):
 
 @pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
 def test_links_lead_to_one_real_file_which_holds_wherever_they_do(repo):
-    repo.write({"docs/node.md": "- Use pnpm.\n", "shared/go.md": "- Wrap errors.\n"})
+    repo.write({"docs/node.md": "- Use pnpm.\n", "common/go.md": "- Wrap errors.\n"})
     link(repo, "api/AGENTS.md", "../docs/node.md")
     link(repo, "web/AGENTS.md", "../docs/node.md")
-    link(repo, ".claude/rules", "../shared")
+    link(repo, ".claude/rules", "../common")
     link(repo, "CLAUDE.md", "../elsewhere.md")
     link(repo, "GEMINI.md", "GEMINI.md")
     repo.commit()
@@ -58,7 +58,7 @@ def test_links_lead_to_one_real_file_which_holds_wherever_they_do(repo):
 
     assert read(repo, ["web/a.ts"], notes=notes) == [
         ("docs/node.md:1", "Use pnpm.", ["api/**", "web/**"]),
-        ("shared/go.md:1", "Wrap errors.", []),
+        ("common/go.md:1", "Wrap errors.", []),
     ]
     assert notes == ["CLAUDE.md is a link that leads outside the repository."]
 
