@@ -197,7 +197,7 @@ class Copilot(CopilotHooks):
 
 
 def _closing_words(transcript: str | None) -> str | None:
-    """The agent's last message. None while the transcript ends in the middle of its work."""
+    """The agent's last message. None while the transcript has not been written that far."""
     for record in records_with(transcript, '"assistant.'):
         if record.get("agentId"):
             continue
@@ -205,7 +205,7 @@ def _closing_words(transcript: str | None) -> str | None:
             return None
         if record.get("type") == "assistant.message":
             return str(at(record, "data", "content") or "")
-    return ""
+    return None if transcript else ""
 
 
 def _session_of(folder: str) -> str:
