@@ -8,6 +8,7 @@ from fake_judge import AGENTS, SWALLOWS, FakeJudge, finding
 from helpers import CONFIG, Repo, rule_file
 from sessions import Agent, let_clock_tick
 
+from gitlearn.adapters.hosts.host import Host
 from gitlearn.workflows.agent import judging
 
 FIXED = SWALLOWS.replace("pass", "raise")
@@ -89,6 +90,16 @@ def test_a_turn_that_changed_nothing_costs_no_call_but_its_request_is_kept(agent
     agent.wrote("app.py", SWALLOWS)
     stop(agent)
     assert '"earlier_requests": [\n"Add a loader."' in judge.prompts[0]
+
+
+def test_only_a_stop_that_reads_the_last_message_waits_for_it(agent, monkeypatch):
+    waits = []
+    monkeypatch.setattr(Host, "last_message", lambda _, event: waits.append(event) or "Done.")
+    stop(agent)
+    assert not waits
+    agent.prompt("Go on.")
+    agent.wrote("app.py", SWALLOWS)
+    assert stop(agent).refusal and len(waits) == 1
 
 
 def test_only_the_person_can_turn_it_on(repo, judge):

@@ -152,7 +152,7 @@ def _stop(session: Session) -> Reply:
     elif cache.judge and pauses.ALL not in pauses.load(session.folder):
         from gitlearn.workflows.agent import judging
 
-        reply = judging.at_stop(session, record.turn(session, work, files), reply)
+        reply = judging.at_stop(session, record.turn(work, files), reply)
 
     if reply.refusal:
         work.send_back()

@@ -45,6 +45,9 @@ _CAN_FORK = sys.platform == "linux"
 def at_stop(session: Session, turn: Turn, reply: Reply) -> Reply:
     """The stop's reply so far, with what the judge has to say."""
     state = JudgedSession(session.folder, session.id)
+    if state.open or turn.files:
+        # This may wait for the transcript, and no other stop reads it.
+        turn = turn._replace(last_message=session.host.last_message(session.event))
     if state.open:
         _settle(session, state, turn)
     findings: list[Finding] = []

@@ -170,15 +170,15 @@ class Turn(NamedTuple):
     # Without the files that git ignores.
     files: list[Changed]
     steps: list[Step]
-    last_message: str
+    last_message: str = ""
 
 
-def turn(session: Session, record: Record, changed_files: list[Changed]) -> Turn:
+def turn(record: Record, changed_files: list[Changed]) -> Turn:
     entries = record.log.entries(record.turn_offset) if record.log else []
     requests = [entry["text"] for entry in entries if entry["kind"] == "request" and entry["text"]]
     files = [file for file in changed_files if not file.is_ignored]
     request = "\n\n".join(requests) or record.request
-    return Turn(request, files, steps_in(entries), session.host.last_message(session.event))
+    return Turn(request, files, steps_in(entries))
 
 
 def steps_in(entries: list[dict[str, Any]]) -> list[Step]:
