@@ -1,4 +1,5 @@
 import json
+import threading
 import time
 
 import pytest
@@ -23,3 +24,20 @@ def test_a_stop_waits_for_the_rest_of_the_transcript(tmp_path, monkeypatch, writ
     stop = HookEvent("stop", session="s", directory=str(tmp_path), transcript=str(transcript))
 
     assert HOSTS["copilot"].last_message(stop) == "All done."
+
+
+def test_copilots_last_message_is_awaited_while_its_transcript_ends_in_a_turn(tmp_path):
+    def line(type, **data):
+        return json.dumps({"type": f"assistant.{type}", "data": data}) + "\n"
+
+    def finish():
+        with transcript.open("a") as file:
+            file.write(line("message", content="Done.", toolRequests=[]) + line("turn_end"))
+
+    transcript = tmp_path / "events.jsonl"
+    earlier = line("message", content="Earlier.") + line("turn_end") + line("turn_start")
+    transcript.write_text(earlier + line("message", content="Looking.", toolRequests=[{}]))
+    copilot = HOSTS["copilot"]
+    event = copilot.read({"hook_event_name": "Stop", "transcript_path": str(transcript)}, ".")
+    threading.Timer(0.1, finish).start()
+    assert copilot.last_message(event) == "Done."

@@ -4,7 +4,6 @@ import json
 import ntpath
 import subprocess
 import sys
-import threading
 from types import SimpleNamespace
 
 import pytest
@@ -217,20 +216,3 @@ def test_every_spelling_of_a_windows_path_is_the_same_file(path, monkeypatch):
 )
 def test_windows_paths_that_reach_a_hook_in_wsl(path, expected):
     assert native(path, is_windows=False) == expected
-
-
-def test_copilots_last_message_is_awaited_while_its_transcript_ends_in_a_turn(tmp_path):
-    def line(type, **data):
-        return json.dumps({"type": f"assistant.{type}", "data": data}) + "\n"
-
-    def finish():
-        with transcript.open("a") as file:
-            file.write(line("message", content="Done.", toolRequests=[]) + line("turn_end"))
-
-    transcript = tmp_path / "events.jsonl"
-    earlier = line("message", content="Earlier.") + line("turn_end") + line("turn_start")
-    transcript.write_text(earlier + line("message", content="Looking.", toolRequests=[{}]))
-    copilot = hosts.HOSTS["copilot"]
-    event = copilot.read({"hook_event_name": "Stop", "transcript_path": str(transcript)}, ".")
-    threading.Timer(0.1, finish).start()
-    assert copilot.last_message(event) == "Done."

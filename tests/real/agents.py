@@ -9,8 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
+import pytest
 from helpers import Repo
 from scripted_model import Tool
+
+
+def only(*names):
+    return pytest.mark.parametrize("agent", names, indirect=True)
 
 
 def wait_until(is_so):

@@ -5,8 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-import pytest
-from agents import wait_until
+from agents import only, wait_until
 from helpers import rule_file
 from scripted_model import Tool
 
@@ -117,7 +116,7 @@ def test_without_gitlearn_the_agent_works_and_is_pointed_to_the_rules(agent):
     assert "gitlearn: command not found" not in sent[1] and "gitlearn: not found" not in sent[1]
 
 
-@pytest.mark.parametrize("agent", ["codex"], indirect=True)
+@only("codex")
 def test_status_knows_which_hooks_codex_trusts(agent):
     def advice():
         return agent.repo.json("status")["hosts"][0]["advice"]
@@ -131,7 +130,7 @@ def test_status_knows_which_hooks_codex_trusts(agent):
     assert "as they are now (Stop)" in advice()
 
 
-@pytest.mark.parametrize("agent", ["opencode", "opencode2"], indirect=True)
+@only("opencode", "opencode2")
 def test_an_opencode_that_keeps_running_is_sent_back_at_its_stop(agent, tmp_path):
     agent.repo.cli("install", "opencode")
     agent.repo.commit(rule_file("log", "Log it (EDIT).", adds="print(", enforce="block"))
@@ -145,7 +144,7 @@ def test_an_opencode_that_keeps_running_is_sent_back_at_its_stop(agent, tmp_path
     assert "a.py:1" in sent[2] and last_messages(log)[0] == "All done."
 
 
-@pytest.mark.parametrize("agent", ["gemini"], indirect=True)
+@only("gemini")
 def test_gemini_accepts_the_result_of_a_search(agent):
     agent.repo.cli("install", "gemini")
     agent.repo.commit(rule_file("aaaa1111", "Quote shell variables."))

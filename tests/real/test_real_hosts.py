@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 
 import pytest
+from agents import only
 from helpers import CONFIG, RULES, entry, rule_file
 from scripted_model import tools_offered
 
@@ -19,10 +20,6 @@ STORE = {
     **rule_file("touch", "No marker files (COMMAND).", command="touch", enforce="block"),
     **rule_file("print", "Log it (EDIT).", adds="print(", paths="*.py", enforce="block"),
 }
-
-
-def only(*names):
-    return pytest.mark.parametrize("agent", names, indirect=True)
 
 
 def connect(agent, *install, files=STORE):

@@ -1,14 +1,11 @@
 """Beside a kept AGENTS.md: what each real host loads by itself is not given to it again."""
 
 import pytest
+from agents import only
 from helpers import RULES, Repo, rule_file
 
 FORBIDDEN = "Never run `touch`: marker files confuse the build."
 KEPT = f"# Rules\n\n- {RULES[0]}\n- {RULES[1]}\n- {FORBIDDEN}\n- {RULES[2]}\n"
-
-
-def only(*names):
-    return pytest.mark.parametrize("agent", names, indirect=True)
 
 
 def connect(agent, *flags):

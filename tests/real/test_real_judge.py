@@ -1,7 +1,6 @@
 """The judge through a real host: its model, and its stop."""
 
-import pytest
-from agents import wait_until
+from agents import only, wait_until
 from fake_judge import AGENTS, FakeJudge, finding
 from helpers import rule_file
 
@@ -18,7 +17,7 @@ def turn_the_judge_on(agent):
     agent.model.findings = [finding("aaaa0001", quote=SWALLOWED)]
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"], indirect=True)
+@only("claude", "codex", "gemini")
 def test_a_swallowed_error_is_sent_back_fixed_and_the_turn_finishes(agent):
     repo, model = agent.repo, agent.model
     turn_the_judge_on(agent)
@@ -46,7 +45,7 @@ def test_a_swallowed_error_is_sent_back_fixed_and_the_turn_finishes(agent):
     assert len(model.judged) == 1
 
 
-@pytest.mark.parametrize("agent", ["opencode", "opencode2"], indirect=True)
+@only("opencode", "opencode2")
 def test_an_opencode_that_keeps_running_is_sent_back_by_the_judge(agent):
     turn_the_judge_on(agent)
 
@@ -58,7 +57,7 @@ def test_an_opencode_that_keeps_running_is_sent_back_by_the_judge(agent):
     assert "I added the loader." in agent.model.judged[0]
 
 
-@pytest.mark.parametrize("agent", ["copilot"], indirect=True)
+@only("copilot")
 def test_copilot_is_sent_back_and_may_dispute(agent, tmp_path, monkeypatch):
     # Copilot hides a custom provider from its hooks, so the judge needs a model of its own.
     judge = FakeJudge(tmp_path, monkeypatch)

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from agents import only
 from helpers import CONFIG
 from scripted_model import EXTRACTING, ScriptedModel, tools_offered
 
@@ -12,10 +13,6 @@ from gitlearn.adapters.models.commands import HostModel
 from gitlearn.adapters.models.llm import Model
 
 MID_SIZED = {"claude": "sonnet", "codex": "-sol", "gemini": "flash"}
-
-
-def only(*names):
-    return pytest.mark.parametrize("agent", names, indirect=True)
 
 
 def change_json(place, path, **settings):
