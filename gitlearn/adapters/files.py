@@ -1,12 +1,23 @@
-"""Replacing a file in one step, and noticing that files have changed."""
+"""Reading a file's start, replacing it in one step, and noticing that files have changed."""
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 Stamps = dict[str, list[int] | None]
+
+
+def head_of(path: str) -> str:
+    """The start of a file, or nothing if it cannot be read."""
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read(2**18)
+    except OSError:
+        return ""
 
 
 def replace_file(target: str, data: bytes, *, shared: bool = False, private: bool = False) -> None:
@@ -31,6 +42,10 @@ def replace_file(target: str, data: bytes, *, shared: bool = False, private: boo
     finally:
         if os.path.lexists(temporary):
             os.remove(temporary)
+
+
+def write_json(path: str, value: dict[str, Any]) -> None:
+    replace_file(path, json.dumps(value).encode())
 
 
 def stamps(paths: Iterable[str]) -> Stamps:

@@ -6,6 +6,8 @@ import json
 import re
 from typing import Any
 
+from gitlearn.adapters.files import head_of
+
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 
 
@@ -15,6 +17,15 @@ class ShapeError(ValueError):
 
 def loads(text: str) -> Any:
     return json.loads(_blanked(without_comments(text), r",(?=\s*[\]}])"))
+
+
+def read_settings(path: str) -> dict[str, Any]:
+    """Nothing if the file is missing or is not a JSON object."""
+    try:
+        settings = loads(head_of(path))
+    except (ValueError, RecursionError):
+        return {}
+    return settings if isinstance(settings, dict) else {}
 
 
 def without_comments(text: str) -> str:

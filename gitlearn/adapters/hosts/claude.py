@@ -8,16 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gitlearn.adapters.hosts.host import (
-    MCP_SERVER,
-    CloudSetUp,
-    Host,
-    Json,
-    head_of,
-    read_settings,
-    switched_off,
-    write_json,
-)
+from gitlearn.adapters.configfiles.jsonc import read_settings
+from gitlearn.adapters.files import head_of, write_json
+from gitlearn.adapters.hosts.host import MCP_SERVER, CloudSetUp, Host, Json, switched_off
 from gitlearn.adapters.hosts.model_call import ModelCall, other_provider
 from gitlearn.core.hook_event import HookEvent, Status
 

@@ -8,19 +8,10 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gitlearn.adapters.configfiles.jsonc import at
-from gitlearn.adapters.files import replace_file
+from gitlearn.adapters.configfiles.jsonc import at, read_settings
+from gitlearn.adapters.files import head_of, replace_file, write_json
 from gitlearn.adapters.git import repo_paths
-from gitlearn.adapters.hosts.host import (
-    EVENTS,
-    MCP_SERVER,
-    CloudSetUp,
-    Host,
-    Json,
-    head_of,
-    read_settings,
-    write_json,
-)
+from gitlearn.adapters.hosts.host import EVENTS, MCP_SERVER, CloudSetUp, Host, Json
 from gitlearn.adapters.hosts.model_call import ModelCall, other_provider
 from gitlearn.adapters.hosts.recent import records_with
 from gitlearn.core.hook_event import HookEvent, Status

@@ -10,17 +10,9 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 from gitlearn.adapters.configfiles.jsonc import at
+from gitlearn.adapters.files import head_of, write_json
 from gitlearn.adapters.hosts import tools
-from gitlearn.adapters.hosts.host import (
-    EVENTS,
-    MCP_SERVER,
-    CloudSetUp,
-    Host,
-    Json,
-    head_of,
-    switched_off,
-    write_json,
-)
+from gitlearn.adapters.hosts.host import EVENTS, MCP_SERVER, CloudSetUp, Host, Json, switched_off
 from gitlearn.adapters.hosts.model_call import ModelCall, UnreachableModelError, mid_sized_first
 from gitlearn.adapters.hosts.recent import records_with
 from gitlearn.core.hook_event import HookEvent, Kind, Status

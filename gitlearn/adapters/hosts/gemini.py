@@ -8,16 +8,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gitlearn.adapters.configfiles import jsonc
+from gitlearn.adapters.files import head_of, write_json
 from gitlearn.adapters.hosts import tools
-from gitlearn.adapters.hosts.host import (
-    MCP_SERVER,
-    Host,
-    Json,
-    head_of,
-    read_settings,
-    switched_off,
-    write_json,
-)
+from gitlearn.adapters.hosts.host import MCP_SERVER, Host, Json, switched_off
 from gitlearn.adapters.hosts.model_call import ModelCall, other_provider
 from gitlearn.core.hook_event import HookEvent, Kind
 
@@ -71,7 +64,7 @@ class Gemini(Host):
 
         # Started in a folder below, it does not read the root's settings.
         paths = [os.path.join(start, self.hook_file), os.path.join(self.home, self.user_hook_file)]
-        chosen = (jsonc.at(read_settings(path), "context", "fileName") for path in paths)
+        chosen = (jsonc.at(jsonc.read_settings(path), "context", "fileName") for path in paths)
         names = next(filter(None, chosen), "GEMINI.md")
         listed = [str(name) for name in names] if isinstance(names, list) else [str(names)]
         return Loads(listed, nested="use", import_depth=5, settings=paths)
@@ -153,7 +146,7 @@ class Gemini(Host):
             jsonc.drop_if_empty(settings, "context")
 
     def why_disabled(self, root: str) -> str | None:
-        folders = read_settings(os.path.join(self.home, "trustedFolders.json"))
+        folders = jsonc.read_settings(os.path.join(self.home, "trustedFolders.json"))
         around = [name for name in folders if os.path.join(root, "").startswith(name + os.sep)]
         if around and folders[max(around, key=len)] == "DO_NOT_TRUST":
             return "It runs no hooks in a folder that is not trusted: trust it with /permissions."

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitlearn.adapters.configfiles import jsonc
-from gitlearn.adapters.files import replace_file
+from gitlearn.adapters.files import head_of
 from gitlearn.adapters.hosts import tools
 from gitlearn.adapters.hosts.paths import native
 from gitlearn.core.hook_event import HookEvent, Kind, Reply, Status
@@ -309,7 +309,7 @@ class Host:
         stop = next(event for event, kind in self.events.items() if kind == "stop")
         limits = []
         for path in self.hook_files(root):
-            for hook in lines.gitlearn_hooks(jsonc.at(read_settings(path), "hooks", stop)):
+            for hook in lines.gitlearn_hooks(jsonc.at(jsonc.read_settings(path), "hooks", stop)):
                 # No host allows less than this by default.
                 limits.append(self.seconds_of(hook) or 30)
         return int(min(limits, default=10))
@@ -377,34 +377,12 @@ class Host:
                 yield path, json.loads(found[1])
 
 
-def head_of(path: str) -> str:
-    """The start of a file, or nothing if it cannot be read."""
-    try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return file.read(2**18)
-    except OSError:
-        return ""
-
-
-def read_settings(path: str) -> Json:
-    """Nothing if the file is missing or is not a JSON object."""
-    try:
-        settings = jsonc.loads(head_of(path))
-    except (ValueError, RecursionError):
-        return {}
-    return settings if isinstance(settings, dict) else {}
-
-
 def switched_off(paths: list[str], keys: tuple[str, ...], off: bool) -> str | None:
     """Says so if the first of these files that has a setting turns the hooks off with it."""
     for path in paths:
-        value = jsonc.at(read_settings(path), *keys)
+        value = jsonc.at(jsonc.read_settings(path), *keys)
         if value is off:
             return f"Its hooks are disabled: remove `{'.'.join(keys)}` from {path}."
         if value is not None:
             break
     return None
-
-
-def write_json(path: str, value: Json) -> None:
-    replace_file(path, json.dumps(value).encode())

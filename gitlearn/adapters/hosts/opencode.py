@@ -11,8 +11,10 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from gitlearn.adapters import programs
+from gitlearn.adapters.configfiles.jsonc import read_settings
+from gitlearn.adapters.files import head_of
 from gitlearn.adapters.hosts import tools
-from gitlearn.adapters.hosts.host import Host, Json, head_of, read_settings
+from gitlearn.adapters.hosts.host import Host, Json
 from gitlearn.adapters.hosts.model_call import ModelCall, mid_sized_first, other_provider
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.hook_event import HookEvent

@@ -8,9 +8,11 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from gitlearn.adapters.configfiles.jsonc import read_settings
+from gitlearn.adapters.files import head_of
 from gitlearn.adapters.hosts import tools
 from gitlearn.adapters.hosts.copilot import VSCODE_SERVER, CopilotHooks
-from gitlearn.adapters.hosts.host import Json, head_of, read_settings, switched_off
+from gitlearn.adapters.hosts.host import Json, switched_off
 from gitlearn.adapters.hosts.paths import native
 from gitlearn.core.hook_event import HookEvent
 

@@ -12,8 +12,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gitlearn.adapters.files import head_of
 from gitlearn.adapters.hosts import HOSTS
-from gitlearn.adapters.hosts.host import head_of
 from gitlearn.core.hook_event import REFUSAL_MARK, HookEvent, Reply
 from gitlearn.core.text import one_line
 from gitlearn.core.triggers.shell_paths import ROOT

@@ -6,8 +6,9 @@ import os
 from dataclasses import dataclass
 
 from gitlearn.adapters.configfiles.jsonc import ShapeError
+from gitlearn.adapters.files import head_of
 from gitlearn.adapters.hosts import HOSTS, settings
-from gitlearn.adapters.hosts.host import Host, head_of
+from gitlearn.adapters.hosts.host import Host
 from gitlearn.adapters.hosts.model_call import UnreachableModelError
 from gitlearn.core.errors import GitlearnError
 from gitlearn.core.text import parse_time
